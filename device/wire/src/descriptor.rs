@@ -1,0 +1,177 @@
+//! A call site's descriptor: the constant that tells the host how to read its records.
+//!
+//! In order: [`MAGIC`], the wire version (16 bits), the whole length (32), the [`Place`], the type
+//! of each argument, and the site id (64). A text is a 16-bit length and UTF-8. The site id is the
+//! [`hash`] of all that precedes it; the place id is the hash of the place's bytes alone.
+
+use crate::batch::ID_MASK;
+use crate::types::{Type, byte_enum};
+
+/// Opens every descriptor, in every wire version.
+pub const MAGIC: [u8; 8] = *b"\xD5gprint\x8A";
+/// Magic, version and length.
+pub const PREAMBLE_BYTES: usize = 14;
+/// The longest descriptor.
+pub const MAX_BYTES: usize = 1 << 16;
+
+byte_enum! {
+    /// Which macro a site is.
+    Kind {
+        /// `gprint!`.
+        Print = 1,
+        /// `gprintln!`. The format lacks the newline.
+        Println = 2,
+        /// A level macro.
+        Log = 3,
+        /// `gdisp!`: one argument and no format.
+        Disp = 4,
+        /// `gdisp!(long: ..)`.
+        DispLong = 5,
+        /// `gfprintf!`: the format is C's.
+        Fprintf = 6,
+        /// `gdbg!`: no format, and at most one argument, named by its expression.
+        Dbg = 7,
+        /// `gsave!`: no format; a name and an array.
+        Save = 8,
+        /// A failed assert or checked index. The format is the whole report.
+        Assert = 9,
+        /// The panic handler. The arguments are the file, line, column and message of the panic.
+        Panic = 10,
+    }
+}
+
+/// What the source says of a call, written in the order of the fields. The instantiations of a
+/// generic function share one place.
+#[derive(Debug)]
+pub struct Place {
+    /// One byte.
+    pub kind: Kind,
+    /// One byte: 0 for none, else 1 (error) to 5 (trace).
+    pub level: u8,
+    /// 32 bits.
+    pub line: u32,
+    /// 32 bits.
+    pub column: u32,
+    /// `module_path!()`.
+    pub module: &'static str,
+    /// The `log` target; the module unless the call names one.
+    pub target: &'static str,
+    /// `file!()`.
+    pub file: &'static str,
+    /// In std's grammar, with every argument given by its index.
+    pub format: &'static str,
+    /// A 16-bit count, then each argument's name or expression.
+    pub names: &'static [&'static str],
+}
+
+const HASH_SEED: u64 = 0xCBF2_9CE4_8422_2325;
+
+const fn hash_step(state: u64, byte: u8) -> u64 {
+    (state ^ byte as u64).wrapping_mul(0x100_0000_01B3)
+}
+
+const fn hash_finish(state: u64) -> u64 {
+    let id = (state ^ state >> 32) & ID_MASK;
+    if id == 0 { 1 } else { id }
+}
+
+/// 64-bit FNV-1a, xored with its own high half and cut to 48 bits; 1 in place of 0.
+pub fn hash(bytes: &[u8]) -> u64 {
+    hash_finish(
+        bytes
+            .iter()
+            .fold(HASH_SEED, |state, &byte| hash_step(state, byte)),
+    )
+}
+
+/// Counts and hashes all that it is given, and keeps what fits.
+pub(crate) struct Writer<'a> {
+    out: &'a mut [u8],
+    len: usize,
+    state: u64,
+}
+
+impl<'a> Writer<'a> {
+    const fn new(out: &'a mut [u8]) -> Self {
+        Self {
+            out,
+            len: 0,
+            state: HASH_SEED,
+        }
+    }
+
+    pub(crate) const fn byte(&mut self, byte: u8) {
+        assert!(
+            self.len < MAX_BYTES - 8,
+            "gprint: this call's format and type names exceed 64 KiB; split it into several calls"
+        );
+        if self.len < self.out.len() {
+            self.out[self.len] = byte;
+        }
+        self.len += 1;
+        self.state = hash_step(self.state, byte);
+    }
+
+    pub(crate) const fn bytes(&mut self, mut bytes: &[u8]) {
+        while let [first, rest @ ..] = bytes {
+            self.byte(*first);
+            bytes = rest;
+        }
+    }
+
+    pub(crate) const fn count(&mut self, count: usize) {
+        self.bytes(&(count as u16).to_le_bytes());
+    }
+
+    pub(crate) const fn text(&mut self, text: &str) {
+        self.count(text.len());
+        self.bytes(text.as_bytes());
+    }
+
+    const fn place(&mut self, place: &Place) {
+        self.bytes(&[place.kind as u8, place.level]);
+        self.bytes(&place.line.to_le_bytes());
+        self.bytes(&place.column.to_le_bytes());
+        self.text(place.module);
+        self.text(place.target);
+        self.text(place.file);
+        self.text(place.format);
+        self.count(place.names.len());
+        let mut index = 0;
+        while index < place.names.len() {
+            self.text(place.names[index]);
+            index += 1;
+        }
+    }
+}
+
+impl Place {
+    /// The key of the device's filters and counters.
+    pub const fn id(&self) -> u64 {
+        let mut writer = Writer::new(&mut []);
+        writer.place(self);
+        hash_finish(writer.state)
+    }
+
+    /// The length of the descriptor of this place with these arguments.
+    pub const fn descriptor_len(&self, arguments: &Type) -> usize {
+        let mut writer = Writer::new(&mut []);
+        writer.place(self);
+        arguments.describe(&mut writer, 0);
+        PREAMBLE_BYTES + writer.len + 8
+    }
+
+    /// Writes as much of the descriptor as fits `out`, and returns the site id. `len` is
+    /// [`Self::descriptor_len`].
+    pub const fn describe(&self, arguments: &Type, len: usize, out: &mut [u8]) -> u64 {
+        let mut writer = Writer::new(out);
+        writer.bytes(&MAGIC);
+        writer.bytes(&crate::VERSION.to_le_bytes());
+        writer.bytes(&(len as u32).to_le_bytes());
+        writer.place(self);
+        arguments.describe(&mut writer, 0);
+        let id = hash_finish(writer.state);
+        writer.bytes(&id.to_le_bytes());
+        id
+    }
+}

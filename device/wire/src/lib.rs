@@ -1,0 +1,15 @@
+//! The byte layout that gprint's kernels and host share.
+//!
+//! This crate is an implementation detail of `gprint` and `gprint-device`, which pin its exact
+//! version. Depend on those. The manual's page on the wire format describes the same layout in prose.
+#![no_std]
+#![forbid(unsafe_code)]
+
+pub mod batch;
+pub mod descriptor;
+pub mod format;
+pub mod ring;
+pub mod types;
+
+/// Raised by any change to a layout in this crate. It is independent of the crate's version.
+pub const VERSION: u16 = 1;
