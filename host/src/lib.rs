@@ -1,1 +1,4 @@
 //! Host.
+
+mod cursor;
+mod types;
