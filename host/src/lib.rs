@@ -1,4 +1,7 @@
 //! Host.
 
+mod array;
 mod cursor;
 mod types;
+
+pub use array::{Array, ArrayError, Class, Element, Layout};
