@@ -1,0 +1,215 @@
+//! One kernel crate's build.
+
+use std::env;
+use std::fs::{self, File};
+use std::path::{self, Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::arch::{self, Arch};
+use crate::messages::Messages;
+use crate::{Error, Toolchain, inputs, toolchain};
+
+/// Compiles a kernel crate to PTX, always with its `release` profile.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    crate_dir: PathBuf,
+    arch: String,
+    features: Vec<String>,
+    default_features: bool,
+    line_info: bool,
+    output: Option<PathBuf>,
+    target_dir: Option<PathBuf>,
+}
+
+impl Builder {
+    /// Starts a build of the library crate in this folder. In a build script, a relative path
+    /// starts at the script's own package.
+    pub fn new(crate_dir: impl Into<PathBuf>) -> Self {
+        Self {
+            crate_dir: crate_dir.into(),
+            arch: arch::DEFAULT.to_owned(),
+            features: Vec::new(),
+            default_features: true,
+            line_info: false,
+            output: None,
+            target_dir: None,
+        }
+    }
+
+    /// The oldest GPU to run on, as `sm_80`, `compute_80` or `8.0`: `sm_70` or later. The default,
+    /// `sm_75`, runs on every GPU from Turing on.
+    pub fn arch(mut self, arch: impl Into<String>) -> Self {
+        self.arch = arch.into();
+        self
+    }
+
+    /// Turns on cargo features of the kernel crate, or as `gprint-device/off` of a dependency.
+    pub fn features(mut self, features: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.features.extend(features.into_iter().map(Into::into));
+        self
+    }
+
+    /// Whether the kernel crate's default features are on. They are by default.
+    pub fn default_features(mut self, on: bool) -> Self {
+        self.default_features = on;
+        self
+    }
+
+    /// Whether to record Rust files and lines for cuda-gdb, compute-sanitizer and Nsight Compute,
+    /// as nvcc's `-lineinfo` does. The code stays optimised. Off by default.
+    pub fn line_info(mut self, on: bool) -> Self {
+        self.line_info = on;
+        self
+    }
+
+    /// The file to write. In a build script, a relative path starts at `OUT_DIR`. The default is
+    /// the library's name with `.ptx`, there or else in the current folder.
+    pub fn output(mut self, file: impl Into<PathBuf>) -> Self {
+        self.output = Some(file.into());
+        self
+    }
+
+    /// Where to keep intermediate files. The default is `gprint` in the target folder of the build
+    /// script's cargo, so that all its profiles and packages compile `core` once; outside a build
+    /// script it is the kernel crate's `target/gprint`.
+    pub fn target_dir(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.target_dir = Some(folder.into());
+        self
+    }
+
+    /// Compiles the crate and returns the path of its PTX. In a build script, also tells cargo to
+    /// run the script again when a file of the crate or of its local dependencies changes.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is wrong, no toolchain serves, or the crate doesn't compile or has no kernel.
+    pub fn build(&self) -> Result<PathBuf, Error> {
+        let out_dir = env::var_os("OUT_DIR").map(PathBuf::from);
+        let arch = Arch::parse(&self.arch)?;
+        let manifest = absolute(&self.crate_dir.join("Cargo.toml"))?;
+        if !manifest.is_file() {
+            return Err(Error::NoCrate { manifest });
+        }
+        let toolchain = Toolchain::find()?;
+        // Given an architecture that it doesn't know, rustc only warns.
+        if !toolchain.knows_arch(&arch.name()) {
+            return Err(Error::UnknownArch {
+                arch: self.arch.clone(),
+            });
+        }
+
+        let target_dir = absolute(&self.choose_target_dir(out_dir.as_deref()))?;
+        // Builds of one crate with other settings write the same file, and cargo's own lock ends
+        // before that file is read.
+        let _lock = lock(&target_dir)?;
+        let (built, manifests) = compile(
+            self.command(&toolchain, &arch, &manifest, &target_dir),
+            &manifest,
+        )?;
+        let ptx = fs::read_to_string(&built).map_err(Error::io("read", &built))?;
+        if !ptx.contains(".entry ") {
+            return Err(Error::NoKernel { manifest });
+        }
+
+        if out_dir.is_some() {
+            println!("cargo::rerun-if-env-changed={}", toolchain::VARIABLE);
+            for input in inputs::of(&built, &manifests)? {
+                if !input.starts_with(toolchain.sysroot()) && !input.starts_with(&target_dir) {
+                    println!("cargo::rerun-if-changed={}", input.display());
+                }
+            }
+        }
+        let name = self
+            .output
+            .as_deref()
+            .or(built.file_name().map(Path::new))
+            .unwrap_or(&built);
+        let output = absolute(&out_dir.unwrap_or_default().join(name))?;
+        if let Some(folder) = output.parent() {
+            fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+        }
+        fs::write(&output, ptx).map_err(Error::io("write", &output))?;
+        Ok(output)
+    }
+
+    fn choose_target_dir(&self, out_dir: Option<&Path>) -> PathBuf {
+        match (&self.target_dir, out_dir) {
+            (Some(folder), _) => folder.clone(),
+            (None, Some(out_dir)) => {
+                // Cargo leaves this file at the top of its target folder.
+                let top = out_dir
+                    .ancestors()
+                    .find(|folder| folder.join(".rustc_info.json").is_file());
+                top.unwrap_or(out_dir).join("gprint")
+            }
+            (None, None) => self.crate_dir.join("target/gprint"),
+        }
+    }
+
+    fn command(
+        &self,
+        toolchain: &Toolchain,
+        arch: &Arch,
+        manifest: &Path,
+        target_dir: &Path,
+    ) -> Command {
+        let mut cargo = toolchain.cargo("rustc");
+        cargo
+            .args([
+                "--release",
+                "--lib",
+                "--crate-type=cdylib",
+                "--message-format=json",
+            ])
+            .arg("--manifest-path")
+            .arg(manifest)
+            .args(["--features", &self.features.join(",")])
+            .args((!self.default_features).then_some("--no-default-features"))
+            .env("CARGO_ENCODED_RUSTFLAGS", arch.rustflags().join("\x1f"))
+            // Waiting for the folders of the cargo that runs the build script would never end.
+            .env("CARGO_TARGET_DIR", target_dir)
+            .env("CARGO_BUILD_BUILD_DIR", target_dir)
+            // Any more debug information marks the PTX as `debug`, which ptxas won't optimise.
+            .env(
+                "CARGO_PROFILE_RELEASE_DEBUG",
+                if self.line_info {
+                    "line-directives-only"
+                } else {
+                    "none"
+                },
+            )
+            // The PTX linker optimises the whole program itself.
+            .env("CARGO_PROFILE_RELEASE_LTO", "off");
+        cargo
+    }
+}
+
+/// Runs cargo, and returns the PTX file and the manifests of the local crates in it.
+fn compile(mut cargo: Command, manifest: &Path) -> Result<(PathBuf, Vec<PathBuf>), Error> {
+    let failed_to_run = Error::io("run", Path::new(cargo.get_program()));
+    let output = cargo
+        .stderr(Stdio::inherit())
+        .output()
+        .map_err(failed_to_run)?;
+    let messages = Messages::read(&String::from_utf8_lossy(&output.stdout));
+    eprint!("{}", messages.diagnostics);
+    match messages.ptx {
+        Some(ptx) if output.status.success() => Ok((ptx, messages.manifests)),
+        _ => Err(messages.known_error.unwrap_or(Error::Compile {
+            manifest: manifest.to_owned(),
+        })),
+    }
+}
+
+fn lock(target_dir: &Path) -> Result<File, Error> {
+    fs::create_dir_all(target_dir).map_err(Error::io("create", target_dir))?;
+    let path = target_dir.join(".gprint-lock");
+    let file = File::create(&path).map_err(Error::io("create", &path))?;
+    file.lock().map_err(Error::io("lock", &path))?;
+    Ok(file)
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    path::absolute(path).map_err(Error::io("find", path))
+}

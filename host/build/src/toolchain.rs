@@ -1,0 +1,222 @@
+//! Finding a Rust toolchain that can compile to PTX, and running its cargo.
+
+use std::env;
+use std::env::consts::EXE_SUFFIX;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Error, TARGET};
+
+pub(crate) const VARIABLE: &str = "GPRINT_TOOLCHAIN";
+
+/// What the cargo that runs a build script sets for the host's build, by prefix.
+const HOST_SETTINGS: &[&str] = &[
+    "CARGO_BUILD_",
+    "CARGO_CFG_",
+    "CARGO_FEATURE_",
+    "CARGO_INCREMENTAL",
+    "CARGO_PRIMARY_PACKAGE",
+    "CARGO_PROFILE_",
+    "CARGO_TARGET_DIR",
+    "CLIPPY_",
+    "OUT_DIR",
+    "RUSTC",
+    "RUSTDOC",
+    "RUSTFLAGS",
+];
+
+/// A Rust toolchain that can compile to PTX.
+///
+/// It has the components `rust-src`, `llvm-tools` and `llvm-bitcode-linker`. It need not be a
+/// nightly: the kernel's build alone runs with `RUSTC_BOOTSTRAP=1`.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    sysroot: PathBuf,
+}
+
+impl Toolchain {
+    /// Takes the toolchain that `GPRINT_TOOLCHAIN` names (a rustup toolchain, or the folder that
+    /// holds `bin/rustc`). If that is unset, takes the current toolchain if it serves, else the
+    /// newest of rustup's nightlies that does. Installs nothing.
+    ///
+    /// # Errors
+    ///
+    /// If none serves. The error says what each one lacks, and how to install one.
+    pub fn find() -> Result<Self, Error> {
+        let named = env::var(VARIABLE).unwrap_or_default().trim().to_owned();
+        if !named.is_empty() {
+            return Self::named(&named).map_err(|problem| Error::NamedToolchain {
+                name: named,
+                problem,
+            });
+        }
+        let current = Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+        let mut tried = match Self::of(current) {
+            Ok(toolchain) => return Ok(toolchain),
+            Err(problem) => vec![format!("the current one {problem}")],
+        };
+        for name in nightlies(
+            &stdout_of(Command::new("rustup").args(["toolchain", "list"])).unwrap_or_default(),
+        ) {
+            match Self::named(name) {
+                Ok(toolchain) => return Ok(toolchain),
+                Err(problem) => tried.push(format!("{name} {problem}")),
+            }
+        }
+        Err(Error::NoToolchain { tried })
+    }
+
+    /// The folder that holds its `bin/rustc`.
+    pub fn sysroot(&self) -> &Path {
+        &self.sysroot
+    }
+
+    /// Its `cargo <subcommand>` for the GPU target, free of the settings of any cargo that runs
+    /// this program. Use it to `check` or lint kernel code as the GPU's compiler sees it.
+    pub fn cargo(&self, subcommand: &str) -> Command {
+        let mut cargo = Command::new(self.program("cargo"));
+        for (name, _) in env::vars_os() {
+            if name
+                .to_str()
+                .is_some_and(|name| HOST_SETTINGS.iter().any(|prefix| name.starts_with(prefix)))
+            {
+                cargo.env_remove(name);
+            }
+        }
+        // Cargo finds `cargo-clippy` and its like on the PATH, or as rustup's proxies.
+        let path = env::var_os("PATH").unwrap_or_default();
+        let folders = [self.sysroot.join("bin")]
+            .into_iter()
+            .chain(env::split_paths(&path));
+        cargo
+            .env(
+                "PATH",
+                env::join_paths(folders).unwrap_or_else(|_| path.clone()),
+            )
+            .env("RUSTUP_TOOLCHAIN", &self.sysroot)
+            .env("RUSTC", self.program("rustc"))
+            .env("RUSTDOC", self.program("rustdoc"))
+            .env("RUSTC_BOOTSTRAP", "1")
+            // Set, it also outranks the `rustflags` of configuration files, which are the host's.
+            .env(
+                "CARGO_ENCODED_RUSTFLAGS",
+                format!("-Ctarget-cpu={}", crate::arch::DEFAULT),
+            )
+            .args([subcommand, "--target", TARGET, "-Zbuild-std=core"]);
+        cargo
+    }
+
+    pub(crate) fn knows_arch(&self, name: &str) -> bool {
+        let mut rustc = Command::new(self.program("rustc"));
+        stdout_of(rustc.args(["--print", "target-cpus", "--target", TARGET]))
+            .is_ok_and(|cpus| cpus.split_whitespace().any(|cpu| cpu == name))
+    }
+
+    fn program(&self, name: &str) -> PathBuf {
+        self.sysroot.join("bin").join(format!("{name}{EXE_SUFFIX}"))
+    }
+
+    fn named(name: &str) -> Result<Self, String> {
+        if name.contains(std::path::is_separator) {
+            return Self::of(Command::new(Path::new(name).join("bin/rustc")));
+        }
+        let mut rustc = Command::new("rustup");
+        rustc.args(["run", name.trim_start_matches('+'), "rustc"]);
+        Self::of(rustc)
+    }
+
+    /// The toolchain of this `rustc`, or the end of a sentence that says why it doesn't serve.
+    fn of(mut rustc: Command) -> Result<Self, String> {
+        let printed = stdout_of(rustc.args(["--print", "sysroot", "--print", "host-tuple"]))
+            .map_err(|cause| format!("does not run ({cause})"))?;
+        let mut lines = printed.lines();
+        let (Some(sysroot), Some(host)) = (lines.next(), lines.next()) else {
+            return Err("is no rustc".to_owned());
+        };
+        match missing_components(Path::new(sysroot), host).as_slice() {
+            [] => Ok(Self {
+                sysroot: sysroot.into(),
+            }),
+            missing => Err(format!("lacks {}", missing.join(", "))),
+        }
+    }
+}
+
+fn missing_components(sysroot: &Path, host: &str) -> Vec<&'static str> {
+    let tools = format!("lib/rustlib/{host}/bin");
+    [
+        ("cargo", format!("bin/cargo{EXE_SUFFIX}")),
+        ("rust-src", "lib/rustlib/src/rust/library/core".to_owned()),
+        ("llvm-tools", format!("{tools}/llvm-link{EXE_SUFFIX}")),
+        (
+            "llvm-bitcode-linker",
+            format!("{tools}/self-contained/llvm-bitcode-linker{EXE_SUFFIX}"),
+        ),
+    ]
+    .into_iter()
+    .filter(|(_, file)| !sysroot.join(file).exists())
+    .map(|(component, _)| component)
+    .collect()
+}
+
+/// The nightlies in `rustup toolchain list`: the undated one, then from new to old.
+fn nightlies(list: &str) -> Vec<&str> {
+    let mut names: Vec<_> = list
+        .lines()
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| name.starts_with("nightly"))
+        .collect();
+    // A host's name starts with a letter, which sorts after the digits of a date.
+    names.sort_unstable_by(|a, b| b.cmp(a));
+    names
+}
+
+fn stdout_of(command: &mut Command) -> Result<String, String> {
+    let output = command.output().map_err(|error| error.to_string())?;
+    if output.status.success() {
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    } else {
+        Err(String::from_utf8_lossy(&output.stderr)
+            .lines()
+            .next()
+            .unwrap_or_default()
+            .to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn nightlies_come_newest_first() {
+        let list = "stable-x86_64-unknown-linux-gnu (active, default)\n\
+                    nightly-2025-06-23-x86_64-unknown-linux-gnu\n\
+                    nightly-x86_64-unknown-linux-gnu (default)\n\
+                    nightly-2026-01-02-x86_64-unknown-linux-gnu\n";
+        let expected = ["nightly", "nightly-2026-01-02", "nightly-2025-06-23"];
+        assert_eq!(
+            nightlies(list),
+            expected.map(|name| format!("{name}-x86_64-unknown-linux-gnu"))
+        );
+    }
+
+    #[test]
+    fn names_the_components_that_a_sysroot_lacks() {
+        let sysroot = tempfile::tempdir().unwrap();
+        fs::create_dir_all(sysroot.path().join("lib/rustlib/src/rust/library/core")).unwrap();
+        assert_eq!(
+            missing_components(sysroot.path(), "host"),
+            ["cargo", "llvm-tools", "llvm-bitcode-linker"]
+        );
+    }
+
+    #[test]
+    fn a_folder_without_rustc_does_not_serve() {
+        let folder = tempfile::tempdir().unwrap();
+        let problem = Toolchain::named(folder.path().to_str().unwrap()).unwrap_err();
+        assert!(problem.starts_with("does not run"), "{problem}");
+    }
+}

@@ -1,0 +1,162 @@
+//! Compiles small crates for real. These tests need a toolchain that can compile to PTX, so they
+//! are ignored by default; `cargo xtask test` runs them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use gprint_build::{Builder, Error};
+
+const HEAD: &str = "#![no_std]\n#![feature(abi_ptx)]\n";
+const HANDLER: &str = "#[panic_handler] fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }\n";
+const KERNEL: &str = r#"
+#[unsafe(no_mangle)]
+pub unsafe extern "ptx-kernel" fn store(out: *mut u32) {
+    unsafe { *out = if cfg!(feature = "other") { 7654321 } else { 1234567 } }
+}"#;
+
+fn scratch() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernel crates")
+}
+
+fn write(path: &Path, text: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, text).unwrap();
+}
+
+fn package(name: &str, more: &str) -> PathBuf {
+    let folder = scratch().join(name);
+    let manifest = format!("[package]\nname = '{name}'\nedition = '2024'\n[workspace]\n{more}");
+    write(&folder.join("Cargo.toml"), &manifest);
+    folder
+}
+
+/// Its profile holds settings that are meant for a host and would spoil the PTX.
+fn kernel_crate(name: &str, source: &[&str]) -> Builder {
+    let folder = package(
+        name,
+        "[features]\nother = []\n[profile.release]\ndebug = true\nlto = 'fat'",
+    );
+    write(&folder.join("src/lib.rs"), &source.concat());
+    Builder::new(&folder)
+        .target_dir(scratch().join("target/gprint"))
+        .output(folder.join("out/kernel.ptx"))
+}
+
+fn ptx(builder: Builder) -> String {
+    fs::read_to_string(builder.build().unwrap()).unwrap()
+}
+
+#[test]
+fn a_missing_crate_is_named() {
+    let error = Builder::new("no/such/crate").build().unwrap_err();
+    assert!(
+        matches!(&error, Error::NoCrate { manifest, .. } if manifest.ends_with("no/such/crate/Cargo.toml"))
+    );
+    assert_eq!(format!("{error:?}"), error.to_string());
+}
+
+#[test]
+#[ignore = "needs a toolchain that compiles to PTX"]
+fn features_change_the_ptx_and_change_it_back() {
+    let builder = kernel_crate("features", &[HEAD, HANDLER, KERNEL]);
+    let plain = ptx(builder.clone());
+    assert!(
+        plain.contains(".target sm_75\n")
+            && plain.contains(".entry store(")
+            && plain.contains("1234567"),
+        "{plain}"
+    );
+    assert!(!plain.contains(".loc"), "{plain}");
+    assert!(ptx(builder.clone().features(["other"])).contains("7654321"));
+    assert_eq!(ptx(builder), plain);
+}
+
+#[test]
+#[ignore = "needs a toolchain that compiles to PTX"]
+fn line_info_names_the_source_on_the_oldest_architecture() {
+    let ptx = ptx(kernel_crate("lines", &[HEAD, HANDLER, KERNEL])
+        .arch("7.0")
+        .line_info(true));
+    assert!(
+        ptx.contains(".target sm_70\n") && !ptx.contains(".version 6.0"),
+        "{ptx}"
+    );
+    assert!(
+        ptx.contains(".loc\t1 7 ") && ptx.contains("src/lib.rs"),
+        "{ptx}"
+    );
+}
+
+#[test]
+#[ignore = "needs a toolchain that compiles to PTX"]
+fn each_mistake_has_its_own_error() {
+    let error = |name, source: &[&str]| kernel_crate(name, source).build().unwrap_err();
+    assert!(matches!(
+        error("no_handler", &[HEAD, KERNEL]),
+        Error::NoPanicHandler
+    ));
+    assert!(matches!(
+        error("no_kernel", &[HEAD, HANDLER]),
+        Error::NoKernel { .. }
+    ));
+    assert!(matches!(error("with_std", &[""]), Error::NeedsStd { name, .. } if name == "with_std"));
+    assert!(matches!(
+        error("broken", &[HEAD, HANDLER, "fn"]),
+        Error::Compile { .. }
+    ));
+    let future = kernel_crate("future", &[HEAD, HANDLER, KERNEL])
+        .arch("sm_990")
+        .build();
+    assert!(matches!(future, Err(Error::UnknownArch { .. })));
+}
+
+#[test]
+#[ignore = "needs a toolchain that compiles to PTX"]
+fn a_build_script_reruns_when_a_kernel_changes_and_only_then() {
+    let dependency = format!(
+        "[build-dependencies]\ngprint-build.path = '{}'",
+        env!("CARGO_MANIFEST_DIR")
+    );
+    let host = package("host", &dependency);
+    let kernels = package("embedded", "[features]\nother = []");
+    write(
+        &kernels.join("src/lib.rs"),
+        &[HEAD, HANDLER, "mod store;"].concat(),
+    );
+    write(&kernels.join("src/store.rs"), KERNEL);
+    write(
+        &host.join("build.rs"),
+        r#"fn main() { gprint_build::Builder::new("../embedded").build().unwrap(); }"#,
+    );
+    write(
+        &host.join("src/main.rs"),
+        r#"fn main() { print!("{}", include_str!(concat!(env!("OUT_DIR"), "/embedded.ptx"))) }"#,
+    );
+    let run = || {
+        let output = Command::new(env!("CARGO"))
+            .args(["run", "--color=never"])
+            .current_dir(&host)
+            .env("CARGO_TARGET_DIR", scratch().join("target"))
+            // The GPU's compiler fails on this flag, should it get there.
+            .env("RUSTFLAGS", "-Clink-arg=-Wl,--as-needed")
+            .output()
+            .unwrap();
+        let stderr = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{stderr}");
+        (
+            String::from_utf8(output.stdout).unwrap(),
+            stderr.contains("Compiling host"),
+        )
+    };
+
+    assert!(run().0.contains("1234567"));
+    // The first build writes the kernel crate's lock file, which counts as a change.
+    run();
+    assert!(!run().1, "rebuilt with no change");
+    write(
+        &kernels.join("src/store.rs"),
+        &KERNEL.replace("1234567", "2222222"),
+    );
+    assert!(run().0.contains("2222222"));
+}
