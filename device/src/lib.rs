@@ -1,1 +1,64 @@
-//! Device.
+//! `println!`, logging, asserts and MATLAB-style inspection inside CUDA kernels.
+//!
+//! A call writes its arguments, unformatted, into a ring buffer. The host's `gprint::Logger` drains
+//! the ring and makes the text. A kernel needs no allocator and no extra parameter.
+//!
+//! ```
+//! use gprint_device::compat::{kernel, thread}; // or cuda_std::{kernel, thread}
+//! use gprint_device::{gprintln, gwarn};
+//!
+//! #[kernel]
+//! pub unsafe fn check(x: &[f32]) {
+//!     let i = thread::index_1d() as usize;
+//!     let Some(&v) = x.get(i) else { return };
+//!     gprintln!("x[{i}] = {v:8.3}");
+//!     if v.is_nan() {
+//!         gwarn!("NaN at {i}");
+//!     }
+//! }
+//! ```
+//!
+//! In a module that no logger is attached to, and on a CPU thread outside the emulator, a log call
+//! does nothing.
+#![no_std]
+#![cfg_attr(
+    target_os = "cuda",
+    feature(asm_experimental_arch, allow_internal_unstable)
+)]
+#![cfg_attr(target_os = "cuda", allow(internal_features))]
+
+#[cfg(not(target_os = "cuda"))]
+extern crate std;
+
+mod arch;
+pub mod compat;
+mod failure;
+mod format;
+mod gate;
+mod macros;
+mod site;
+mod view;
+mod writer;
+
+pub use format::{Format, spec};
+pub use gprint_macros::Format;
+pub use view::{Complex, Element, View};
+
+/// What the macros expand to, and what the emulator plugs into. It is no part of the public
+/// interface, and changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    #[cfg(not(target_os = "cuda"))]
+    pub use crate::arch::emulation;
+    pub use crate::arch::{breakpoint, shared_memory};
+    pub use crate::failure::{fail, report_panic, trap};
+    pub use crate::format::{Both, Encoder, Neither, Words, check};
+    pub use crate::gate::{admits, breaks};
+    pub use crate::site::Site;
+    pub use crate::writer::write;
+    #[cfg(all(target_os = "cuda", feature = "cuda_std"))]
+    pub use cuda_std::address_space;
+    pub use gprint_macros::{assertion, dbg, fprintf, message, values};
+    pub use gprint_wire::descriptor::{Kind, Place};
+    pub use gprint_wire::types::{Form, Type, Variant, tag_size};
+}

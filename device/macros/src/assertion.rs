@@ -1,0 +1,84 @@
+//! `gassert!`, `gassert_eq!`, `gassert_ne!` and the check inside `gindex!`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Expr, Ident, Token, parse_quote};
+
+use crate::message::{self, escape};
+use crate::site::{Operand, Site, bracketed, local, source_text};
+
+/// `[$crate] form (expressions) "message", arguments`
+pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let mut site = Site::new(bracketed(input)?, "Assert");
+    let form: Ident = input.parse()?;
+    let content;
+    syn::parenthesized!(content in input);
+    let expressions: Vec<Expr> = Punctuated::<Expr, Token![,]>::parse_terminated(&content)?
+        .into_iter()
+        .collect();
+    if !input.is_empty() {
+        site.format.push_str(": ");
+        message::append(&mut site, input)?;
+    }
+    Ok(match (form.to_string().as_str(), expressions.as_slice()) {
+        ("holds", [condition]) => {
+            name_the_claim(&mut site, &source_text(condition));
+            let fail = site.fail();
+            quote!(match #condition { true => {} false => #fail })
+        }
+        ("eq", [left, right]) => comparison(site, left, quote!(==), right),
+        ("ne", [left, right]) => comparison(site, left, quote!(!=), right),
+        ("index", [slice, index]) => checked_index(site, slice, index),
+        _ => return Err(syn::Error::new(form.span(), "not an assertion")),
+    })
+}
+
+fn name_the_claim(site: &mut Site, claim: &str) {
+    site.format
+        .insert_str(0, &format!("assertion `{}` failed", escape(claim)));
+}
+
+/// Sends the local variable `name`, and returns it with its index in the record.
+fn send_local(site: &mut Site, name: &str) -> (Ident, usize) {
+    let variable = local(name);
+    let field = site.push(
+        Operand {
+            name: name.to_owned(),
+            expression: parse_quote!(#variable),
+        },
+        "debug",
+    );
+    (variable, field)
+}
+
+fn comparison(mut site: Site, left: &Expr, operator: TokenStream, right: &Expr) -> TokenStream {
+    name_the_claim(
+        &mut site,
+        &format!("{} {operator} {}", source_text(left), source_text(right)),
+    );
+    let ((left_value, left_field), (right_value, right_field)) = (
+        send_local(&mut site, "left"),
+        send_local(&mut site, "right"),
+    );
+    site.format += &format!("\n  left: {{{left_field}:?}}\n right: {{{right_field}:?}}");
+    let fail = site.fail();
+    quote! {
+        match (&(#left), &(#right)) {
+            (#left_value, #right_value) => if !(*#left_value #operator *#right_value) #fail
+        }
+    }
+}
+
+fn checked_index(mut site: Site, slice: &Expr, index: &Expr) -> TokenStream {
+    let access = escape(&format!("{}[{}]", source_text(slice), source_text(index)));
+    site.format = format!("`{access}` is out of bounds: the len is {{0}} but the index is {{1}}");
+    let ((len, _), (at, _)) = (send_local(&mut site, "len"), send_local(&mut site, "index"));
+    let fail = site.fail();
+    quote!({
+        let (#at, #len): (usize, usize) = (#index, (#slice).len());
+        if #at >= #len #fail
+        #at
+    })
+}

@@ -1,0 +1,93 @@
+//! `compat::kernel`, where `cuda_std`'s is not in use.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::{FnArg, ItemFn, ReturnType, Type};
+
+use crate::site::local;
+
+pub fn expand(function: ItemFn) -> syn::Result<TokenStream> {
+    let ItemFn {
+        attrs,
+        vis,
+        sig,
+        block,
+    } = &function;
+    if sig.unsafety.is_none() {
+        return Err(syn::Error::new_spanned(
+            sig.fn_token,
+            "a kernel must be an `unsafe fn`",
+        ));
+    }
+    if let ReturnType::Type(_, returned) = &sig.output {
+        return Err(syn::Error::new_spanned(
+            returned,
+            "a kernel returns nothing; write results through a pointer",
+        ));
+    }
+    if sig.generics.type_params().next().is_some() || sig.generics.const_params().next().is_some() {
+        return Err(syn::Error::new_spanned(
+            &sig.generics,
+            "a kernel can't be generic; call a generic function from it",
+        ));
+    }
+
+    let (mut parameters, mut rebuilt) = (Vec::new(), Vec::new());
+    for (index, input) in sig.inputs.iter().enumerate() {
+        let FnArg::Typed(parameter) = input else {
+            return Err(syn::Error::new_spanned(input, "a kernel can't be a method"));
+        };
+        let (pointer, len) = (
+            local(&format!("pointer{index}")),
+            local(&format!("len{index}")),
+        );
+        let slice = quote!(::core::ptr::slice_from_raw_parts_mut(#pointer, #len));
+        let (element, value) = match referent(&parameter.ty) {
+            Some((Type::Slice(slice_type), unique)) => {
+                let element = &slice_type.elem;
+                (
+                    quote!(#element),
+                    if unique {
+                        quote!(&mut *#slice)
+                    } else {
+                        quote!(&*#slice)
+                    },
+                )
+            }
+            Some((Type::Path(path), false)) if path.path.is_ident("str") => (
+                quote!(u8),
+                quote!(::core::str::from_utf8_unchecked(&*#slice)),
+            ),
+            _ => {
+                parameters.push(quote!(#parameter));
+                continue;
+            }
+        };
+        parameters.push(quote!(#pointer: *mut #element, #len: usize));
+        // The host may pass a null pointer for an empty buffer, which a slice must not have.
+        rebuilt.push(quote! {
+            let #pointer = if #len == 0 { ::core::ptr::dangling_mut() } else { #pointer };
+            let #parameter = unsafe { #value };
+        });
+    }
+
+    let (name, generics) = (&sig.ident, &sig.generics);
+    Ok(quote! {
+        #[cfg(not(target_os = "cuda"))]
+        #function
+
+        #[cfg(target_os = "cuda")]
+        ::gprint_device::__entry_point! {
+            [#(#attrs)* #vis] #name #generics (#(#parameters),*) { #(#rebuilt)* #block }
+        }
+    })
+}
+
+/// What a reference points to, and whether it is `&mut`.
+fn referent(parameter: &Type) -> Option<(&Type, bool)> {
+    match parameter {
+        Type::Group(group) => referent(&group.elem),
+        Type::Reference(reference) => Some((&reference.elem, reference.mutability.is_some())),
+        _ => None,
+    }
+}

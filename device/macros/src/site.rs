@@ -1,0 +1,181 @@
+//! The code that every logging macro expands to.
+
+use proc_macro2::{Span, TokenStream};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::parse::ParseStream;
+use syn::spanned::Spanned;
+use syn::{Expr, Ident};
+
+/// Reads `[tokens]`.
+pub fn bracketed(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let content;
+    syn::bracketed!(content in input);
+    content.parse()
+}
+
+/// A local variable that the user's expressions can't see.
+pub fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// The expression as `stringify!` would write it.
+pub fn source_text(expression: &Expr) -> String {
+    match expression {
+        Expr::Group(group) => source_text(&group.expr),
+        _ => expression.to_token_stream().to_string(),
+    }
+}
+
+/// A value that the call evaluates, once.
+pub struct Operand {
+    pub name: String,
+    pub expression: Expr,
+}
+
+impl Operand {
+    pub fn new(expression: Expr) -> Self {
+        Self {
+            name: source_text(&expression),
+            expression,
+        }
+    }
+}
+
+/// A value in the record: an operand, and the functions of `check` that it passes through.
+pub struct Field {
+    pub operand: usize,
+    pub checks: Vec<String>,
+}
+
+pub struct Site {
+    /// `$crate`.
+    pub root: TokenStream,
+    pub kind: Ident,
+    pub level: u8,
+    pub target: TokenStream,
+    pub format: String,
+    pub operands: Vec<Operand>,
+    pub fields: Vec<Field>,
+}
+
+impl Site {
+    pub fn new(root: TokenStream, kind: &str) -> Self {
+        Self {
+            root,
+            kind: format_ident!("{kind}"),
+            level: 0,
+            target: quote!(::core::module_path!()),
+            format: String::new(),
+            operands: Vec::new(),
+            fields: Vec::new(),
+        }
+    }
+
+    /// Adds an operand that is sent as it is, and returns its index in the record.
+    pub fn push(&mut self, operand: Operand, check: &str) -> usize {
+        self.fields.push(Field {
+            operand: self.operands.len(),
+            checks: vec![check.to_owned()],
+        });
+        self.operands.push(operand);
+        self.fields.len() - 1
+    }
+
+    /// Evaluates the operands and writes a record, if the filters let it through.
+    pub fn log(&self) -> TokenStream {
+        let (root, definition, record) = (&self.root, self.definition(), local("record"));
+        let write = self.with_record(quote! {
+            // SAFETY: `admits` returned true.
+            unsafe { #root::__private::write::<__GprintSite, _>(&#record) }
+        });
+        quote!({
+            #definition
+            if <__GprintSite as #root::__private::Site>::COMPILED_IN && #root::__private::admits::<__GprintSite>() {
+                #write
+            }
+        })
+    }
+
+    /// Evaluates the operands, reports them as a failure, and ends the launch.
+    pub fn fail(&self) -> TokenStream {
+        let (root, definition, record) = (&self.root, self.definition(), local("record"));
+        let fail = self.with_record(quote!(#root::__private::fail::<__GprintSite, _>(#record)));
+        quote!({ #definition #fail })
+    }
+
+    fn definition(&self) -> TokenStream {
+        let Self {
+            root,
+            kind,
+            level,
+            target,
+            format,
+            ..
+        } = self;
+        let names = self
+            .fields
+            .iter()
+            .map(|field| &self.operands[field.operand].name);
+        quote! {
+            struct __GprintSite;
+            impl #root::__private::Site for __GprintSite {
+                const PLACE: &'static #root::__private::Place = &#root::__private::Place {
+                    kind: #root::__private::Kind::#kind,
+                    level: #level,
+                    line: ::core::line!(),
+                    column: ::core::column!(),
+                    module: ::core::module_path!(),
+                    target: #target,
+                    file: ::core::file!(),
+                    format: #format,
+                    names: &[#(#names),*],
+                };
+            }
+        }
+    }
+
+    /// The `match` keeps the operands' temporaries alive, and keeps them outside `body`'s `unsafe`.
+    fn with_record(&self, body: TokenStream) -> TokenStream {
+        let binding = |index: usize| {
+            let at = self.operands[index].expression.span();
+            Ident::new(
+                &format!("operand{index}"),
+                Span::mixed_site().located_at(at),
+            )
+        };
+        let bindings = (0..self.operands.len()).map(binding);
+        let expressions = self.operands.iter().map(|operand| &operand.expression);
+        let checked = self.fields.iter().map(|field| {
+            let (root, value) = (&self.root, binding(field.operand));
+            field
+                .checks
+                .iter()
+                .fold(value.to_token_stream(), |checked, check| {
+                    let check = Ident::new(check, value.span());
+                    quote_spanned!(value.span()=> #root::__private::check::#check(#checked))
+                })
+        });
+        let (record, tree) = (local("record"), self.tree(&checked.collect::<Vec<_>>()));
+        quote! {
+            match (#(&(#expressions),)*) {
+                (#(#bindings,)*) => {
+                    let #record = #tree;
+                    #body
+                }
+            }
+        }
+    }
+
+    fn tree(&self, fields: &[TokenStream]) -> TokenStream {
+        let root = &self.root;
+        match fields {
+            [] => quote!(#root::__private::Neither),
+            [only] => only.clone(),
+            _ => {
+                let (first, second) = fields.split_at(fields.len() / 2);
+                let (first, second) = (self.tree(first), self.tree(second));
+                quote!(#root::__private::Both(#first, #second))
+            }
+        }
+    }
+}

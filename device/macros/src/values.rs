@@ -1,0 +1,36 @@
+//! The macros that have no format: `gdisp!`, `gsave!` and `gdbg!`.
+
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::parse::ParseStream;
+use syn::{Expr, Ident, Token, parse_quote};
+
+use crate::site::{Operand, Site, bracketed, local, source_text};
+
+/// `[$crate] Kind check = expression, ...`
+pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let mut site = Site::new(bracketed(input)?, &input.parse::<Ident>()?.to_string());
+    while !input.is_empty() {
+        let check: Ident = input.parse()?;
+        input.parse::<Token![=]>()?;
+        site.push(Operand::new(input.parse()?), &check.to_string());
+        input.parse::<Option<Token![,]>>()?;
+    }
+    Ok(site.log())
+}
+
+/// `[$crate] expression`
+pub fn expand_dbg(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let mut site = Site::new(bracketed(input)?, "Dbg");
+    let expression: Expr = input.parse()?;
+    let value = local("value");
+    site.push(
+        Operand {
+            name: source_text(&expression),
+            expression: parse_quote!(#value),
+        },
+        "debug",
+    );
+    let log = site.log();
+    Ok(quote!(match #expression { #value => { #log #value } }))
+}

@@ -1,0 +1,149 @@
+//! `arch` on a CPU. The functions are documented beside their PTX twins.
+#![allow(clippy::missing_safety_doc)]
+
+use core::alloc::Layout;
+use core::any::TypeId;
+use core::panic::Location;
+use core::sync::atomic::{self, AtomicU64, Ordering};
+
+use gprint_wire::descriptor::Place;
+
+use super::emulation::{Machine, with};
+
+#[inline]
+#[track_caller]
+fn on_machine<R>(action: impl FnOnce(&dyn Machine) -> R) -> R {
+    with(action).expect("this is kernel code; on a CPU, call it through `gprint::emulator::capture` or `Logger::emulate`")
+}
+
+/// Outside the emulator the handle is all zeros, like an unattached module's.
+#[inline]
+pub fn handle<const INDEX: usize>() -> u64 {
+    with(|machine| machine.handle(INDEX)).unwrap_or(0)
+}
+
+pub fn thread_index() -> [u32; 3] {
+    on_machine(|machine| machine.position().thread)
+}
+
+pub fn block_index() -> [u32; 3] {
+    on_machine(|machine| machine.position().block)
+}
+
+pub fn block_dim() -> [u32; 3] {
+    on_machine(|machine| machine.position().block_dim)
+}
+
+pub fn grid_dim() -> [u32; 3] {
+    on_machine(|machine| machine.position().grid_dim)
+}
+
+pub fn lanes_below() -> u32 {
+    on_machine(|machine| (1 << machine.position().lane) - 1)
+}
+
+pub fn grid_id() -> u32 {
+    on_machine(|machine| machine.position().grid_id)
+}
+
+pub fn now() -> u64 {
+    on_machine(|machine| machine.now())
+}
+
+pub fn gather(key: u64) -> u32 {
+    on_machine(|machine| machine.gather(key))
+}
+
+pub unsafe fn split(group: u32, key: u64) -> u32 {
+    on_machine(|machine| machine.split(group, key))
+}
+
+pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
+    let is_lowest = group & lanes_below() == 0;
+    on_machine(|machine| machine.sum(group, if is_lowest { value } else { 0 }))
+}
+
+pub unsafe fn sum(group: u32, value: u64) -> u64 {
+    on_machine(|machine| machine.sum(group, value))
+}
+
+pub unsafe fn join(group: u32) {
+    on_machine(|machine| machine.sum(group, 0));
+}
+
+pub fn fence() {
+    atomic::fence(Ordering::AcqRel);
+}
+
+unsafe fn word<'a>(address: u64) -> &'a AtomicU64 {
+    // SAFETY: the caller promises a live word, and the host too only touches it atomically.
+    unsafe { AtomicU64::from_ptr(core::ptr::with_exposed_provenance_mut(address as usize)) }
+}
+
+/// Acquire, where a GPU relies on not speculating the stores that depend on this value. It pairs
+/// with `store` and with the host's release of the tail.
+pub unsafe fn load(address: u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { word(address) }.load(Ordering::Acquire)
+}
+
+pub use load as load_settled;
+
+pub unsafe fn store(address: u64, value: u64) {
+    // SAFETY: the caller's promise.
+    unsafe { word(address) }.store(value, Ordering::Release);
+}
+
+pub unsafe fn fetch_add(address: u64, value: u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { word(address) }.fetch_add(value, Ordering::Relaxed)
+}
+
+pub unsafe fn fetch_or(address: u64, value: u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { word(address) }.fetch_or(value, Ordering::Relaxed)
+}
+
+pub unsafe fn compare_exchange(address: u64, expected: u64, new: u64) -> u64 {
+    // SAFETY: the caller's promise.
+    let word = unsafe { word(address) };
+    let (Ok(old) | Err(old)) =
+        word.compare_exchange(expected, new, Ordering::Relaxed, Ordering::Relaxed);
+    old
+}
+
+pub fn pause() {
+    on_machine(|machine| machine.pause());
+}
+
+#[track_caller]
+pub fn trap() -> ! {
+    with(|machine| machine.trap());
+    panic!(
+        "a kernel's assertion failed on a CPU thread; run the kernel on gprint's emulator to see its values"
+    )
+}
+
+/// Stops in the debugger.
+pub fn breakpoint() {
+    on_machine(|machine| machine.breakpoint());
+}
+
+pub fn announce_place(id: u64, place: &'static Place) {
+    on_machine(|machine| machine.announce_place(id, place));
+}
+
+pub fn announce_site(id: u64, descriptor: &'static [u8]) {
+    on_machine(|machine| machine.announce_site(id, descriptor));
+}
+
+#[track_caller]
+pub fn barrier() {
+    let at = Location::caller();
+    on_machine(|machine| machine.barrier(at));
+}
+
+/// The block's shared memory for the declaration that `Tag` stands for.
+pub fn shared_memory<Tag: 'static, T>() -> *mut T {
+    on_machine(|machine| machine.shared_memory(TypeId::of::<Tag>(), Layout::new::<T>())).cast()
+}

@@ -1,0 +1,22 @@
+//! All that differs between a GPU and the emulator. Both modules have the same functions.
+//!
+//! Addresses are byte addresses of aligned 64-bit words. "The group" is the lanes in a mask that
+//! `gather` or `split` returned; each of them must make the same calls with it, in the same order.
+
+#[cfg(not(target_os = "cuda"))]
+mod emulated;
+#[cfg(not(target_os = "cuda"))]
+pub mod emulation;
+#[cfg(not(target_os = "cuda"))]
+pub use emulated::*;
+
+#[cfg(target_os = "cuda")]
+mod ptx;
+#[cfg(target_os = "cuda")]
+pub use ptx::*;
+
+/// The address of the word `index` words past `base`.
+#[inline(always)]
+pub fn word_at(base: u64, index: usize) -> u64 {
+    base.wrapping_add(index as u64 * 8)
+}

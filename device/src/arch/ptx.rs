@@ -1,0 +1,269 @@
+//! Every PTX instruction that gprint uses, for sm_70 and up.
+//!
+//! rust-cuda doesn't treat `asm!` as convergent, so it may copy a block into the arms of a branch
+//! or merge two. `gather` is therefore right for whichever lanes reach it together. The other warp
+//! instructions name their lanes, and since sm_70 they meet even from different copies of the code.
+
+use core::arch::{asm, global_asm};
+
+use gprint_wire::descriptor::Place;
+use gprint_wire::ring::handle;
+
+global_asm!(".visible .const .align 8 .b64 GPRINT_HANDLE_V1[17];");
+const _: () = assert!(handle::WORDS == 17 && gprint_wire::VERSION == 1);
+
+/// Word `INDEX` of the module's handle.
+#[inline(always)]
+pub fn handle<const INDEX: usize>() -> u64 {
+    let word;
+    // SAFETY: the callers' indices are within the array above, which is constant during a launch.
+    unsafe {
+        asm!("ld.const.u64 {}, [GPRINT_HANDLE_V1+{}];", out(reg64) word, const INDEX * 8, options(pure, nomem, nostack));
+    }
+    word
+}
+
+macro_rules! special_registers {
+    ($($name:ident: $($register:literal)*;)*) => {$(
+        #[inline(always)]
+        pub fn $name() -> [u32; 3] {
+            [$({
+                let value;
+                // SAFETY: reads a register that is constant for the thread.
+                unsafe { asm!(concat!("mov.u32 {}, ", $register, ";"), out(reg32) value, options(pure, nomem, nostack)) };
+                value
+            }),*]
+        }
+    )*};
+}
+
+special_registers! {
+    thread_index: "%tid.x" "%tid.y" "%tid.z";
+    block_index: "%ctaid.x" "%ctaid.y" "%ctaid.z";
+    block_dim: "%ntid.x" "%ntid.y" "%ntid.z";
+}
+#[cfg(not(feature = "cuda_std"))]
+special_registers! {
+    grid_dim: "%nctaid.x" "%nctaid.y" "%nctaid.z";
+}
+
+/// A mask of the lanes below this one.
+#[inline(always)]
+pub fn lanes_below() -> u32 {
+    let mask;
+    // SAFETY: reads a register that is constant for the thread.
+    unsafe { asm!("mov.u32 {}, %lanemask_lt;", out(reg32) mask, options(pure, nomem, nostack)) };
+    mask
+}
+
+#[inline(always)]
+pub fn grid_id() -> u32 {
+    let id: u64;
+    // SAFETY: reads a register that is constant for the thread.
+    unsafe { asm!("mov.u64 {}, %gridid;", out(reg64) id, options(pure, nomem, nostack)) };
+    id as u32
+}
+
+/// Nanoseconds on the device's clock.
+#[inline(always)]
+pub fn now() -> u64 {
+    let time;
+    // SAFETY: reads a register.
+    unsafe { asm!("mov.u64 {}, %globaltimer;", out(reg64) time, options(nomem, nostack)) };
+    time
+}
+
+/// The lanes that are here together with the same key.
+#[inline(always)]
+pub fn gather(key: u64) -> u32 {
+    let group;
+    // SAFETY: the mask is the lanes that are executing this very block.
+    unsafe {
+        asm!("activemask.b32 {0};", "match.any.sync.b64 {0}, {1}, {0};", out(reg32) group, in(reg64) key, options(nostack));
+    }
+    group
+}
+
+/// The lanes of the group that have the same key.
+///
+/// # Safety
+/// The whole group calls it.
+#[inline(always)]
+pub unsafe fn split(group: u32, key: u64) -> u32 {
+    let same;
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!("match.any.sync.b64 {}, {}, {};", out(reg32) same, in(reg64) key, in(reg32) group, options(nostack))
+    };
+    same
+}
+
+macro_rules! shuffle {
+    ($mode:literal, $group:expr, $value:expr, $lane:expr) => {{
+        let (mut low, mut high) = ($value as u32, ($value >> 32) as u32);
+        asm!(
+            concat!("shfl.sync.", $mode, ".b32 {0}, {0}, {2}, 31, {3};"),
+            concat!("shfl.sync.", $mode, ".b32 {1}, {1}, {2}, 31, {3};"),
+            inout(reg32) low, inout(reg32) high, in(reg32) $lane, in(reg32) $group, options(nostack)
+        );
+        u64::from(low) | u64::from(high) << 32
+    }};
+}
+
+/// The value of the group's lowest lane.
+///
+/// # Safety
+/// The whole group calls it.
+#[inline(always)]
+pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
+    // SAFETY: the caller's promise; the source lane is in the group.
+    unsafe { shuffle!("idx", group, value, group.trailing_zeros()) }
+}
+
+/// The wrapping sum of the group's values.
+///
+/// # Safety
+/// The whole group calls it.
+#[inline(always)]
+pub unsafe fn sum(group: u32, value: u64) -> u64 {
+    if group == u32::MAX {
+        let mut total = value;
+        for distance in [16u32, 8, 4, 2, 1] {
+            // SAFETY: the caller's promise; every lane is in the group.
+            total = total.wrapping_add(unsafe { shuffle!("bfly", u32::MAX, total, distance) });
+        }
+        return total;
+    }
+    let (mut total, mut rest) = (0u64, group);
+    while rest != 0 {
+        // SAFETY: the caller's promise; the source lane is in the group.
+        total = total.wrapping_add(unsafe { shuffle!("idx", group, value, rest.trailing_zeros()) });
+        rest &= rest - 1;
+    }
+    total
+}
+
+/// Waits for the group, and orders its stores before what follows.
+///
+/// # Safety
+/// The whole group calls it.
+#[inline(always)]
+pub unsafe fn join(group: u32) {
+    // SAFETY: the caller's promise.
+    unsafe { asm!("bar.warp.sync {};", in(reg32) group, options(nostack)) };
+}
+
+/// Orders all earlier accesses before all later ones, as seen by the host too.
+#[inline(always)]
+pub fn fence() {
+    // SAFETY: touches no memory.
+    unsafe { asm!("fence.acq_rel.sys;", options(nostack)) };
+}
+
+macro_rules! memory_operations {
+    ($($(#[$doc:meta])* $name:ident($($operand:ident),*) = $instruction:literal;)*) => {$(
+        $(#[$doc])*
+        ///
+        /// # Safety
+        /// `address` is a live word of global memory.
+        #[inline(always)]
+        pub unsafe fn $name(address: u64, $($operand: u64),*) -> u64 {
+            let old;
+            // SAFETY: the caller's promise.
+            unsafe { asm!($instruction, out(reg64) old, in(reg64) address, $(in(reg64) $operand,)* options(nostack)) };
+            old
+        }
+    )*};
+}
+
+memory_operations! {
+    /// A relaxed load.
+    load() = "ld.relaxed.sys.global.u64 {}, [{}];";
+    /// A load of a word that only changes between launches.
+    load_settled() = "ld.global.ca.u64 {}, [{}];";
+    /// Relaxed, on device memory.
+    fetch_add(value) = "atom.relaxed.gpu.global.add.u64 {}, [{}], {};";
+    /// Relaxed, on device memory.
+    fetch_or(value) = "atom.relaxed.gpu.global.or.b64 {}, [{}], {};";
+    /// Relaxed, on device memory.
+    compare_exchange(expected, new) = "atom.relaxed.gpu.global.cas.b64 {}, [{}], {}, {};";
+}
+
+/// A relaxed store.
+///
+/// # Safety
+/// `address` is a live word of global memory.
+#[inline(always)]
+pub unsafe fn store(address: u64, value: u64) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!("st.relaxed.sys.global.u64 [{}], {};", in(reg64) address, in(reg64) value, options(nostack))
+    };
+}
+
+/// Lets others run, in a loop that waits for them.
+#[inline(always)]
+pub fn pause() {
+    // SAFETY: touches no memory.
+    unsafe { asm!("nanosleep.u32 1000;", options(nostack)) };
+}
+
+/// Ends the launch with an error.
+#[inline(always)]
+pub fn trap() -> ! {
+    loop {
+        // SAFETY: touches no memory.
+        unsafe { asm!("trap;", options(nostack)) };
+    }
+}
+
+/// Stops in the debugger.
+#[inline(always)]
+pub fn breakpoint() {
+    // SAFETY: touches no memory.
+    unsafe { asm!("brkpt;", options(nostack)) };
+}
+
+/// The host has read every place from the image already.
+#[inline(always)]
+pub fn announce_place(_id: u64, _place: &'static Place) {}
+
+/// Keeps the descriptor in the image, at no cost in instructions.
+#[inline(always)]
+pub fn announce_site(_id: u64, descriptor: &'static [u8]) {
+    // SAFETY: a comment.
+    unsafe { asm!("// gprint site {}", in(reg64) descriptor.as_ptr(), options(nomem, nostack)) };
+}
+
+/// Waits for the whole block.
+#[cfg(not(feature = "cuda_std"))]
+#[inline(always)]
+pub fn barrier() {
+    // SAFETY: this form of the barrier doesn't require the warp to be converged.
+    unsafe { asm!("barrier.sync 0;", options(nostack)) };
+}
+
+/// The block's shared memory for the declaration that `Tag` stands for.
+#[inline(always)]
+pub fn shared_memory<Tag: 'static, T>() -> *mut T {
+    // The variable is declared where the `asm!` lands, so that must be one place for each tag.
+    #[inline(never)]
+    #[allow(clippy::extra_unused_type_parameters)]
+    fn declare<Tag, T>() -> u64 {
+        let offset;
+        // SAFETY: declares a variable and takes its address.
+        unsafe {
+            asm!(
+                "{{ .shared .align {} .b8 gprint_shared[{}]; mov.u64 {}, gprint_shared; }}",
+                const align_of::<T>(), const size_of::<T>(), out(reg64) offset, options(nomem, nostack)
+            );
+        }
+        offset
+    }
+    let pointer;
+    // SAFETY: converts an address.
+    unsafe {
+        asm!("cvta.shared.u64 {}, {};", out(reg64) pointer, in(reg64) declare::<Tag, T>(), options(nostack))
+    };
+    pointer
+}

@@ -1,0 +1,68 @@
+//! The types that can be logged, and how their values become bytes.
+
+pub mod check;
+mod composite;
+mod encoder;
+mod pointer;
+mod scalar;
+pub mod spec;
+
+use gprint_wire::types::Type;
+
+pub use encoder::{Encoder, Words};
+
+/// A type that a kernel can log. With `{:?}` it prints as `#[derive(Debug)]` would.
+///
+/// Implement it with `#[derive(Format)]` only: its members are not public.
+///
+/// ```
+/// use gprint_device::{Format, gprintln};
+///
+/// #[derive(Format)]
+/// struct Particle<T> {
+///     position: [T; 3],
+///     #[gprint(skip)]
+///     scratch: core::cell::Cell<u8>,
+///     #[gprint(with = core::time::Duration::as_secs, as = u64)]
+///     age: core::time::Duration,
+/// }
+///
+/// fn show<T: Format>(particle: &Particle<T>) {
+///     gprintln!("{particle:?}");
+/// }
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "gprint can't log a `{Self}`",
+    label = "doesn't implement `gprint_device::Format`",
+    note = "add `#[derive(gprint_device::Format)]` to the type, or log its parts"
+)]
+pub trait Format {
+    #[doc(hidden)]
+    const TYPE: &'static Type;
+
+    #[doc(hidden)]
+    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>);
+}
+
+/// A call's arguments are a balanced tree of these, so that many don't meet the recursion limit.
+pub struct Both<A, B>(pub A, pub B);
+
+/// No arguments.
+pub struct Neither;
+
+impl<A: Format, B: Format> Format for Both<A, B> {
+    const TYPE: &'static Type = &Type::Both(A::TYPE, B::TYPE);
+
+    #[inline(always)]
+    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+        self.0.encode(out);
+        self.1.encode(out);
+    }
+}
+
+impl Format for Neither {
+    const TYPE: &'static Type = &Type::Neither;
+
+    #[inline(always)]
+    fn encode<W: Words>(&self, _: &mut Encoder<'_, W>) {}
+}

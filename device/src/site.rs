@@ -1,0 +1,74 @@
+//! A call site's constants: its place, and a descriptor for each list of argument types.
+
+use core::marker::PhantomData;
+
+use gprint_wire::descriptor::{MAX_BYTES, Place};
+
+use crate::{Format, arch};
+
+/// Each macro call defines a type with this trait.
+pub trait Site {
+    const PLACE: &'static Place;
+    const PLACE_ID: u64 = Self::PLACE.id();
+    const COMPILED_IN: bool = !OFF && Self::PLACE.level <= MAX_LEVEL;
+}
+
+const RELEASE: bool = !cfg!(debug_assertions);
+const OFF: bool = cfg!(feature = "off") || RELEASE && cfg!(feature = "release_off");
+
+/// As in `log`: the strictest feature wins, and in a release build any `release_` feature
+/// overrides the others.
+const MAX_LEVEL: u8 = match () {
+    _ if RELEASE && cfg!(feature = "release_max_level_off") => 0,
+    _ if RELEASE && cfg!(feature = "release_max_level_error") => 1,
+    _ if RELEASE && cfg!(feature = "release_max_level_warn") => 2,
+    _ if RELEASE && cfg!(feature = "release_max_level_info") => 3,
+    _ if RELEASE && cfg!(feature = "release_max_level_debug") => 4,
+    _ if RELEASE && cfg!(feature = "release_max_level_trace") => 5,
+    _ if cfg!(feature = "max_level_off") => 0,
+    _ if cfg!(feature = "max_level_error") => 1,
+    _ if cfg!(feature = "max_level_warn") => 2,
+    _ if cfg!(feature = "max_level_info") => 3,
+    _ if cfg!(feature = "max_level_debug") => 4,
+    _ => 5,
+};
+
+pub(crate) struct Descriptor<S, A>(PhantomData<(S, A)>);
+
+/// An array's length can't depend on a generic type, so a descriptor takes the smallest of a few
+/// sizes that holds it. The others are never referred to.
+struct Padded<S, A, const SIZE: usize>(PhantomData<(S, A)>);
+
+impl<S: Site, A: Format, const SIZE: usize> Padded<S, A, SIZE> {
+    const FITS: bool = Descriptor::<S, A>::LEN <= SIZE;
+    const BYTES: &'static [u8; SIZE] = &{
+        let mut bytes = [0; SIZE];
+        if Self::FITS && (SIZE == 256 || Descriptor::<S, A>::LEN > SIZE / 4) {
+            S::PLACE.describe(A::TYPE, Descriptor::<S, A>::LEN, &mut bytes);
+        }
+        bytes
+    };
+}
+
+impl<S: Site, A: Format> Descriptor<S, A> {
+    const LEN: usize = S::PLACE.descriptor_len(A::TYPE);
+    const ID: u64 = S::PLACE.describe(A::TYPE, Self::LEN, &mut []);
+
+    /// Makes sure that the host knows the descriptor, and gives the site id.
+    #[inline(always)]
+    pub(crate) fn announce() -> u64 {
+        let bytes: &[u8] = if Padded::<S, A, 256>::FITS {
+            Padded::<S, A, 256>::BYTES
+        } else if Padded::<S, A, 1024>::FITS {
+            Padded::<S, A, 1024>::BYTES
+        } else if Padded::<S, A, 4096>::FITS {
+            Padded::<S, A, 4096>::BYTES
+        } else if Padded::<S, A, 16384>::FITS {
+            Padded::<S, A, 16384>::BYTES
+        } else {
+            Padded::<S, A, MAX_BYTES>::BYTES
+        };
+        arch::announce_site(Self::ID, bytes);
+        Self::ID
+    }
+}

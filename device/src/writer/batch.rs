@@ -1,0 +1,145 @@
+//! Reserve, fill, fence: one batch, written by its lanes together.
+
+use gprint_wire::batch::{
+    CHECKSUM_WORD, HEADER_WORDS, batch_words, checksum_term, pack_block, pack_shape,
+};
+use gprint_wire::ring::{control, gate, handle};
+
+use super::room;
+use crate::arch;
+use crate::gate::{control_word, switches};
+
+/// The header's fields that the hardware doesn't supply.
+#[derive(Clone, Copy)]
+pub(crate) struct Batch {
+    pub(crate) site_and_words: u64,
+    pub(crate) lanes: u32,
+    pub(crate) fragment: u32,
+    /// `MORE` or zero.
+    pub(crate) more: u32,
+}
+
+impl Batch {
+    /// Writes the batch, or counts its records as lost and returns false.
+    ///
+    /// # Safety
+    /// A logger is attached. All of `self.lanes` make this call, with the same `self` and place,
+    /// and with payloads of the length that `self` states, at most `FRAGMENT_WORDS`.
+    #[inline(always)]
+    pub(super) unsafe fn publish(self, place: u64, payload: &[u64]) -> bool {
+        let count = self.lanes.count_ones();
+        let rank = (self.lanes & arch::lanes_below()).count_ones();
+        // SAFETY: the caller's promise. The position is the same in every lane, so they all take
+        // the same branch.
+        unsafe {
+            let reserved = if rank == 0 {
+                room::reserve(batch_words(count, payload.len() as u32))
+            } else {
+                room::DROPPED
+            };
+            let position = arch::broadcast(self.lanes, reserved);
+            let written = position != room::DROPPED;
+            if written {
+                self.fill(position, rank, count, payload);
+                // The checksum covers every lane's words, so one lane's record is only safe from a
+                // fault once all of them are out. The fence is cumulative over what `join` orders.
+                arch::join(self.lanes);
+                if self.more == 0 && switches() & gate::FENCE != 0 {
+                    arch::fence();
+                }
+            }
+            if rank == 0 && (!written || self.more == 0 && switches() & gate::KEEP_LAST != 0) {
+                room::tally(place, count);
+            }
+            written
+        }
+    }
+
+    /// The stores need no order among them: the host takes nothing until the checksum holds.
+    ///
+    /// # Safety
+    /// As for `publish`, and the batch's room at `position` is reserved.
+    #[inline(always)]
+    unsafe fn fill(self, position: u64, rank: u32, count: u32, payload: &[u64]) {
+        let store = |index: u32, word: u64| {
+            let offset = (position as u32).wrapping_add(index)
+                & arch::handle::<{ handle::RING_MASK }>() as u32;
+            // SAFETY: the mask keeps the offset within the ring.
+            unsafe {
+                arch::store(
+                    arch::word_at(arch::handle::<{ handle::RING }>(), offset as usize),
+                    word,
+                )
+            };
+        };
+
+        let mut checksum = 0u64;
+        let mut index = HEADER_WORDS as u32 + rank;
+        for &word in payload {
+            store(index, word);
+            checksum = checksum.wrapping_add(checksum_term(index, word));
+            index += count;
+        }
+
+        // The lanes share the header's words out. Each keeps its last one until the checksum is
+        // known, so that eight lanes or more write the header in one store.
+        let mut index = rank;
+        let mut word;
+        loop {
+            // SAFETY: a logger is attached.
+            word = unsafe { self.header_word(index, position) };
+            if index < CHECKSUM_WORD as u32 {
+                checksum = checksum.wrapping_add(checksum_term(index, word));
+            }
+            if index + count >= HEADER_WORDS as u32 {
+                break;
+            }
+            store(index, word);
+            index += count;
+        }
+        // SAFETY: all the lanes are here.
+        let checksum = unsafe { arch::sum(self.lanes, checksum) };
+        if index < HEADER_WORDS as u32 {
+            store(
+                index,
+                if index == CHECKSUM_WORD as u32 {
+                    checksum
+                } else {
+                    word
+                },
+            );
+        }
+    }
+
+    /// One of the words before the checksum, laid out as in `gprint_wire::batch::Header`.
+    ///
+    /// # Safety
+    /// A logger is attached.
+    #[inline(always)]
+    pub(crate) unsafe fn header_word(self, index: u32, position: u64) -> u64 {
+        let ([x, y, z], dim) = (arch::thread_index(), arch::block_dim());
+        let warp = (x + dim[0] * (y + dim[1] * z)) / 32;
+        // A chain of selects: the lanes have different indices, and a jump table would part them.
+        let pick = |word: u64, at: u32, instead: u64| {
+            let mask = u64::from(index == at).wrapping_neg();
+            word & !mask | instead & mask
+        };
+        let word = pick(position, 1, self.site_and_words);
+        let word = pick(
+            word,
+            2,
+            u64::from(self.lanes) | u64::from(pack_shape(dim, warp) | self.more) << 32,
+        );
+        let word = pick(word, 3, pack_block(arch::block_index()));
+        let word = pick(
+            word,
+            4,
+            u64::from(arch::grid_id()) | u64::from(self.fragment) << 32,
+        );
+        // SAFETY: the word is within the control block.
+        let word = pick(word, 5, unsafe {
+            arch::load_settled(control_word(control::MARK))
+        });
+        pick(word, 6, arch::now())
+    }
+}

@@ -1,0 +1,148 @@
+//! Reserving room in the ring, waiting for it, and giving up.
+//!
+//! A reservation may be written if and only if it ends at or below the limit. Reservations tile
+//! the positions, so exactly one waiting writer holds the limit within its own. That one, the
+//! head, polls the host and moves the limit; the others watch the limit, in device memory. If the
+//! head gives up it closes the ring. The limit then stands still, so the dropped reservations are
+//! one run, from the head's to the cursor as it was at closing.
+
+use gprint_wire::ring::{control, gate, handle, mailbox};
+
+use crate::arch;
+use crate::gate::{control_word, mailbox_word, place_entry, place_index, switches};
+
+/// In place of a position. Positions start at the ring's length.
+pub(super) const DROPPED: u64 = 0;
+
+#[inline(always)]
+fn ring_mask() -> u64 {
+    arch::handle::<{ handle::RING_MASK }>()
+}
+
+/// One comparison rejects an end past the limit, a void reservation (its top bit is set), and a
+/// reservation from before the ring reopened (a whole ring or more behind the limit).
+#[inline(always)]
+fn fits(end: u64, limit: u64) -> bool {
+    limit.wrapping_sub(end) <= ring_mask()
+}
+
+/// The position of `len` words that the caller may write, or [`DROPPED`].
+///
+/// # Safety
+/// A logger is attached.
+#[inline(always)]
+pub(super) unsafe fn reserve(len: u32) -> u64 {
+    // SAFETY: both words are within the control block. A stale limit only sends us to `wait`. The
+    // batch's stores depend on the comparison, so they can't pass the load of the limit.
+    unsafe {
+        let limit = arch::load(control_word(control::LIMIT));
+        let start = arch::fetch_add(control_word(control::CURSOR), len.into());
+        if fits(start.wrapping_add(len.into()), limit) || switches() & gate::KEEP_LAST != 0 {
+            start
+        } else {
+            wait(start, len)
+        }
+    }
+}
+
+/// # Safety
+/// A logger is attached, and the caller has reserved `len` words at `start`.
+#[inline(always)]
+unsafe fn wait(start: u64, len: u32) -> u64 {
+    if start & control::CURSOR_CLOSED != 0 {
+        return DROPPED;
+    }
+    // The host reopens the limit and then the cursor: having seen the one, see the other.
+    arch::fence();
+    let end = start + u64::from(len);
+    let mut patience = Patience::default();
+    // SAFETY: the words are within the control block and the mailbox.
+    unsafe {
+        loop {
+            let limit = arch::load(control_word(control::LIMIT));
+            if fits(end, limit) {
+                return start;
+            }
+            if limit & control::LIMIT_CLOSED != 0 || limit >= end {
+                return DROPPED;
+            }
+            if limit >= start {
+                // The host releases the tail after its last read of the words below it.
+                let tail = arch::load(mailbox_word(mailbox::TAIL));
+                let freed = tail + ring_mask() + 1;
+                if freed > limit {
+                    arch::store(control_word(control::LIMIT), freed);
+                    continue;
+                }
+                if tail == mailbox::TAIL_GONE || patience.is_spent() {
+                    close(start, limit);
+                    return DROPPED;
+                }
+            }
+            arch::pause();
+        }
+    }
+}
+
+/// Counts the clock's ticks rather than subtracting times, so a stop in a debugger counts as one.
+#[derive(Default)]
+struct Patience {
+    heartbeat: u32,
+    tick: u32,
+    ticks: u32,
+}
+
+impl Patience {
+    /// # Safety
+    /// A logger is attached.
+    #[inline(always)]
+    unsafe fn is_spent(&mut self) -> bool {
+        // SAFETY: the word is within the mailbox.
+        let heartbeat = unsafe { arch::load(mailbox_word(mailbox::HEARTBEAT)) } as u32;
+        let tick = (arch::now() >> handle::TICK_SHIFT) as u32;
+        self.ticks = if heartbeat == self.heartbeat {
+            self.ticks + u32::from(tick != self.tick)
+        } else {
+            0
+        };
+        (self.heartbeat, self.tick) = (heartbeat, tick);
+        self.ticks >= arch::handle::<{ handle::PATIENCE }>() as u32
+    }
+}
+
+/// # Safety
+/// The caller is the head, and its reservation begins at `start`.
+#[inline(always)]
+unsafe fn close(start: u64, limit: u64) {
+    // SAFETY: the words are within the control block and the mailbox.
+    unsafe {
+        arch::store(control_word(control::LIMIT), limit | control::LIMIT_CLOSED);
+        arch::store(mailbox_word(mailbox::RUN_START), start);
+        let end = arch::fetch_or(control_word(control::CURSOR), control::CURSOR_CLOSED);
+        // Once the host sees the run's end it may read the start and reopen the ring.
+        arch::fence();
+        arch::store(mailbox_word(mailbox::RUN_END), end);
+        arch::fence();
+    }
+}
+
+/// Adds to the place's tally.
+///
+/// # Safety
+/// A logger is attached.
+#[inline(always)]
+pub(super) unsafe fn tally(place: u64, records: u32) {
+    // SAFETY: the index is below `MAX_PLACES`, so both words are in bounds.
+    unsafe {
+        let index = place_index(place_entry(place));
+        let old = arch::fetch_add(
+            control_word(control::COUNTERS + 2 * index + control::TALLY),
+            records.into(),
+        );
+        let new = old + u64::from(records);
+        // The host's copy is a lower bound for after a fault: refresh it at each power of two.
+        if old ^ new > old {
+            arch::store(mailbox_word(mailbox::TALLIES + index), new);
+        }
+    }
+}
