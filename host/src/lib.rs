@@ -2,6 +2,9 @@
 
 mod array;
 mod cursor;
+mod render;
 mod types;
+mod value;
 
 pub use array::{Array, ArrayError, Class, Element, Layout};
+pub use value::{Range, Struct, Value};

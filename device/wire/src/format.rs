@@ -2,6 +2,29 @@
 
 use core::fmt;
 
+use crate::types::byte_enum;
+
+byte_enum! {
+    /// The byte of a [`Type::Styled`](crate::types::Type::Styled). The inner type is a struct, and
+    /// `Debug` prints as a derived one unless the variant says otherwise.
+    Foreign {
+        /// `[1, 2]`. Of the options, only a float's precision counts.
+        Glam = 1,
+        /// Displays as `Glam`. `Debug` prints each bool as a 32-bit mask in hex.
+        GlamMask = 2,
+        /// Displays as `Glam`, with the first field's columns in place of that field.
+        GlamAffine = 3,
+        /// `( 1, 2 )`, the options applied to each element.
+        VekVector = 4,
+        /// Displays as `VekVector`, after the struct's name in lower case.
+        VekColor = 5,
+        /// A line for each row. The only field is a vector of rows.
+        VekRows = 6,
+        /// A line for each row. The only field is a vector of columns.
+        VekColumns = 7,
+    }
+}
+
 /// Which argument a placeholder means.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument<'a> {

@@ -1,0 +1,183 @@
+//! Exact digits of integers and floats, in integer arithmetic. All that is written is ASCII.
+
+/// The most decimals whose value fits 64 bits.
+pub(super) const MAX_DECIMALS: usize = 19;
+
+const POWERS_OF_TEN: [u64; MAX_DECIMALS + 1] = {
+    let (mut powers, mut index) = ([1; MAX_DECIMALS + 1], 1);
+    while index < powers.len() {
+        powers[index] = 10 * powers[index - 1];
+        index += 1;
+    }
+    powers
+};
+const EIGHT_DIGITS: u64 = POWERS_OF_TEN[8];
+const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
+
+/// Appends the first `len` bytes. Copying a fixed number and dropping the rest needs no `memcpy`.
+#[inline]
+pub(super) fn put<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], len: usize) {
+    let end = out.len() + len;
+    out.extend_from_slice(&bytes);
+    out.truncate(end);
+}
+
+/// The eight digits of a number below 10^8, one in each byte, the first in the lowest.
+#[inline]
+fn spread(number: u64) -> u64 {
+    // Each round splits every lane in two. The products and shifts divide by 100 and by 10,
+    // exactly for lanes below 10,000 and below 100.
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let high = (fours * 5243) >> 19 & 0x0000_007F_0000_007F;
+    let twos = high | (fours - high * 100) << 16;
+    let high = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
+    high | (twos - high * 10) << 8
+}
+
+/// Appends the last `count` of eight spread digits, and at least one.
+#[inline]
+fn put_last(digits: u64, count: usize, out: &mut Vec<u8>) {
+    put(
+        out,
+        ((digits | ZEROS) >> (64 - 8 * count)).to_le_bytes(),
+        count,
+    );
+}
+
+#[inline]
+pub(super) fn decimal(number: u64, out: &mut Vec<u8>) {
+    if number < 10 {
+        out.push(b'0' + number as u8);
+    } else if number < EIGHT_DIGITS {
+        let digits = spread(number);
+        put_last(digits, 8 - digits.trailing_zeros() as usize / 8, out);
+    } else {
+        long(number, number.ilog10() as usize + 1, out);
+    }
+}
+
+/// Appends a number of at most `count` digits, with zeros before it to make up that many.
+#[inline]
+fn zero_padded(number: u64, count: usize, out: &mut Vec<u8>) {
+    match count {
+        ..=8 => put_last(spread(number), count, out),
+        _ => long(number, count, out),
+    }
+}
+
+#[inline(never)]
+fn long(number: u64, count: usize, out: &mut Vec<u8>) {
+    zero_padded(number / EIGHT_DIGITS, count - 8, out);
+    put_last(spread(number % EIGHT_DIGITS), 8, out);
+}
+
+pub(super) fn hex(number: u64, upper: bool, out: &mut Vec<u8>) {
+    let letters = if upper {
+        b"0123456789ABCDEF"
+    } else {
+        b"0123456789abcdef"
+    };
+    let places = (0..=(number | 1).ilog2() / 4).rev();
+    out.extend(places.map(|place| letters[(number >> (4 * place) & 15) as usize]));
+}
+
+/// A float's magnitude in decimal.
+pub(super) struct Decimal {
+    whole: u64,
+    fraction: u64,
+    pub(super) decimals: usize,
+}
+
+impl Decimal {
+    #[inline]
+    pub(super) fn write(&self, out: &mut Vec<u8>) {
+        decimal(self.whole, out);
+        if self.decimals > 0 {
+            out.push(b'.');
+            zero_padded(self.fraction, self.decimals, out);
+        }
+    }
+}
+
+/// The magnitude as a 53-bit mantissa over 2^shift, if the shift is positive. Zero and subnormals
+/// come out as some number below 2^-1022.
+#[inline]
+fn split(value: f64) -> Option<(u64, u32)> {
+    let bits = value.abs().to_bits();
+    let shift = 1075u32.saturating_sub((bits >> 52) as u32);
+    (shift > 0).then_some((bits & ((1 << 52) - 1) | 1 << 52, shift))
+}
+
+/// The magnitude to this many decimals, a tie going to the even digit as in std. `None` from 2^52
+/// up, and for NaN.
+#[inline]
+pub(super) fn rounded(value: f64, decimals: usize) -> Option<Decimal> {
+    let (mantissa, shift) = split(value)?;
+    let scale = POWERS_OF_TEN[decimals];
+    // The fraction times the scale: its whole part, and the first 64 bits of the rest.
+    let (mut whole, scaled) = if shift < 64 {
+        let fraction = mantissa << (64 - shift);
+        (mantissa >> shift, u128::from(fraction) * u128::from(scale))
+    } else {
+        let product = u128::from(mantissa) * u128::from(scale);
+        let excess = (shift - 64).min(127);
+        // The lowest bit stands for all that are dropped, so that only a true tie looks like one.
+        (
+            0,
+            product >> excess | u128::from(product.trailing_zeros() < excess),
+        )
+    };
+    let (mut fraction, rest) = ((scaled >> 64) as u64, scaled as u64);
+    let odd = if decimals == 0 { whole } else { fraction } & 1;
+    fraction += u64::from(rest > (1 << 63) - odd);
+    if fraction == scale {
+        (whole, fraction) = (whole + 1, 0);
+    }
+    Some(Decimal {
+        whole,
+        fraction,
+        decimals,
+    })
+}
+
+/// The fewest decimals that read back as this float of `bits` significant bits. `None` where
+/// `Debug` may use an exponent, where floats are whole numbers apart, and for NaN.
+pub(super) fn shortest(value: f64, bits: u32) -> Option<Decimal> {
+    let mut found = Decimal {
+        whole: 0,
+        fraction: 0,
+        decimals: 0,
+    };
+    if value == 0.0 {
+        return Some(found);
+    }
+    let (mantissa, shift) = split(value).filter(|_| value.abs() > 1.1e-4)?;
+    let unused = f64::MANTISSA_DIGITS - bits;
+    if shift <= unused {
+        return None;
+    }
+    // Numbers below have `POINT` bits after the binary point, which leaves room for a digit.
+    const POINT: u32 = 96;
+    const ONE: u128 = 1 << POINT;
+    found.whole = mantissa.checked_shr(shift).unwrap_or(0);
+    let mut rest = (u128::from(mantissa) << (POINT - shift)) % ONE;
+    if rest == 0 {
+        return Some(found);
+    }
+    // Whatever lies less than halfway to a neighbour reads back as this float. The neighbour below
+    // a power of two is nearer. Halfway itself takes more decimals than the float, so is never met.
+    let mut above = 1 << (POINT - shift + unused - 1);
+    let nearer = u32::from(mantissa.is_power_of_two());
+    // No whole number is that near, so rounding up never carries out of the fraction.
+    loop {
+        (rest, above) = (rest * 10, above * 10);
+        found.fraction = found.fraction * 10 + (rest >> POINT) as u64;
+        found.decimals += 1;
+        rest %= ONE;
+        let (down, up) = (rest < above >> nearer, rest + above > ONE);
+        if down || up {
+            found.fraction += u64::from(up && (!down || rest >= ONE / 2));
+            return Some(found);
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! `Debug` for values. std's own builders do the layout, so its options reach the leaves as they
+//! would in the kernel's type.
+
+use std::fmt::{self, Debug, Formatter};
+use std::ptr;
+
+use gprint_wire::format::Foreign;
+use gprint_wire::types::Form;
+
+use super::{Range, Struct, Value};
+
+/// The shortest run of equal elements that is folded, as in gdb.
+const SHORTEST_FOLD: usize = 10;
+
+impl Debug for Value {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Shown(self, Runs::Whole).fmt(f)
+    }
+}
+
+impl Debug for Struct {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        fields(self, Runs::Whole, f)
+    }
+}
+
+impl Debug for Range {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.start().map_or(Ok(()), |start| start.fmt(f))?;
+        f.write_str(if self.is_inclusive() { "..=" } else { ".." })?;
+        self.end().map_or(Ok(()), |end| end.fmt(f))?;
+        f.write_str(if self.exhausted { " (exhausted)" } else { "" })
+    }
+}
+
+/// A value whose `Debug` folds long runs of equal elements.
+pub(crate) struct Folded<'a>(pub(crate) &'a Value);
+
+impl Debug for Folded<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        Shown(self.0, Runs::Folded).fmt(f)
+    }
+}
+
+/// The mark of a cut: how many of what are missing.
+pub(crate) struct Missing(pub(crate) u64, pub(crate) &'static str);
+
+impl Debug for Missing {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Self(count, unit) = self;
+        let plural = if *count == 1 { "" } else { "s" };
+        write!(f, "... <{count} more {unit}{plural}>")
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Runs {
+    Whole,
+    Folded,
+}
+
+struct Shown<'a>(&'a Value, Runs);
+
+impl Debug for Shown<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let runs = self.1;
+        match self.0 {
+            Value::U8(value) => Debug::fmt(value, f),
+            Value::U16(value) => Debug::fmt(value, f),
+            Value::U32(value) => Debug::fmt(value, f),
+            Value::U64(value) => Debug::fmt(value, f),
+            Value::U128(value) => Debug::fmt(value, f),
+            Value::I8(value) => Debug::fmt(value, f),
+            Value::I16(value) => Debug::fmt(value, f),
+            Value::I32(value) => Debug::fmt(value, f),
+            Value::I64(value) => Debug::fmt(value, f),
+            Value::I128(value) => Debug::fmt(value, f),
+            Value::F16(value) => Debug::fmt(value, f),
+            Value::Bf16(value) => Debug::fmt(value, f),
+            Value::F32(value) => Debug::fmt(value, f),
+            Value::F64(value) => Debug::fmt(value, f),
+            Value::Bool(value) => Debug::fmt(value, f),
+            Value::Char(value) => Debug::fmt(value, f),
+            Value::Str(text) => Debug::fmt(text, f),
+            Value::Pointer(address) => pointer(*address).fmt(f),
+            Value::SlicePointer { address, len } => {
+                ptr::slice_from_raw_parts(pointer(*address), *len as usize).fmt(f)
+            }
+            Value::List(items) => list(items, 0, runs, f),
+            Value::Cut { kept, missing } => match &**kept {
+                Value::List(items) => list(items, *missing, runs, f),
+                text => text.fmt(f).and_then(|()| Missing(*missing, "byte").fmt(f)),
+            },
+            Value::Tuple(members) if members.is_empty() => ().fmt(f),
+            Value::Tuple(members) => tuple("", members, runs, f).finish(),
+            Value::Struct(value) => fields(value, runs, f),
+            Value::Range(range) => range.fmt(f),
+            Value::Complex(parts) => (f.debug_struct("Complex"))
+                .field("re", &parts[0])
+                .field("im", &parts[1])
+                .finish(),
+            Value::Array(array) => Debug::fmt(array, f),
+        }
+    }
+}
+
+fn pointer(address: u64) -> *const u8 {
+    ptr::without_provenance(address as usize)
+}
+
+fn tuple<'a, 'b>(
+    name: &str,
+    members: &[Value],
+    runs: Runs,
+    f: &'a mut Formatter<'b>,
+) -> fmt::DebugTuple<'a, 'b> {
+    let mut builder = f.debug_tuple(name);
+    for member in members {
+        builder.field(&Shown(member, runs));
+    }
+    builder
+}
+
+fn fields(value: &Struct, runs: Runs, f: &mut Formatter<'_>) -> fmt::Result {
+    if value.foreign == Some(Foreign::GlamMask) {
+        return mask(value, f);
+    }
+    match value.variant.form {
+        Form::Tuple => tuple(value.name(), &value.values, runs, f).finish(),
+        Form::TupleWithSkips => tuple(value.name(), &value.values, runs, f).finish_non_exhaustive(),
+        form @ (Form::Named | Form::NamedWithSkips) => {
+            let mut builder = f.debug_struct(value.name());
+            for (name, field) in value.fields() {
+                builder.field(name, &Shown(field, runs));
+            }
+            match form {
+                Form::Named => builder.finish(),
+                _ => builder.finish_non_exhaustive(),
+            }
+        }
+    }
+}
+
+fn mask(value: &Struct, f: &mut Formatter<'_>) -> fmt::Result {
+    write!(f, "{}(", value.name())?;
+    for (index, lane) in value.values.iter().enumerate() {
+        let separator = if index == 0 { "" } else { ", " };
+        let bits = u32::from(lane.as_bool() == Some(true)).wrapping_neg();
+        write!(f, "{separator}{bits:#x}")?;
+    }
+    f.write_str(")")
+}
+
+fn list(items: &[Value], missing: u64, runs: Runs, f: &mut Formatter<'_>) -> fmt::Result {
+    let mut builder = f.debug_list();
+    for run in items.chunk_by(|a, b| runs == Runs::Folded && identical(a, b)) {
+        if run.len() >= SHORTEST_FOLD {
+            builder.entry(&Repeated(Shown(&run[0], runs), run.len()));
+        } else {
+            builder.entries(run.iter().map(|item| Shown(item, runs)));
+        }
+    }
+    if missing > 0 {
+        builder.entry(&Missing(missing, "element"));
+    }
+    builder.finish()
+}
+
+struct Repeated<'a>(Shown<'a>, usize);
+
+impl Debug for Repeated<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)?;
+        write!(f, " <repeats {} times>", self.1)
+    }
+}
+
+/// Whether two elements of one list print alike. Unlike `==`, it joins NaNs and parts 0 from -0.
+fn identical(a: &Value, b: &Value) -> bool {
+    let all = |a: &[Value], b: &[Value]| {
+        a.len() == b.len() && a.iter().zip(b).all(|(a, b)| identical(a, b))
+    };
+    match (a, b) {
+        (Value::F16(_) | Value::Bf16(_) | Value::F32(_) | Value::F64(_), _) => {
+            let bits = |float: &Value| float.as_f64().filter(|x| !x.is_nan()).map(f64::to_bits);
+            bits(a) == bits(b)
+        }
+        (Value::List(a), Value::List(b)) | (Value::Tuple(a), Value::Tuple(b)) => all(a, b),
+        (Value::Complex(a), Value::Complex(b)) => all(&**a, &**b),
+        (Value::Range(a), Value::Range(b)) => {
+            a.exhausted == b.exhausted && all(&a.bounds, &b.bounds)
+        }
+        (Value::Struct(a), Value::Struct(b)) => {
+            ptr::eq(&*a.variant, &*b.variant) && all(&a.values, &b.values)
+        }
+        (
+            Value::Cut { kept, missing },
+            Value::Cut {
+                kept: other,
+                missing: others,
+            },
+        ) => missing == others && identical(kept, other),
+        _ => a == b,
+    }
+}

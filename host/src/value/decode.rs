@@ -1,0 +1,160 @@
+//! From a record's bytes to its values.
+
+use std::sync::Arc;
+
+use gprint_wire::format::Foreign;
+use gprint_wire::types::{CUT, RangeKind, SLICE_LIMIT, Scalar, tag_size};
+use half::{bf16, f16};
+
+use super::{Range, Struct, Value};
+use crate::array::Array;
+use crate::cursor::Cursor;
+use crate::types::{Type, Variant};
+
+/// A record may hold this many values, and [`VALUES_PER_BYTE`] more for each of its bytes. Without
+/// a limit, types that take no bytes would let a tiny record fill memory.
+const FREE_VALUES: usize = 1 << 20;
+const VALUES_PER_BYTE: usize = 4;
+
+/// One value of each type, or `None` if the payload is damaged. Bytes left over are padding.
+pub(crate) fn decode(types: &[Type], payload: &[u8]) -> Option<Vec<Value>> {
+    let mut decoder = Decoder {
+        bytes: Cursor::new(payload),
+        allowance: FREE_VALUES + VALUES_PER_BYTE * payload.len(),
+    };
+    decoder.values(types.iter())
+}
+
+pub(crate) fn decode_scalar(scalar: Scalar, bytes: &mut Cursor<'_>) -> Option<Value> {
+    Some(match scalar {
+        Scalar::U8 => Value::U8(bytes.u8()?),
+        Scalar::U16 => Value::U16(bytes.u16()?),
+        Scalar::U32 => Value::U32(bytes.u32()?),
+        Scalar::U64 => Value::U64(bytes.u64()?),
+        Scalar::U128 => Value::U128(u128::from_le_bytes(bytes.array()?)),
+        Scalar::I8 => Value::I8(bytes.u8()?.cast_signed()),
+        Scalar::I16 => Value::I16(bytes.u16()?.cast_signed()),
+        Scalar::I32 => Value::I32(bytes.u32()?.cast_signed()),
+        Scalar::I64 => Value::I64(bytes.u64()?.cast_signed()),
+        Scalar::I128 => Value::I128(i128::from_le_bytes(bytes.array()?)),
+        Scalar::F16 => Value::F16(f16::from_bits(bytes.u16()?)),
+        Scalar::Bf16 => Value::Bf16(bf16::from_bits(bytes.u16()?)),
+        Scalar::F32 => Value::F32(f32::from_bits(bytes.u32()?)),
+        Scalar::F64 => Value::F64(f64::from_bits(bytes.u64()?)),
+        Scalar::Bool => Value::Bool(flag(bytes)?),
+        Scalar::Char => Value::Char(char::from_u32(bytes.u32()?)?),
+        Scalar::Pointer => Value::Pointer(bytes.u64()?),
+        Scalar::SlicePointer => Value::SlicePointer {
+            address: bytes.u64()?,
+            len: bytes.u64()?,
+        },
+    })
+}
+
+fn flag(bytes: &mut Cursor<'_>) -> Option<bool> {
+    bytes.u8().filter(|byte| *byte <= 1).map(|byte| byte == 1)
+}
+
+fn marked(kept: Value, missing: u64) -> Value {
+    match missing {
+        0 => kept,
+        _ => Value::Cut {
+            kept: kept.into(),
+            missing,
+        },
+    }
+}
+
+struct Decoder<'a> {
+    bytes: Cursor<'a>,
+    /// How many more values may be made.
+    allowance: usize,
+}
+
+impl Decoder<'_> {
+    fn values<'t>(&mut self, types: impl ExactSizeIterator<Item = &'t Type>) -> Option<Vec<Value>> {
+        self.allowance = self.allowance.checked_sub(types.len())?;
+        let mut values = Vec::with_capacity(types.len());
+        for ty in types {
+            values.push(self.value(ty)?);
+        }
+        Some(values)
+    }
+
+    fn repeated(&mut self, element: &Type, count: usize) -> Option<Vec<Value>> {
+        self.values(std::iter::repeat_n(element, count))
+    }
+
+    fn value(&mut self, ty: &Type) -> Option<Value> {
+        Some(match ty {
+            Type::Scalar(scalar) => decode_scalar(*scalar, &mut self.bytes)?,
+            Type::Str => {
+                let (sent, missing) = self.length()?;
+                let text = String::from_utf8_lossy(self.bytes.bytes(sent.try_into().ok()?)?);
+                marked(Value::Str(text.into_owned()), missing)
+            }
+            Type::Array(len, element) => self.list(element, *len, 0)?,
+            Type::Slice(element) => {
+                let (sent, missing) = self.length()?;
+                self.list(element, sent, missing)?
+            }
+            Type::Tuple(members) => Value::Tuple(self.values(members.iter())?),
+            Type::Struct(variant) => Value::Struct(self.fields(variant)?),
+            Type::Enum(variants) => {
+                let index = match tag_size(variants.len()) {
+                    1 => self.bytes.u8()?.into(),
+                    _ => self.bytes.u16()?,
+                };
+                Value::Struct(self.fields(variants.get(usize::from(index))?)?)
+            }
+            Type::Range(kind, element) => Value::Range(Range {
+                kind: *kind,
+                bounds: self.repeated(element, kind.bounds())?.into(),
+                exhausted: *kind == RangeKind::Inclusive && flag(&mut self.bytes)?,
+            }),
+            Type::Complex(part) => Value::Complex(self.repeated(part, 2)?.try_into().ok()?),
+            Type::View(rank, element) => {
+                Value::Array(Array::decode_view(*rank, element, &mut self.bytes)?)
+            }
+            Type::Styled(style, inner) => {
+                let mut value = self.value(inner)?;
+                if let Value::Struct(inner) = &mut value {
+                    inner.foreign = Foreign::from_byte(*style);
+                }
+                value
+            }
+        })
+    }
+
+    /// How many elements were sent, and how many more there were.
+    fn length(&mut self) -> Option<(u64, u64)> {
+        let len = self.bytes.u64()?;
+        if len & CUT == 0 {
+            return Some((len, 0));
+        }
+        let sent = self.bytes.u32()?.into();
+        Some((sent, (len & !CUT).checked_sub(sent)?))
+    }
+
+    fn list(&mut self, element: &Type, sent: u64, missing: u64) -> Option<Value> {
+        // Only elements without bytes can outnumber the bytes left. They are cut as a slice is.
+        let outnumber = sent > SLICE_LIMIT.max(self.bytes.rest().len()) as u64;
+        let kept = match outnumber {
+            false => sent as usize,
+            true if element.size() == Some(0) => SLICE_LIMIT,
+            true => return None,
+        };
+        let list = Value::List(self.repeated(element, kept)?);
+        Some(marked(list, missing + (sent - kept as u64)))
+    }
+
+    fn fields(&mut self, variant: &Arc<Variant>) -> Option<Struct> {
+        let values = self.values(variant.fields.iter().map(|(_, ty)| ty))?;
+        self.bytes.bytes(variant.padding)?;
+        Some(Struct {
+            variant: variant.clone(),
+            values: values.into(),
+            foreign: None,
+        })
+    }
+}
