@@ -5,6 +5,8 @@ mod fast;
 mod foreign;
 mod options;
 mod styles;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::{self, Write};
 
