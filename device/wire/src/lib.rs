@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 pub mod batch;
+pub mod cformat;
 pub mod descriptor;
 pub mod format;
 pub mod ring;

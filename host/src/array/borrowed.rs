@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gprint_wire::types::ViewOrder;
+use gprint_wire::types::{Scalar, ViewOrder};
 
 use super::element::{Class, Number};
 use super::{Array, Layout};
@@ -117,11 +117,18 @@ pub(crate) struct ArrayRef<'a> {
     pub(crate) bytes: &'a [u8],
 }
 
+type ClassOf = fn(Scalar) -> Option<Class>;
+
 impl<'a> ArrayRef<'a> {
     /// Reads a number, a view, or a slice or array of numbers or of arrays.
     pub(crate) fn decode(ty: &Type, bytes: &mut Cursor<'a>) -> Option<Self> {
+        Self::decode_as(ty, bytes, Class::of)
+    }
+
+    /// The same, with another choice of the class that stands for each scalar.
+    pub(crate) fn decode_as(ty: &Type, bytes: &mut Cursor<'a>, class_of: ClassOf) -> Option<Self> {
         let (mut shape, mut element) = match ty {
-            Type::View(rank, element) => return Self::decode_view(*rank, element, bytes),
+            Type::View(rank, element) => return Self::decode_view(*rank, element, bytes, class_of),
             // A length marked as cut is more than any payload holds, so it is refused below.
             Type::Slice(element) => (vec![usize::try_from(bytes.u64()?).ok()?], &**element),
             _ => (Vec::new(), ty),
@@ -130,13 +137,24 @@ impl<'a> ArrayRef<'a> {
             shape.push(usize::try_from(*len).ok()?);
             element = inner;
         }
-        Self::decode_elements(shape, ViewOrder::RowMajor, element, bytes)
+        Self::decode_elements(shape, ViewOrder::RowMajor, element, bytes, class_of)
     }
 
-    pub(super) fn decode_view(rank: u8, element: &Type, bytes: &mut Cursor<'a>) -> Option<Self> {
+    pub(super) fn decode_view(
+        rank: u8,
+        element: &Type,
+        bytes: &mut Cursor<'a>,
+        class_of: ClassOf,
+    ) -> Option<Self> {
         let shape = (0..rank).map(|_| usize::try_from(bytes.u64()?).ok());
         let shape = shape.collect::<Option<_>>()?;
-        Self::decode_elements(shape, ViewOrder::from_byte(bytes.u8()?)?, element, bytes)
+        Self::decode_elements(
+            shape,
+            ViewOrder::from_byte(bytes.u8()?)?,
+            element,
+            bytes,
+            class_of,
+        )
     }
 
     fn decode_elements(
@@ -144,6 +162,7 @@ impl<'a> ArrayRef<'a> {
         order: ViewOrder,
         element: &Type,
         bytes: &mut Cursor<'a>,
+        class_of: ClassOf,
     ) -> Option<Self> {
         let (part, complex) = match element {
             Type::Complex(part) => (&**part, true),
@@ -158,7 +177,7 @@ impl<'a> ArrayRef<'a> {
                 ViewOrder::ColumnMajor => Layout::ColumnMajor,
                 ViewOrder::RowMajor | ViewOrder::OutOfBounds => Layout::RowMajor,
             },
-            class: Class::of(*scalar)?,
+            class: class_of(*scalar)?,
             complex,
             out_of_bounds: order == ViewOrder::OutOfBounds,
         };

@@ -120,6 +120,11 @@ impl Class {
     pub(crate) fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
     }
+
+    /// Widens an `f16` or `bf16`, which is exact, for a format that lacks it.
+    pub(super) fn half_as_single(self, bytes: &[u8]) -> [u8; 4] {
+        (self.read(bytes).to_f64() as f32).to_le_bytes()
+    }
 }
 
 /// A real value of any class, held exactly. Two of one class compare as their values do.

@@ -1,12 +1,26 @@
 //! Numeric arrays: MATLAB's `disp` and `save`, for kernels' records and for the host's own data.
 
 mod borrowed;
+mod cells;
 mod debug;
+#[cfg(feature = "cust")]
+mod device;
+mod disp;
 mod element;
+mod mat;
+mod npy;
+mod render;
+mod save;
+mod summary;
 
-pub(crate) use borrowed::ArrayRef;
 use borrowed::Header;
+pub(crate) use borrowed::{ArrayRef, OutOfBounds};
+pub use disp::Disp;
+pub(crate) use element::Number;
 pub use element::{Class, Element};
+pub(crate) use render::{decode_str, render_disp, render_save};
+pub use save::{SaveFormat, Saver};
+pub use summary::Summary;
 
 use crate::cursor::Cursor;
 use crate::types::Type;
@@ -21,7 +35,7 @@ pub enum Layout {
     ColumnMajor,
 }
 
-/// Why an [`Array`] could not be made.
+/// Why an [`Array`] or a [`SaveFormat`] could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ArrayError {
@@ -52,6 +66,9 @@ pub enum ArrayError {
         /// The array's shape.
         within: Vec<usize>,
     },
+    /// The text names no [`SaveFormat`].
+    #[error("{0:?} is no format for arrays; use `npy` or `mat`")]
+    Format(String),
 }
 
 /// The wire gives a view's rank one byte.
@@ -107,7 +124,7 @@ impl Array {
     }
 
     pub(crate) fn decode_view(rank: u8, element: &Type, bytes: &mut Cursor<'_>) -> Option<Self> {
-        Some(ArrayRef::decode_view(rank, element, bytes)?.to_array())
+        Some(ArrayRef::decode_view(rank, element, bytes, Class::of)?.to_array())
     }
 
     /// Copies `elements` into an array of one dimension.
