@@ -17,7 +17,8 @@ mod sealed {
 )]
 pub trait Element: Format + Copy + sealed::Sealed {}
 
-/// A complex number, laid out as CUDA's and `num-complex`'s are.
+/// A complex number, laid out as CUDA's and `num-complex`'s are. `bytemuck::cast_slice` reads
+/// interleaved parts as these.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Complex<T> {
@@ -26,6 +27,11 @@ pub struct Complex<T> {
     /// The imaginary part.
     pub im: T,
 }
+
+// SAFETY: both fields are `T`s.
+unsafe impl<T: bytemuck::Zeroable> bytemuck::Zeroable for Complex<T> {}
+// SAFETY: two fields of one type in C's layout leave no padding.
+unsafe impl<T: bytemuck::Pod> bytemuck::Pod for Complex<T> {}
 
 impl<T: Format> Format for Complex<T> {
     const TYPE: &'static Type = &Type::Complex(T::TYPE);
@@ -113,9 +119,9 @@ impl<'a, T: Element, const RANK: usize> View<'a, T, RANK> {
             strides[axis] = len as isize;
             len = len.saturating_mul(shape[axis]);
         }
-        // SAFETY: the view is only read if `data` is long enough for it.
         Self {
             in_bounds: len <= data.len(),
+            // SAFETY: the view is only read if `data` is long enough for it.
             ..unsafe { Self::from_raw(data.as_ptr(), shape, strides) }
         }
     }
@@ -175,11 +181,11 @@ impl<T: Element, const RANK: usize> Format for View<'_, T, RANK> {
 )]
 pub trait Array: Format {}
 
-/// An element, or nested arrays of them: every row has the same shape.
 #[diagnostic::on_unimplemented(
-    message = "a `{Self}` can't be an element or a row of a numeric array"
+    message = "`gdisp!` can't show a `{Self}`",
+    note = "pass a number, a string, an array or slice of numbers, or a `gprint_device::View`; `gdbg!` shows other types"
 )]
-pub trait Row: Format {}
+pub trait DispArgument: Format {}
 
 #[diagnostic::on_unimplemented(
     message = "`gfprintf!` can't print a `{Self}`",
@@ -187,13 +193,27 @@ pub trait Row: Format {}
 )]
 pub trait FprintfArgument: Format {}
 
+/// An element, or nested arrays of them: every row has the same shape.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` can't be an element or a row of a numeric array"
+)]
+pub trait Row: Format {}
+
+/// The same for `gfprintf!`, whose arrays may also hold characters and pointers.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` can't be an element or a row of an array that `gfprintf!` prints"
+)]
+pub trait FprintfRow: Format {}
+
 macro_rules! elements {
     ($($element:ty),*) => {$(
         impl sealed::Sealed for $element {}
         impl Element for $element {}
-        impl Row for $element {}
         impl Array for $element {}
+        impl DispArgument for $element {}
         impl FprintfArgument for $element {}
+        impl Row for $element {}
+        impl FprintfRow for $element {}
     )*};
 }
 
@@ -202,32 +222,50 @@ elements!(
 );
 elements!(f32, f64, bool, Complex<f32>, Complex<f64>);
 #[cfg(feature = "half")]
-elements!(half::f16, half::bf16);
+elements!(
+    half::f16,
+    half::bf16,
+    Complex<half::f16>,
+    Complex<half::bf16>
+);
 
 impl<T: Row, const N: usize> Row for [T; N] {}
+impl<T: FprintfRow, const N: usize> FprintfRow for [T; N] {}
 
 macro_rules! containers {
-    ($($marker:ident),*) => {$(
-        impl<T: Row, const N: usize> $marker for [T; N] {}
-        impl<T: Row> $marker for [T] {}
+    ($($marker:ident of $row:ident),*) => {$(
+        impl<T: $row, const N: usize> $marker for [T; N] {}
+        impl<T: $row> $marker for [T] {}
         impl<T: Element, const RANK: usize> $marker for View<'_, T, RANK> {}
         impl<T: $marker + ?Sized> $marker for &T {}
         impl<T: $marker + ?Sized> $marker for &mut T {}
     )*};
 }
 
-containers!(Array, FprintfArgument);
+containers!(Array of Row, DispArgument of Row, FprintfArgument of FprintfRow);
 
-impl FprintfArgument for char {}
+impl DispArgument for str {}
 impl FprintfArgument for str {}
+impl FprintfArgument for char {}
+impl FprintfRow for char {}
 impl<T> FprintfArgument for *const T {}
+impl<T> FprintfRow for *const T {}
 impl<T> FprintfArgument for *mut T {}
+impl<T> FprintfRow for *mut T {}
 
+/// Checks `gsave!`'s array.
 #[inline(always)]
 pub fn array<T: Array + ?Sized>(value: &T) -> &T {
     value
 }
 
+/// Checks `gdisp!`'s argument.
+#[inline(always)]
+pub fn disp_argument<T: DispArgument + ?Sized>(value: &T) -> &T {
+    value
+}
+
+/// Checks each of `gfprintf!`'s arguments.
 #[inline(always)]
 pub fn fprintf_argument<T: FprintfArgument + ?Sized>(value: &T) -> &T {
     value

@@ -1,5 +1,6 @@
 //! `gfprintf!`.
 
+use gprint_wire::cformat::{self, Piece};
 use proc_macro2::TokenStream;
 use syn::parse::ParseStream;
 use syn::{Expr, Token};
@@ -10,9 +11,22 @@ use crate::site::{Operand, Site, bracketed};
 /// `[$crate] "format", arguments`
 pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let mut site = Site::new(bracketed(input)?, "Fprintf");
-    site.format = format_text(&input.parse::<Expr>()?)?;
+    let literal: Expr = input.parse()?;
+    site.format = format_text(&literal)?;
+    let error = |message: &str| syn::Error::new_spanned(&literal, message);
+    let mut converts = false;
+    for piece in cformat::parse(&site.format) {
+        let piece = piece.map_err(|fault| error(&fault.to_string()))?;
+        converts |= matches!(piece, Piece::Conversion(_));
+    }
     while input.parse::<Option<Token![,]>>()?.is_some() && !input.is_empty() {
         site.push(Operand::new(input.parse()?), "fprintf_argument");
+    }
+    // MATLAB ignores the values of a format that has no conversion, which would hide this slip.
+    if !converts && !site.operands.is_empty() && site.format.contains('{') {
+        return Err(error(
+            "`gfprintf!` takes C's conversions, such as `%d`; for `{}`, use `gprint!`",
+        ));
     }
     Ok(site.log())
 }

@@ -2,7 +2,7 @@
 
 use super::pointer::Pointer;
 use super::{Format, spec};
-pub use crate::view::{array, fprintf_argument};
+pub use crate::view::{array, disp_argument, fprintf_argument};
 
 macro_rules! checks {
     ($($name:ident: $bound:path),*) => {$(

@@ -1,4 +1,4 @@
-/// Shows a number, an array, a slice or a [`View`](crate::View) as MATLAB's `disp` does.
+/// Shows a number, a string, an array, a slice or a [`View`](crate::View) as MATLAB's `disp` does.
 /// `gdisp!(long: value)` is its `format long`.
 ///
 /// ```
@@ -8,8 +8,8 @@
 /// ```
 #[macro_export]
 macro_rules! gdisp {
-    (long: $value:expr $(,)?) => { $crate::__private::values!([$crate] DispLong array = $value) };
-    ($value:expr $(,)?) => { $crate::__private::values!([$crate] Disp array = $value) };
+    (long: $value:expr $(,)?) => { $crate::__private::values!([$crate] DispLong disp_argument = $value) };
+    ($value:expr $(,)?) => { $crate::__private::values!([$crate] Disp disp_argument = $value) };
 }
 
 /// Prints as MATLAB's `fprintf` does: C's conversions, with the format repeated over arrays in

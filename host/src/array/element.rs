@@ -10,11 +10,16 @@ mod sealed {
         const CLASS: super::Class;
         const COMPLEX: bool = false;
     }
+
+    /// An element that is not itself complex.
+    pub trait Part {}
 }
+use sealed::Part;
 pub(super) use sealed::Sealed;
 
 /// A Rust type that an [`Array`](super::Array) can hold: an integer, a float (`half`'s too), `bool`,
-/// or with the feature `num-complex` a `Complex` of numbers. `usize` and `isize` count as 64 bits.
+/// or a `Complex` of numbers: `gprint_device`'s, or with the feature `num-complex` that crate's.
+/// `usize` and `isize` count as 64 bits.
 pub trait Element: Sealed {}
 
 macro_rules! classes {
@@ -30,6 +35,7 @@ macro_rules! classes {
         $(impl Sealed for $ty {
             const CLASS: Class = Class::$class;
         }
+        impl Part for $ty {}
         impl Element for $ty {})*
 
         impl Class {
@@ -94,21 +100,19 @@ const _: () = {
     impl Element for isize {}
 };
 
-#[cfg(feature = "num-complex")]
-const _: () = {
-    use num_complex::Complex;
+macro_rules! complex {
+    ($complex:ty) => {
+        impl<T: Element + bytemuck::Pod + Part> Sealed for $complex {
+            const CLASS: Class = T::CLASS;
+            const COMPLEX: bool = true;
+        }
+        impl<T: Element + bytemuck::Pod + Part> Element for $complex {}
+    };
+}
 
-    macro_rules! complex {
-        ($($part:ty)*) => {$(
-            impl Sealed for Complex<$part> {
-                const CLASS: Class = <$part>::CLASS;
-                const COMPLEX: bool = true;
-            }
-            impl Element for Complex<$part> {}
-        )*};
-    }
-    complex!(u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f16 bf16 f32 f64);
-};
+complex!(gprint_device::Complex<T>);
+#[cfg(feature = "num-complex")]
+complex!(num_complex::Complex<T>);
 
 #[inline]
 fn read<T: Element>(bytes: &[u8]) -> T {

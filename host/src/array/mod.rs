@@ -12,6 +12,8 @@ mod npy;
 mod render;
 mod save;
 mod summary;
+#[cfg(test)]
+mod tests;
 
 use borrowed::Header;
 pub(crate) use borrowed::{ArrayRef, OutOfBounds};
