@@ -122,6 +122,13 @@ impl Words for Slot {
 /// The body of `panic_handler!(report)`.
 #[inline(always)]
 pub fn report_panic(info: &PanicInfo<'_>) -> ! {
+    let (file, line, column) = info.location().map_or(("", 0, 0), |at| (at.file(), at.line(), at.column()));
+    report_panic_at(file, line, column, info.message())
+}
+
+/// Reports a panic as a failure. The emulator calls it too.
+#[inline(always)]
+pub fn report_panic_at(file: &str, line: u32, column: u32, message: impl fmt::Display) -> ! {
     struct Panic;
     impl Site for Panic {
         const PLACE: &'static Place = &Place {
@@ -136,12 +143,9 @@ pub fn report_panic(info: &PanicInfo<'_>) -> ! {
             names: &["file", "line", "column", "message"],
         };
     }
-    let (file, line, column) = info
-        .location()
-        .map_or(("", 0, 0), |at| (at.file(), at.line(), at.column()));
     fail::<Panic, _>(Both(
         Both(file, line),
-        Both(column, Formatted(info.message())),
+        Both(column, Formatted(message)),
     ))
 }
 

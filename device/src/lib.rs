@@ -30,12 +30,14 @@
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
 
+#[allow(missing_docs)]
 mod arch;
 pub mod compat;
 mod failure;
 mod format;
 mod gate;
 mod macros;
+#[allow(missing_docs)]
 mod site;
 mod view;
 mod writer;
@@ -51,7 +53,7 @@ pub mod __private {
     #[cfg(not(target_os = "cuda"))]
     pub use crate::arch::emulation;
     pub use crate::arch::{breakpoint, shared_memory};
-    pub use crate::failure::{fail, report_panic, trap};
+    pub use crate::failure::{fail, report_panic, report_panic_at, trap};
     pub use crate::format::{Both, Encoder, Neither, Words, check};
     pub use crate::gate::{admits, breaks};
     pub use crate::site::Site;

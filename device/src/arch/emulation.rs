@@ -1,5 +1,4 @@
 //! The socket that the emulator plugs into: a [`Machine`] for the current OS thread.
-#![allow(missing_docs)]
 
 use core::alloc::Layout;
 use core::any::TypeId;

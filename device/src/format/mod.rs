@@ -1,7 +1,9 @@
 //! The types that can be logged, and how their values become bytes.
 
+#[allow(missing_docs)]
 pub mod check;
 mod composite;
+#[allow(missing_docs)]
 mod encoder;
 mod pointer;
 mod scalar;
