@@ -122,7 +122,9 @@ impl Words for Slot {
 /// The body of `panic_handler!(report)`.
 #[inline(always)]
 pub fn report_panic(info: &PanicInfo<'_>) -> ! {
-    let (file, line, column) = info.location().map_or(("", 0, 0), |at| (at.file(), at.line(), at.column()));
+    let (file, line, column) = info
+        .location()
+        .map_or(("", 0, 0), |at| (at.file(), at.line(), at.column()));
     report_panic_at(file, line, column, info.message())
 }
 
@@ -143,10 +145,7 @@ pub fn report_panic_at(file: &str, line: u32, column: u32, message: impl fmt::Di
             names: &["file", "line", "column", "message"],
         };
     }
-    fail::<Panic, _>(Both(
-        Both(file, line),
-        Both(column, Formatted(message)),
-    ))
+    fail::<Panic, _>(Both(Both(file, line), Both(column, Formatted(message))))
 }
 
 /// Text that only `core::fmt` can make. It is formatted twice, as its length goes first.

@@ -1,0 +1,148 @@
+//! Many records, still in the layout of their batches.
+
+use std::sync::Arc;
+
+use gprint_wire::batch::{HEADER_WORDS, Header};
+
+use crate::record::Launch;
+use crate::{Record, Site};
+
+/// A batch of whole records, as offsets into its chunk.
+#[derive(Clone, Copy)]
+pub(super) struct Run {
+    pub(super) header: usize,
+    pub(super) payload: usize,
+    /// For each lane.
+    pub(super) words: usize,
+    pub(super) lanes: u32,
+    pub(super) site: u32,
+    pub(super) launch: u32,
+}
+
+pub(crate) struct Chunk {
+    pub(super) words: Vec<u64>,
+    pub(super) runs: Vec<Run>,
+    pub(super) sites: Arc<Vec<Arc<Site>>>,
+    pub(super) launches: Vec<Arc<Launch>>,
+}
+
+/// The numbers of the set bits, lowest first.
+pub(crate) fn lanes_of(mut mask: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros())?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}
+
+impl Chunk {
+    pub(super) fn new(words: Vec<u64>, sites: &Arc<Vec<Arc<Site>>>) -> Self {
+        Self {
+            words,
+            runs: Vec::new(),
+            sites: Arc::clone(sites),
+            launches: Vec::new(),
+        }
+    }
+
+    /// The index for a run of `launch`.
+    pub(super) fn launch_index(&mut self, launch: &Arc<Launch>) -> u32 {
+        if !self
+            .launches
+            .last()
+            .is_some_and(|last| Arc::ptr_eq(last, launch))
+        {
+            self.launches.push(Arc::clone(launch));
+        }
+        self.launches.len() as u32 - 1
+    }
+
+    pub(super) fn header(&self, run: &Run) -> &Header {
+        bytemuck::from_bytes(bytemuck::cast_slice(
+            &self.words[run.header..][..HEADER_WORDS],
+        ))
+    }
+
+    /// The words of one of the run's lanes.
+    #[inline]
+    pub(super) fn lane_words(&self, run: &Run, lane: u32) -> impl Iterator<Item = u64> {
+        let (count, rank) = (
+            run.lanes.count_ones() as usize,
+            (run.lanes & ((1 << lane) - 1)).count_ones() as usize,
+        );
+        (0..run.words).map(move |word| self.words[run.payload + word * count + rank])
+    }
+
+    pub(super) fn record(&self, run: &Run, lane: u32) -> Record {
+        let header = self.header(run);
+        Record {
+            site: Arc::clone(&self.sites[run.site as usize]),
+            launch: Arc::clone(&self.launches[run.launch as usize]),
+            block: header.block_index(),
+            block_dim: header.block_dim(),
+            thread: header.warp() * 32 + lane,
+            time: header.time,
+            words: self.lane_words(run, lane).collect(),
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        size_of_val(self.words.as_slice()) + size_of_val(self.runs.as_slice())
+    }
+
+    /// Lends each record in turn. One is reused, so that the hot path allocates nothing.
+    #[inline]
+    pub(crate) fn try_for_each<E>(
+        &self,
+        mut visit: impl FnMut(&Record) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let Some(first) = self.runs.first() else {
+            return Ok(());
+        };
+        let mut record = self.record(first, first.lanes.trailing_zeros());
+        for run in &self.runs {
+            let (site, launch) = (
+                &self.sites[run.site as usize],
+                &self.launches[run.launch as usize],
+            );
+            // The reference counts are shared with the other formatting threads: leave them be.
+            if !Arc::ptr_eq(&record.site, site) {
+                record.site = Arc::clone(site);
+            }
+            if !Arc::ptr_eq(&record.launch, launch) {
+                record.launch = Arc::clone(launch);
+            }
+            let header = self.header(run);
+            (record.block, record.block_dim, record.time) =
+                (header.block_index(), header.block_dim(), header.time);
+            record.words.resize(run.words, 0);
+            let count = run.lanes.count_ones() as usize;
+            for (rank, lane) in lanes_of(run.lanes).enumerate() {
+                record.thread = header.warp() * 32 + lane;
+                for (index, word) in record.words.iter_mut().enumerate() {
+                    *word = self.words[run.payload + index * count + rank];
+                }
+                visit(&record)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn into_records(self) -> impl Iterator<Item = Record> + Send {
+        let (mut run, mut taken) = (0, 0);
+        std::iter::from_fn(move || {
+            let current = self.runs.get(run)?;
+            let lane = (current.lanes & !taken).trailing_zeros();
+            taken |= 1 << lane;
+            if taken == current.lanes {
+                (run, taken) = (run + 1, 0);
+            }
+            Some(self.record(current, lane))
+        })
+    }
+
+    /// The buffer, to be used again.
+    pub(crate) fn into_words(self) -> Vec<u64> {
+        self.words
+    }
+}

@@ -1,0 +1,109 @@
+//! Records kept in memory, for tests.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+
+use super::Sink;
+use super::lines::Lines;
+use crate::{Entry, Loss, Notice, Record, lock};
+
+/// Keeps all that it is given. Clones share one store: give one to the logger and read another.
+///
+/// ```
+/// let capture = gprint::sink::Capture::new();
+/// let logger = gprint::Logger::builder().sink(capture.clone()).build()?;
+/// // SAFETY: the kernel touches no memory.
+/// unsafe { logger.emulate(1, 2, || gprint_device::gprintln!("hi"))? };
+/// assert_eq!(capture.text(), "hi\nhi\n");
+/// # Ok::<(), gprint::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Capture {
+    entries: Arc<Mutex<Vec<Entry>>>,
+}
+
+impl Capture {
+    /// An empty one.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The messages so far, as lines, with no level or prefix.
+    pub fn text(&self) -> String {
+        let (mut lines, mut text) = (Lines::default(), String::new());
+        for entry in lock(&self.entries).iter() {
+            match entry {
+                Entry::Record(record) => lines.push(record, |_, line| text.push_str(line)),
+                Entry::Sync => lines.end_all(|_, line| text.push_str(line)),
+                Entry::Notice(_) => {}
+            }
+        }
+        lines.end_all(|_, line| text.push_str(line));
+        text
+    }
+
+    /// The records so far.
+    pub fn records(&self) -> Vec<Record> {
+        self.select(|entry| {
+            if let Entry::Record(record) = entry {
+                Some(record)
+            } else {
+                None
+            }
+        })
+    }
+
+    /// The notices so far.
+    pub fn notices(&self) -> Vec<Notice> {
+        self.select(|entry| {
+            if let Entry::Notice(notice) = entry {
+                Some(notice)
+            } else {
+                None
+            }
+        })
+    }
+
+    /// The notices that are losses.
+    pub fn losses(&self) -> Vec<Loss> {
+        self.select(|entry| {
+            if let Entry::Notice(Notice::Loss(loss)) = entry {
+                Some(loss)
+            } else {
+                None
+            }
+        })
+    }
+
+    /// Forgets everything so far.
+    pub fn clear(&self) {
+        lock(&self.entries).clear();
+    }
+
+    fn select<T: Clone>(&self, pick: impl Fn(&Entry) -> Option<&T>) -> Vec<T> {
+        lock(&self.entries)
+            .iter()
+            .filter_map(pick)
+            .cloned()
+            .collect()
+    }
+
+    fn keep(&self, entry: Entry) -> io::Result<()> {
+        lock(&self.entries).push(entry);
+        Ok(())
+    }
+}
+
+impl Sink for Capture {
+    fn record(&mut self, record: &Record) -> io::Result<()> {
+        self.keep(Entry::Record(record.clone()))
+    }
+
+    fn notice(&mut self, notice: &Notice) -> io::Result<()> {
+        self.keep(Entry::Notice(notice.clone()))
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.keep(Entry::Sync)
+    }
+}

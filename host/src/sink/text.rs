@@ -1,0 +1,237 @@
+//! Records as lines of text.
+
+use std::cell::Cell;
+use std::fmt::{self, Write as _};
+use std::io::{self, IsTerminal, Write};
+
+use anstyle::AnsiColor;
+
+use super::Sink;
+use super::lines::{Lines, write_piece};
+use crate::decode::Chunk;
+use crate::{Kind, Record};
+
+const BUFFER_BYTES: usize = 64 << 10;
+/// A chunk whose text is longer is not rendered ahead, but a record at a time.
+const RENDERED_BYTES: usize = 4 << 20;
+
+/// Writes records as lines, joining each thread's `gprint!` pieces. A level macro's line starts
+/// with its level, block and thread.
+pub struct Text {
+    target: Target,
+    style: Style,
+    lines: Lines,
+    buffer: String,
+}
+
+pub(super) enum Target {
+    Stdout,
+    Stderr,
+    Writer(Box<dyn Write + Send>),
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Style {
+    prefix: bool,
+    color: bool,
+}
+
+impl Text {
+    fn to(target: Target, is_terminal: bool) -> Self {
+        let color =
+            is_terminal && !anstyle_query::no_color() && anstyle_query::term_supports_color();
+        Self {
+            target,
+            style: Style {
+                prefix: false,
+                color,
+            },
+            lines: Lines::default(),
+            buffer: String::new(),
+        }
+    }
+
+    /// To any writer, without colour. It needs no buffer of its own.
+    pub fn new(writer: impl Write + Send + 'static) -> Self {
+        Self::to(Target::Writer(Box::new(writer)), false)
+    }
+
+    /// To stdout, as `print!` writes, so `cargo test` captures it. In colour on a terminal, unless
+    /// `NO_COLOR` is set.
+    pub fn stdout() -> Self {
+        Self::to(Target::Stdout, io::stdout().is_terminal())
+    }
+
+    /// As [`Text::stdout`], to stderr.
+    pub fn stderr() -> Self {
+        Self::to(Target::Stderr, io::stderr().is_terminal())
+    }
+
+    /// Starts each line with `file:line block 0 thread 3: `.
+    #[must_use]
+    pub fn prefix(mut self, on: bool) -> Self {
+        self.style.prefix = on;
+        self
+    }
+
+    /// Colours levels and prefixes, or doesn't.
+    #[must_use]
+    pub fn color(mut self, on: bool) -> Self {
+        self.style.color = on;
+        self
+    }
+
+    pub(crate) fn style(&self) -> Style {
+        self.style
+    }
+
+    /// Writes what [`Style::render`] made, unless it might continue an unfinished line.
+    pub(crate) fn write_rendered(&mut self, text: &str) -> io::Result<bool> {
+        if self.lines.is_empty() {
+            self.write_buffer()?;
+            self.target.write(text)?;
+        }
+        Ok(self.lines.is_empty())
+    }
+
+    fn write_buffer(&mut self) -> io::Result<()> {
+        let written = if self.buffer.is_empty() {
+            Ok(())
+        } else {
+            self.target.write(&self.buffer)
+        };
+        self.buffer.clear();
+        written
+    }
+}
+
+impl Sink for Text {
+    fn record(&mut self, record: &Record) -> io::Result<()> {
+        self.lines.push(record, |first, text| {
+            self.style.write_lines(first, text, &mut self.buffer)
+        });
+        if self.buffer.len() >= BUFFER_BYTES {
+            self.write_buffer()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.write_buffer()?;
+        match &mut self.target {
+            Target::Writer(writer) => writer.flush(),
+            // Every text ends a line, which std's own streams pass on at once.
+            Target::Stdout | Target::Stderr => Ok(()),
+        }
+    }
+
+    fn sync(&mut self) -> io::Result<()> {
+        self.lines
+            .end_all(|first, text| self.style.write_lines(first, text, &mut self.buffer));
+        self.flush()
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Text").finish_non_exhaustive()
+    }
+}
+
+impl Target {
+    pub(super) fn write(&mut self, text: &str) -> io::Result<()> {
+        /// Only `print!` is captured by `cargo test`, and it panics on an error that it hears of.
+        struct KeepError<'a>(&'a str, Cell<Option<io::Error>>);
+        impl fmt::Display for KeepError<'_> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.1.set(
+                    f.write_str(self.0)
+                        .err()
+                        .map(|_| io::Error::last_os_error()),
+                );
+                Ok(())
+            }
+        }
+        let quiet = KeepError(text, Cell::new(None));
+        match self {
+            Self::Stdout => print!("{quiet}"),
+            Self::Stderr => eprint!("{quiet}"),
+            Self::Writer(writer) => writer.write_all(text.as_bytes())?,
+        }
+        quiet.1.take().map_or(Ok(()), Err)
+    }
+}
+
+impl Style {
+    /// Appends a whole chunk's lines. Returns `None` if they must be taken one by one instead: a
+    /// line is unfinished, or `takes` refuses a kind.
+    pub(crate) fn render(
+        self,
+        chunk: &Chunk,
+        takes: impl Fn(Kind) -> bool,
+        out: &mut String,
+    ) -> Option<()> {
+        let render = |record: &Record| {
+            let start = out.len();
+            self.write_head(record, out);
+            let text = out.len();
+            write_piece(record, out);
+            if out.len() == text {
+                out.truncate(start);
+            }
+            let is_whole = out.len() == start || out.ends_with('\n');
+            (is_whole && takes(record.site.kind()) && out.len() <= RENDERED_BYTES)
+                .then_some(())
+                .ok_or(())
+        };
+        chunk.try_for_each(render).ok()
+    }
+
+    fn write_lines(self, first: &Record, text: &str, out: &mut String) {
+        self.write_head(first, out);
+        out.push_str(text);
+    }
+
+    #[inline]
+    fn write_head(self, record: &Record, out: &mut String) {
+        // `gdbg!` names its place and thread itself.
+        if record.level().is_some() || self.prefix && record.site.kind() != Kind::Dbg {
+            // Writing to a `String` can't fail.
+            let _ = self.write_origin(record, out);
+        }
+    }
+
+    fn write_origin(self, record: &Record, out: &mut String) -> fmt::Result {
+        let paint = |style| {
+            if self.color {
+                style
+            } else {
+                anstyle::Style::new()
+            }
+        };
+        if let Some(level) = record.level() {
+            let colors = [
+                AnsiColor::Red,
+                AnsiColor::Yellow,
+                AnsiColor::Green,
+                AnsiColor::Blue,
+                AnsiColor::Cyan,
+            ];
+            let style = paint(colors[level as usize - 1].on_default());
+            write!(out, "{style}{level:5}{style:#} ")?;
+        }
+        let dim = paint(anstyle::Style::new().dimmed());
+        write!(out, "{dim}")?;
+        if self.prefix {
+            write!(out, "{} ", record.site)?;
+        }
+        // A matrix starts on a line of its own, to keep its columns.
+        let gap = if record.site.kind() == Kind::Disp {
+            '\n'
+        } else {
+            ' '
+        };
+        write!(out, "{}:{dim:#}{gap}", record.origin())
+    }
+}
