@@ -9,6 +9,7 @@ mod disp;
 mod element;
 mod mat;
 mod npy;
+mod record;
 mod render;
 mod save;
 mod summary;
