@@ -5,9 +5,13 @@ pub mod check;
 mod composite;
 #[allow(missing_docs)]
 mod encoder;
+#[cfg(feature = "glam")]
+mod glam;
 mod pointer;
 mod scalar;
 pub mod spec;
+#[cfg(feature = "vek")]
+mod vek;
 
 use gprint_wire::types::Type;
 
