@@ -1,5 +1,7 @@
 //! Exact digits of integers and floats, in integer arithmetic. All that is written is ASCII.
 
+use super::room::Room;
+
 /// The most decimals whose value fits 64 bits.
 pub(super) const MAX_DECIMALS: usize = 19;
 
@@ -14,20 +16,12 @@ const POWERS_OF_TEN: [u64; MAX_DECIMALS + 1] = {
 const EIGHT_DIGITS: u64 = POWERS_OF_TEN[8];
 const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 
-/// Appends the first `len` bytes. Copying a fixed number and dropping the rest needs no `memcpy`.
-#[inline]
-pub(super) fn put<const N: usize>(out: &mut Vec<u8>, bytes: [u8; N], len: usize) {
-    let end = out.len() + len;
-    out.extend_from_slice(&bytes);
-    out.truncate(end);
-}
-
 /// The eight digits of a number below 10^8, one in each byte, the first in the lowest.
-#[inline]
-fn spread(number: u64) -> u64 {
+#[inline(always)]
+fn spread(number: u32) -> u64 {
     // Each round splits every lane in two. The products and shifts divide by 100 and by 10,
     // exactly for lanes below 10,000 and below 100.
-    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
     let high = (fours * 5243) >> 19 & 0x0000_007F_0000_007F;
     let twos = high | (fours - high * 100) << 16;
     let high = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
@@ -35,73 +29,69 @@ fn spread(number: u64) -> u64 {
 }
 
 /// Appends the last `count` of eight spread digits, and at least one.
-#[inline]
-fn put_last(digits: u64, count: usize, out: &mut Vec<u8>) {
-    put(
-        out,
-        ((digits | ZEROS) >> (64 - 8 * count)).to_le_bytes(),
-        count,
-    );
+#[inline(always)]
+fn put_last(digits: u64, count: usize, room: &mut Room<'_>) {
+    room.put(((digits | ZEROS) >> (64 - 8 * count)).to_le_bytes(), count);
 }
 
-#[inline]
-pub(super) fn decimal(number: u64, out: &mut Vec<u8>) {
+#[inline(always)]
+pub(super) fn decimal(number: u64, room: &mut Room<'_>) {
     if number < 10 {
-        out.push(b'0' + number as u8);
+        room.put([b'0' + number as u8], 1);
     } else if number < EIGHT_DIGITS {
-        let digits = spread(number);
-        put_last(digits, 8 - digits.trailing_zeros() as usize / 8, out);
+        let digits = spread(number as u32);
+        put_last(digits, 8 - digits.trailing_zeros() as usize / 8, room);
     } else {
-        long(number, number.ilog10() as usize + 1, out);
+        zero_padded(number, number.ilog10() as usize + 1, room);
     }
 }
 
-/// Appends a number of at most `count` digits, with zeros before it to make up that many.
-#[inline]
-fn zero_padded(number: u64, count: usize, out: &mut Vec<u8>) {
-    match count {
-        ..=8 => put_last(spread(number), count, out),
-        _ => long(number, count, out),
+/// Appends a number of at most `count` digits, with zeros before it to make up that many: 1 to 24.
+#[inline(always)]
+fn zero_padded(mut number: u64, mut count: usize, room: &mut Room<'_>) {
+    for lower in [16, 8] {
+        if count > lower {
+            let high = number / POWERS_OF_TEN[lower];
+            put_last(spread(high as u32), count - lower, room);
+            (number, count) = (number % POWERS_OF_TEN[lower], lower);
+        }
     }
+    put_last(spread(number as u32), count, room);
 }
 
-#[inline(never)]
-fn long(number: u64, count: usize, out: &mut Vec<u8>) {
-    zero_padded(number / EIGHT_DIGITS, count - 8, out);
-    put_last(spread(number % EIGHT_DIGITS), 8, out);
-}
-
-pub(super) fn hex(number: u64, upper: bool, out: &mut Vec<u8>) {
+#[inline(always)]
+pub(super) fn hex(number: u64, upper: bool, room: &mut Room<'_>) {
     let letters = if upper {
         b"0123456789ABCDEF"
     } else {
         b"0123456789abcdef"
     };
-    let places = (0..=(number | 1).ilog2() / 4).rev();
-    out.extend(places.map(|place| letters[(number >> (4 * place) & 15) as usize]));
+    for place in (0..(number | 1).ilog2() / 4 + 1).rev() {
+        room.put([letters[(number >> (4 * place) & 15) as usize]], 1);
+    }
 }
 
 /// A float's magnitude in decimal.
 pub(super) struct Decimal {
     whole: u64,
     fraction: u64,
-    pub(super) decimals: usize,
+    decimals: usize,
 }
 
 impl Decimal {
-    #[inline]
-    pub(super) fn write(&self, out: &mut Vec<u8>) {
-        decimal(self.whole, out);
+    #[inline(always)]
+    pub(super) fn put(&self, room: &mut Room<'_>) {
+        decimal(self.whole, room);
         if self.decimals > 0 {
-            out.push(b'.');
-            zero_padded(self.fraction, self.decimals, out);
+            room.put(*b".", 1);
+            zero_padded(self.fraction, self.decimals, room);
         }
     }
 }
 
 /// The magnitude as a 53-bit mantissa over 2^shift, if the shift is positive. Zero and subnormals
 /// come out as some number below 2^-1022.
-#[inline]
+#[inline(always)]
 fn split(value: f64) -> Option<(u64, u32)> {
     let bits = value.abs().to_bits();
     let shift = 1075u32.saturating_sub((bits >> 52) as u32);
@@ -110,7 +100,7 @@ fn split(value: f64) -> Option<(u64, u32)> {
 
 /// The magnitude to this many decimals, a tie going to the even digit as in std. `None` from 2^52
 /// up, and for NaN.
-#[inline]
+#[inline(always)]
 pub(super) fn rounded(value: f64, decimals: usize) -> Option<Decimal> {
     let (mantissa, shift) = split(value)?;
     let scale = POWERS_OF_TEN[decimals];
@@ -140,13 +130,14 @@ pub(super) fn rounded(value: f64, decimals: usize) -> Option<Decimal> {
     })
 }
 
-/// The fewest decimals that read back as this float of `bits` significant bits. `None` where
-/// `Debug` may use an exponent, where floats are whole numbers apart, and for NaN.
-pub(super) fn shortest(value: f64, bits: u32) -> Option<Decimal> {
+/// The fewest decimals that read back as this float of `bits` significant bits; with `point`, at
+/// least one. `None` where `Debug` may use an exponent, where floats have no fraction, and for NaN.
+#[inline(never)]
+pub(super) fn shortest(value: f64, bits: u32, point: bool) -> Option<Decimal> {
     let mut found = Decimal {
         whole: 0,
         fraction: 0,
-        decimals: 0,
+        decimals: point.into(),
     };
     if value == 0.0 {
         return Some(found);
@@ -168,6 +159,7 @@ pub(super) fn shortest(value: f64, bits: u32) -> Option<Decimal> {
     // a power of two is nearer. Halfway itself takes more decimals than the float, so is never met.
     let mut above = 1 << (POINT - shift + unused - 1);
     let nearer = u32::from(mantissa.is_power_of_two());
+    found.decimals = 0;
     // No whole number is that near, so rounding up never carries out of the fraction.
     loop {
         (rest, above) = (rest * 10, above * 10);

@@ -1,4 +1,4 @@
-//! Literal text and the common placeholders of numbers, without std's formatter.
+//! Literal text and the common placeholders, without std's formatter.
 
 use gprint_wire::format::{Align, Style};
 use gprint_wire::types::Scalar;
@@ -6,6 +6,8 @@ use half::{bf16, f16};
 
 use super::digits::{self, MAX_DECIMALS};
 use super::options::Options;
+use super::room::Room;
+use super::slot::Place;
 use crate::cursor::Cursor;
 
 /// Wider fields go through std, where the limit on a message's text applies.
@@ -14,55 +16,71 @@ const SHORT: usize = 16;
 
 /// Text between placeholders.
 #[derive(Debug)]
-pub(super) enum Literal {
-    /// The bytes of a string, padded so that one move of fixed size copies them, and their number.
-    Short([u8; SHORT], usize),
-    Long(Box<str>),
+pub(super) struct Literal {
+    /// The text, if it is too long for `short`.
+    long: Option<Box<str>>,
+    /// Otherwise the text is the first `len` of these bytes.
+    short: [u8; SHORT],
+    len: u8,
 }
 
 impl Literal {
     pub(super) fn new(text: &str) -> Self {
-        let mut padded = [0; SHORT];
-        let Some(start) = padded.get_mut(..text.len()) else {
-            return Self::Long(text.into());
-        };
-        start.copy_from_slice(text.as_bytes());
-        Self::Short(padded, text.len())
+        let long = (text.len() > SHORT).then(|| text.into());
+        let len = if long.is_some() { 0 } else { text.len() };
+        let mut short = [0; SHORT];
+        short[..len].copy_from_slice(&text.as_bytes()[..len]);
+        let len = len as u8;
+        Self { long, short, len }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(&self, out: &mut String) {
-        match self {
-            // SAFETY: the first `len` bytes are the string that `new` was given, and only they stay.
-            Self::Short(padded, len) => digits::put(unsafe { out.as_mut_vec() }, *padded, *len),
-            Self::Long(text) => out.push_str(text),
+        if let Some(text) = &self.long {
+            out.push_str(text);
+        } else if self.len > 0 {
+            let put = |room: &mut Room<'_>| {
+                room.put(self.short, self.len.into());
+                Some(())
+            };
+            // SAFETY: these bytes are the string that `new` was given.
+            unsafe { Room::append(out, put) };
         }
     }
 }
 
+/// Two short choices in a row cost less than a long one, which compiles to an indirect jump.
 #[derive(Clone, Copy, Debug)]
+#[repr(u8)]
 enum Notation {
-    Decimal,
-    Hex {
-        upper: bool,
-        prefix: bool,
+    Integer {
+        signed: bool,
+        hex: Option<Hex>,
     },
-    /// A float with this many decimals.
-    Fixed(usize),
-    /// The fewest digits that tell a float from its neighbours. `Debug` adds `.0` to a whole one.
-    Shortest {
-        point: bool,
+    /// Without `decimals`, the fewest that tell a float from its neighbours. `Debug` then adds `.0`
+    /// to a whole number.
+    Float {
+        decimals: Option<u8>,
+        debug: bool,
     },
 }
 
-/// A placeholder for a number at a fixed offset.
+#[derive(Clone, Copy, Debug)]
+struct Hex {
+    upper: bool,
+    prefix: bool,
+}
+
+/// A placeholder for a number.
 #[derive(Debug)]
 pub(super) struct Number {
     scalar: Scalar,
-    offset: usize,
+    size: usize,
+    place: Place,
     notation: Notation,
     plus: bool,
     width: usize,
+    /// ASCII.
     fill: u8,
     /// `None` pads between the sign or `0x` and the digits.
     align: Option<Align>,
@@ -72,31 +90,36 @@ impl Number {
     /// `None` if this placeholder is left to std.
     pub(super) fn compile(
         scalar: Scalar,
-        offset: usize,
+        place: Place,
         style: Style,
         options: &Options,
     ) -> Option<Self> {
         use Scalar::{Bf16, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, U64};
-        let hex = |upper| Notation::Hex {
-            upper,
-            prefix: options.alternate,
-        };
+        let prefix = options.alternate;
         let notation = match (scalar, style) {
-            (U8 | U16 | U32 | U64 | I8 | I16 | I32 | I64, _) => match style {
-                Style::Display | Style::Debug => Notation::Decimal,
-                Style::LowerHex | Style::DebugLowerHex => hex(false),
-                Style::UpperHex | Style::DebugUpperHex => hex(true),
-                _ => return None,
+            (U8 | U16 | U32 | U64 | I8 | I16 | I32 | I64, _) => Notation::Integer {
+                signed: matches!(scalar, I8 | I16 | I32 | I64),
+                hex: match style {
+                    Style::Display | Style::Debug => None,
+                    Style::LowerHex | Style::DebugLowerHex => Some(Hex {
+                        upper: false,
+                        prefix,
+                    }),
+                    Style::UpperHex | Style::DebugUpperHex => Some(Hex {
+                        upper: true,
+                        prefix,
+                    }),
+                    _ => return None,
+                },
             },
-            (F16 | Bf16 | F32 | F64, Style::Display | Style::Debug) => {
-                match options.precision.map(usize::from) {
-                    Some(decimals @ 0..=MAX_DECIMALS) => Notation::Fixed(decimals),
+            (F16 | Bf16 | F32 | F64, Style::Display | Style::Debug) => Notation::Float {
+                decimals: match options.precision.map(usize::from) {
+                    Some(decimals @ 0..=MAX_DECIMALS) => Some(decimals as u8),
                     Some(_) => return None,
-                    None => Notation::Shortest {
-                        point: style == Style::Debug,
-                    },
-                }
-            }
+                    None => None,
+                },
+                debug: style == Style::Debug,
+            },
             _ => return None,
         };
         let (fill, align) = match options.zero {
@@ -106,7 +129,8 @@ impl Number {
         let width = options.width.unwrap_or(0);
         (fill.is_ascii() && width <= MAX_WIDTH).then_some(Self {
             scalar,
-            offset,
+            size: scalar.size(),
+            place,
             notation,
             plus: options.plus,
             width: width.into(),
@@ -116,98 +140,101 @@ impl Number {
     }
 
     /// `None`, with nothing written, if this value is left to std or the payload is too short.
-    #[inline]
-    pub(super) fn write(&self, payload: &[u8], out: &mut String) -> Option<()> {
-        let mut bytes = Cursor::new(payload.get(self.offset..)?);
-        // SAFETY: all that is written below is ASCII, `fill` included, and the bytes that `out`
-        // already holds are left alone.
-        let out = unsafe { out.as_mut_vec() };
-        let start = out.len();
-        let head = match self.notation {
-            Notation::Decimal => {
-                let value = self.integer(&mut bytes)?;
-                let head = self.sign(value < 0, out);
-                digits::decimal(value.unsigned_abs() as u64, out);
-                head
-            }
-            Notation::Hex { upper, prefix } => {
-                let bits = self.integer(&mut bytes)? as u64;
-                self.sign(false, out);
-                digits::put(out, *b"0x", if prefix { 2 } else { 0 });
-                let head = out.len() - start;
-                digits::hex(bits & u64::MAX >> (64 - 8 * self.scalar.size()), upper, out);
-                head
-            }
-            Notation::Fixed(decimals) => {
-                let value = self.float(&mut bytes)?;
-                let rounded = digits::rounded(value, decimals)?;
-                let head = self.sign(value.is_sign_negative(), out);
-                rounded.write(out);
-                head
-            }
-            Notation::Shortest { point } => {
-                let value = self.float(&mut bytes)?;
-                // `half` prints its types as `f32`.
-                let mut shortest = match self.scalar {
-                    Scalar::F64 => digits::shortest(value, f64::MANTISSA_DIGITS),
-                    _ => digits::shortest(value, f32::MANTISSA_DIGITS),
-                }?;
-                shortest.decimals = shortest.decimals.max(point.into());
-                let head = self.sign(value.is_sign_negative(), out);
-                shortest.write(out);
-                head
-            }
-        };
-        if out.len() - start < self.width {
-            self.pad(start, head, out);
+    #[inline(always)]
+    pub(super) fn write(&self, stretches: &[&[u8]], out: &mut String) -> Option<()> {
+        let bytes = self.place.bytes(stretches)?;
+        // SAFETY: signs, prefixes and digits are ASCII.
+        let (head, len) = unsafe {
+            Room::append(
+                out,
+                #[inline(always)]
+                |room| Some((self.put(bytes, room)?, room.len())),
+            )
+        }?;
+        if len < self.width {
+            self.pad(head, len, out);
         }
         Some(())
     }
 
-    #[inline]
-    fn integer(&self, bytes: &mut Cursor<'_>) -> Option<i128> {
-        Some(match self.scalar {
-            Scalar::U8 => bytes.u8()?.into(),
-            Scalar::U16 => bytes.u16()?.into(),
-            Scalar::U32 => bytes.u32()?.into(),
-            Scalar::U64 => bytes.u64()?.into(),
-            Scalar::I8 => bytes.u8()?.cast_signed().into(),
-            Scalar::I16 => bytes.u16()?.cast_signed().into(),
-            Scalar::I32 => bytes.u32()?.cast_signed().into(),
-            Scalar::I64 => bytes.u64()?.cast_signed().into(),
-            _ => return None,
-        })
+    /// Returns how many bytes precede the digits.
+    #[inline(always)]
+    fn put(&self, bytes: Cursor<'_>, room: &mut Room<'_>) -> Option<usize> {
+        let head;
+        match self.notation {
+            Notation::Integer { signed, hex: None } => {
+                let (bits, unused) = (self.bits(bytes)?, 64 - 8 * self.size);
+                let extended = (bits << unused).cast_signed() >> unused;
+                head = self.sign(signed && extended < 0, room);
+                digits::decimal(
+                    if signed {
+                        extended.unsigned_abs()
+                    } else {
+                        bits
+                    },
+                    room,
+                );
+            }
+            Notation::Integer { hex: Some(hex), .. } => {
+                self.sign(false, room);
+                room.put(*b"0x", if hex.prefix { 2 } else { 0 });
+                head = room.len();
+                digits::hex(self.bits(bytes)?, hex.upper, room);
+            }
+            Notation::Float { decimals, debug } => {
+                let value = self.float(bytes)?;
+                head = self.sign(value.is_sign_negative(), room);
+                let decimal = match decimals {
+                    Some(decimals) => digits::rounded(value, decimals.into()),
+                    None if self.size == 8 => digits::shortest(value, f64::MANTISSA_DIGITS, debug),
+                    // `half` prints its types as `f32`.
+                    None => digits::shortest(value, f32::MANTISSA_DIGITS, debug),
+                };
+                decimal?.put(room);
+            }
+        }
+        Some(head)
     }
 
-    #[inline]
-    fn float(&self, bytes: &mut Cursor<'_>) -> Option<f64> {
+    #[inline(always)]
+    fn bits(&self, mut bytes: Cursor<'_>) -> Option<u64> {
+        match self.size {
+            4 => bytes.u32().map(u64::from),
+            8 => bytes.u64(),
+            2 => bytes.u16().map(u64::from),
+            _ => bytes.u8().map(u64::from),
+        }
+    }
+
+    #[inline(always)]
+    fn float(&self, mut bytes: Cursor<'_>) -> Option<f64> {
         Some(match self.scalar {
             Scalar::F32 => f32::from_bits(bytes.u32()?).into(),
             Scalar::F64 => f64::from_bits(bytes.u64()?),
             Scalar::F16 => f16::from_bits(bytes.u16()?).into(),
-            Scalar::Bf16 => bf16::from_bits(bytes.u16()?).into(),
-            _ => return None,
+            _ => bf16::from_bits(bytes.u16()?).into(),
         })
     }
 
     /// Returns the sign's length. It doesn't branch, as the signs of data are hard to predict.
-    #[inline]
-    fn sign(&self, negative: bool, out: &mut Vec<u8>) -> usize {
+    #[inline(always)]
+    fn sign(&self, negative: bool, room: &mut Room<'_>) -> usize {
         let len = usize::from(negative | self.plus);
-        digits::put(out, [if negative { b'-' } else { b'+' }], len);
+        room.put([if negative { b'-' } else { b'+' }], len);
         len
     }
 
-    /// Widens the number at `start`, whose first `head` bytes precede its digits.
-    fn pad(&self, start: usize, head: usize, out: &mut Vec<u8>) {
-        let end = out.len();
-        let padding = self.width - (end - start);
+    /// Widens the number of `len` bytes that ends `out`. Its first `head` bytes precede its digits.
+    fn pad(&self, head: usize, len: usize, out: &mut String) {
+        let (start, end, padding) = (out.len() - len, out.len(), self.width - len);
         let (at, before) = match self.align {
             None => (start + head, padding),
             Some(Align::Left) => (start, 0),
             Some(Align::Center) => (start, padding / 2),
             Some(Align::Right) => (start, padding),
         };
+        // SAFETY: only the number's bytes move, and they and `fill` are ASCII.
+        let out = unsafe { out.as_mut_vec() };
         out.resize(end + padding, self.fill);
         out.copy_within(at..end, at + before);
         out[at..at + before].fill(self.fill);

@@ -4,6 +4,8 @@ mod digits;
 mod fast;
 mod foreign;
 mod options;
+mod room;
+mod slot;
 mod styles;
 #[cfg(test)]
 mod tests;
@@ -15,9 +17,9 @@ use gprint_wire::types::Scalar;
 
 use self::fast::{Literal, Number};
 use self::options::Options;
-use crate::cursor::Cursor;
+use self::slot::{Arguments, Place, Slot};
 use crate::types::Type;
-use crate::value::{Folded, Value, decode, decode_scalar};
+use crate::value::{Folded, Value, decode, string};
 
 /// Where a message's text is cut. Widths and names multiply, so a small record could ask for any
 /// amount.
@@ -29,7 +31,9 @@ const TEXT_LIMIT_MARK: &str = "... <cut at 64 MiB of text>";
 pub(crate) struct Template {
     steps: Vec<Step>,
     tail: Literal,
-    /// Whether every argument that is printed has a [`Slot::fixed`], so that none needs decoding.
+    /// The strings that part a record into stretches.
+    strings: Vec<Place>,
+    /// Whether every argument that is used has a [`Slot::place`], so that none needs decoding.
     flat: bool,
 }
 
@@ -38,26 +42,26 @@ pub(crate) struct Template {
 struct Step {
     text: Literal,
     slot: Slot,
-    number: Option<Number>,
+    shortcut: Option<Shortcut>,
     style: Style,
     options: Options,
     width: Option<Slot>,
     precision: Option<Slot>,
 }
 
-/// Where an argument is.
-#[derive(Clone, Copy, Debug)]
-struct Slot {
-    index: usize,
-    /// The type and offset of a scalar that lies at the same place in every record.
-    fixed: Option<(Scalar, usize)>,
+/// A way around std's formatter, which serves most values of its placeholder.
+#[derive(Debug)]
+enum Shortcut {
+    Number(Number),
+    /// A string as it is.
+    Text(Place),
 }
 
 impl Template {
     /// `None` if the format is malformed, has an argument that is not an index, or asks of an
     /// argument what its type can't do.
     pub(crate) fn compile(format: &str, types: &[Type]) -> Option<Self> {
-        let slots = Slot::all(types);
+        let (slots, strings) = slot::slots(types);
         let (mut steps, mut text) = (Vec::new(), String::new());
         for piece in format::parse(format) {
             match piece.ok()? {
@@ -70,9 +74,14 @@ impl Template {
         }
         let flat = (steps.iter())
             .flat_map(|step| [Some(step.slot), step.width, step.precision])
-            .all(|slot| slot.is_none_or(|slot| slot.fixed.is_some()));
+            .all(|slot| slot.is_none_or(|slot| slot.place.is_some()));
         let tail = Literal::new(&text);
-        Some(Self { steps, tail, flat })
+        Some(Self {
+            steps,
+            tail,
+            strings,
+            flat,
+        })
     }
 
     /// Appends a record's text. If the payload is damaged, returns `None` and leaves `out` as it
@@ -80,9 +89,17 @@ impl Template {
     #[inline]
     pub(crate) fn render(&self, types: &[Type], payload: &[u8], out: &mut String) -> Option<()> {
         let start = out.len();
-        let done = match self.flat {
-            true => self.run(payload, &[], out),
-            false => self.run(payload, &decode(types, payload)?, out),
+        let done = if self.flat && self.strings.is_empty() {
+            self.run(
+                &Arguments {
+                    types,
+                    stretches: &[payload],
+                    values: &[],
+                },
+                out,
+            )
+        } else {
+            self.find_and_run(types, payload, out)
         };
         if done.is_none() {
             out.truncate(start);
@@ -90,16 +107,33 @@ impl Template {
         done
     }
 
-    fn run(&self, payload: &[u8], values: &[Value], out: &mut String) -> Option<()> {
+    fn find_and_run(&self, types: &[Type], payload: &[u8], out: &mut String) -> Option<()> {
+        let stretches = &slot::stretches(&self.strings, payload)?;
+        let values = &if self.flat {
+            Vec::new()
+        } else {
+            decode(types, payload)?
+        };
+        self.run(
+            &Arguments {
+                types,
+                stretches,
+                values,
+            },
+            out,
+        )
+    }
+
+    fn run(&self, arguments: &Arguments<'_>, out: &mut String) -> Option<()> {
         let limit = out.len() + TEXT_LIMIT;
         for step in &self.steps {
             step.text.write(out);
-            if let Some(number) = &step.number
-                && number.write(payload, out).is_some()
-            {
-                continue;
-            }
-            if step.write(payload, values, out, limit)?.is_err() {
+            let done = match &step.shortcut {
+                Some(Shortcut::Number(number)) => number.write(arguments.stretches, out),
+                Some(Shortcut::Text(place)) => whole_text(*place, arguments, out, limit),
+                None => None,
+            };
+            if done.is_none() && step.write(arguments, out, limit)?.is_err() {
                 out.push_str(TEXT_LIMIT_MARK);
                 return Some(());
             }
@@ -129,13 +163,21 @@ impl Step {
         let (slot, style) = (find(placeholder.argument)?, placeholder.style);
         let (width, precision) = (count(placeholder.width)?, count(placeholder.precision)?);
         let options = Options::new(placeholder);
-        let number = (slot.fixed)
-            .filter(|_| width.is_none() && precision.is_none())
-            .and_then(|(scalar, offset)| Number::compile(scalar, offset, style, &options));
+        let is_static = width.is_none() && precision.is_none();
+        let shortcut = slot
+            .place
+            .filter(|_| is_static)
+            .and_then(|place| match types[slot.index] {
+                Type::Scalar(scalar) => {
+                    Number::compile(scalar, place, style, &options).map(Shortcut::Number)
+                }
+                _ => (*placeholder == Placeholder::plain(placeholder.argument))
+                    .then_some(Shortcut::Text(place)),
+            });
         styles::fits(style, &types[slot.index]).then(|| Self {
             text: Literal::new(text),
             slot,
-            number,
+            shortcut,
             style,
             options,
             width,
@@ -147,14 +189,13 @@ impl Step {
     #[inline(never)]
     fn write(
         &self,
-        payload: &[u8],
-        values: &[Value],
+        arguments: &Arguments<'_>,
         out: &mut String,
         limit: usize,
     ) -> Option<fmt::Result> {
         // std panics at a count above 65535.
         let count = |slot: Slot| {
-            let count = slot.with(payload, values, Value::as_u64)??;
+            let count = arguments.with(slot, Value::as_u64)??;
             Some(count.try_into().unwrap_or(u16::MAX))
         };
         let mut options = self.options;
@@ -164,33 +205,26 @@ impl Step {
         if let Some(slot) = self.precision {
             options.precision = Some(count(slot)?);
         }
-        self.slot.with(payload, values, |value| {
+        arguments.with(self.slot, |value| {
             styles::write(value, self.style, options, &mut Capped { out, limit })
         })
     }
 }
 
-impl Slot {
-    fn all(types: &[Type]) -> Vec<Self> {
-        let mut offset = Some(0);
-        let slot = |(index, ty): (usize, &Type)| {
-            let fixed = match ty {
-                Type::Scalar(scalar) => offset.map(|offset| (*scalar, offset)),
-                _ => None,
-            };
-            offset = offset.and_then(|offset| ty.size()?.checked_add(offset));
-            Self { index, fixed }
-        };
-        types.iter().enumerate().map(slot).collect()
-    }
-
-    fn with<T>(self, payload: &[u8], values: &[Value], f: impl FnOnce(&Value) -> T) -> Option<T> {
-        let Some((scalar, offset)) = self.fixed else {
-            return values.get(self.index).map(f);
-        };
-        let mut bytes = Cursor::new(payload.get(offset..)?);
-        Some(f(&decode_scalar(scalar, &mut bytes)?))
-    }
+/// Appends a string, unless it is cut or damaged or the text has reached `limit`.
+#[inline(never)]
+fn whole_text(
+    place: Place,
+    arguments: &Arguments<'_>,
+    out: &mut String,
+    limit: usize,
+) -> Option<()> {
+    let (text, 0) = string(&mut place.bytes(arguments.stretches)?)? else {
+        return None;
+    };
+    Capped { out, limit }
+        .write_str(str::from_utf8(text).ok()?)
+        .ok()
 }
 
 /// Appends `value` as std's `dbg!` shows it, with long runs of equal elements folded.

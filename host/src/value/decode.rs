@@ -25,7 +25,35 @@ pub(crate) fn decode(types: &[Type], payload: &[u8]) -> Option<Vec<Value>> {
     decoder.values(types.iter())
 }
 
-pub(crate) fn decode_scalar(scalar: Scalar, bytes: &mut Cursor<'_>) -> Option<Value> {
+/// A scalar or a string.
+pub(crate) fn decode_leaf(ty: &Type, bytes: &mut Cursor<'_>) -> Option<Value> {
+    if let Type::Scalar(ty) = ty {
+        return scalar(*ty, bytes);
+    }
+    let (text, missing) = string(bytes)?;
+    Some(marked(
+        Value::Str(String::from_utf8_lossy(text).into()),
+        missing,
+    ))
+}
+
+/// The bytes of a string that were sent, and how many more there were.
+pub(crate) fn string<'a>(bytes: &mut Cursor<'a>) -> Option<(&'a [u8], u64)> {
+    let (sent, missing) = length(bytes)?;
+    Some((bytes.bytes(sent.try_into().ok()?)?, missing))
+}
+
+/// How many elements were sent, and how many more there were.
+fn length(bytes: &mut Cursor<'_>) -> Option<(u64, u64)> {
+    let len = bytes.u64()?;
+    if len & CUT == 0 {
+        return Some((len, 0));
+    }
+    let sent = bytes.u32()?.into();
+    Some((sent, (len & !CUT).checked_sub(sent)?))
+}
+
+fn scalar(scalar: Scalar, bytes: &mut Cursor<'_>) -> Option<Value> {
     Some(match scalar {
         Scalar::U8 => Value::U8(bytes.u8()?),
         Scalar::U16 => Value::U16(bytes.u16()?),
@@ -87,15 +115,10 @@ impl Decoder<'_> {
 
     fn value(&mut self, ty: &Type) -> Option<Value> {
         Some(match ty {
-            Type::Scalar(scalar) => decode_scalar(*scalar, &mut self.bytes)?,
-            Type::Str => {
-                let (sent, missing) = self.length()?;
-                let text = String::from_utf8_lossy(self.bytes.bytes(sent.try_into().ok()?)?);
-                marked(Value::Str(text.into_owned()), missing)
-            }
+            Type::Scalar(_) | Type::Str => decode_leaf(ty, &mut self.bytes)?,
             Type::Array(len, element) => self.list(element, *len, 0)?,
             Type::Slice(element) => {
-                let (sent, missing) = self.length()?;
+                let (sent, missing) = length(&mut self.bytes)?;
                 self.list(element, sent, missing)?
             }
             Type::Tuple(members) => Value::Tuple(self.values(members.iter())?),
@@ -124,16 +147,6 @@ impl Decoder<'_> {
                 value
             }
         })
-    }
-
-    /// How many elements were sent, and how many more there were.
-    fn length(&mut self) -> Option<(u64, u64)> {
-        let len = self.bytes.u64()?;
-        if len & CUT == 0 {
-            return Some((len, 0));
-        }
-        let sent = self.bytes.u32()?.into();
-        Some((sent, (len & !CUT).checked_sub(sent)?))
     }
 
     fn list(&mut self, element: &Type, sent: u64, missing: u64) -> Option<Value> {

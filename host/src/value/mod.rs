@@ -10,7 +10,7 @@ use gprint_wire::types::RangeKind;
 use half::{bf16, f16};
 
 pub(crate) use self::debug::{Folded, Missing};
-pub(crate) use self::decode::{decode, decode_scalar};
+pub(crate) use self::decode::{decode, decode_leaf, string};
 use crate::array::Array;
 use crate::types::Variant;
 

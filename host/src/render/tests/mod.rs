@@ -59,6 +59,28 @@ fn text_of_any_length_surrounds_the_values() {
 }
 
 #[test]
+fn numbers_are_found_behind_any_number_of_strings() {
+    let (mut types, mut payload) = (Vec::new(), Vec::new());
+    let (mut format, mut expected) = (String::new(), String::new());
+    for n in 0..12 {
+        types.extend([Type::Array(2, U8.into()), Type::Str, U8]);
+        let text = "é".repeat(n);
+        payload.extend(
+            [
+                &[9, 9][..],
+                &text.len().to_le_bytes(),
+                text.as_bytes(),
+                &[n as u8],
+            ]
+            .concat(),
+        );
+        format = format!("{{{}}} {{{}}} {format}", 3 * n + 2, 3 * n + 1);
+        expected = format!("{n} {text} {expected}");
+        assert_eq!(render(&format, &types, &payload).unwrap(), expected);
+    }
+}
+
+#[test]
 fn a_cut_says_how_much_is_missing() {
     let text = |format| render(format, &[Type::Str], &cut(10, b"abc")).unwrap();
     assert_eq!(text("{0}"), "abc... <7 more bytes>");
