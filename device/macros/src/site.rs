@@ -136,12 +136,10 @@ impl Site {
 
     /// The `match` keeps the operands' temporaries alive, and keeps them outside `body`'s `unsafe`.
     fn with_record(&self, body: TokenStream) -> TokenStream {
+        // With the operand's own span, a wrong type is reported there. No user code sees the names.
         let binding = |index: usize| {
             let at = self.operands[index].expression.span();
-            Ident::new(
-                &format!("operand{index}"),
-                Span::mixed_site().located_at(at),
-            )
+            Ident::new(&format!("gprint_operand{index}"), at)
         };
         let bindings = (0..self.operands.len()).map(binding);
         let expressions = self.operands.iter().map(|operand| &operand.expression);
