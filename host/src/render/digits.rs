@@ -13,7 +13,6 @@ const POWERS_OF_TEN: [u64; MAX_DECIMALS + 1] = {
     }
     powers
 };
-const EIGHT_DIGITS: u64 = POWERS_OF_TEN[8];
 const ZEROS: u64 = u64::from_ne_bytes([b'0'; 8]);
 
 /// The eight digits of a number below 10^8, one in each byte, the first in the lowest.
@@ -38,11 +37,15 @@ fn put_last(digits: u64, count: usize, room: &mut Room<'_>) {
 pub(super) fn decimal(number: u64, room: &mut Room<'_>) {
     if number < 10 {
         room.put([b'0' + number as u8], 1);
-    } else if number < EIGHT_DIGITS {
-        let digits = spread(number as u32);
-        put_last(digits, 8 - digits.trailing_zeros() as usize / 8, room);
     } else {
-        zero_padded(number, number.ilog10() as usize + 1, room);
+        // 1233 / 4096 is log10(2), so this is the count of digits or one less. The count decides
+        // where the next text goes, and comes sooner this way than from the digits or `ilog10`.
+        let about = ((number.ilog2() as usize + 1) * 1233) >> 12;
+        zero_padded(
+            number,
+            about + usize::from(number >= POWERS_OF_TEN[about]),
+            room,
+        );
     }
 }
 

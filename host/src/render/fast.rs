@@ -49,9 +49,7 @@ impl Literal {
     }
 }
 
-/// Two short choices in a row cost less than a long one, which compiles to an indirect jump.
 #[derive(Clone, Copy, Debug)]
-#[repr(u8)]
 enum Notation {
     Integer {
         signed: bool,

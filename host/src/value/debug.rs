@@ -8,6 +8,7 @@ use gprint_wire::format::Foreign;
 use gprint_wire::types::Form;
 
 use super::{Range, Struct, Value};
+use crate::array::Array;
 
 /// The shortest run of equal elements that is folded, as in gdb.
 const SHORTEST_FOLD: usize = 10;
@@ -99,6 +100,7 @@ impl Debug for Shown<'_> {
                 .field("re", &parts[0])
                 .field("im", &parts[1])
                 .finish(),
+            Value::Array(array) if runs == Runs::Folded => FoldedView(array).fmt(f),
             Value::Array(array) => Debug::fmt(array, f),
         }
     }
@@ -154,11 +156,7 @@ fn mask(value: &Struct, f: &mut Formatter<'_>) -> fmt::Result {
 fn list(items: &[Value], missing: u64, runs: Runs, f: &mut Formatter<'_>) -> fmt::Result {
     let mut builder = f.debug_list();
     for run in items.chunk_by(|a, b| runs == Runs::Folded && identical(a, b)) {
-        if run.len() >= SHORTEST_FOLD {
-            builder.entry(&Repeated(Shown(&run[0], runs), run.len()));
-        } else {
-            builder.entries(run.iter().map(|item| Shown(item, runs)));
-        }
+        add_run(&mut builder, &Shown(&run[0], runs), run.len());
     }
     if missing > 0 {
         builder.entry(&Missing(missing, "element"));
@@ -166,7 +164,39 @@ fn list(items: &[Value], missing: u64, runs: Runs, f: &mut Formatter<'_>) -> fmt
     builder.finish()
 }
 
-struct Repeated<'a>(Shown<'a>, usize);
+struct FoldedView<'a>(&'a Array);
+
+impl Debug for FoldedView<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let array = self.0;
+        let has_elements = !array.borrowed().bytes.is_empty();
+        let Some((&len, inner)) = array.shape().split_first().filter(|_| has_elements) else {
+            return array.fmt(f);
+        };
+        let (mut origin, shape) = (vec![0; 1 + inner.len()], [&[1], inner].concat());
+        let rows = (0..len).map_while(|index| {
+            origin[0] = index;
+            let row = array.tile(&origin, &shape).ok()?;
+            row.reshape(inner, array.layout()).ok()
+        });
+        let (mut builder, mut rows) = (f.debug_list(), rows.peekable());
+        while let Some(row) = rows.next() {
+            let is_same = |next: &Array| next.borrowed().bytes == row.borrowed().bytes;
+            let more = std::iter::from_fn(|| rows.next_if(is_same)).count();
+            add_run(&mut builder, &FoldedView(&row), 1 + more);
+        }
+        builder.finish()
+    }
+}
+
+fn add_run(list: &mut fmt::DebugList<'_, '_>, item: &dyn Debug, count: usize) {
+    match count {
+        ..SHORTEST_FOLD => list.entries(std::iter::repeat_n(item, count)),
+        _ => list.entry(&Repeated(item, count)),
+    };
+}
+
+struct Repeated<'a>(&'a dyn Debug, usize);
 
 impl Debug for Repeated<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {

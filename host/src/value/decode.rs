@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gprint_wire::format::Foreign;
-use gprint_wire::types::{CUT, RangeKind, SLICE_LIMIT, Scalar, tag_size};
+use gprint_wire::types::{CUT, RangeKind, Scalar, tag_size};
 use half::{bf16, f16};
 
 use super::{Range, Struct, Value};
@@ -11,16 +11,21 @@ use crate::array::Array;
 use crate::cursor::Cursor;
 use crate::types::{Type, Variant};
 
-/// A record may hold this many values, and [`VALUES_PER_BYTE`] more for each of its bytes. Without
-/// a limit, types that take no bytes would let a tiny record fill memory.
-const FREE_VALUES: usize = 1 << 20;
-const VALUES_PER_BYTE: usize = 4;
+/// Once a record has made this many values, its lists are cut. Its length bounds nothing, as
+/// nesting takes no bytes, and neither do some types.
+const VALUE_LIMIT: usize = 1 << 21;
+/// Lists of elements without a fixed size can't be cut. Past this, the record is refused.
+const HARD_LIMIT: usize = VALUE_LIMIT + (1 << 20);
+/// What a cut counts as, since it walks the element's type.
+const COST_OF_CUT: usize = 1 << 8;
+/// What an element without bytes counts as, so that a tiny record stays cheap.
+const COST_OF_EMPTY: usize = 1 << 5;
 
 /// One value of each type, or `None` if the payload is damaged. Bytes left over are padding.
 pub(crate) fn decode(types: &[Type], payload: &[u8]) -> Option<Vec<Value>> {
     let mut decoder = Decoder {
         bytes: Cursor::new(payload),
-        allowance: FREE_VALUES + VALUES_PER_BYTE * payload.len(),
+        made: 0,
     };
     decoder.values(types.iter())
 }
@@ -95,13 +100,12 @@ fn marked(kept: Value, missing: u64) -> Value {
 
 struct Decoder<'a> {
     bytes: Cursor<'a>,
-    /// How many more values may be made.
-    allowance: usize,
+    /// How many values have been made.
+    made: usize,
 }
 
 impl Decoder<'_> {
     fn values<'t>(&mut self, types: impl ExactSizeIterator<Item = &'t Type>) -> Option<Vec<Value>> {
-        self.allowance = self.allowance.checked_sub(types.len())?;
         let mut values = Vec::with_capacity(types.len());
         for ty in types {
             values.push(self.value(ty)?);
@@ -114,6 +118,7 @@ impl Decoder<'_> {
     }
 
     fn value(&mut self, ty: &Type) -> Option<Value> {
+        self.made = Some(self.made + 1).filter(|made| *made <= HARD_LIMIT)?;
         Some(match ty {
             Type::Scalar(_) | Type::Str => decode_leaf(ty, &mut self.bytes)?,
             Type::Array(len, element) => self.list(element, *len, 0)?,
@@ -150,15 +155,27 @@ impl Decoder<'_> {
     }
 
     fn list(&mut self, element: &Type, sent: u64, missing: u64) -> Option<Value> {
-        // Only elements without bytes can outnumber the bytes left. They are cut as a slice is.
-        let outnumber = sent > SLICE_LIMIT.max(self.bytes.rest().len()) as u64;
-        let kept = match outnumber {
-            false => sent as usize,
-            true if element.size() == Some(0) => SLICE_LIMIT,
-            true => return None,
-        };
-        let list = Value::List(self.repeated(element, kept)?);
-        Some(marked(list, missing + (sent - kept as u64)))
+        let mut items = Vec::with_capacity(sent.min(1 << 10) as usize);
+        let mut left = sent;
+        while left > 0 && self.made < VALUE_LIMIT {
+            let before = self.bytes.rest().len();
+            items.push(self.value(element)?);
+            left -= 1;
+            if self.bytes.rest().len() == before {
+                self.made += COST_OF_EMPTY;
+            }
+        }
+        if left > 0 {
+            self.made += COST_OF_CUT;
+            if let Some(size) = element.size() {
+                self.bytes.bytes(size.checked_mul(left.try_into().ok()?)?)?;
+            } else {
+                for _ in 0..std::mem::take(&mut left) {
+                    items.push(self.value(element)?);
+                }
+            }
+        }
+        Some(marked(Value::List(items), missing + left))
     }
 
     fn fields(&mut self, variant: &Arc<Variant>) -> Option<Struct> {

@@ -1,6 +1,6 @@
 //! Damaged types and payloads are refused, or render in bounded time and memory.
 
-use gprint_wire::types::{SLICE_LIMIT, Scalar, Tag};
+use gprint_wire::types::{Scalar, Tag};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -8,7 +8,7 @@ use super::{U8, cut, render, seeded};
 use crate::cursor::Cursor;
 use crate::render::{Template, dbg};
 use crate::types::Type;
-use crate::value::decode;
+use crate::value::{Value, decode};
 
 fn units(len: u64) -> Type {
     Type::Array(len, Type::Tuple(vec![]).into())
@@ -41,12 +41,34 @@ fn a_short_payload_leaves_the_output_alone() {
 }
 
 #[test]
-fn elements_without_bytes_are_bounded() {
-    let text = render("{0:?}", &[units(u64::MAX)], &[]).unwrap();
-    let missing = u64::MAX - SLICE_LIMIT as u64;
-    assert!(text.ends_with(&format!("(), ... <{missing} more elements>]")));
-    let nested = Type::Array(60_000, units(60_000).into());
-    assert_eq!(decode(&[nested], &[]), None);
+fn a_list_of_too_many_values_is_cut_and_what_follows_is_kept() {
+    let mut payload = vec![0; 3 << 20];
+    payload.push(7);
+    let values = decode(
+        &[Type::Array(3 << 20, U8.into()), units(u64::MAX), U8],
+        &payload,
+    )
+    .unwrap();
+    let counts = |value: &Value| match value {
+        Value::Cut { kept, missing } => (kept.as_slice().unwrap().len(), *missing),
+        _ => panic!("the list is whole"),
+    };
+    assert_eq!(counts(&values[0]), ((2 << 20) - 1, (1 << 20) + 1));
+    assert_eq!(counts(&values[1]), (0, u64::MAX));
+    assert_eq!(values[2], Value::U8(7));
+}
+
+#[test]
+fn elements_without_bytes_are_cut_sooner() {
+    let text = render("{0:?}", &[Type::Array(60_000, units(60_000).into())], &[]).unwrap();
+    assert!(text.len() < 1 << 20);
+    assert!(text.ends_with("more elements>], ... <59998 more elements>]"));
+}
+
+#[test]
+fn too_many_values_that_cannot_be_cut_are_refused() {
+    let wide = Type::Tuple([vec![Type::Tuple(vec![]); 4000], vec![Type::Str]].concat());
+    assert!(decode(&[Type::Array(1000, wide.into())], &[0; 8000]).is_none());
 }
 
 #[test]

@@ -2,7 +2,7 @@ mod against_std;
 mod damaged;
 mod oracle;
 
-use gprint_wire::types::{CUT, Scalar};
+use gprint_wire::types::{CUT, Scalar, ViewOrder};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
 use super::{TEXT_LIMIT, TEXT_LIMIT_MARK, Template, dbg};
@@ -127,6 +127,20 @@ fn dbg_folds_long_runs() {
     let rows = Type::Array(10, Type::Array(10, U8.into()).into());
     let expected = "[\n    [\n        0 <repeats 10 times>,\n    ] <repeats 10 times>,\n]";
     assert_eq!(folded(rows, &[0; 100]), expected);
+}
+
+#[test]
+fn dbg_folds_a_view_as_it_does_nested_arrays() {
+    let rows: Vec<u8> = (0..12 * 13)
+        .map(|at| if at < 15 { at } else { 0 })
+        .collect();
+    let columns = (0..12 * 13).map(|at| rows[at % 12 * 13 + at / 12]);
+    let mut view = [12u64, 13].map(u64::to_le_bytes).concat();
+    view.push(ViewOrder::ColumnMajor as u8);
+    view.extend(columns);
+    let nested = folded(Type::Array(12, Type::Array(13, U8.into()).into()), &rows);
+    assert!(nested.ends_with("] <repeats 10 times>,\n]"));
+    assert_eq!(folded(Type::View(2, U8.into()), &view), nested);
 }
 
 #[test]
