@@ -4,7 +4,10 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Expr, Fields, Ident, Member, Token, Type, parse_quote};
+use syn::visit::{self, Visit};
+use syn::{
+    Attribute, Data, DeriveInput, Expr, Fields, Ident, Member, Token, Type, TypePath, parse_quote,
+};
 
 use crate::site::local;
 
@@ -24,6 +27,7 @@ struct Variant {
 }
 
 pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
+    refuse_attributes(&input.attrs)?;
     let private = quote!(::gprint_device::__private);
     let out = local("out");
     let is_packed = input.attrs.iter().any(|attribute| {
@@ -47,12 +51,17 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
             (vec![variant], quote!(Struct(#description)), body)
         }
         Data::Enum(data) => {
-            let variants = data
-                .variants
-                .iter()
-                .map(|syn::Variant { ident, fields, .. }| {
+            let variants = data.variants.iter().map(
+                |syn::Variant {
+                     attrs,
+                     ident,
+                     fields,
+                     ..
+                 }| {
+                    refuse_attributes(attrs)?;
                     Variant::new(quote!(Self::#ident), ident, fields)
-                });
+                },
+            );
             let variants = variants.collect::<syn::Result<Vec<_>>>()?;
             let descriptions = variants.iter().map(Variant::describe);
             let description = quote!(Enum(&[#(#descriptions),*]));
@@ -72,19 +81,19 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
     };
 
     // Bounding the fields' types, not the parameters, asks nothing of a skipped field's parameter.
-    let parameters: Vec<Ident> = input
-        .generics
-        .type_params()
+    let parameters: Vec<Ident> = (input.generics.type_params())
         .map(|parameter| parameter.ident.clone())
         .collect();
-    for Field { sent_as, .. } in variants.iter().flat_map(|variant| &variant.fields) {
-        if mentions(sent_as.to_token_stream(), &|word| parameters.contains(word)) {
-            input
-                .generics
-                .make_where_clause()
-                .predicates
-                .push(parse_quote!(#sent_as: ::gprint_device::Format));
-        }
+    let mut generic = GenericTypes {
+        parameters: &parameters,
+        found: Vec::new(),
+    };
+    for field in variants.iter().flat_map(|variant| &variant.fields) {
+        generic.visit_type(&field.sent_as);
+    }
+    let predicates = &mut input.generics.make_where_clause().predicates;
+    for found in generic.found {
+        predicates.push(parse_quote!(#found: ::gprint_device::Format));
     }
     let name = &input.ident;
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
@@ -99,6 +108,41 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
             }
         }
     })
+}
+
+/// Finds the largest parts of a type that mention a parameter and no lifetime. rustc can't choose
+/// between two bounds that differ only in a lifetime.
+struct GenericTypes<'a> {
+    parameters: &'a [Ident],
+    found: Vec<TokenStream>,
+}
+
+impl Visit<'_> for GenericTypes<'_> {
+    fn visit_type(&mut self, ty: &Type) {
+        let is_parameter = |word: &Ident| self.parameters.contains(word);
+        let tokens = ty.to_token_stream();
+        let is_projection = matches!(ty, Type::Path(TypePath { qself, path })
+            if qself.is_some() || is_parameter(&path.segments[0].ident));
+        if !is_projection && tokens.to_string().contains('\'') {
+            visit::visit_type(self, ty);
+        } else if mentions(tokens.clone(), &is_parameter) {
+            self.found.push(tokens);
+        }
+    }
+}
+
+/// Silence would leave the user believing that the attribute had worked.
+fn refuse_attributes(attributes: &[Attribute]) -> syn::Result<()> {
+    match attributes
+        .iter()
+        .find(|found| found.path().is_ident("gprint"))
+    {
+        Some(found) => Err(syn::Error::new_spanned(
+            found,
+            "`#[gprint(..)]` belongs on a field",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn mentions(tokens: TokenStream, is_sought: &dyn Fn(&Ident) -> bool) -> bool {
@@ -212,6 +256,10 @@ impl Field {
     fn encode(&self, reference: TokenStream) -> TokenStream {
         let (sent_as, out) = (&self.sent_as, local("out"));
         let value = match &self.convert {
+            // A closure that is called on the spot can't infer its parameter's type.
+            Some(closure @ Expr::Closure(_)) => {
+                quote!(&::gprint_device::__private::check::convert(#reference, #closure))
+            }
             Some(convert) => quote!(&(#convert)(#reference)),
             None => reference,
         };

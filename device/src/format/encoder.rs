@@ -6,9 +6,11 @@ use super::Format;
 
 /// Where an [`Encoder`]'s words go.
 pub trait Words {
+    /// Takes the next eight bytes.
     fn push(&mut self, word: u64);
 }
 
+/// What [`Format::encode`] writes to.
 pub struct Encoder<'a, W> {
     words: &'a mut W,
     /// The bytes that don't yet make a word: `filled` of them, below 8.

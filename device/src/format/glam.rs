@@ -31,6 +31,7 @@ macro_rules! implement {
                 }
             }
             impl spec::sealed::Sealed for $name {}
+            #[diagnostic::do_not_recommend]
             impl spec::Display for $name {}
         };
     };

@@ -21,7 +21,10 @@ macro_rules! scalars {
             }
         }
         impl spec::sealed::Sealed for $type {}
-        $(impl spec::$marker for $type {})*
+        $(
+            #[diagnostic::do_not_recommend]
+            impl spec::$marker for $type {}
+        )*
     )*};
 }
 
@@ -67,4 +70,5 @@ impl Format for str {
 }
 
 impl spec::sealed::Sealed for str {}
+#[diagnostic::do_not_recommend]
 impl spec::Display for str {}

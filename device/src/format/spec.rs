@@ -33,7 +33,9 @@ pub trait Exp: Format + sealed::Sealed {}
 
 macro_rules! through_references {
     ($($marker:path),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: $marker + ?Sized> $marker for &T {}
+        #[diagnostic::do_not_recommend]
         impl<T: $marker + ?Sized> $marker for &mut T {}
     )*};
 }
