@@ -3,6 +3,7 @@
 mod array;
 mod cursor;
 mod decode;
+pub mod dump;
 mod event;
 mod fault;
 mod fprintf;

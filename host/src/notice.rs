@@ -15,6 +15,8 @@ pub enum Notice {
     Fault(Fault),
     /// Under [`Order::Thread`](crate::Order::Thread), there was too much to sort at once.
     SortSplit,
+    /// Part of a dump could not be read.
+    Damage(crate::dump::Damage),
 }
 
 impl fmt::Display for Notice {
@@ -22,6 +24,7 @@ impl fmt::Display for Notice {
         match self {
             Self::Loss(loss) => loss.fmt(f),
             Self::Fault(fault) => fault.fmt(f),
+            Self::Damage(damage) => damage.fmt(f),
             Self::SortSplit => write!(
                 f,
                 "more than {} MiB of records were waiting to be sorted, so they come in parts, each \

@@ -139,6 +139,16 @@ impl Decoder {
         }
     }
 
+    /// For the sources that have yet to be seen.
+    pub(crate) fn set_order(&mut self, order: Order) {
+        self.order = order;
+    }
+
+    /// Queues a notice behind what is ready.
+    pub(crate) fn notify(&mut self, notice: Notice) {
+        self.tables.notify(notice);
+    }
+
     /// Events of any source may be missing here, as where a dump is damaged.
     pub(crate) fn gap(&mut self) {
         self.streams.iter_mut().for_each(Stream::gap);

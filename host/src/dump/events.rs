@@ -1,0 +1,173 @@
+//! Each event's payload, as docs/dumps.md specifies it. These bytes never change.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gprint_wire::ring::mailbox;
+
+use super::frame::kind;
+use crate::LossCause;
+use crate::cursor::Cursor;
+use crate::event::{Event, FaultCause, Source};
+
+/// The device of the emulator.
+const NO_DEVICE: u32 = u32::MAX;
+/// A longer launch name is cut, so that a reader's table of names stays small.
+const MAX_NAME_BYTES: usize = 1 << 10;
+
+/// All the failure slots.
+const MAX_FAILURE_BYTES: usize = mailbox::FAILURE_SLOTS * mailbox::FAILURE_WORDS * 8;
+
+const CUDA: u32 = 1;
+const TIMEOUT: u32 = 2;
+const BARRIER: u32 = 3;
+
+fn loss_code(cause: LossCause) -> u32 {
+    match cause {
+        LossCause::RingFull => 1,
+        LossCause::DeviceRingFull => 2,
+        LossCause::Overwritten => 3,
+        LossCause::Stalled => 4,
+        LossCause::Limit => 5,
+        LossCause::Interrupted => 6,
+        LossCause::Incomplete => 7,
+        LossCause::Undecodable => 8,
+    }
+}
+
+fn loss_cause(code: u32) -> Option<LossCause> {
+    Some(match code {
+        1 => LossCause::RingFull,
+        2 => LossCause::DeviceRingFull,
+        3 => LossCause::Overwritten,
+        4 => LossCause::Stalled,
+        5 => LossCause::Limit,
+        6 => LossCause::Interrupted,
+        7 => LossCause::Incomplete,
+        8 => LossCause::Undecodable,
+        _ => return None,
+    })
+}
+
+fn pair(low: u32, high: u32) -> [u8; 8] {
+    (u64::from(low) | u64::from(high) << 32).to_le_bytes()
+}
+
+fn clipped(name: &str) -> &str {
+    let end = (0..=MAX_NAME_BYTES).rfind(|&end| name.is_char_boundary(end));
+    &name[..end.unwrap_or(0)]
+}
+
+/// Gives the chunk's kind and payload: what is appended to `fields`, then the bytes returned, which
+/// are the event's own.
+pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u8]) {
+    let source_of = |source: &Source| pair(source.id, source.device.unwrap_or(NO_DEVICE));
+    match event {
+        Event::Site(site) => (kind::SITE, &site.descriptor),
+        Event::Name { id, text } => {
+            fields.extend(id.to_le_bytes());
+            (kind::NAME, clipped(text).as_bytes())
+        }
+        Event::Batches { source, words } => {
+            fields.extend(source_of(source));
+            (kind::BATCHES, bytemuck::cast_slice(words))
+        }
+        Event::Gap { source } => {
+            fields.extend(source_of(source));
+            (kind::GAP, &[])
+        }
+        Event::Loss {
+            cause,
+            count,
+            exact,
+            places,
+        } => {
+            fields.extend(pair(loss_code(*cause), u32::from(*exact)));
+            fields.extend(count.to_le_bytes());
+            let words = places.iter().flat_map(|&(place, count)| [place, count]);
+            fields.extend(words.flat_map(u64::to_le_bytes));
+            (kind::LOSS, &[])
+        }
+        Event::Sync { source } => {
+            fields.extend(source_of(source));
+            (kind::SYNC, &[])
+        }
+        Event::Fault {
+            source,
+            cause,
+            ring_lost,
+            failures,
+        } => {
+            let (code, waited, text) = match cause {
+                FaultCause::Cuda(name) => (CUDA, Duration::ZERO, name.as_str()),
+                FaultCause::Timeout(waited) => (TIMEOUT, *waited, ""),
+                FaultCause::Barrier(message) => (BARRIER, Duration::ZERO, message.as_str()),
+            };
+            let nanoseconds = u64::try_from(waited.as_nanos()).unwrap_or(u64::MAX);
+            fields.extend(source_of(source));
+            fields.extend(pair(code, u32::from(*ring_lost)));
+            fields.extend(nanoseconds.to_le_bytes());
+            fields.extend((text.len() as u64).to_le_bytes());
+            fields.extend(text.as_bytes());
+            (kind::FAULT, bytemuck::cast_slice(failures))
+        }
+    }
+}
+
+fn source(fields: &mut Cursor<'_>) -> Option<Source> {
+    Some(Source {
+        id: fields.u32()?,
+        device: Some(fields.u32()?).filter(|device| *device != NO_DEVICE),
+    })
+}
+
+fn words(bytes: &[u8]) -> Option<Vec<u64>> {
+    let (words, rest) = bytes.as_chunks();
+    rest.is_empty()
+        .then(|| words.iter().copied().map(u64::from_le_bytes).collect())
+}
+
+/// Reads any event but a site. `None` if the payload makes no sense.
+pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
+    let fields = &mut Cursor::new(payload);
+    Some(match kind {
+        kind::NAME => Event::Name {
+            id: fields.u32()?,
+            text: Arc::from(clipped(str::from_utf8(fields.rest()).ok()?)),
+        },
+        kind::BATCHES => Event::Batches {
+            source: source(fields)?,
+            words: words(fields.rest())?,
+        },
+        kind::GAP => Event::Gap {
+            source: source(fields)?,
+        },
+        kind::LOSS => Event::Loss {
+            cause: loss_cause(fields.u32()?)?,
+            exact: fields.u32()? & 1 != 0,
+            count: fields.u64()?,
+            places: std::iter::from_fn(|| fields.u64().zip(fields.u64())).collect(),
+        },
+        kind::SYNC => Event::Sync {
+            source: source(fields)?,
+        },
+        kind::FAULT => {
+            let (source, code, flags) = (source(fields)?, fields.u32()?, fields.u32()?);
+            let (nanoseconds, len) = (fields.u64()?, fields.u64()?);
+            let text = str::from_utf8(fields.bytes(len.try_into().ok()?)?).ok()?;
+            let failures = Some(fields.rest()).filter(|rest| rest.len() <= MAX_FAILURE_BYTES)?;
+            Event::Fault {
+                source,
+                cause: match code {
+                    CUDA => FaultCause::Cuda(text.to_owned()),
+                    TIMEOUT => FaultCause::Timeout(Duration::from_nanos(nanoseconds)),
+                    BARRIER => FaultCause::Barrier(text.to_owned()),
+                    _ => return None,
+                },
+                ring_lost: flags & 1 != 0,
+                failures: words(failures)?,
+            }
+        }
+        _ => return None,
+    })
+}

@@ -1,0 +1,230 @@
+//! From a dump's chunks to its records.
+
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::iter::FusedIterator;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::frame::{FILE_HEADER_BYTES, HEADER_BYTES, kind};
+use super::scan::Scanner;
+use super::{Damage, DamageKind, Error, events};
+use crate::decode::{Decoded, Decoder};
+use crate::event::Event;
+use crate::site::BadDescriptor;
+use crate::{Entry, Notice, Order, Record, Site};
+
+pub(super) const MAX_SITES: usize = 1 << 17;
+pub(super) const MAX_SITE_BYTES: usize = 32 << 20;
+
+/// Gives a dump's records, notices and syncs, in memory that does not grow with the file.
+///
+/// A damaged part is skipped, and a cut-off file gives all its whole chunks; either comes with a
+/// [`Notice::Damage`]. An error is the last item.
+///
+/// ```no_run
+/// use gprint::{Entry, Order, dump::Reader};
+///
+/// for entry in Reader::open("run.gplog")?.order(Order::Thread) {
+///     match entry? {
+///         Entry::Record(record) => println!("{}: {:?}", record.origin(), record.values()),
+///         Entry::Notice(notice) => eprintln!("{notice}"),
+///         _ => {}
+///     }
+/// }
+/// # Ok::<(), gprint::dump::Error>(())
+/// ```
+pub struct Reader {
+    /// `None` once the input has ended.
+    scanner: Option<Scanner>,
+    /// Where the last chunk that made sense ended.
+    sound_until: u64,
+    next_sequence: u64,
+    sites: KnownSites,
+    decoder: Decoder,
+    records: Option<Box<dyn Iterator<Item = Record> + Send>>,
+    /// Given after all that the decoder holds.
+    error: Option<Error>,
+}
+
+#[derive(Default)]
+struct KnownSites {
+    ids: FxHashSet<u64>,
+    bytes: usize,
+    refused: bool,
+}
+
+enum Content {
+    Event(Event),
+    Nothing,
+    Nonsense,
+    TooManySites,
+    End,
+}
+
+impl KnownSites {
+    fn read(&mut self, descriptor: &[u8]) -> Result<Content, Error> {
+        let id = descriptor.last_chunk().copied().map(u64::from_le_bytes);
+        if self.refused || id.is_some_and(|id| self.ids.contains(&id)) {
+            return Ok(Content::Nothing);
+        }
+        let known = gprint_wire::VERSION;
+        match Site::parse(descriptor) {
+            Ok(site) => {
+                self.ids.insert(site.id);
+                self.bytes += descriptor.len();
+                self.refused = self.ids.len() > MAX_SITES || self.bytes > MAX_SITE_BYTES;
+                Ok(if self.refused {
+                    Content::TooManySites
+                } else {
+                    Content::Event(Event::Site(Arc::new(site)))
+                })
+            }
+            Err(BadDescriptor::Version(found)) if found > known => Err(Error::Newer {
+                format: "wire",
+                found: found.into(),
+                known: known.into(),
+            }),
+            Err(_) => Ok(Content::Nonsense),
+        }
+    }
+}
+
+impl Reader {
+    /// Reads the dump at `path`, up to its present end.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Self::new(File::open(path)?)
+    }
+
+    /// Reads a dump from anywhere. `input` needs no buffer of its own.
+    pub fn new(input: impl Read + Send + 'static) -> Result<Self, Error> {
+        Self::start(Box::new(input), false)
+    }
+
+    /// Reads a dump that is still being written, and waits for more until its logger is dropped. If
+    /// that program is killed it waits for ever, as `tail -f` does.
+    pub fn follow(path: impl AsRef<Path>) -> Result<Self, Error> {
+        let file = File::open(path)?;
+        // A pipe waits by itself, and its end is final.
+        let can_grow = file.metadata()?.is_file();
+        Self::start(Box::new(file), can_grow)
+    }
+
+    fn start(input: Box<dyn Read + Send>, follow: bool) -> Result<Self, Error> {
+        let (scanner, sound) = Scanner::new(input, follow)?;
+        Ok(Self {
+            scanner: Some(scanner),
+            sound_until: if sound { FILE_HEADER_BYTES as u64 } else { 0 },
+            next_sequence: 0,
+            sites: KnownSites::default(),
+            decoder: Decoder::new(Order::Arrival),
+            records: None,
+            error: None,
+        })
+    }
+
+    /// The order of the records, whatever the live run used. The default is [`Order::Arrival`]. Set
+    /// it before reading: it does not change for a ring whose records have begun.
+    #[must_use]
+    pub fn order(mut self, order: Order) -> Self {
+        self.decoder.set_order(order);
+        self
+    }
+
+    fn report(&mut self, kind: DamageKind, offset: u64, bytes: u64) {
+        self.decoder.gap();
+        self.decoder.notify(Notice::Damage(Damage {
+            kind,
+            offset,
+            bytes,
+        }));
+    }
+
+    /// Takes one chunk. Returns whether more may follow.
+    fn advance(&mut self, scanner: &mut Scanner) -> Result<bool, Error> {
+        let Some((offset, header, payload)) = scanner.next()? else {
+            self.decoder.finish();
+            let skipped = scanner.offset() - self.sound_until;
+            self.report(DamageKind::CutOff, self.sound_until, skipped);
+            return Ok(false);
+        };
+        let content = match header.kind {
+            kind::SITE => self.sites.read(payload)?,
+            kind::END => Content::End,
+            kind::OPTIONAL.. => Content::Nothing,
+            kind => events::decode(kind, payload).map_or(Content::Nonsense, Content::Event),
+        };
+        if matches!(content, Content::Nonsense) {
+            return Ok(true);
+        }
+        // However many bad chunks lie side by side, they get one notice.
+        if offset > self.sound_until {
+            let skipped = offset - self.sound_until;
+            self.report(DamageKind::Skipped, self.sound_until, skipped);
+        } else if header.sequence != self.next_sequence {
+            self.report(DamageKind::OutOfSequence, offset, 0);
+        }
+        self.sound_until = offset + (HEADER_BYTES + header.len) as u64;
+        self.next_sequence = header.sequence.wrapping_add(1);
+        match content {
+            Content::Event(event) => self.decoder.push(event),
+            Content::TooManySites => {
+                self.report(DamageKind::TooManySites, offset, self.sound_until - offset);
+            }
+            Content::Nothing | Content::Nonsense => {}
+            Content::End => {
+                self.decoder.finish();
+                if let trailing @ 1.. = scanner.count_rest()? {
+                    self.report(DamageKind::Trailing, self.sound_until, trailing);
+                }
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Iterator for Reader {
+    type Item = Result<Entry, Error>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            if let Some(record) = self.records.as_mut().and_then(Iterator::next) {
+                return Some(Ok(Entry::Record(record)));
+            }
+            self.records = None;
+            match self.decoder.pop() {
+                Some(Decoded::Records(chunk)) => {
+                    self.records = Some(Box::new(chunk.into_records()))
+                }
+                Some(Decoded::Notice(notice)) => return Some(Ok(Entry::Notice(notice))),
+                Some(Decoded::Sync) => return Some(Ok(Entry::Sync)),
+                None => {
+                    let Some(mut scanner) = self.scanner.take() else {
+                        return self.error.take().map(Err);
+                    };
+                    match self.advance(&mut scanner) {
+                        Ok(more) => self.scanner = more.then_some(scanner),
+                        Err(error) => {
+                            self.decoder.finish();
+                            self.error = Some(error);
+                        }
+                    }
+                }
+            }
+        }
+    }
+}
+
+impl FusedIterator for Reader {}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader")
+            .field("offset", &self.sound_until)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,118 @@
+//! Finds the sound chunks in a stream of bytes, in one pass and bounded memory.
+
+use std::io::{self, ErrorKind, Read};
+use std::time::Duration;
+
+use super::Error;
+use super::frame::{self, FILE_HEADER_BYTES, HEADER_BYTES, Header, MAGIC, MARKER};
+
+const READ_BYTES: usize = 256 << 10;
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(20);
+
+pub(super) struct Scanner {
+    input: Box<dyn Read + Send>,
+    /// Wait at the end of the input for more.
+    follow: bool,
+    buffer: Vec<u8>,
+    /// The part of the buffer that has been read and not yet taken.
+    start: usize,
+    end: usize,
+    /// Where `start` is in the file.
+    offset: u64,
+}
+
+impl Scanner {
+    /// Reads the file's header, and says whether that was sound.
+    pub(super) fn new(input: Box<dyn Read + Send>, follow: bool) -> Result<(Self, bool), Error> {
+        let mut scanner = Self {
+            input,
+            follow,
+            buffer: Vec::new(),
+            start: 0,
+            end: 0,
+            offset: 0,
+        };
+        for len in 1..=FILE_HEADER_BYTES {
+            if !scanner.fill(len)? {
+                return Err(Error::Empty);
+            }
+            if !MAGIC.starts_with(&scanner.unread()[..len.min(MAGIC.len())]) {
+                return Err(Error::NotADump);
+            }
+        }
+        let header = scanner.take(FILE_HEADER_BYTES);
+        let found: u32 = u32::from_le(bytemuck::pod_read_unaligned(&header[MAGIC.len()..][..4]));
+        let sound = header == frame::file_header(found);
+        if sound && found > frame::VERSION {
+            return Err(Error::Newer {
+                format: "format",
+                found,
+                known: frame::VERSION,
+            });
+        }
+        Ok((scanner, sound))
+    }
+
+    pub(super) fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    fn unread(&self) -> &[u8] {
+        &self.buffer[self.start..self.end]
+    }
+
+    fn take(&mut self, len: usize) -> &[u8] {
+        self.start += len;
+        self.offset += len as u64;
+        &self.buffer[self.start - len..self.start]
+    }
+
+    /// Reads until `len` bytes are unread. Returns false if the input ends first.
+    fn fill(&mut self, len: usize) -> io::Result<bool> {
+        if self.start + len > self.buffer.len() {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.start, self.end) = (0, self.end - self.start);
+            self.buffer
+                .resize(self.buffer.len().max(len + READ_BYTES), 0);
+        }
+        while self.unread().len() < len {
+            match self.input.read(&mut self.buffer[self.end..]) {
+                Ok(0) if self.follow => std::thread::sleep(FOLLOW_INTERVAL),
+                Ok(0) => return Ok(false),
+                Ok(count) => self.end += count,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(true)
+    }
+
+    /// The next sound chunk: where it starts, its header and its payload. `None` at the end of the
+    /// input, all of which has then been taken.
+    pub(super) fn next(&mut self) -> io::Result<Option<(u64, Header, &[u8])>> {
+        while self.fill(HEADER_BYTES)? {
+            let Some(header) = Header::parse(self.unread()) else {
+                // The buffer may end with the start of a marker.
+                let marker = memchr::memmem::find(&self.unread()[1..], &MARKER);
+                self.take(1 + marker.unwrap_or(self.unread().len() - MARKER.len()));
+                continue;
+            };
+            let (offset, len) = (self.offset, HEADER_BYTES + header.len);
+            if !self.fill(len)? {
+                break;
+            }
+            if crc32fast::hash(&self.unread()[HEADER_BYTES..len]) == header.checksum {
+                return Ok(Some((offset, header, &self.take(len)[HEADER_BYTES..])));
+            }
+            // Searching a bad payload for markers would let nested headers take quadratic time.
+            self.take(len);
+        }
+        self.take(self.unread().len());
+        Ok(None)
+    }
+
+    /// Counts the bytes that are left, without waiting for more.
+    pub(super) fn count_rest(&mut self) -> io::Result<u64> {
+        Ok(self.unread().len() as u64 + io::copy(&mut self.input, &mut io::sink())?)
+    }
+}
