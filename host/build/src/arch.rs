@@ -36,13 +36,18 @@ impl Arch {
         format!("sm_{}{}", self.number, String::from_iter(self.suffix))
     }
 
+    /// LLVM writes the oldest PTX version that knows the architecture, and before 6.3 that has no
+    /// `nanosleep`. From sm_75 on it is new enough.
+    pub(crate) fn ptx_version_feature(&self) -> Option<&'static str> {
+        (self.number < 75).then_some("+ptx63")
+    }
+
     pub(crate) fn rustflags(&self) -> Vec<String> {
         let mut flags = vec![format!("-Ctarget-cpu={}", self.name())];
-        // LLVM writes the oldest PTX version that knows the architecture, and before 6.3 that has
-        // no `nanosleep`. From sm_75 on it is new enough.
-        if self.number < 75 {
-            flags.push("-Ctarget-feature=+ptx63".to_owned());
-        }
+        flags.extend(
+            self.ptx_version_feature()
+                .map(|feature| format!("-Ctarget-feature={feature}")),
+        );
         flags
     }
 }

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use crate::arch::{self, Arch};
 use crate::messages::Messages;
-use crate::{Error, Toolchain, inputs, toolchain};
+use crate::{Error, Toolchain, inputs, line_info, toolchain};
 
 /// Compiles a kernel crate to PTX, always with its `release` profile.
 #[derive(Clone, Debug)]
@@ -107,7 +107,11 @@ impl Builder {
             self.command(&toolchain, &arch, &manifest, &target_dir),
             &manifest,
         )?;
-        let ptx = fs::read_to_string(&built).map_err(Error::io("read", &built))?;
+        let ptx = if self.line_info {
+            line_info::ptx_with_lines(&toolchain, &arch, &built)?
+        } else {
+            fs::read_to_string(&built).map_err(Error::io("read", &built))?
+        };
         if !ptx.contains(".entry ") {
             return Err(Error::NoKernel { manifest });
         }
@@ -170,7 +174,7 @@ impl Builder {
             // Waiting for the folders of the cargo that runs the build script would never end.
             .env("CARGO_TARGET_DIR", target_dir)
             .env("CARGO_BUILD_BUILD_DIR", target_dir)
-            // Any more debug information marks the PTX as `debug`, which ptxas won't optimise.
+            // Any more debug information would mark the PTX as `debug`, which ptxas won't optimise.
             .env(
                 "CARGO_PROFILE_RELEASE_DEBUG",
                 if self.line_info {
@@ -179,8 +183,8 @@ impl Builder {
                     "none"
                 },
             )
-            // The PTX linker optimises the whole program itself.
-            .env("CARGO_PROFILE_RELEASE_LTO", "off");
+            // Otherwise the PTX linker optimises all of `core` before it drops what is unused.
+            .env("CARGO_PROFILE_RELEASE_LTO", "fat");
         cargo
     }
 }

@@ -103,6 +103,16 @@ pub enum Error {
         manifest: PathBuf,
     },
 
+    /// The crate compiled, but the toolchain could not give its PTX line information.
+    #[error(
+        "this toolchain could not add line information ({cause}); turn `line_info` off, or use Rust 1.96"
+    )]
+    #[non_exhaustive]
+    LineInfo {
+        /// What LLVM's tools said.
+        cause: String,
+    },
+
     /// A file or program could not be used.
     #[error("could not {action} {}: {source}", path.display())]
     #[non_exhaustive]

@@ -26,6 +26,7 @@ mod arch;
 mod builder;
 mod error;
 mod inputs;
+mod line_info;
 mod messages;
 mod toolchain;
 

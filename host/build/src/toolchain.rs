@@ -32,6 +32,7 @@ const HOST_SETTINGS: &[&str] = &[
 #[derive(Clone, Debug)]
 pub struct Toolchain {
     sysroot: PathBuf,
+    host: String,
 }
 
 impl Toolchain {
@@ -112,6 +113,14 @@ impl Toolchain {
             .is_ok_and(|cpus| cpus.split_whitespace().any(|cpu| cpu == name))
     }
 
+    pub(crate) fn llvm_tool(&self, name: &str) -> Command {
+        let host = &self.host;
+        Command::new(
+            self.sysroot
+                .join(format!("lib/rustlib/{host}/bin/{name}{EXE_SUFFIX}")),
+        )
+    }
+
     fn program(&self, name: &str) -> PathBuf {
         self.sysroot.join("bin").join(format!("{name}{EXE_SUFFIX}"))
     }
@@ -136,6 +145,7 @@ impl Toolchain {
         match missing_components(Path::new(sysroot), host).as_slice() {
             [] => Ok(Self {
                 sysroot: sysroot.into(),
+                host: host.to_owned(),
             }),
             missing => Err(format!("lacks {}", missing.join(", "))),
         }
@@ -171,7 +181,8 @@ fn nightlies(list: &str) -> Vec<&str> {
     names
 }
 
-fn stdout_of(command: &mut Command) -> Result<String, String> {
+/// What a command prints, or the first line of its complaint.
+pub(crate) fn stdout_of(command: &mut Command) -> Result<String, String> {
     let output = command.output().map_err(|error| error.to_string())?;
     if output.status.success() {
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())

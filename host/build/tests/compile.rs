@@ -35,7 +35,7 @@ fn package(name: &str, more: &str) -> PathBuf {
 fn kernel_crate(name: &str, source: &[&str]) -> Builder {
     let folder = package(
         name,
-        "[features]\nother = []\n[profile.release]\ndebug = true\nlto = 'fat'",
+        "[features]\nother = []\n[profile.release]\ndebug = true\nstrip = true",
     );
     write(&folder.join("src/lib.rs"), &source.concat());
     Builder::new(&folder)
