@@ -1,0 +1,4 @@
+fn main() -> Result<(), gprint_build::Error> {
+    gprint_build::Builder::new("kernels").build()?;
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! `cargo xtask`: sets up, checks and bundles the workspace. docs/development.md is its manual.
+
+mod bundle;
+mod checks;
+mod driver;
+mod package;
+mod process;
+mod programs;
+mod ptx;
+mod tools;
+mod workspace;
+
+use std::env;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use crate::workspace::Workspace;
+
+const USAGE: &str = "\
+Usage: cargo xtask <command>
+
+  demo [EXAMPLE] [ARGS]   Run an example: on the GPU if there is one, else on the emulator
+  test [CHECK]...         Run all checks, or some of: fmt clippy features nvptx doc unit ptx gpu package
+  ptx [CRATE]...          Compile the kernel crates to target/ptx, and assemble them with ptxas
+  bench [ARGS]            Run the benchmarks
+  bundle [PART]...        Gather binaries in ./bundle for a GPU machine without Rust. Takes all
+                          parts, or some of: suite examples benches viewer, or single programs
+  package                 Package the published crates, and use them from outside the checkout
+
+Each installs the tools that it lacks.";
+
+fn main() -> ExitCode {
+    match run(&env::args().skip(1).collect::<Vec<_>>()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(args: &[String]) -> Result<()> {
+    let wants_help = |arg: &String| matches!(arg.as_str(), "help" | "-h" | "--help");
+    let Some((command, args)) = args
+        .split_first()
+        .filter(|(command, _)| !wants_help(command))
+    else {
+        println!("{USAGE}");
+        return Ok(());
+    };
+    if command == driver::PROBE {
+        print!("{}", driver::probe().unwrap_or_default());
+        return Ok(());
+    }
+    let workspace = Workspace::load()?;
+    match command.as_str() {
+        "demo" => programs::demo(&workspace, args),
+        "test" => checks::run(&workspace, args),
+        "ptx" => ptx::build(&workspace, args),
+        "bench" => programs::bench(&workspace, args),
+        "bundle" => bundle::gather(&workspace, args),
+        "package" => package::check(&workspace),
+        _ => bail!("there is no command `{command}`\n\n{USAGE}"),
+    }
+}
+
+/// The names that a command line picks from `known`, with or without dashes before them. An empty
+/// command line picks none.
+fn picked<'a>(args: &'a [String], known: &[&str]) -> Result<Vec<&'a str>> {
+    let names: Vec<_> = args.iter().map(|arg| arg.trim_start_matches('-')).collect();
+    match names.iter().find(|name| !known.contains(name)) {
+        Some(name) => bail!("`{name}` is none of: {}", known.join(" ")),
+        None => Ok(names),
+    }
+}

@@ -1,0 +1,120 @@
+//! Building the examples, benchmarks and test programs, and the commands that run them.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+
+use crate::process::{Run, cargo};
+use crate::workspace::{Package, Target, Workspace};
+use crate::{driver, picked, tools};
+
+pub const EXAMPLES: &str = "gprint-examples";
+pub const BENCHES: &str = "gprint-benches";
+pub const SUITE: &str = "gprint-tests";
+pub const VIEWER: &str = "gprint-cli";
+
+/// The kinds of target that have a `main` of their own.
+pub const PROGRAM: &[&str] = &["bin", "example", "bench"];
+
+pub fn demo(workspace: &Workspace, args: &[String]) -> Result<()> {
+    let package = workspace.package(EXAMPLES)?;
+    let mut examples = package.targets_of(PROGRAM);
+    let (name, args) = args.split_at(args.len().min(1));
+    let known: Vec<_> = examples
+        .iter()
+        .map(|example| example.name.as_str())
+        .collect();
+    let name = picked(name, &known)?.pop().unwrap_or("demo");
+    examples.retain(|example| example.name == name);
+    for program in build(package, &examples, "dev", choose_back_end()?)? {
+        Command::new(program).args(args).run()?;
+    }
+    Ok(())
+}
+
+pub fn bench(workspace: &Workspace, args: &[String]) -> Result<()> {
+    let package = workspace.package(BENCHES)?;
+    let mut benches = package.targets_of(PROGRAM);
+    benches.retain(|bench| {
+        package
+            .default_run
+            .as_ref()
+            .is_none_or(|name| *name == bench.name)
+    });
+    let gpu = choose_back_end()?;
+    if gpu {
+        // The peers are CUDA C++.
+        tools::toolkit()?;
+    }
+    for program in build(package, &benches, "release", gpu)? {
+        Command::new(program).args(args).run()?;
+    }
+    Ok(())
+}
+
+/// Whether to run on a GPU. If so, the tools for that are ready.
+fn choose_back_end() -> Result<bool> {
+    let gpu = driver::find().is_some();
+    if gpu {
+        tools::for_gpu_feature()?;
+    } else {
+        eprintln!("No CUDA driver with a GPU was found: building for the emulator.");
+    }
+    Ok(gpu)
+}
+
+/// Builds the targets, and returns their executables in the same order.
+pub fn build(
+    package: &Package,
+    targets: &[&Target],
+    profile: &str,
+    gpu: bool,
+) -> Result<Vec<PathBuf>> {
+    let mut command = cargo("build --message-format=json-render-diagnostics");
+    command.args(["--package", &package.name, "--profile", profile]);
+    if gpu {
+        command.arg("--features=gpu");
+    }
+    let mut targets = targets.to_vec();
+    targets.retain(|target| {
+        let runs = gpu
+            || !target
+                .required_features
+                .iter()
+                .any(|feature| feature == "gpu");
+        if !runs {
+            eprintln!("Skipped {}: it needs a GPU.", target.name);
+        }
+        runs
+    });
+    if targets.is_empty() {
+        return Ok(Vec::new());
+    }
+    for target in &targets {
+        command.arg(format!("--{}={}", target.kind(), target.name));
+        command.args(
+            target
+                .required_features
+                .iter()
+                .map(|feature| format!("--features={feature}")),
+        );
+    }
+    let messages: Vec<Value> = command
+        .read()?
+        .lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .collect();
+    let executable = |target: &&Target| {
+        messages
+            .iter()
+            .filter(|message| {
+                message["target"]["name"] == *target.name
+                    && message["target"]["kind"][0] == target.kind()
+            })
+            .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+            .with_context(|| format!("cargo built no executable for {}", target.name))
+    };
+    targets.iter().map(executable).collect()
+}

@@ -1,0 +1,158 @@
+//! Compiles the kernel crates to PTX, and has ptxas assemble and measure them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use gprint_build::Builder;
+
+use crate::workspace::{Resources, Workspace};
+use crate::{picked, tools};
+
+/// The oldest architecture that CUDA 13 assembles for, and the one on which budgets hold.
+const OLDEST: &str = "sm_75";
+const MEASURED: &str = "sm_90";
+
+pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
+    let mut crates: Vec<_> = workspace
+        .kernel_crates()
+        .filter(|package| !package.settings().library)
+        .collect();
+    let known: Vec<_> = crates.iter().map(|package| package.name.as_str()).collect();
+    let names = picked(args, &known)?;
+    crates.retain(|package| names.is_empty() || names.contains(&package.name.as_str()));
+    ensure!(
+        !crates.is_empty(),
+        "there is no kernel crate under kernels/"
+    );
+    tools::toolchain()?;
+    let ptxas = tools::toolkit()?.join("bin/ptxas");
+
+    for package in crates {
+        let settings = package.settings();
+        for features in [Vec::new()].iter().chain(&settings.feature_sets) {
+            let name = [std::slice::from_ref(&package.name), features]
+                .concat()
+                .join("+")
+                .replace('/', "-");
+            let ptx = Builder::new(package.folder())
+                .features(features)
+                .target_dir(workspace.kernel_target())
+                .output(workspace.target.join(format!("ptx/{name}.ptx")))
+                .build()?;
+            assemble(&ptxas, &ptx, OLDEST)?;
+            let used = assemble(&ptxas, &ptx, MEASURED)?;
+            println!(
+                "{}, on {MEASURED}:\n  registers  stack  kernel",
+                ptx.display()
+            );
+            for (kernel, Resources { registers, stack }) in &used {
+                println!("  {registers:9}  {stack:5}  {kernel}");
+            }
+            if features.is_empty() {
+                check_budgets(&settings.budgets, &used)
+                    .with_context(|| format!("{}'s budgets", package.name))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn assemble(ptxas: &Path, ptx: &Path, arch: &str) -> Result<BTreeMap<String, Resources>> {
+    let cubin = ptx.with_extension(format!("{arch}.cubin"));
+    let output = Command::new(ptxas)
+        .args(["--verbose", "--gpu-name", arch, "-o"])
+        .args([&cubin, ptx])
+        .output()?;
+    let report = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success(),
+        "ptxas refused {} for {arch}:\n{report}",
+        ptx.display()
+    );
+    read_report(&report)
+}
+
+fn read_report(report: &str) -> Result<BTreeMap<String, Resources>> {
+    let kernel = |section: &str| {
+        let name = section.split('\'').next()?;
+        // What follows this line is about the functions that the kernel calls.
+        let end = section.find("Used ")?;
+        let (frame, usage) = (&section[..end], section[end..].lines().next()?);
+        let stack = number_before(usage, " bytes cumulative stack")
+            .or(number_before(frame, " bytes stack frame"))?;
+        Some((
+            name.to_owned(),
+            Resources {
+                registers: number_before(usage, " registers")?,
+                stack,
+            },
+        ))
+    };
+    let kernels: Option<_> = report
+        .split("Compiling entry function '")
+        .skip(1)
+        .map(kernel)
+        .collect();
+    kernels.with_context(|| format!("could not read ptxas's report:\n{report}"))
+}
+
+fn number_before(text: &str, label: &str) -> Option<u32> {
+    text.split_once(label)?
+        .0
+        .split_whitespace()
+        .last()?
+        .parse()
+        .ok()
+}
+
+fn check_budgets(
+    budgets: &BTreeMap<String, Resources>,
+    used: &BTreeMap<String, Resources>,
+) -> Result<()> {
+    for (kernel, budget) in budgets {
+        let used = used
+            .get(kernel)
+            .with_context(|| format!("there is no kernel {kernel}"))?;
+        ensure!(
+            used.registers <= budget.registers && used.stack <= budget.stack,
+            "{kernel} uses {used:?}, and may use {budget:?}"
+        );
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const REPORT: &str = "\
+ptxas info    : 0 bytes gmem
+ptxas info    : Compiling entry function 'calls' for 'sm_90'
+ptxas info    : Function properties for calls
+    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Used 56 registers, used 0 barriers, 80 bytes cumulative stack size
+ptxas info    : Function properties for callee
+    80 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Compiling entry function 'leaf' for 'sm_90'
+ptxas info    : Function properties for leaf
+    0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads
+ptxas info    : Used 10 registers, used 0 barriers
+";
+
+    #[test]
+    fn budgets_hold_kernels_to_what_ptxas_reports() {
+        let used = read_report(REPORT).unwrap();
+        let fits = |kernel: &str, registers, stack| {
+            check_budgets(
+                &[(kernel.to_owned(), Resources { registers, stack })].into(),
+                &used,
+            )
+            .is_ok()
+        };
+        assert!(fits("calls", 56, 80) && fits("leaf", 10, 0));
+        assert!(!fits("calls", 55, 80) && !fits("calls", 56, 79) && !fits("leaf", 9, 0));
+        assert!(!fits("renamed", 255, 0));
+    }
+}
