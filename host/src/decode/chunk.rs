@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gprint_wire::batch::{HEADER_WORDS, Header};
 
 use crate::record::Launch;
-use crate::{Record, Site};
+use crate::{Kind, Record, Site};
 
 /// A batch of whole records, as offsets into its chunk.
 #[derive(Clone, Copy)]
@@ -126,6 +126,14 @@ impl Chunk {
             }
         }
         Ok(())
+    }
+
+    pub(crate) fn records_of(&self, kind: Kind) -> impl Iterator<Item = Record> {
+        let runs = self
+            .runs
+            .iter()
+            .filter(move |run| self.sites[run.site as usize].kind() == kind);
+        runs.flat_map(|run| lanes_of(run.lanes).map(|lane| self.record(run, lane)))
     }
 
     pub(crate) fn into_records(self) -> impl Iterator<Item = Record> + Send {

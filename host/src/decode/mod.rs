@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use chunk::Chunk;
+pub(crate) use chunk::{Chunk, lanes_of};
 pub(crate) use sort::SORT_BYTES;
 use sort::Sorted;
 use stream::Stream;

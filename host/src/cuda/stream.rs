@@ -1,0 +1,96 @@
+//! A stream of the user's, and the wait for it.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+use std::ptr::null_mut;
+use std::time::{Duration, Instant};
+
+use super::Context;
+use super::driver::{self, Code, Driver, call};
+use crate::Error;
+use crate::pipeline::SPIN;
+
+/// A borrowed CUDA stream. A `&cust::stream::Stream` converts to it.
+#[derive(Clone, Copy, Debug)]
+pub struct StreamRef<'a> {
+    pub(super) handle: *mut c_void,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl StreamRef<'_> {
+    /// Wraps a `CUstream`. Null is the current context's default stream.
+    ///
+    /// # Safety
+    /// The stream stays alive for as long as the result is used.
+    pub unsafe fn from_raw(stream: *mut c_void) -> Self {
+        Self {
+            handle: stream,
+            borrow: PhantomData,
+        }
+    }
+
+    pub(crate) fn context(self) -> Result<Context, Error> {
+        if self.handle.is_null() {
+            return Context::current();
+        }
+        let (driver, mut context) = (driver::get()?, null_mut());
+        // SAFETY: the stream is alive, and the context's handle is the driver's own answer.
+        unsafe {
+            call!(driver, cuStreamGetCtx(self.handle, &mut context))?;
+            Context::of(driver, context)
+        }
+    }
+
+    pub(super) fn is_capturing(self, driver: &Driver) -> Result<bool, Error> {
+        let mut status = 0;
+        // SAFETY: the stream is alive, and the pointer is to a local.
+        unsafe { call!(driver, cuStreamIsCapturing(self.handle, &mut status)) }
+            .map(|()| status != 0)
+    }
+
+    pub(super) fn refuse_if_capturing(self, driver: &Driver) -> Result<(), Error> {
+        if self.is_capturing(driver)? {
+            Err(Error::Capturing)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether the stream finished in time. At first this spins and calls `meanwhile`, which lets a
+    /// short launch's lines be written while its end is still on its way.
+    pub(super) fn wait(
+        self,
+        driver: &Driver,
+        timeout: Option<Duration>,
+        mut meanwhile: impl FnMut(bool),
+    ) -> Result<bool, Error> {
+        const POLL: Duration = Duration::from_micros(100);
+        let start = Instant::now();
+        loop {
+            // SAFETY: the stream is alive.
+            let state = unsafe { (driver.cuStreamQuery)(self.handle) };
+            if state != Code::NOT_READY {
+                return state.check("cuStreamQuery").map(|()| true);
+            }
+            let waited = start.elapsed();
+            meanwhile(waited < SPIN);
+            match timeout {
+                _ if waited < SPIN => {}
+                // SAFETY: the stream is alive.
+                None => {
+                    return unsafe { call!(driver, cuStreamSynchronize(self.handle)) }
+                        .map(|()| true);
+                }
+                Some(timeout) if waited >= timeout => return Ok(false),
+                Some(_) => std::thread::sleep(POLL),
+            }
+        }
+    }
+
+    /// Waits in a context that has no ring. Says whether the stream finished in time.
+    pub(crate) fn wait_unlogged(self, timeout: Option<Duration>) -> Result<bool, Error> {
+        let driver = self.context()?.enter()?;
+        self.refuse_if_capturing(&driver)?;
+        self.wait(&driver, timeout, |_| {})
+    }
+}

@@ -1,0 +1,286 @@
+//! The way from the rings to the sinks.
+//!
+//! Sinks run on the output thread alone. Every other thread waits for it only while it makes
+//! progress, so a stuck sink can't hang the program.
+
+mod output;
+mod slots;
+mod workers;
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, SendTimeoutError, Sender, bounded};
+use rustc_hash::FxHashMap;
+
+pub(crate) use slots::Slot;
+
+use crate::decode::{Decoded, Decoder};
+use crate::event::Event;
+use crate::{Error, Fault, FaultKind, Notice, Order, Site, dump, lock, sink};
+
+const QUEUED_EVENTS: usize = 16;
+/// Waking a thread costs more than a short launch, so a wait begins with this much spinning.
+pub(crate) const SPIN: Duration = Duration::from_micros(200);
+/// How often a blocked thread looks for progress.
+const POLL: Duration = Duration::from_millis(10);
+/// The patience for a sink that was found stuck and has not moved since.
+const KNOWN_STUCK: Duration = Duration::from_millis(100);
+
+/// The fault that the event described, if it was one.
+type Reply = Sender<Option<Fault>>;
+
+enum Message {
+    Event(Event, Option<Reply>),
+    /// Only starts the output thread spinning.
+    Rouse,
+    Close(Reply),
+}
+
+/// Buffers to be used again: fresh ones of this size cost a page fault for every few batches.
+pub(crate) struct Pool<T>(Sender<T>, Receiver<T>);
+
+impl<T: Default> Pool<T> {
+    fn new(capacity: usize) -> Self {
+        let (sender, receiver) = bounded(capacity);
+        Self(sender, receiver)
+    }
+
+    pub(crate) fn take(&self) -> T {
+        self.1.try_recv().unwrap_or_default()
+    }
+
+    pub(crate) fn give(&self, buffer: T) {
+        // A full pool drops it.
+        let _ = self.0.try_send(buffer);
+    }
+}
+
+#[derive(Default)]
+struct Registry {
+    by_id: FxHashMap<u64, usize>,
+    /// Only grows. The output thread takes the new ones before each event, so that adding a site
+    /// never waits for a sink.
+    in_order: Vec<Arc<Site>>,
+}
+
+/// The atomics are hints and counters that guard no memory, so every access is relaxed.
+struct Shared {
+    /// Changes whenever a sink takes something. The output thread writes it.
+    progress: AtomicU64,
+    asleep: AtomicBool,
+    registry: Mutex<Registry>,
+    /// Sink errors that no sync has returned yet.
+    errors: Mutex<VecDeque<Error>>,
+    words: Pool<Vec<u64>>,
+}
+
+impl Shared {
+    fn note_progress(&self) {
+        self.progress
+            .store(self.progress.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
+    }
+}
+
+pub(crate) struct Outlet {
+    sender: Sender<Message>,
+    shared: Arc<Shared>,
+    pub(crate) patience: Duration,
+    /// The progress at which the sinks were last found stuck.
+    stuck_at: AtomicU64,
+}
+
+/// Tells a slow output thread from a stuck one.
+pub(crate) struct Watch<'a> {
+    outlet: &'a Outlet,
+    progress: u64,
+    since: Instant,
+}
+
+impl Watch<'_> {
+    pub(crate) fn check(&mut self) -> Result<(), Error> {
+        let progress = self.outlet.progress();
+        if progress != self.progress {
+            (self.progress, self.since) = (progress, Instant::now());
+        }
+        let known = self.outlet.stuck_at.load(Ordering::Relaxed) == progress;
+        if self.since.elapsed()
+            < if known {
+                KNOWN_STUCK
+            } else {
+                self.outlet.patience
+            }
+        {
+            return Ok(());
+        }
+        self.outlet.stuck_at.store(progress, Ordering::Relaxed);
+        Err(self.outlet.stuck())
+    }
+}
+
+impl Outlet {
+    pub(crate) fn start(
+        slots: Vec<Slot>,
+        dump: Option<dump::Writer>,
+        order: Order,
+        threads: usize,
+        patience: Duration,
+    ) -> Result<Self, Error> {
+        let (sender, receiver) = bounded(QUEUED_EVENTS);
+        let shared = Arc::new(Shared {
+            progress: AtomicU64::new(0),
+            asleep: AtomicBool::new(false),
+            registry: Mutex::default(),
+            errors: Mutex::default(),
+            words: Pool::new(QUEUED_EVENTS + 2 * threads + 2),
+        });
+        let output = output::Output::new(Arc::clone(&shared), slots, dump, order, threads);
+        crate::spawn("gprint output", move || output.run(&receiver))?;
+        Ok(Self {
+            sender,
+            shared,
+            patience,
+            stuck_at: AtomicU64::new(u64::MAX),
+        })
+    }
+
+    pub(crate) fn progress(&self) -> u64 {
+        self.shared.progress.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn watch(&self) -> Watch<'_> {
+        Watch {
+            outlet: self,
+            progress: self.progress(),
+            since: Instant::now(),
+        }
+    }
+
+    fn stuck(&self) -> Error {
+        Error::SinkStuck {
+            waited: self.patience,
+        }
+    }
+
+    pub(crate) fn words(&self) -> &Pool<Vec<u64>> {
+        &self.shared.words
+    }
+
+    pub(crate) fn register(&self, site: Site) -> Result<Arc<Site>, Error> {
+        let Registry { by_id, in_order } = &mut *lock(&self.shared.registry);
+        let index = *by_id.entry(site.id).or_insert(in_order.len());
+        match in_order.get(index) {
+            Some(known) if **known != site => {
+                return Err(Error::Collision {
+                    first: known.to_string(),
+                    second: site.to_string(),
+                });
+            }
+            Some(_) => {}
+            None => in_order.push(Arc::new(site)),
+        }
+        Ok(Arc::clone(&in_order[index]))
+    }
+
+    /// An event is coming: has the output thread wake up meanwhile.
+    pub(crate) fn rouse(&self) {
+        if self.shared.asleep.load(Ordering::Relaxed) {
+            // If the queue is full, the thread has been woken already.
+            let _ = self.sender.try_send(Message::Rouse);
+        }
+    }
+
+    /// Queues the event if there is room soon; else it is dropped, to be offered again.
+    pub(crate) fn offer(&self, event: Event) -> bool {
+        self.sender
+            .send_timeout(Message::Event(event, None), POLL)
+            .is_ok()
+    }
+
+    pub(crate) fn queue(&self, event: Event) -> Result<(), Error> {
+        self.send(Message::Event(event, None))
+    }
+
+    /// Returns once the sinks have had the event, and all before it.
+    pub(crate) fn deliver(&self, event: Event) -> Result<(), Error> {
+        self.round_trip(|reply| Message::Event(event, Some(reply)))?;
+        self.take_error()
+    }
+
+    /// Delivers an [`Event::Fault`], and gives its report.
+    pub(crate) fn deliver_fault(&self, event: Event) -> Error {
+        let delivered = self.round_trip(|reply| Message::Event(event.clone(), Some(reply)));
+        let fault = delivered
+            .ok()
+            .flatten()
+            .or_else(|| self.decode_alone(event));
+        if let Some(hang) = fault
+            .as_ref()
+            .filter(|fault| fault.kind() == FaultKind::Timeout)
+        {
+            // The caller's clean-up may block on the hung GPU before it prints the error.
+            sink::warn(hang);
+        }
+        fault.map_or_else(|| self.stuck(), Error::Fault)
+    }
+
+    /// A stuck sink must not hide a fault. This report lacks only the last lines.
+    fn decode_alone(&self, event: Event) -> Option<Fault> {
+        let mut decoder = Decoder::new(Order::Arrival);
+        lock(&self.shared.registry)
+            .in_order
+            .iter()
+            .for_each(|site| decoder.push(Event::Site(Arc::clone(site))));
+        decoder.push(event);
+        std::iter::from_fn(|| decoder.pop()).find_map(|decoded| match decoded {
+            Decoded::Notice(Notice::Fault(fault)) => Some(fault),
+            _ => None,
+        })
+    }
+
+    /// Returns once the sinks have had everything and are dropped.
+    pub(crate) fn close(&self) -> Result<(), Error> {
+        self.round_trip(Message::Close)?;
+        self.take_error()
+    }
+
+    fn take_error(&self) -> Result<(), Error> {
+        lock(&self.shared.errors).pop_front().map_or(Ok(()), Err)
+    }
+
+    fn send(&self, mut message: Message) -> Result<(), Error> {
+        let mut watch = self.watch();
+        loop {
+            message = match self.sender.send_timeout(message, POLL) {
+                Ok(()) => return Ok(()),
+                Err(SendTimeoutError::Timeout(message)) => message,
+                Err(SendTimeoutError::Disconnected(_)) => return Err(self.stuck()),
+            };
+            watch.check()?;
+        }
+    }
+
+    fn round_trip(&self, message: impl FnOnce(Reply) -> Message) -> Result<Option<Fault>, Error> {
+        let (reply, answer) = bounded(1);
+        self.send(message(reply))?;
+        spin_until(|| !answer.is_empty());
+        let mut watch = self.watch();
+        loop {
+            match answer.recv_timeout(POLL) {
+                Ok(fault) => return Ok(fault),
+                Err(RecvTimeoutError::Timeout) => watch.check()?,
+                Err(RecvTimeoutError::Disconnected) => return Err(self.stuck()),
+            }
+        }
+    }
+}
+
+/// Spins for at most [`SPIN`].
+fn spin_until(is_ready: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_ready() && start.elapsed() < SPIN {
+        std::hint::spin_loop();
+    }
+}

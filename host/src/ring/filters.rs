@@ -1,0 +1,158 @@
+//! The way back to the device: which levels, threads and places may write.
+
+use std::ops::Range;
+
+use gprint_wire::ring::{control, gate};
+use log::{Level, LevelFilter};
+use rustc_hash::FxHashMap;
+
+use crate::{Error, Focus, Sites, sink};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Filters {
+    pub(crate) level: LevelFilter,
+    /// The level macros go to the `log` facade alone, so it can veto them.
+    pub(crate) follows_log: bool,
+    pub(crate) focus: Focus,
+    pub(crate) sites: Sites,
+    pub(crate) limit: Option<u64>,
+    pub(crate) breakpoints: bool,
+}
+
+/// What the filters ask of a place.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub(crate) id: u64,
+    pub(crate) level: Option<Level>,
+    pub(crate) target: String,
+    pub(crate) file: String,
+    pub(crate) line: u32,
+}
+
+impl Filters {
+    fn mutes(&self, place: &Place) -> bool {
+        let vetoed = |level| self.follows_log && !sink::logger_takes(level, &place.target);
+        place.level.is_some_and(vetoed) || !self.sites.picks(&place.file, place.line)
+    }
+}
+
+/// The host's copy of a ring's table of places.
+pub(super) struct Places {
+    /// The place with index `i` is at `i - 1`, with its slot.
+    known: Vec<(Place, usize)>,
+    indices: FxHashMap<u64, usize>,
+    table: Vec<u64>,
+    /// The slots that the device has not been sent.
+    changed: Option<Range<usize>>,
+}
+
+impl Places {
+    pub(super) fn new() -> Self {
+        Self {
+            known: Vec::new(),
+            indices: FxHashMap::default(),
+            table: vec![0; control::PLACE_SLOTS],
+            changed: None,
+        }
+    }
+
+    pub(super) fn add(&mut self, place: Place, filters: &Filters) -> Result<(), Error> {
+        if let Some((known, _)) = self
+            .indices
+            .get(&place.id)
+            .map(|&index| &self.known[index - 1])
+        {
+            let name = |place: &Place| format!("{}:{}", place.file, place.line);
+            return if *known == place {
+                Ok(())
+            } else {
+                Err(Error::Collision {
+                    first: name(known),
+                    second: name(&place),
+                })
+            };
+        }
+        let index = self.known.len() + 1;
+        let mut slots = (place.id as u16 as usize..)
+            .map(|slot| slot % control::PLACE_SLOTS)
+            .take(control::PLACE_SLOTS);
+        let slot = slots
+            .find(|&slot| self.table[slot] == 0)
+            .filter(|_| index < control::MAX_PLACES)
+            .ok_or(Error::TooManySites)?;
+        self.indices.insert(place.id, index);
+        self.known.push((place, slot));
+        self.update(index, filters);
+        Ok(())
+    }
+
+    fn update(&mut self, index: usize, filters: &Filters) {
+        let (place, slot) = &self.known[index - 1];
+        let entry = place.id << 16
+            | if filters.mutes(place) {
+                control::MUTED
+            } else {
+                0
+            }
+            | index as u64;
+        if std::mem::replace(&mut self.table[*slot], entry) != entry {
+            let changed = self.changed.take().unwrap_or(*slot..*slot);
+            self.changed = Some(changed.start.min(*slot)..changed.end.max(slot + 1));
+        }
+    }
+
+    pub(super) fn update_all(&mut self, filters: &Filters) {
+        (1..=self.known.len()).for_each(|index| self.update(index, filters));
+    }
+
+    /// The first slot and the entries that the device lacks.
+    pub(super) fn take_changes(&mut self) -> Option<(usize, &[u64])> {
+        self.changed
+            .take()
+            .map(|changed| (changed.start, &self.table[changed]))
+    }
+
+    /// The place's id for each index. Index 0 has none.
+    pub(super) fn ids(&self) -> Vec<u64> {
+        [0].into_iter()
+            .chain(self.known.iter().map(|known| known.0.id))
+            .collect()
+    }
+
+    /// Whether there are places, and `sites` picks none of them.
+    pub(super) fn none_picked(&self, sites: &Sites) -> bool {
+        !self.known.is_empty()
+            && !self
+                .known
+                .iter()
+                .any(|(place, _)| sites.picks(&place.file, place.line))
+    }
+
+    /// The filters' bits of the gate. If every place is known, a level at which all are muted is
+    /// switched off whole, which spares its calls the look-up.
+    pub(super) fn gate(&self, filters: &Filters, all_known: bool) -> u32 {
+        let (mut heard, mut muted) = (0, 0);
+        for (place, slot) in &self.known {
+            *if self.table[*slot] & control::MUTED == 0 {
+                &mut heard
+            } else {
+                &mut muted
+            } |= 1 << place.level.map_or(0, |level| level as u32);
+        }
+        let silent = if all_known { muted & !heard } else { 0 };
+        let levels = ((2 << filters.level as u32) - 1) & !silent;
+        let switches = [
+            (gate::FOCUS, filters.focus != Focus::default()),
+            (
+                gate::PLACES,
+                !all_known || muted & levels != 0 || filters.limit.is_some(),
+            ),
+            (gate::BUDGET, filters.limit.is_some()),
+            (gate::BREAK, filters.breakpoints),
+        ];
+        switches
+            .iter()
+            .filter(|switch| switch.1)
+            .fold(levels, |bits, switch| bits | switch.0)
+    }
+}

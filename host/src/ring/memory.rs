@@ -1,0 +1,98 @@
+//! Memory that the host shares with a device, real or emulated.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use memmap2::{MmapMut, MmapRaw};
+
+use crate::{Error, Memory};
+
+/// Zeroed words that this process owns, so they stay readable whatever becomes of a CUDA context.
+pub(crate) struct HostWords(MmapRaw);
+
+impl HostWords {
+    pub(crate) fn new(words: usize) -> Result<Self, Error> {
+        let map = MmapMut::map_anon(words * 8)
+            .map_err(Error::system("allocate a ring; lower GPRINT_RING"))?;
+        Ok(Self(map.into()))
+    }
+
+    /// Huge pages pin and read faster. They are only a wish.
+    pub(crate) fn prefer_huge_pages(&self) {
+        #[cfg(target_os = "linux")]
+        let _ = self.0.advise(memmap2::Advice::HugePage);
+    }
+
+    pub(crate) fn address(&self) -> u64 {
+        self.0.as_mut_ptr().expose_provenance() as u64
+    }
+}
+
+impl std::ops::Deref for HostWords {
+    type Target = [AtomicU64];
+
+    fn deref(&self) -> &[AtomicU64] {
+        // SAFETY: the mapping is page-aligned, initialised, lives as long as `self`, and is only
+        // ever seen as atomics.
+        unsafe { std::slice::from_raw_parts(self.0.as_mut_ptr().cast(), self.0.len() / 8) }
+    }
+}
+
+/// Zeroed words that a device can address.
+pub(crate) struct Region {
+    /// Frees the device's side. It is first, so that it is dropped before the pages it may pin.
+    pub(crate) device_side: Arc<dyn Any + Send + Sync>,
+    /// Where the device sees the words.
+    pub(crate) address: u64,
+    /// The very words if they are mapped; else room to copy them to.
+    pub(crate) host: HostWords,
+}
+
+impl Region {
+    pub(crate) fn address_of(&self, index: usize) -> u64 {
+        self.address + index as u64 * 8
+    }
+}
+
+/// A GPU's context, or the emulator. Copies don't wait for running kernels, and are done on return.
+pub(crate) trait Device: Send + Sync {
+    fn allocate(&self, words: usize, memory: Memory) -> Result<Region, Error>;
+
+    /// # Safety
+    /// `address` starts `out.len()` words of one of this device's regions.
+    unsafe fn read(&self, address: u64, out: &[AtomicU64]) -> Result<(), Error>;
+
+    /// # Safety
+    /// `address` starts `words.len()` words of one of this device's regions.
+    unsafe fn write(&self, address: u64, words: &[u64]) -> Result<(), Error>;
+}
+
+/// A region of device memory, with the device that can copy it.
+pub(super) struct Remote<'a>(pub(super) &'a dyn Device, pub(super) &'a Region);
+
+impl Remote<'_> {
+    /// Brings these words of the host's copy up to date.
+    pub(super) fn fetch(&self, start: usize, len: usize) -> Result<&[AtomicU64], Error> {
+        let copy = &self.1.host[start..][..len];
+        if len == 0 {
+            return Ok(copy);
+        }
+        // SAFETY: the region is as long as its copy, which the slicing has checked.
+        unsafe { self.0.read(self.1.address_of(start), copy) }.map(|()| copy)
+    }
+
+    pub(super) fn word(&self, index: usize) -> Result<u64, Error> {
+        assert!(index < self.1.host.len());
+        let word = [AtomicU64::new(0)];
+        // SAFETY: the index has been checked.
+        unsafe { self.0.read(self.1.address_of(index), &word) }?;
+        Ok(word[0].load(Ordering::Relaxed))
+    }
+
+    pub(super) fn write(&self, start: usize, words: &[u64]) -> Result<(), Error> {
+        assert!(start + words.len() <= self.1.host.len());
+        // SAFETY: the range has been checked.
+        unsafe { self.0.write(self.1.address_of(start), words) }
+    }
+}
