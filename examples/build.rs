@@ -1,0 +1,10 @@
+//! With the feature `gpu`, compiles the examples' kernels to PTX.
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=build.rs");
+    #[cfg(feature = "gpu")]
+    gprint_build::Builder::new("../kernels/examples")
+        .output("kernels.ptx")
+        .build()?;
+    Ok(())
+}
