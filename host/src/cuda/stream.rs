@@ -76,8 +76,8 @@ impl StreamRef<'_> {
             meanwhile(waited < SPIN);
             match timeout {
                 _ if waited < SPIN => {}
-                // SAFETY: the stream is alive.
                 None => {
+                    // SAFETY: the stream is alive.
                     return unsafe { call!(driver, cuStreamSynchronize(self.handle)) }
                         .map(|()| true);
                 }
