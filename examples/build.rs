@@ -4,6 +4,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "gpu")]
     gprint_build::Builder::new("../kernels/examples")
+        .line_info(true)
         .output("kernels.ptx")
         .build()?;
     Ok(())

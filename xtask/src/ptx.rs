@@ -38,6 +38,7 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
                 .replace('/', "-");
             let ptx = Builder::new(package.folder())
                 .features(features)
+                .line_info(settings.line_info)
                 .target_dir(workspace.kernel_target())
                 .output(workspace.target.join(format!("ptx/{name}.ptx")))
                 .build()?;

@@ -51,6 +51,8 @@ pub struct KernelSettings {
     pub library: bool,
     /// Upstream rustc can't compile it.
     pub rust_cuda_only: bool,
+    /// Its programs build it with line information.
+    pub line_info: bool,
     /// Builds to make besides the one with default features.
     pub feature_sets: Vec<Vec<String>>,
     /// What kernels may use, by name, in the build with default features.
