@@ -13,7 +13,6 @@ use super::summary::Summary;
 const SHOWN_LIMIT: usize = 10_000;
 /// The most rows and columns of each corner.
 const CORNER: usize = 4;
-const DEFAULT_WIDTH: usize = 80;
 
 /// An array as `gdisp!` shows it, made by [`Array::disp`]. Its text ends with a newline, unless the
 /// array is empty.
@@ -61,7 +60,7 @@ impl<'a> Disp<'a> {
     }
 
     /// Fits the text to this many columns. The default is `COLUMNS`, else the width of the terminal
-    /// that stdout goes to, else 80.
+    /// that stdout goes to. With neither, rows are never split.
     pub fn width(self, columns: usize) -> Self {
         Self {
             width: Some(columns),
@@ -270,7 +269,7 @@ fn terminal_width() -> usize {
         Some((when, width)) if when.elapsed() < Duration::from_secs(1) => width,
         _ => {
             let size = terminal_size::terminal_size_of(std::io::stdout());
-            let width = size.map_or(DEFAULT_WIDTH, |(width, _)| width.0.into());
+            let width = size.map_or(usize::MAX, |(width, _)| width.0.into());
             MEASURED.set(Some((Instant::now(), width)));
             width
         }
