@@ -2,5 +2,7 @@
 #![no_std]
 
 pub mod demo;
+pub mod matmul;
+pub mod matrix;
 
 gprint_device::panic_handler!(report);
