@@ -15,6 +15,7 @@ mod save;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod values;
 
 use borrowed::Header;
 pub(crate) use borrowed::{ArrayRef, OutOfBounds};

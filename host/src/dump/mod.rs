@@ -117,12 +117,16 @@ impl fmt::Display for Damage {
                 f,
                 "the dump is damaged at byte {offset}: chunks are missing or repeated there"
             ),
-            DamageKind::CutOff => write!(
-                f,
-                "the dump is cut off after byte {offset}, so later records may be missing: its \
-                 program is still running, was killed, exited without dropping its logger, or \
-                 filled the disk"
-            ),
+            DamageKind::CutOff => {
+                write!(f, "the dump is cut off after byte {offset}")?;
+                if self.bytes > 0 {
+                    write!(f, " (skipped {bytes} with no whole chunk)")?;
+                }
+                f.write_str(
+                    ", so later records may be missing: its program is still running, was killed, \
+                     exited without dropping its logger, or filled the disk",
+                )
+            }
             DamageKind::Trailing => write!(
                 f,
                 "ignored {bytes} after the dump's end at byte {offset}; dumps can't be joined, so \

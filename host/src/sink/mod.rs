@@ -2,7 +2,9 @@
 
 mod capture;
 mod console;
+mod each_line;
 mod facade;
+mod json;
 mod lines;
 mod text;
 
@@ -10,7 +12,9 @@ use std::io;
 
 pub use capture::Capture;
 pub(crate) use console::Console;
+pub use each_line::EachLine;
 pub(crate) use facade::{Facade, logger_takes};
+pub use json::JsonLines;
 pub(crate) use text::Style;
 pub use text::Text;
 

@@ -2,6 +2,7 @@
 
 mod debug;
 mod decode;
+pub(crate) mod json;
 
 use std::sync::Arc;
 

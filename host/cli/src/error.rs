@@ -1,0 +1,60 @@
+//! Why a command stopped.
+
+use std::io;
+use std::path::PathBuf;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{name}: {cause}")]
+    Dump {
+        name: String,
+        cause: gprint::dump::Error,
+    },
+    #[error("can't write the output: {0}")]
+    Output(#[from] io::Error),
+    #[error("can't write {}: {cause}", path.display())]
+    File { path: PathBuf, cause: io::Error },
+    #[error("can't use a temporary file: {0}; set TMPDIR to a folder with room")]
+    Temporary(io::Error),
+    #[error("{} exists already; choose another name, or add --force", .0.display())]
+    Exists(PathBuf),
+    #[error("{} is one of the dumps to be read; choose another name", .0.display())]
+    OutputIsInput(PathBuf),
+    #[error("can't tell the format from the name {}; add --format with jsonl, csv, parquet, npy, mat or png", .0.display())]
+    UnknownFormat(PathBuf),
+    #[error("Parquet is not text; add --output with a file's name")]
+    ParquetNeedsFile,
+    #[error(
+        "the arguments need more than {0} columns; pick some sites with --site, or use --format jsonl"
+    )]
+    TooManyColumns(usize),
+    #[error(
+        "found no array to write; only those of `gsave!` are exported, if the filters pass them"
+    )]
+    NoArray,
+    #[error(
+        "several arrays match; pick one with --name, --launch, --block and --thread, or give --format and a folder"
+    )]
+    SeveralArrays,
+    #[error("{0} of the arrays could not be written as asked")]
+    ArraysSkipped(u64),
+    #[error("{0} changed while it was being read; try again on a copy")]
+    Changed(String),
+    #[error("no difference was found, but records are missing, so the runs may differ there")]
+    Inconclusive,
+}
+
+impl Error {
+    /// As after `| head`: the reader has all that it wants.
+    pub fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl From<parquet::errors::ParquetError> for Error {
+    fn from(error: parquet::errors::ParquetError) -> Self {
+        Self::Output(io::Error::other(error))
+    }
+}

@@ -1,0 +1,148 @@
+//! The arrays of `gsave!`, each to a file.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use gprint::{Array, Entry, Kind, Record, SaveFormat, Saver};
+
+use super::heat_map::HeatMap;
+use super::output::{check_free, naming};
+use super::{Export, Format};
+use crate::error::{Error, Result};
+use crate::input::{Dump, Pass};
+use crate::terminal::{self, whence};
+
+/// How many series of pictures remember their last number. The others find it in the folder.
+const KNOWN_SERIES: usize = 1 << 16;
+
+impl Export {
+    /// Lists each file on stdout, with its array's summary: a heat map's legend.
+    pub(super) fn arrays(&mut self, dumps: &[Dump], format: Format) -> Result<()> {
+        let target = self.output.clone().unwrap_or_default();
+        if self.format_of_output() == Some(format) && !target.is_dir() {
+            return self.one_array(dumps, format, &target);
+        }
+        let (mut written, mut skipped, mut series) = (0, 0, HashMap::new());
+        for dump in dumps {
+            let folder = match dumps {
+                [_] => target.clone(),
+                _ => target.join(dump.path.file_stem().unwrap_or_default()),
+            };
+            self.each_saved(dump, |record, array| {
+                let saved = match format {
+                    Format::Png => numbered_picture(record, &array, &folder, &mut series),
+                    Format::Mat => Saver::new(&folder, SaveFormat::Mat).save(record),
+                    _ => Saver::new(&folder, SaveFormat::Npy).save(record),
+                };
+                match saved {
+                    Ok(path) => {
+                        written += 1;
+                        list(&path, &array)?;
+                    }
+                    // This array does not suit the format. The others still may.
+                    Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
+                        skipped += 1;
+                        terminal::warn(format_args!("{}: {}: {error}", dump.name, whence(record)));
+                    }
+                    Err(error) => return Err(error.into()),
+                }
+                Ok(())
+            })?;
+        }
+        match (written, skipped) {
+            (0, 0) => Err(Error::NoArray),
+            (_, 0) => Ok(()),
+            _ => Err(Error::ArraysSkipped(skipped)),
+        }
+    }
+
+    fn one_array(&mut self, dumps: &[Dump], format: Format, path: &Path) -> Result<()> {
+        check_free(path, self.force, dumps)?;
+        let mut found = None;
+        for dump in dumps {
+            self.each_saved(dump, |_, array| match found.replace(array) {
+                Some(_) => Err(Error::SeveralArrays),
+                None => Ok(()),
+            })?;
+        }
+        let array = found.ok_or(Error::NoArray)?;
+        path.parent()
+            .map_or(Ok(()), fs::create_dir_all)
+            .map_err(naming(path))?;
+        match format {
+            Format::Png => HeatMap::new(&array)
+                .and_then(|map| map.write(File::create(path)?))
+                .map_err(naming(path))?,
+            _ => array.save(path)?,
+        }
+        list(path, &array)
+    }
+
+    fn each_saved(
+        &mut self,
+        dump: &Dump,
+        mut visit: impl FnMut(&Record, Array) -> Result<()>,
+    ) -> Result<()> {
+        let pass = Pass {
+            order: self.order,
+            progress: Some("reading"),
+            ..Pass::default()
+        };
+        dump.read(&mut self.filter, pass, |entry| match entry {
+            Entry::Record(record) if record.site().kind() == Kind::Save => match record.array() {
+                Some(array) => visit(record, array),
+                None => {
+                    terminal::warn(format_args!("{}: {record}", dump.name));
+                    Ok(())
+                }
+            },
+            _ => Ok(()),
+        })
+    }
+}
+
+/// The files are the work, so it goes on if no one reads the list.
+fn list(path: &Path, array: &Array) -> Result<()> {
+    match terminal::print(&format!("{}: {}\n", path.display(), array.summary())) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+/// Names the picture as `Saver` names an array, and like it never overwrites.
+fn numbered_picture(
+    record: &Record,
+    array: &Array,
+    folder: &Path,
+    series: &mut HashMap<PathBuf, u64>,
+) -> io::Result<PathBuf> {
+    let map = HeatMap::new(array)?;
+    let name = record.saved_name().filter(|name| !name.is_empty());
+    let name = name.unwrap_or("array").chars().take(40);
+    let name: String = name
+        .map(|c| if c.is_alphanumeric() { c } else { '_' })
+        .collect();
+    let [block, thread] = [record.block(), record.thread()].map(|index| match index {
+        [x, 0, 0] => x.to_string(),
+        [x, y, z] => format!("{x}-{y}-{z}"),
+    });
+    let stem = format!(
+        "{name}_launch{}_block{block}_thread{thread}",
+        record.launch()
+    );
+    if series.len() == KNOWN_SERIES {
+        series.clear();
+    }
+    let number = series.entry(folder.join(&stem)).or_default();
+    fs::create_dir_all(folder)?;
+    loop {
+        *number += 1;
+        let path = folder.join(format!("{stem}_{number}.png"));
+        match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            file => return map.write(file?).map(|()| path),
+        }
+    }
+}

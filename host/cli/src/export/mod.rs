@@ -1,0 +1,153 @@
+//! `gprint export`: records as tables, and saved arrays as files.
+
+mod arrays;
+mod csv;
+mod heat_map;
+mod output;
+mod parquet;
+mod table;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use gprint::sink::JsonLines;
+use gprint::{Entry, Order, Sink};
+
+use self::csv::Csv;
+use self::output::Output;
+use self::parquet::Parquet;
+use self::table::{Schema, Table};
+use crate::error::{Error, Result};
+use crate::filter::Filter;
+use crate::input::{Dump, Pass, label_if_stdout_is_file};
+
+#[derive(clap::Args)]
+pub struct Export {
+    /// The dumps, or - for stdin
+    #[arg(required = true, value_name = "DUMP")]
+    dumps: Vec<PathBuf>,
+    /// The file to write, or for arrays a folder [default: stdout, or this folder]
+    #[arg(short, long, alias = "out", value_name = "PATH")]
+    output: Option<PathBuf>,
+    /// [default: by the extension of --output, or jsonl]
+    #[arg(short, long, ignore_case = true)]
+    format: Option<Format>,
+    /// `arrival`, or `thread`: by launch, block, thread and program order
+    #[arg(long, default_value = "arrival")]
+    order: Order,
+    /// Only the arrays that `gsave!` gave this name
+    #[arg(long)]
+    name: Option<String>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+    /// In CSV on stdout, pass a kernel's control characters on instead of spelling them out
+    #[arg(long)]
+    raw: bool,
+    #[command(flatten)]
+    filter: Filter,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    #[value(aliases = [".jsonl", "json", "ndjson", "json-lines", "jsonlines"])]
+    Jsonl,
+    #[value(alias = ".csv")]
+    Csv,
+    #[value(aliases = [".parquet", "pq"])]
+    Parquet,
+    #[value(aliases = [".npy", "numpy"])]
+    Npy,
+    #[value(aliases = [".mat", "matlab"])]
+    Mat,
+    #[value(alias = ".png")]
+    Png,
+}
+
+impl Export {
+    pub fn run(mut self) -> Result<()> {
+        self.output.take_if(|path| path.as_os_str() == "-");
+        self.filter.saved_name = self.name.take();
+        let format = match (self.format.or(self.format_of_output()), &self.output) {
+            (Some(Format::Parquet), None) => return Err(Error::ParquetNeedsFile),
+            (None, Some(path)) => return Err(Error::UnknownFormat(path.clone())),
+            (format, _) => format.unwrap_or(Format::Jsonl),
+        };
+        let mut dumps = Dump::open_all(&self.dumps, false)?;
+        if let Format::Npy | Format::Mat | Format::Png = format {
+            return self.arrays(&dumps, format);
+        }
+        let Some(path) = self.output.clone() else {
+            return self.records(&mut dumps, format, io::stdout());
+        };
+        let output = Output::create(&path, self.force, &dumps)?;
+        self.records(&mut dumps, format, output.file())?;
+        output.finish()
+    }
+
+    fn format_of_output(&self) -> Option<Format> {
+        let extension = self.output.as_ref()?.extension()?.to_str()?;
+        Format::from_str(extension, true).ok()
+    }
+
+    fn pass(&self) -> Pass<'static> {
+        Pass {
+            order: self.order,
+            progress: match self.output {
+                Some(_) => Some("writing"),
+                None => label_if_stdout_is_file("writing"),
+            },
+            ..Pass::default()
+        }
+    }
+
+    fn records(
+        &mut self,
+        dumps: &mut [Dump],
+        format: Format,
+        out: impl Write + Send,
+    ) -> Result<()> {
+        if format == Format::Jsonl {
+            return self.json_lines(dumps, out);
+        }
+        dumps.iter_mut().try_for_each(Dump::keep)?;
+        let mut schema = Schema::survey(dumps, &mut self.filter)?;
+        if format == Format::Csv {
+            let escapes = self.output.is_none() && !self.raw;
+            let table = Csv::new(&schema.columns, escapes, out);
+            return self.table(dumps, &mut schema, table);
+        }
+        let table = Parquet::new(&schema.columns, out)?;
+        self.table(dumps, &mut schema, table)
+    }
+
+    fn json_lines(&mut self, dumps: &[Dump], mut out: impl Write + Send) -> Result<()> {
+        let pass = self.pass();
+        for dump in dumps {
+            let mut sink = JsonLines::new(&mut out).source(&dump.name);
+            dump.read(&mut self.filter, pass, |entry| match entry {
+                Entry::Record(record) => Ok(sink.record(record)?),
+                Entry::Notice(notice) => Ok(sink.notice(notice)?),
+                _ => Ok(()),
+            })?;
+            sink.sync()?;
+        }
+        Ok(())
+    }
+
+    fn table(&mut self, dumps: &[Dump], schema: &mut Schema, mut table: impl Table) -> Result<()> {
+        let pass = self.pass();
+        for dump in dumps {
+            dump.read(&mut self.filter, pass, |entry| match entry {
+                Entry::Record(record) => schema.write_row(&dump.name, record, &mut table),
+                Entry::Notice(notice) => {
+                    table.notice(format!("{}: {notice}", dump.name));
+                    Ok(())
+                }
+                _ => Ok(()),
+            })?;
+        }
+        table.finish()
+    }
+}

@@ -1,0 +1,203 @@
+//! Records as rows: the columns that all have, then one for each argument.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use gprint::{Entry, Record, Value};
+
+use crate::error::{Error, Result};
+use crate::filter::Filter;
+use crate::input::{Dump, Pass};
+use crate::leaves::{Paths, Role, slot, type_name};
+
+const MAX_COLUMNS: usize = 2000;
+const MAX_NAME_CHARS: usize = 60;
+
+/// In the order in which `write_row` fills them.
+const COMMON: [(&str, &str); 17] = [
+    ("source", "str"),
+    ("device", "u32"),
+    ("launch", "i64"),
+    ("launch_name", "str"),
+    ("block_x", "u32"),
+    ("block_y", "u32"),
+    ("block_z", "u32"),
+    ("thread_x", "u32"),
+    ("thread_y", "u32"),
+    ("thread_z", "u32"),
+    ("time_ns", "i64"),
+    ("level", "str"),
+    ("module", "str"),
+    ("file", "str"),
+    ("line", "u32"),
+    ("col", "u32"),
+    ("message", "str"),
+];
+
+pub struct Column {
+    pub name: String,
+    /// As `leaves::type_name` gives it.
+    pub type_name: &'static str,
+    pub is_list: bool,
+}
+
+/// A cell that gets no value is null. A list's cell gets one for each element.
+pub trait Table {
+    fn text(&mut self, column: usize, text: &str);
+    fn value(&mut self, column: usize, value: &Value);
+    fn end_row(&mut self) -> Result<()>;
+    fn notice(&mut self, _message: String) {}
+    fn finish(self) -> Result<()>;
+}
+
+/// What the survey saw under one path.
+#[derive(Default)]
+struct Seen {
+    type_name: Option<&'static str>,
+    first_variant: Option<Value>,
+}
+
+pub struct Schema {
+    pub columns: Vec<Column>,
+    paths: Paths,
+    /// By path.
+    column_of: Vec<Option<(usize, &'static str)>>,
+    message: String,
+}
+
+impl Schema {
+    /// Reads the dumps once, as a table's columns must be known before its first row.
+    pub fn survey(dumps: &[Dump], filter: &mut Filter) -> Result<Self> {
+        let (mut paths, mut seen) = (Paths::default(), Vec::<Seen>::new());
+        let pass = Pass {
+            progress: Some("finding columns"),
+            silent: true,
+            ..Pass::default()
+        };
+        for dump in dumps {
+            dump.read(filter, pass, |entry| {
+                let Entry::Record(record) = entry else {
+                    return Ok(());
+                };
+                paths.walk(record, |leaf| {
+                    let seen = slot(&mut seen, leaf.id);
+                    let needs_column = match leaf.role {
+                        Role::Data | Role::Shape | Role::UnitVariant => true,
+                        // A struct's name says nothing. An enum shows itself by varying.
+                        Role::Variant => {
+                            seen.first_variant.get_or_insert_with(|| leaf.value.clone())
+                                != leaf.value
+                        }
+                        Role::Length => false,
+                    };
+                    if needs_column {
+                        seen.type_name = Some(type_name(leaf.value));
+                    }
+                });
+                Ok(())
+            })?;
+        }
+        Self::new(paths, &seen)
+    }
+
+    fn new(paths: Paths, seen: &[Seen]) -> Result<Self> {
+        let common = COMMON.map(|(name, type_name)| Column {
+            name: name.to_owned(),
+            type_name,
+            is_list: false,
+        });
+        let (mut columns, mut column_of) = (Vec::from(common), vec![None; seen.len()]);
+        let mut used: Vec<_> = (seen.iter().enumerate())
+            .filter_map(|(id, seen)| Some((id, paths.path(id), seen.type_name?)))
+            .collect();
+        // In the order of the source, so that two runs get the same columns.
+        used.sort_by_key(|&(_, path, type_name)| {
+            let site = &paths.sites[path.site];
+            (
+                site.file(),
+                site.line(),
+                site.column(),
+                path.argument,
+                type_name,
+            )
+        });
+        let (mut shared, mut repeats, mut names) = (HashMap::new(), HashMap::new(), HashSet::new());
+        for (id, path, type_name) in used {
+            // Sites share the column of an argument, but two arguments of one site never do.
+            let argument = (&path.label, type_name, path.in_list);
+            let repeat = repeats.entry((path.site, argument)).or_insert(0);
+            *repeat += 1;
+            let column = *shared.entry((argument, *repeat)).or_insert_with(|| {
+                columns.push(Column {
+                    name: free_name(&path.label, type_name, &mut names),
+                    type_name,
+                    is_list: path.in_list,
+                });
+                columns.len() - 1
+            });
+            column_of[id] = Some((column, type_name));
+            if columns.len() > MAX_COLUMNS {
+                return Err(Error::TooManyColumns(MAX_COLUMNS));
+            }
+        }
+        Ok(Self {
+            columns,
+            paths,
+            column_of,
+            message: String::new(),
+        })
+    }
+
+    pub fn write_row(
+        &mut self,
+        source: &str,
+        record: &Record,
+        table: &mut impl Table,
+    ) -> Result<()> {
+        let site = record.site();
+        table.text(0, source);
+        record
+            .device()
+            .inspect(|device| table.value(1, &Value::U32(*device)));
+        table.value(2, &Value::I64(record.launch() as i64));
+        record.launch_name().inspect(|name| table.text(3, name));
+        for (index, column) in record.block().into_iter().chain(record.thread()).zip(4..) {
+            table.value(column, &Value::U32(index));
+        }
+        table.value(10, &Value::I64(record.time().as_nanos() as i64));
+        record
+            .level()
+            .inspect(|level| table.text(11, level.as_str()));
+        table.text(12, site.module());
+        table.text(13, site.file());
+        table.value(14, &Value::U32(site.line()));
+        table.value(15, &Value::U32(site.column()));
+        self.message.clear();
+        write!(self.message, "{record}").map_err(std::io::Error::other)?;
+        table.text(16, &self.message);
+        self.paths.walk(record, |leaf| {
+            if let Some(Some((column, expected))) = self.column_of.get(leaf.id)
+                && type_name(leaf.value) == *expected
+            {
+                table.value(*column, leaf.value);
+            }
+        });
+        table.end_row()
+    }
+}
+
+/// A name that SQL takes without quotes, and that no other column has in any letter case.
+fn free_name(label: &str, type_name: &str, taken: &mut HashSet<String>) -> String {
+    let words = label.split(|c: char| !c.is_alphanumeric());
+    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
+    let plain = format!("arg_{:.MAX_NAME_CHARS$}", words.join("_"));
+    let (mut name, mut tries) = (plain.clone(), 0);
+    while !taken.insert(name.to_lowercase()) {
+        tries += 1;
+        name = match tries {
+            1 => format!("{plain}_{type_name}"),
+            _ => format!("{plain}_{type_name}_{tries}"),
+        };
+    }
+    name
+}

@@ -1,0 +1,221 @@
+//! Reads dumps through the filters, and tells of all that they say went wrong.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use gprint::dump::Reader;
+use gprint::{Entry, Notice, Order};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::error::{Error, Result};
+use crate::filter::Filter;
+use crate::terminal::{self, counted};
+
+/// Shorter work shows no progress bar.
+const LONG_WORK: Duration = Duration::from_millis(500);
+
+pub struct Dump {
+    pub name: String,
+    pub path: PathBuf,
+    /// Every pass reads this many bytes, though the file may grow. `None` for a pipe.
+    len: Option<u64>,
+    /// What a pipe gave.
+    copy: Option<File>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Pass<'a> {
+    pub order: Order,
+    pub follow: bool,
+    /// What the progress bar says, if there may be one.
+    pub progress: Option<&'a str>,
+    /// Another pass tells of the notices.
+    pub silent: bool,
+}
+
+impl Dump {
+    /// Checks every file first, so that a mistyped name does not end a long job half way.
+    pub fn open_all(paths: &[PathBuf], follow: bool) -> Result<Vec<Self>> {
+        paths.iter().map(|path| Self::open(path, follow)).collect()
+    }
+
+    pub fn open(path: &Path, follow: bool) -> Result<Self> {
+        let mut dump = Self {
+            name: path.display().to_string(),
+            path: path.to_owned(),
+            len: None,
+            copy: None,
+        };
+        if !dump.is_stdin() {
+            let found = path.metadata().map_err(|cause| dump.error(cause))?;
+            dump.len = found.is_file().then_some(found.len());
+            if !follow && (found.is_file() || found.is_dir()) {
+                Reader::open(path).map_err(|cause| dump.error(cause))?;
+            }
+        }
+        Ok(dump)
+    }
+
+    fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    fn error(&self, cause: impl Into<gprint::dump::Error>) -> Error {
+        Error::Dump {
+            name: self.name.clone(),
+            cause: cause.into(),
+        }
+    }
+
+    /// For a command that reads twice: copies a pipe to a temporary file.
+    pub fn keep(&mut self) -> Result<()> {
+        if self.len.is_none() {
+            let mut input = self.bytes().map_err(|cause| self.error(cause))?;
+            let mut copy = tempfile::tempfile().map_err(Error::Temporary)?;
+            self.len = Some(io::copy(&mut input, &mut copy).map_err(Error::Temporary)?);
+            self.copy = Some(copy);
+        }
+        Ok(())
+    }
+
+    fn bytes(&self) -> io::Result<Box<dyn Read + Send>> {
+        let file = match self.copy.as_ref() {
+            Some(mut copy) => copy.rewind().and_then(|()| copy.try_clone())?,
+            None if self.is_stdin() => return Ok(Box::new(io::stdin())),
+            None => File::open(&self.path)?,
+        };
+        Ok(Box::new(file.take(self.len.unwrap_or(u64::MAX))))
+    }
+
+    pub fn entries<'a>(&'a self, filter: &'a mut Filter, pass: Pass<'_>) -> Result<Entries<'a>> {
+        let progress = Progress::new(pass.progress.unwrap_or_default(), self.len);
+        let reader = if pass.follow && !self.is_stdin() {
+            Reader::follow(&self.path)
+        } else {
+            let input = self.bytes().map_err(|cause| self.error(cause))?;
+            Reader::new(progress.bar.wrap_read(input))
+        };
+        Ok(Entries {
+            dump: self,
+            reader: reader.map_err(|cause| self.error(cause))?.order(pass.order),
+            filter,
+            progress,
+            may_draw: pass.progress.is_some(),
+            silent: pass.silent,
+            seen: 0,
+            passed: 0,
+        })
+    }
+
+    /// Gives `visit` each entry that passes, and tells of each notice.
+    pub fn read(
+        &self,
+        filter: &mut Filter,
+        pass: Pass<'_>,
+        mut visit: impl FnMut(&Entry) -> Result<()>,
+    ) -> Result<()> {
+        let mut entries = self.entries(filter, pass)?;
+        while let Some(entry) = entries.next()? {
+            visit(&entry)?;
+            if let Entry::Notice(notice) = &entry {
+                entries.tell(notice);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub struct Entries<'a> {
+    dump: &'a Dump,
+    reader: Reader,
+    filter: &'a mut Filter,
+    progress: Progress,
+    may_draw: bool,
+    silent: bool,
+    seen: u64,
+    passed: u64,
+}
+
+impl Entries<'_> {
+    pub fn next(&mut self) -> Result<Option<Entry>> {
+        while let Some(entry) = self.reader.next() {
+            let entry = entry.map_err(|cause| self.dump.error(cause))?;
+            if let Entry::Record(record) = &entry {
+                self.seen += 1;
+                if self.may_draw && self.seen.is_multiple_of(64) {
+                    self.may_draw = !self.progress.draw_if_long();
+                }
+                if !self.filter.passes(record) {
+                    continue;
+                }
+                self.passed += 1;
+            }
+            return Ok(Some(entry));
+        }
+        match (self.seen, self.passed) {
+            (0, _) => self.tell("it holds no records"),
+            (seen, 0) => self.tell(format_args!(
+                "the filters pass none of its {}",
+                counted(seen, "record")
+            )),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn tell(&self, message: impl std::fmt::Display) {
+        if !self.silent {
+            let warn = || terminal::warn(format_args!("{}: {message}", self.dump.name));
+            self.progress.bar.suspend(warn);
+        }
+    }
+}
+
+/// Whether the notice means that records are missing from what was read.
+pub fn means_missing(notice: &Notice) -> bool {
+    matches!(notice, Notice::Loss(_) | Notice::Damage(_))
+}
+
+/// A bar on stderr, if that is a terminal. It goes when it is dropped.
+pub struct Progress {
+    pub bar: ProgressBar,
+    start: Instant,
+}
+
+impl Progress {
+    pub fn new(label: &str, len: Option<u64>) -> Self {
+        let template = match len {
+            Some(_) => "{msg} {wide_bar} {percent}%, {eta} left",
+            None => "{msg} {bytes}",
+        };
+        let style = ProgressStyle::with_template(template).expect("both templates are valid");
+        let bar = ProgressBar::with_draw_target(len, ProgressDrawTarget::hidden());
+        Self {
+            bar: bar.with_style(style).with_message(label.to_owned()),
+            start: Instant::now(),
+        }
+    }
+
+    /// Returns true once the bar has been switched on.
+    pub fn draw_if_long(&self) -> bool {
+        let is_long = self.start.elapsed() > LONG_WORK;
+        if is_long {
+            self.bar.set_draw_target(ProgressDrawTarget::stderr());
+        }
+        is_long
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+/// A bar would garble text that goes to the terminal, or to a pager on it.
+pub fn label_if_stdout_is_file(label: &str) -> Option<&str> {
+    let is_file = Path::new("/dev/stdout").is_file();
+    is_file.then_some(label)
+}

@@ -1,0 +1,274 @@
+//! Takes a record's values apart into scalars, each under a path such as `points[].x`.
+
+use std::sync::Arc;
+
+use gprint::{Array, Kind, Layout, Record, Site, Value};
+use rustc_hash::FxHashMap;
+
+/// What a leaf says of its argument.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Data,
+    /// The name of a struct or of an enum's variant.
+    Variant,
+    /// The same, where it has no fields.
+    UnitVariant,
+    /// A list's length.
+    Length,
+    /// An array's extent.
+    Shape,
+}
+
+/// A scalar or string, and where it is.
+pub struct Leaf<'a> {
+    /// See [`Paths::path`].
+    pub id: usize,
+    pub role: Role,
+    pub value: &'a Value,
+    /// Its index in each list around it.
+    pub index: &'a [usize],
+}
+
+pub struct Path {
+    /// An index into [`Paths::sites`].
+    pub site: usize,
+    pub argument: usize,
+    /// With `[]` for each list.
+    pub label: String,
+    pub in_list: bool,
+    children: Vec<Child>,
+}
+
+struct Child {
+    /// The variant that the field is of, as two may give one name to fields of different types.
+    owner: String,
+    step: String,
+    id: usize,
+}
+
+/// Numbers the paths as they are met. A site has no more of them than its descriptor has types.
+#[derive(Default)]
+pub struct Paths {
+    pub sites: Vec<Arc<Site>>,
+    /// A site's index, and the id of its first argument.
+    known: FxHashMap<Arc<Site>, (usize, usize)>,
+    paths: Vec<Path>,
+    index: Vec<usize>,
+}
+
+impl Paths {
+    pub fn path(&self, id: usize) -> &Path {
+        &self.paths[id]
+    }
+
+    fn site(&mut self, site: &Arc<Site>) -> (usize, usize) {
+        if let Some(known) = self.known.get(site) {
+            return *known;
+        }
+        let known = (self.sites.len(), self.paths.len());
+        let arguments = site.argument_names().enumerate();
+        self.paths.extend(arguments.map(|(argument, name)| Path {
+            site: known.0,
+            argument,
+            label: name.to_owned(),
+            in_list: false,
+            children: Vec::new(),
+        }));
+        self.sites.push(Arc::clone(site));
+        self.known.insert(Arc::clone(site), known);
+        known
+    }
+
+    /// Visits the leaves in order, and returns the site's index.
+    pub fn walk(&mut self, record: &Record, mut visit: impl FnMut(Leaf<'_>)) -> usize {
+        let (site, first) = self.site(record.site());
+        // `values` would cut a long list, and an array is always whole.
+        let values = match (record.site().kind(), record.array()) {
+            (Kind::Save, Some(array)) => {
+                let name = record.saved_name().unwrap_or_default();
+                vec![Value::Str(name.to_owned()), Value::Array(array)]
+            }
+            (_, Some(array)) => vec![Value::Array(array)],
+            (_, None) => record.values(),
+        };
+        for (value, id) in values.iter().zip(first..) {
+            self.value(id, value, &mut visit);
+        }
+        site
+    }
+
+    fn child(&mut self, parent: usize, owner: &str, step: &str) -> usize {
+        let (id, path) = (self.paths.len(), &mut self.paths[parent]);
+        let mut children = path.children.iter();
+        if let Some(child) = children.find(|child| child.step == step && child.owner == owner) {
+            return child.id;
+        }
+        let suffix = match (owner, step) {
+            (_, "[]") => step.to_owned(),
+            // What is in a `Some` goes by the option's own name.
+            ("Some", "0") => String::new(),
+            _ if !owner.is_empty() && step.starts_with(|c: char| c.is_ascii_digit()) => {
+                format!(".{owner}.{step}")
+            }
+            _ => format!(".{step}"),
+        };
+        let child = Path {
+            label: path.label.clone() + &suffix,
+            in_list: path.in_list || step == "[]",
+            children: Vec::new(),
+            ..*path
+        };
+        path.children.push(Child {
+            owner: owner.to_owned(),
+            step: step.to_owned(),
+            id,
+        });
+        self.paths.push(child);
+        id
+    }
+
+    fn leaf(&self, id: usize, role: Role, value: &Value, visit: &mut impl FnMut(Leaf<'_>)) {
+        visit(Leaf {
+            id,
+            role,
+            value,
+            index: &self.index,
+        });
+    }
+
+    fn member(&mut self, id: usize, step: &str, value: &Value, visit: &mut impl FnMut(Leaf<'_>)) {
+        let id = self.child(id, "", step);
+        self.value(id, value, visit);
+    }
+
+    fn value(&mut self, id: usize, value: &Value, visit: &mut impl FnMut(Leaf<'_>)) {
+        match value {
+            Value::List(items) => {
+                let (len, element) = (self.child(id, "", "len()"), self.child(id, "", "[]"));
+                self.leaf(len, Role::Length, &Value::U64(items.len() as u64), visit);
+                for (index, item) in items.iter().enumerate() {
+                    self.index.push(index);
+                    self.value(element, item, visit);
+                    self.index.pop();
+                }
+            }
+            Value::Cut { kept, missing } => {
+                self.value(id, kept, visit);
+                self.member(id, "missing()", &Value::U64(*missing), visit);
+            }
+            Value::Tuple(members) => {
+                for (index, member) in members.iter().enumerate() {
+                    self.member(id, &index.to_string(), member, visit);
+                }
+            }
+            Value::Struct(value) => {
+                let (variant, name) = (self.child(id, "", "variant()"), value.name());
+                let role = match value.values() {
+                    [] => Role::UnitVariant,
+                    _ => Role::Variant,
+                };
+                self.leaf(variant, role, &Value::Str(name.to_owned()), visit);
+                for (index, (field, value)) in value.fields().enumerate() {
+                    let id = match field {
+                        "" => self.child(id, name, &index.to_string()),
+                        _ => self.child(id, name, field),
+                    };
+                    self.value(id, value, visit);
+                }
+            }
+            Value::Range(range) => {
+                for (step, bound) in [("start", range.start()), ("end", range.end())] {
+                    bound.inspect(|bound| self.member(id, step, bound, visit));
+                }
+            }
+            Value::Complex(parts) => {
+                self.member(id, "re", &parts[0], visit);
+                self.member(id, "im", &parts[1], visit);
+            }
+            Value::SlicePointer { address, len } => {
+                self.member(id, "address", &Value::Pointer(*address), visit);
+                self.member(id, "len", &Value::U64(*len), visit);
+            }
+            Value::Array(array) => self.array(id, array, visit),
+            _ => self.leaf(id, Role::Data, value, visit),
+        }
+    }
+
+    fn array(&mut self, id: usize, array: &Array, visit: &mut impl FnMut(Leaf<'_>)) {
+        let (shape, outer) = (array.shape(), self.index.len());
+        let mut element = id;
+        if !shape.is_empty() {
+            let extents = self.child(id, "", "shape()");
+            let extent = self.child(extents, "", "[]");
+            for (axis, len) in shape.iter().enumerate() {
+                self.index.push(axis);
+                self.leaf(extent, Role::Shape, &Value::U64(*len as u64), visit);
+                self.index.pop();
+            }
+            element = self.child(id, "", "[]");
+        }
+        self.index.resize(outer + shape.len(), 0);
+        for value in array.values(Layout::RowMajor) {
+            self.value(element, &value, visit);
+            for (at, len) in self.index[outer..].iter_mut().zip(shape).rev() {
+                *at = (*at + 1) % len;
+                if *at != 0 {
+                    break;
+                }
+            }
+        }
+        self.index.truncate(outer);
+    }
+}
+
+/// Fills a label's brackets, as in `points[3].x`. The last pair takes all the indices that are left.
+pub fn indexed(label: &str, mut index: &[usize]) -> String {
+    let mut parts = label.split("[]").peekable();
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    while let Some(part) = parts.next() {
+        let count = parts.peek().map_or(index.len(), |_| index.len().min(1));
+        text += &format!("{:?}{part}", &index[..count]);
+        index = &index[count..];
+    }
+    text
+}
+
+/// Grows a table by path or site to hold `id`.
+pub fn slot<T: Default>(table: &mut Vec<T>, id: usize) -> &mut T {
+    if table.len() <= id {
+        table.resize_with(id + 1, T::default);
+    }
+    &mut table[id]
+}
+
+/// The Rust name of a leaf's type.
+pub fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::U8(_) => "u8",
+        Value::U16(_) => "u16",
+        Value::U32(_) => "u32",
+        Value::U64(_) => "u64",
+        Value::U128(_) => "u128",
+        Value::I8(_) => "i8",
+        Value::I16(_) => "i16",
+        Value::I32(_) => "i32",
+        Value::I64(_) => "i64",
+        Value::I128(_) => "i128",
+        Value::F16(_) => "f16",
+        Value::Bf16(_) => "bf16",
+        Value::F32(_) => "f32",
+        Value::F64(_) => "f64",
+        Value::Bool(_) => "bool",
+        Value::Char(_) => "char",
+        Value::Pointer(_) => "pointer",
+        _ => "str",
+    }
+}
+
+/// A float of any type, and no integer.
+pub fn as_float(value: &Value) -> Option<f64> {
+    match value {
+        Value::F16(_) | Value::Bf16(_) | Value::F32(_) | Value::F64(_) => value.as_f64(),
+        _ => None,
+    }
+}

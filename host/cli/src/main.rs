@@ -1,0 +1,48 @@
+//! The viewer of gprint's dumps. It needs no CUDA.
+
+mod diff;
+mod error;
+mod export;
+mod filter;
+mod input;
+mod leaves;
+mod show;
+mod stats;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Reads the dumps that a program writes when run with GPRINT_DUMP=run.gplog
+#[derive(Parser)]
+#[command(name = "gprint", version)]
+enum Command {
+    /// Print the run's text
+    Show(show::Show),
+    /// For each call site, the count and each argument's min, max, mean and NaNs
+    Stats(stats::Stats),
+    /// Find the first value at which two runs part; exits with 0 if none, 1 if so, 2 on trouble
+    Diff(diff::Diff),
+    /// Write records as JSON Lines, CSV or Parquet, or saved arrays as .npy, .mat or PNG
+    Export(export::Export),
+}
+
+/// As `diff` and `grep` use it.
+const TROUBLE: u8 = 2;
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Show(show) => show.run().map(|()| ExitCode::SUCCESS),
+        Command::Stats(stats) => stats.run().map(|()| ExitCode::SUCCESS),
+        Command::Diff(diff) => diff.run(),
+        Command::Export(export) => export.run().map(|()| ExitCode::SUCCESS),
+    };
+    outcome.unwrap_or_else(|error| {
+        if error.is_closed_pipe() {
+            return ExitCode::SUCCESS;
+        }
+        terminal::warn(error);
+        ExitCode::from(TROUBLE)
+    })
+}

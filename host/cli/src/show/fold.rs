@@ -1,0 +1,87 @@
+//! Gathers the same line from many threads, however their lines are interleaved.
+
+use std::io;
+use std::sync::Arc;
+
+use gprint::{Kind, Record, Site};
+use rustc_hash::FxHashMap;
+
+use super::threads::{self, Warp};
+
+/// What has been gathered is printed once it takes about this much memory.
+const HELD_BYTES: usize = 48 << 20;
+/// What a line and a warp take in the tables, with their slack.
+const LINE_BYTES: usize = 384;
+const WARP_BYTES: usize = 96;
+
+/// Launch, site and text.
+type Key = (u64, Arc<Site>, Arc<str>);
+
+struct Line {
+    first: Record,
+    text: Arc<str>,
+    times: u64,
+}
+
+#[derive(Default)]
+pub struct Fold {
+    indices: FxHashMap<Key, usize>,
+    /// In the order in which they first came.
+    lines: Vec<Line>,
+    lanes: FxHashMap<(usize, Warp), u32>,
+    bytes: usize,
+}
+
+impl Fold {
+    /// Returns whether it is time to drain.
+    pub fn add(&mut self, first: &Record, text: &str) -> bool {
+        let text: Arc<str> = match first.site().kind() {
+            Kind::Dbg => (text.replacen(&format!(" {}]", first.origin()), "]", 1)).into(),
+            _ => text.into(),
+        };
+        let key = (first.launch(), Arc::clone(first.site()), Arc::clone(&text));
+        let index = *self.indices.entry(key).or_insert_with(|| {
+            self.bytes += LINE_BYTES + text.len() + payload_bytes(first);
+            self.lines.push(Line {
+                first: first.clone(),
+                text,
+                times: 0,
+            });
+            self.lines.len() - 1
+        });
+        self.lines[index].times += 1;
+        let (warp, lane) = Warp::of(first);
+        *self.lanes.entry((index, warp)).or_default() |= 1 << lane;
+        self.bytes + self.lanes.len() * WARP_BYTES > HELD_BYTES
+    }
+
+    /// Gives each line's first record, its threads in words, and its text.
+    pub fn drain(
+        &mut self,
+        mut print: impl FnMut(&Record, &str, &str) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let Self { lines, lanes, .. } = std::mem::take(self);
+        let mut lanes: Vec<_> = lanes.into_iter().collect();
+        lanes.sort_unstable();
+        for (line, lanes) in lines.iter().zip(lanes.chunk_by(|a, b| a.0.0 == b.0.0)) {
+            let warps: Vec<_> = lanes
+                .iter()
+                .map(|&((_, warp), mask)| (warp, mask))
+                .collect();
+            let who = threads::describe(&warps, line.first.block_dim(), line.times);
+            print(&line.first, &who, &line.text)?;
+        }
+        Ok(())
+    }
+}
+
+/// A large array's text is only its corners, but its record is kept whole.
+fn payload_bytes(record: &Record) -> usize {
+    let elements = record.array().map(|array| {
+        array
+            .shape()
+            .iter()
+            .fold(1, |n: usize, len| n.saturating_mul(*len))
+    });
+    elements.unwrap_or(0).saturating_mul(8).min(HELD_BYTES)
+}

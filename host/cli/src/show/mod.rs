@@ -1,0 +1,133 @@
+//! `gprint show`: the run's text.
+
+mod fold;
+mod screen;
+mod threads;
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use clap::ColorChoice;
+use gprint::sink::EachLine;
+use gprint::{Entry, Order, Sink};
+
+use self::fold::Fold;
+use self::screen::{Screen, Style};
+use crate::error::Result;
+use crate::filter::Filter;
+use crate::input::{Dump, Pass, label_if_stdout_is_file};
+
+const FOLLOW_FLUSH: Duration = Duration::from_millis(20);
+
+#[derive(clap::Args)]
+pub struct Show {
+    /// The dumps, or - for stdin; with several, each line starts with its file
+    #[arg(required = true, value_name = "DUMP")]
+    dumps: Vec<PathBuf>,
+    /// `arrival`, or `thread`: by launch, block, thread and program order
+    #[arg(long, default_value = "arrival")]
+    order: Order,
+    /// Start each line with file:line, block and thread
+    #[arg(short, long)]
+    prefix: bool,
+    /// Keep reading while the program writes, until it ends
+    #[arg(short, long)]
+    follow: bool,
+    /// Print the same line from many threads once, with their range
+    #[arg(long)]
+    fold: bool,
+    /// When to colour levels and prefixes
+    #[arg(long, alias = "colour", value_name = "WHEN", default_value = "auto")]
+    #[arg(ignore_case = true)]
+    color: ColorChoice,
+    /// Pass a kernel's control characters on instead of spelling them out
+    #[arg(long)]
+    raw: bool,
+    #[command(flatten)]
+    filter: Filter,
+}
+
+/// A panic ends the program, so poison means nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Show {
+    pub fn run(self) -> Result<()> {
+        let dumps = Dump::open_all(&self.dumps, self.follow)?;
+        let color = match self.color {
+            ColorChoice::Auto => {
+                io::stdout().is_terminal()
+                    && !anstyle_query::no_color()
+                    && anstyle_query::term_supports_color()
+            }
+            choice => choice == ColorChoice::Always,
+        };
+        let screen = Mutex::new(Screen::new(Style {
+            prefix: self.prefix,
+            color,
+            raw: self.raw,
+        }));
+        if self.follow {
+            return self.follow_all(dumps, screen);
+        }
+        dumps.iter().try_for_each(|dump| self.show(dump, &screen))
+    }
+
+    /// Each reader blocks on its own file, while this thread passes on what they have written.
+    fn follow_all(self, dumps: Vec<Dump>, screen: Mutex<Screen>) -> Result<()> {
+        let (shared, (sender, outcomes)) = (Arc::new((self, screen)), mpsc::channel());
+        for dump in dumps {
+            let (shared, sender) = (Arc::clone(&shared), sender.clone());
+            std::thread::spawn(move || sender.send(shared.0.show(&dump, &shared.1)));
+        }
+        drop(sender);
+        loop {
+            match outcomes.recv_timeout(FOLLOW_FLUSH) {
+                Ok(outcome) => outcome?,
+                Err(RecvTimeoutError::Timeout) => lock(&shared.1).flush()?,
+                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+            }
+        }
+    }
+
+    fn show(&self, dump: &Dump, screen: &Mutex<Screen>) -> Result<()> {
+        let mut filter = self.filter.clone();
+        let text_filter = filter.take_text();
+        let name = (self.dumps.len() > 1).then_some(dump.name.as_str());
+        let fold = Mutex::new(Fold::default());
+        let unfold = || {
+            lock(&fold).drain(|first, who, text| lock(screen).line(name, first, Some(who), text))
+        };
+        let mut lines = EachLine::new(|first, text| {
+            if !text_filter.passes_text(text) {
+                Ok(())
+            } else if !self.fold {
+                lock(screen).line(name, first, None, text)
+            } else {
+                let is_full = lock(&fold).add(first, text);
+                if is_full { unfold() } else { Ok(()) }
+            }
+        });
+        let pass = Pass {
+            order: self.order,
+            follow: self.follow,
+            progress: label_if_stdout_is_file("reading").filter(|_| !self.follow),
+            silent: false,
+        };
+        let read = dump.read(&mut filter, pass, |entry| {
+            Ok(match entry {
+                Entry::Record(record) => lines.record(record),
+                Entry::Sync => lines.sync().and_then(|()| unfold()),
+                // The notice goes to stderr next, and belongs after the lines so far.
+                _ => unfold().and_then(|()| lock(screen).flush()),
+            }?)
+        });
+        let ended = lines.sync().and_then(|()| unfold());
+        let flushed = ended.and_then(|()| lock(screen).flush());
+        read.and(flushed.map_err(Into::into))
+    }
+}

@@ -1,0 +1,92 @@
+//! Lays lines out as the library's `Text` sink does, with a dump's escapes spelt out.
+
+use std::fmt::{self, Write as _};
+use std::io::{self, Write};
+
+use anstyle::AnsiColor;
+use gprint::{Kind, Record};
+use log::Level;
+
+use crate::terminal::{escaped, one_line};
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+pub struct Style {
+    pub prefix: bool,
+    pub color: bool,
+    pub raw: bool,
+}
+
+pub struct Screen {
+    style: Style,
+    buffer: String,
+}
+
+impl Screen {
+    pub fn new(style: Style) -> Self {
+        Self {
+            style,
+            buffer: String::new(),
+        }
+    }
+
+    /// `who` stands in for the record's block and thread.
+    pub fn line(
+        &mut self,
+        dump: Option<&str>,
+        first: &Record,
+        who: Option<&str>,
+        text: &str,
+    ) -> io::Result<()> {
+        if let Some(dump) = dump {
+            self.buffer.extend([&one_line(dump), ": "]);
+        }
+        // `gdbg!` names its place and thread itself.
+        let prefix = self.style.prefix && first.site().kind() != Kind::Dbg;
+        if prefix || first.level().is_some() || who.is_some() {
+            self.head(first, prefix, who).map_err(io::Error::other)?;
+        }
+        match self.style.raw {
+            true => self.buffer += text,
+            false => self.buffer += &escaped(text),
+        }
+        if self.buffer.len() >= BUFFER_BYTES {
+            self.flush()?;
+        }
+        Ok(())
+    }
+
+    fn head(&mut self, record: &Record, prefix: bool, who: Option<&str>) -> fmt::Result {
+        let paint = |style| Some(style).filter(|_| self.style.color).unwrap_or_default();
+        let (out, site) = (&mut self.buffer, record.site());
+        if let Some(level) = record.level() {
+            let color = match level {
+                Level::Error => AnsiColor::Red,
+                Level::Warn => AnsiColor::Yellow,
+                Level::Info => AnsiColor::Green,
+                Level::Debug => AnsiColor::Blue,
+                Level::Trace => AnsiColor::Cyan,
+            };
+            let style = paint(color.on_default());
+            write!(out, "{style}{level:5}{style:#} ")?;
+        }
+        let dim = paint(anstyle::Style::new().dimmed());
+        write!(out, "{dim}")?;
+        if prefix {
+            write!(out, "{}:{} ", escaped(site.file()), site.line())?;
+        }
+        match who {
+            Some(who) => out.push_str(who),
+            None => write!(out, "{}", record.origin())?,
+        }
+        // A matrix starts on a line of its own, to keep its columns.
+        let gap = if site.kind() == Kind::Disp { '\n' } else { ' ' };
+        write!(out, ":{dim:#}{gap}")
+    }
+
+    pub fn flush(&mut self) -> io::Result<()> {
+        let written = io::stdout().write_all(self.buffer.as_bytes());
+        self.buffer.clear();
+        written
+    }
+}

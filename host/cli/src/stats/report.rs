@@ -1,0 +1,212 @@
+//! The totals as tables, or as JSON.
+
+use gprint::{Kind, Site, Value};
+
+use super::{Argument, FirstNan, Totals};
+use crate::input::Dump;
+use crate::leaves::indexed;
+use crate::terminal::{counted, grouped, one_line};
+
+const HEADINGS: [&str; 8] = [
+    "argument", "type", "count", "min", "max", "mean", "NaN", "Inf",
+];
+
+struct Section<'a> {
+    site: &'a Site,
+    count: u64,
+    arguments: Vec<(&'a str, &'a Argument)>,
+}
+
+/// In the order of the source, which is the same on every run.
+fn sections(totals: &Totals) -> Vec<Section<'_>> {
+    let sites = totals.paths.sites.iter().zip(&totals.counts);
+    let mut sections: Vec<_> = sites
+        .map(|(site, &count)| Section {
+            site,
+            count,
+            arguments: Vec::new(),
+        })
+        .collect();
+    let mut ids: Vec<_> = (0..totals.arguments.len()).collect();
+    ids.retain(|&id| totals.arguments[id].tally.count > 0);
+    ids.sort_by_key(|&id| totals.paths.path(id).argument);
+    for id in ids {
+        let path = totals.paths.path(id);
+        (sections[path.site].arguments).push((&path.label, &totals.arguments[id]));
+    }
+    sections.sort_by_cached_key(
+        |Section {
+             site, arguments, ..
+         }| {
+            let types: Vec<_> = arguments.iter().map(|row| row.1.tally.type_name).collect();
+            (site.file().to_owned(), site.line(), site.column(), types)
+        },
+    );
+    sections
+}
+
+/// The call, much as it was written.
+fn call(site: &Site) -> String {
+    match site.kind() {
+        Kind::Disp => "gdisp!".to_owned(),
+        Kind::Dbg => "gdbg!".to_owned(),
+        Kind::Save => "gsave!".to_owned(),
+        _ => match site.level() {
+            Some(level) => format!("{level} {:?}", site.format()),
+            None => format!("{:?}", site.format()),
+        },
+    }
+}
+
+fn cells(label: &str, Argument { tally, .. }: &Argument) -> [String; 8] {
+    let (min, max) = (tally.range.as_ref())
+        .map(|(min, max)| (format!("{min:?}"), format!("{max:?}")))
+        .unzip();
+    // Seven digits, in the shortest form.
+    let rounded = |mean: f64| format!("{mean:.6e}").parse().unwrap_or(mean);
+    let mean = tally.mean().map(|mean| format!("{:?}", rounded(mean)));
+    let [min, max, mean] = [min, max, mean].map(|cell| cell.unwrap_or_else(|| "-".to_owned()));
+    let [count, nans, infinities] = [tally.count, tally.nans, tally.infinities].map(grouped);
+    let (label, type_name) = (one_line(label), tally.type_name.to_owned());
+    [label, type_name, count, min, max, mean, nans, infinities]
+}
+
+fn table(rows: &[[String; 8]]) -> String {
+    // `format!` takes no width past 16 bits, and a long name should not push the rest away.
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count().min(60))
+            .max()
+    };
+    let widths: [_; 8] = std::array::from_fn(|column| width(column).unwrap_or(0));
+    let line = |row: &[String; 8]| {
+        let cells = row.iter().zip(widths).enumerate();
+        let cells = cells.map(|(column, (cell, width))| match column {
+            0 | 1 => format!("  {cell:<width$}"),
+            _ => format!("  {cell:>width$}"),
+        });
+        cells.collect::<String>() + "\n"
+    };
+    rows.iter().map(line).collect()
+}
+
+pub(super) fn text(totals: &Totals, dumps: &[Dump]) -> String {
+    let sections = sections(totals);
+    let place = |first: &FirstNan| match dumps {
+        [_] => first.whence.clone(),
+        _ => format!("{} {}", dumps[first.rank.0].name, first.whence),
+    };
+    let mut out = String::new();
+    let mut nans = Vec::new();
+    for Section {
+        site,
+        count,
+        arguments,
+    } in &sections
+    {
+        let name = one_line(&site.to_string());
+        out += &format!("{name} {}: {}\n", call(site), counted(*count, "record"));
+        let rows = arguments
+            .iter()
+            .map(|(label, argument)| cells(label, argument));
+        let rows: Vec<_> = [HEADINGS.map(String::from)]
+            .into_iter()
+            .chain(rows)
+            .collect();
+        if !arguments.is_empty() {
+            out += &table(&rows);
+        }
+        for (label, argument) in arguments {
+            if let Some(first) = &argument.first_nan {
+                let label = one_line(&indexed(label, &first.index));
+                out += &format!("  first NaN: {label}, {}\n", place(first));
+                nans.push((first.rank, format!("{name} {label}, {}", place(first))));
+            }
+        }
+        out += "\n";
+    }
+    let sites = counted(sections.len() as u64, "site");
+    out += &format!("{} from {sites}\n", counted(totals.records, "record"));
+    if let Some((_, first)) = nans.iter().min_by_key(|nan| nan.0) {
+        out += &format!("The first NaN of all: {first}\n");
+    }
+    if totals.is_incomplete {
+        out += "Some records were lost, held back or damaged, and are not counted.\n";
+    }
+    if totals.faults > 0 {
+        out += &format!("The run had {}.\n", counted(totals.faults, "fault"));
+    }
+    out
+}
+
+fn quoted(text: &str) -> String {
+    Value::Str(text.to_owned()).json().to_string()
+}
+
+fn object(members: &[(&str, Option<String>)]) -> String {
+    let member = |(key, value): &(_, Option<String>)| {
+        format!("\"{key}\":{}", value.as_deref().unwrap_or("null"))
+    };
+    format!(
+        "{{{}}}",
+        members.iter().map(member).collect::<Vec<_>>().join(",")
+    )
+}
+
+fn list(items: impl Iterator<Item = String>) -> Option<String> {
+    Some(format!("[{}]", items.collect::<Vec<_>>().join(",")))
+}
+
+fn argument_json(label: &str, Argument { tally, first_nan }: &Argument, dumps: &[Dump]) -> String {
+    let json = |value: &Value| value.json().to_string();
+    let first_nan = first_nan.as_ref().map(|first| {
+        object(&[
+            ("source", Some(quoted(&dumps[first.rank.0].name))),
+            ("launch", Some(first.launch.to_string())),
+            ("block", list(first.block.iter().map(u32::to_string))),
+            ("thread", list(first.thread.iter().map(u32::to_string))),
+            ("index", list(first.index.iter().map(usize::to_string))),
+        ])
+    });
+    object(&[
+        ("name", Some(quoted(label))),
+        ("type", Some(quoted(tally.type_name))),
+        ("count", Some(tally.count.to_string())),
+        ("min", tally.range.as_ref().map(|range| json(&range.0))),
+        ("max", tally.range.as_ref().map(|range| json(&range.1))),
+        ("mean", tally.mean().map(|mean| json(&Value::F64(mean)))),
+        ("nan", Some(tally.nans.to_string())),
+        ("inf", Some(tally.infinities.to_string())),
+        ("first_nan", first_nan),
+    ])
+}
+
+pub(super) fn json(totals: &Totals, dumps: &[Dump]) -> String {
+    let sites = sections(totals).into_iter().map(
+        |Section {
+             site,
+             count,
+             arguments,
+         }| {
+            let arguments = arguments
+                .iter()
+                .map(|row| argument_json(row.0, row.1, dumps));
+            object(&[
+                ("module", Some(quoted(site.module()))),
+                ("file", Some(quoted(site.file()))),
+                ("line", Some(site.line().to_string())),
+                ("column", Some(site.column().to_string())),
+                ("level", site.level().map(|level| quoted(level.as_str()))),
+                ("format", Some(quoted(site.format()))),
+                ("count", Some(count.to_string())),
+                ("arguments", list(arguments)),
+            ])
+        },
+    );
+    object(&[
+        ("records", Some(totals.records.to_string())),
+        ("complete", Some((!totals.is_incomplete).to_string())),
+        ("faults", Some(totals.faults.to_string())),
+        ("sites", list(sites)),
+    ]) + "\n"
+}

@@ -1,0 +1,78 @@
+//! What people read. A dump may come from anywhere, so none of its text reaches them unescaped.
+
+use std::borrow::Cow;
+use std::fmt::{Display, Write as _};
+use std::io::{self, Write};
+
+use gprint::Record;
+
+/// Spells out the control characters that a terminal would obey. Line endings and tabs stay.
+pub fn escaped(text: &str) -> Cow<'_, str> {
+    // 0xC2 starts the C1 controls. With no early exit, the test is vectorised.
+    let suspect = |b: u8| (b < b' ' && b != b'\n' && b != b'\t') | (b == 0x7F) | (b == 0xC2);
+    if !text.bytes().fold(false, |any, byte| any | suspect(byte)) {
+        return text.into();
+    }
+    let mut safe = String::with_capacity(text.len());
+    for (at, c) in text.char_indices() {
+        if !c.is_control() || c == '\n' || c == '\t' || text[at..].starts_with("\r\n") {
+            safe.push(c);
+        } else {
+            safe.extend(c.escape_default());
+        }
+    }
+    safe.into()
+}
+
+/// Keeps text that has no business spanning lines to one.
+pub fn one_line(text: &str) -> String {
+    escaped(&text.replace('\n', "\\n").replace('\r', "\\r")).into_owned()
+}
+
+/// If stderr is closed, there is no one left to tell.
+pub fn warn(message: impl Display) {
+    let line = format!("gprint: {message}\n");
+    let _ = io::stderr().write_all(escaped(&line).as_bytes());
+}
+
+/// Writes a report to stdout.
+pub fn print(report: &str) -> io::Result<()> {
+    io::stdout().write_all(escaped(report).as_bytes())?;
+    io::stdout().flush()
+}
+
+/// `1,234`.
+pub fn grouped(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}
+
+/// `1 thread`, `1,234 threads`.
+pub fn counted(count: u64, noun: &str) -> String {
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(count))
+}
+
+/// `launch 3 "step" block 2 thread 5`.
+pub fn whence(record: &Record) -> String {
+    let mut text = format!("launch {}", record.launch());
+    if let Some(name) = record.launch_name() {
+        let _ = write!(text, " {name:?}");
+    }
+    format!("{text} {}", record.origin())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_what_a_terminal_would_obey() {
+        assert_eq!(escaped("a\tµ°\r\nb\n"), "a\tµ°\r\nb\n");
+        assert_eq!(escaped("\x1b]0;x\x07"), r"\u{1b}]0;x\u{7}");
+        assert_eq!(escaped("\u{9b}2J"), r"\u{9b}2J");
+        assert_eq!(escaped("ok\rbad\x7f"), r"ok\rbad\u{7f}");
+    }
+}

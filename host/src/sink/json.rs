@@ -1,0 +1,205 @@
+//! Records and notices as JSON Lines.
+
+use std::fmt::{self, Write as _};
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Sink;
+use crate::value::json::{Nullable, Quoted};
+use crate::{FaultKind, Kind, LossCause, Notice, Record, Site};
+
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// Writes one JSON object on a line for each record and each notice.
+///
+/// ```json
+/// {"type":"record","device":0,"launch":0,"launch_name":null,"block":[2,0,0],"thread":[5,0,0],
+///  "time_ns":1712,"kind":"log","level":"WARN","module":"fft","target":"fft","file":"src/lib.rs",
+///  "line":40,"column":9,"message":"x[69] = NaN","values":{"i":69,"v":"NaN"}}
+/// ```
+///
+/// Each value is as [`Value::json`](crate::Value::json) gives it. A notice has the `type` `loss`,
+/// `fault`, `damage` or `notice`, and a `message`.
+pub struct JsonLines<W> {
+    writer: W,
+    /// A member and its comma, or nothing.
+    source: String,
+    sites: FxHashMap<Arc<Site>, SiteText>,
+    message: String,
+    buffer: String,
+}
+
+/// What is the same in all of a site's records.
+struct SiteText {
+    members: String,
+    keys: Vec<String>,
+}
+
+impl SiteText {
+    fn new(site: &Site) -> Self {
+        let kind = match site.kind() {
+            Kind::Print => "print",
+            Kind::Println => "println",
+            Kind::Log => "log",
+            Kind::Disp => "disp",
+            Kind::Fprintf => "fprintf",
+            Kind::Dbg => "dbg",
+            Kind::Save => "save",
+            Kind::Assert => "assert",
+            Kind::Panic => "panic",
+        };
+        let members = format!(
+            r#""kind":"{kind}","level":{},"module":{},"target":{},"file":{},"line":{},"column":{}"#,
+            Nullable(site.level().map(|level| Quoted(level.as_str()))),
+            Quoted(site.module()),
+            Quoted(site.target()),
+            Quoted(site.file()),
+            site.line(),
+            site.column()
+        );
+        // Two arguments may be the same expression, and a parser would keep only one.
+        let mut seen = FxHashSet::default();
+        let keys = site.argument_names().enumerate().map(|(index, name)| {
+            if seen.insert(name) {
+                Quoted(name).to_string()
+            } else {
+                Quoted(&format!("{name}#{index}")).to_string()
+            }
+        });
+        Self {
+            members,
+            keys: keys.collect(),
+        }
+    }
+}
+
+impl<W: Write> JsonLines<W> {
+    /// To any writer. It needs no buffer of its own.
+    pub fn new(writer: W) -> Self {
+        Self {
+            writer,
+            source: String::new(),
+            sites: FxHashMap::default(),
+            message: String::new(),
+            buffer: String::new(),
+        }
+    }
+
+    /// Adds `"source": name` to every line, to tell apart the processes or runs in one table.
+    #[must_use]
+    pub fn source(mut self, name: &str) -> Self {
+        self.source = format!("\"source\":{},", Quoted(name));
+        self
+    }
+
+    fn push_record(&mut self, record: &Record) -> fmt::Result {
+        if !self.sites.contains_key(&record.site) {
+            (self.sites).insert(record.site.clone(), SiteText::new(&record.site));
+        }
+        let (site, out) = (&self.sites[&record.site], &mut self.buffer);
+        let ([bx, by, bz], [tx, ty, tz]) = (record.block(), record.thread());
+        self.message.clear();
+        record.write_message(&mut self.message);
+        write!(
+            out,
+            concat!(
+                r#"{{"type":"record",{}"device":{},"launch":{},"launch_name":{},"#,
+                r#""block":[{},{},{}],"thread":[{},{},{}],"time_ns":{},{},"message":{},"values":{{"#
+            ),
+            self.source,
+            Nullable(record.device()),
+            record.launch(),
+            Nullable(record.launch_name().map(Quoted)),
+            bx,
+            by,
+            bz,
+            tx,
+            ty,
+            tz,
+            record.time,
+            site.members,
+            Quoted(&self.message)
+        )?;
+        for (index, (key, value)) in site.keys.iter().zip(record.values()).enumerate() {
+            out.extend([if index == 0 { "" } else { "," }, key, ":"]);
+            write!(out, "{}", value.json())?;
+        }
+        out.write_str("}}\n")
+    }
+
+    fn push_notice(&mut self, notice: &Notice) -> fmt::Result {
+        let (kind, members) = match notice {
+            Notice::Loss(loss) => {
+                let cause = match loss.cause() {
+                    LossCause::RingFull => "ring_full",
+                    LossCause::DeviceRingFull => "device_ring_full",
+                    LossCause::Overwritten => "overwritten",
+                    LossCause::Stalled => "stalled",
+                    LossCause::Limit => "limit",
+                    LossCause::Interrupted => "interrupted",
+                    LossCause::Incomplete => "incomplete",
+                    LossCause::Undecodable => "undecodable",
+                };
+                let (count, exact) = (loss.count(), loss.is_exact());
+                let members = format!(r#""cause":"{cause}","count":{count},"exact":{exact},"#);
+                ("loss", members)
+            }
+            Notice::Fault(fault) => {
+                let cause = match fault.kind() {
+                    FaultKind::Assert => "assert",
+                    FaultKind::Panic => "panic",
+                    FaultKind::Cuda => "cuda",
+                    FaultKind::Timeout => "timeout",
+                    FaultKind::Barrier => "barrier",
+                };
+                let error = Nullable(fault.cuda_error().map(Quoted));
+                (
+                    "fault",
+                    format!(r#""cause":"{cause}","cuda_error":{error},"#),
+                )
+            }
+            Notice::Damage(damage) => ("damage", format!(r#""cut_off":{},"#, damage.is_cut_off())),
+            _ => ("notice", String::new()),
+        };
+        writeln!(
+            self.buffer,
+            r#"{{"type":"{kind}",{}{members}"message":{}}}"#,
+            self.source,
+            Quoted(&notice.to_string())
+        )
+    }
+
+    fn write_buffer(&mut self, at_least: usize) -> io::Result<()> {
+        if self.buffer.len() < at_least {
+            return Ok(());
+        }
+        let written = self.writer.write_all(self.buffer.as_bytes());
+        self.buffer.clear();
+        written
+    }
+}
+
+impl<W: Write + Send> Sink for JsonLines<W> {
+    fn record(&mut self, record: &Record) -> io::Result<()> {
+        self.push_record(record).map_err(io::Error::other)?;
+        self.write_buffer(BUFFER_BYTES)
+    }
+
+    fn notice(&mut self, notice: &Notice) -> io::Result<()> {
+        self.push_notice(notice).map_err(io::Error::other)?;
+        self.flush()
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.write_buffer(1)?;
+        self.writer.flush()
+    }
+}
+
+impl<W> fmt::Debug for JsonLines<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("JsonLines").finish_non_exhaustive()
+    }
+}
