@@ -1,7 +1,7 @@
 //! Packages the published crates, and uses them from outside the checkout as a newcomer would.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -31,7 +31,8 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     let dump = run_project(workspace, &outside.join("from-packages"), &version, &patch)?;
     install_viewer(workspace, outside, &patch, &dump)?;
 
-    let repository = outside.join("gprint");
+    // Cargo keeps a clone for each URL that it has seen, so this one stays the same.
+    let repository = workspace.target.join("newcomer/repository");
     commit_working_tree(&repository)?;
     let url = format!("git = 'file://{}'", repository.display());
     run_project(workspace, &outside.join("from-git"), &url, "")?;
@@ -85,7 +86,7 @@ fn run_project(
     folder: &Path,
     source: &str,
     patch: &str,
-) -> Result<std::path::PathBuf> {
+) -> Result<PathBuf> {
     fs::create_dir_all(folder.join("src"))?;
     fs::create_dir_all(folder.join("kernels/src"))?;
     for file in PROJECT {
@@ -158,7 +159,7 @@ fn commit_working_tree(repository: &Path) -> Result<()> {
             .read()
     };
     git("add --all")?;
-    git("commit --quiet --message=Snapshot")?;
+    git("commit --quiet --allow-empty --message=Snapshot")?;
     Ok(())
 }
 
