@@ -12,7 +12,10 @@ pub const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 /// Makes a context on the first GPU, and says which that is.
 #[cfg(feature = "gpu")]
 pub fn open_gpu() -> Result<cust::context::Context> {
-    let context = cust::quick_init()?;
+    // cust's `Display` asks the driver, which may be what failed.
+    let context = cust::quick_init().map_err(|error| {
+        format!("no GPU could be opened ({error:?}); build without the feature `gpu` to use the emulator")
+    })?;
     eprintln!(
         "Running on the GPU: {}",
         cust::device::Device::get_device(0)?.name()?
