@@ -50,9 +50,11 @@ pub use view::{Complex, Element, View};
 /// interface, and changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    #[cfg(target_feature = "compute_50")]
+    pub use crate::arch::breakpoint;
     #[cfg(not(target_os = "cuda"))]
     pub use crate::arch::emulation;
-    pub use crate::arch::{breakpoint, shared_memory};
+    pub use crate::arch::shared_memory;
     pub use crate::failure::{fail, report_panic, report_panic_at, trap};
     pub use crate::format::{Both, Encoder, Neither, Words, check};
     pub use crate::gate::{admits, breaks};

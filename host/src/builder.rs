@@ -135,7 +135,8 @@ impl Builder {
         self
     }
 
-    /// Makes `gbreak!` stop. With no debugger there, that ends the launch. `GPRINT_BREAK`.
+    /// Makes `gbreak!` stop. With no debugger there, that ends the launch, and on the emulator the
+    /// process. `GPRINT_BREAK`.
     pub fn breakpoints(mut self, on: bool) -> Self {
         self.filters.breakpoints = on;
         self

@@ -124,9 +124,31 @@ pub fn trap() -> ! {
     )
 }
 
-/// Stops in the debugger.
-pub fn breakpoint() {
-    on_machine(|machine| machine.breakpoint());
+#[cfg(target_arch = "x86_64")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __breakpoint {
+    () => {
+        // SAFETY: raises the signal that a debugger catches, and touches nothing.
+        unsafe { ::core::arch::asm!("int3", "nop", options(nostack)) }
+    };
+}
+
+#[cfg(target_arch = "aarch64")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __breakpoint {
+    () => {
+        // SAFETY: raises the signal that a debugger catches, and touches nothing.
+        unsafe { ::core::arch::asm!("brk #0xF000", options(nostack)) }
+    };
+}
+
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __breakpoint {
+    () => {};
 }
 
 pub fn announce_place(id: u64, place: &'static Place) {

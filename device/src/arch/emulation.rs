@@ -33,7 +33,6 @@ pub unsafe trait Machine {
     fn pause(&self);
     fn barrier(&self, at: &'static Location<'static>);
     fn trap(&self) -> !;
-    fn breakpoint(&self);
     fn shared_memory(&self, declaration: TypeId, layout: Layout) -> *mut u8;
     fn announce_place(&self, id: u64, place: &'static Place);
     fn announce_site(&self, id: u64, descriptor: &'static [u8]);

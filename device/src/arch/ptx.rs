@@ -217,11 +217,35 @@ pub fn trap() -> ! {
     }
 }
 
-/// Stops in the debugger.
+/// Stops in the debugger. As a macro, its instructions belong to the user's line. A debugger may
+/// report the instruction after the breakpoint, so that one must be ours too.
+#[cfg(not(target_feature = "compute_50"))]
+#[doc(hidden)]
+#[macro_export]
+#[allow_internal_unstable(asm_experimental_arch)]
+macro_rules! __breakpoint {
+    () => {
+        // SAFETY: touches no memory.
+        unsafe { ::core::arch::asm!("brkpt;", "nanosleep.u32 0;", options(nostack)) }
+    };
+}
+
+/// rust-cuda, which alone sets this target feature, pins its own rustc. Not every one can lift the
+/// gate on `asm!` for a macro, so there the user's line is the caller's frame.
+#[cfg(target_feature = "compute_50")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __breakpoint {
+    () => {
+        $crate::__private::breakpoint()
+    };
+}
+
+#[cfg(target_feature = "compute_50")]
 #[inline(always)]
 pub fn breakpoint() {
     // SAFETY: touches no memory.
-    unsafe { asm!("brkpt;", options(nostack)) };
+    unsafe { asm!("brkpt;", "nanosleep.u32 0;", options(nostack)) };
 }
 
 /// The host has read every place from the image already.

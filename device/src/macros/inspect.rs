@@ -59,10 +59,11 @@ macro_rules! gdbg {
 /// }
 /// ```
 #[macro_export]
+#[collapse_debuginfo(yes)]
 macro_rules! gbreak {
     () => {
         if $crate::__private::breaks() {
-            $crate::__private::breakpoint();
+            $crate::__breakpoint!();
         }
     };
 }

@@ -160,16 +160,6 @@ unsafe impl Machine for Core {
     }
 
     #[inline(never)]
-    fn breakpoint(&self) {
-        // SAFETY: raises the signal that a debugger catches, and touches nothing.
-        unsafe {
-            #[cfg(target_arch = "x86_64")]
-            std::arch::asm!("int3", "nop", options(nomem, nostack));
-            #[cfg(target_arch = "aarch64")]
-            std::arch::asm!("brk #0xF000", options(nomem, nostack));
-        }
-    }
-
     fn shared_memory(&self, declaration: TypeId, layout: Layout) -> *mut u8 {
         if layout.size() == 0 {
             return std::ptr::without_provenance_mut(layout.align());
