@@ -1,0 +1,106 @@
+//! gprint in the inner loop of a tiled matrix product.
+
+use std::fmt::Write;
+
+use anyhow::{Result, ensure};
+use bench_kernels::matmul::{TILE, cell};
+use cust::function::Function;
+use cust::memory::DeviceBuffer;
+use cust::stream::Stream;
+use gprint::Memory;
+
+use super::ours::{Attached, switched_off};
+use super::{Span, compare, new_stream};
+use crate::child::sample;
+use crate::text::Digest;
+use crate::work::{input, rate, repeat};
+
+const BLOCK: u32 = TILE * TILE;
+
+/// A matrix to be squared. Its elements are small integers, so every sum is exact.
+struct Square {
+    n: u32,
+    input: Vec<f32>,
+    a: DeviceBuffer<f32>,
+    c: DeviceBuffer<f32>,
+    stream: Stream,
+}
+
+impl Square {
+    fn new(n: u32) -> Result<Self> {
+        let stream = new_stream()?;
+        let input: Vec<_> = input(n * n).iter().map(|x| (8.0 * x).floor()).collect();
+        Ok(Self {
+            n,
+            a: DeviceBuffer::from_slice(&input)?,
+            c: DeviceBuffer::zeroed(input.len())?,
+            input,
+            stream,
+        })
+    }
+
+    fn launch(&self, kernel: &Function<'_>) -> Result<()> {
+        let (n, stream) = (self.n, &self.stream);
+        let (a, c) = (self.a.as_device_ptr(), self.c.as_device_ptr());
+        // SAFETY: the matrices are `n` by `n`, and each element has a thread.
+        Ok(unsafe { cust::launch!(kernel<<<n * n / BLOCK, BLOCK, 0, stream>>>(a, a, c, n)) }?)
+    }
+
+    fn check_result(&self) -> Result<()> {
+        let n = self.n as usize;
+        for (left, found) in self.input.chunks(n).zip(self.c.as_host_vec()?.chunks(n)) {
+            let mut row = vec![0.0; n];
+            for (a, right) in left.iter().zip(self.input.chunks(n)) {
+                row.iter_mut().zip(right).for_each(|(sum, b)| *sum += a * b);
+            }
+            ensure!(row == found, "the product is wrong");
+        }
+        Ok(())
+    }
+
+    fn logged(&self) -> Digest {
+        let (n, at) = (self.n, |row, column| (row * self.n + column) as usize);
+        Digest::expected(n * n, |index, out| {
+            let ((row, column), mut sum) = (cell(index, n), 0);
+            let head = format!("DEBUG block {} thread {}:", index / BLOCK, index % BLOCK);
+            for k in 0..n {
+                sum += (self.input[at(row, k)] * self.input[at(k, column)]) as u32;
+                writeln!(out, "{head} k={k} sum={sum}.0").unwrap();
+            }
+        })
+    }
+}
+
+pub fn off() -> Result<()> {
+    let (square, (ours, text)) = (Square::new(1024)?, switched_off()?);
+    let bare = ours.module.get_function("matmul")?;
+    let with_call = ours.module.get_function("matmul_debug")?;
+    square.launch(&with_call)?;
+    square.check_result()?;
+    let (bare, with_call) = (|| square.launch(&bare), || square.launch(&with_call));
+    compare("matmul-off", &square.stream, 1, &bare, &with_call)?;
+    ours.logger.sync(&square.stream)?;
+    text.take().check(Digest::default())
+}
+
+pub fn on() -> Result<()> {
+    let (square, (ours, text)) = (Square::new(256)?, Attached::digested(Memory::Mapped)?);
+    let bare = ours.module.get_function("matmul")?;
+    let with_call = ours.module.get_function("matmul_debug")?;
+    let (stream, expected) = (&square.stream, square.logged());
+    let run = || {
+        // The bare kernel is so short that it must queue behind another to be timed.
+        square.launch(&bare)?;
+        let bare = Span::around(stream, || (0..10).try_for_each(|_| square.launch(&bare)))?;
+        let seconds = ours.time(stream, (&text, expected), || square.launch(&with_call))?;
+        anyhow::Ok((seconds, bare.seconds()? / 10.0))
+    };
+    run()?;
+    repeat(|| {
+        let (seconds, bare) = run()?;
+        sample("matmul-on", rate(expected.lines, seconds));
+        sample("matmul-slowdown", seconds / bare);
+        Ok(())
+    })?;
+    square.check_result()
+}

@@ -1,0 +1,227 @@
+//! gprint in the `scale` kernels.
+
+use std::fmt::Write;
+
+use anyhow::{Result, bail};
+use bench_kernels::scale::SLICE;
+use cust::module::Module;
+use cust::stream::Stream;
+use gprint::dump::Reader;
+use gprint::{Builder, Entry, Logger, Memory};
+use log::LevelFilter;
+
+use super::{PTX, Scale, Span, THREADS, all_printed, compare, open, stdout};
+use crate::child::sample;
+use crate::text::{Digest, Digester};
+use crate::work::{input, printed, rate, repeat};
+
+/// It holds the largest launch, so no writer waits for the host.
+const LARGE_RING: u64 = 256 << 20;
+
+/// A logger with the benchmark's module.
+pub(super) struct Attached {
+    pub(super) module: Module,
+    pub(super) logger: Logger,
+}
+
+impl Attached {
+    fn new(builder: Builder) -> Result<Self> {
+        open()?;
+        let logger = builder.build()?;
+        let module = logger.load_ptx(PTX, &[])?;
+        Ok(Self { module, logger })
+    }
+
+    /// With a large ring, and a digest of its text.
+    pub(super) fn digested(memory: Memory) -> Result<(Self, Digester)> {
+        let text = Digester::default();
+        let builder = Logger::builder().memory(memory).ring_size(LARGE_RING);
+        Ok((Self::new(builder.writer(text.clone()))?, text))
+    }
+
+    /// The kernel's own seconds. Its text is checked.
+    pub(super) fn time(
+        &self,
+        stream: &Stream,
+        (text, expected): (&Digester, Digest),
+        launch: impl FnOnce() -> Result<()>,
+    ) -> Result<f64> {
+        let span = Span::around(stream, launch)?;
+        self.logger.sync(stream)?;
+        text.take().check(expected)?;
+        span.seconds()
+    }
+
+    /// Launches `scale_print` several times, and syncs once.
+    fn print(&self, scale: &Scale, launches: u32) -> Result<()> {
+        let kernel = self.module.get_function("scale_print")?;
+        (0..launches).try_for_each(|_| scale.launch(&kernel))?;
+        Ok(self.logger.sync(&scale.stream)?)
+    }
+}
+
+fn in_kernel(
+    row: &str,
+    kernel: &str,
+    memory: Memory,
+    threads: u32,
+    expected: Digest,
+) -> Result<()> {
+    let (mut scale, (ours, text)) = (Scale::new(threads)?, Attached::digested(memory)?);
+    let kernel = ours.module.get_function(kernel)?;
+    let run = || ours.time(&scale.stream, (&text, expected), || scale.launch(&kernel));
+    // The first launch loads the kernel.
+    run()?;
+    repeat(|| run().map(|seconds| sample(row, rate(expected.lines, seconds))))?;
+    scale.check_result()
+}
+
+pub fn every_thread(row: &str, memory: Memory) -> Result<()> {
+    in_kernel(row, "scale_print", memory, THREADS, all_printed())
+}
+
+pub fn few(row: &str, kernel: &str, step: u32) -> Result<()> {
+    let expected = printed(&input(THREADS), step);
+    in_kernel(row, kernel, Memory::Mapped, THREADS, expected)
+}
+
+pub fn arguments() -> Result<()> {
+    const THREADS: u32 = 1 << 20;
+    let x = input(THREADS);
+    let expected = Digest::expected(THREADS, |i, out| {
+        for k in 0..8 {
+            let (y, end) = (2.0 * x[i as usize], if k < 7 { ' ' } else { '\n' });
+            write!(out, "{} {:.6}{end}", i + k, y + k as f32).unwrap();
+        }
+    });
+    in_kernel(
+        "arguments",
+        "scale_arguments",
+        Memory::Mapped,
+        THREADS,
+        expected,
+    )
+}
+
+pub fn slice() -> Result<()> {
+    const THREADS: u32 = 1 << 17;
+    let x = input(THREADS);
+    let rows: Vec<_> = x.chunks(SLICE).map(|row| format!("{row:.6?}")).collect();
+    let expected = Digest::expected(THREADS, |i, out| {
+        writeln!(out, "i={i} x={}", rows[i as usize / SLICE]).unwrap();
+    });
+    in_kernel("slice", "scale_slice", Memory::Mapped, THREADS, expected)
+}
+
+pub fn text(row: &str, threads: Option<usize>) -> Result<()> {
+    let builder = threads
+        .into_iter()
+        .fold(Logger::builder(), Builder::threads);
+    let (scale, ours) = (Scale::new(THREADS)?, Attached::new(builder)?);
+    stdout::text_rate(row, all_printed(), || ours.print(&scale, 1))
+}
+
+pub fn dump() -> Result<()> {
+    const RECORDS: u64 = 1 << 30;
+    const LAUNCHES: u32 = (RECORDS / THREADS as u64) as u32;
+    /// A record and its share of a full warp's header.
+    const RECORD_BYTES: u64 = 8 + 64 / 32;
+    read_back_a_dump()?;
+    let scale = Scale::new(THREADS)?;
+    let ours = Attached::new(Logger::builder().dump("/dev/null"))?;
+    ours.print(&scale, 1)?;
+    repeat(|| {
+        let seconds = stdout::timed(RECORDS * RECORD_BYTES, || ours.print(&scale, LAUNCHES))?;
+        sample("dump", rate(RECORDS, seconds));
+        Ok(())
+    })
+}
+
+/// The same settings as the timed runs, for a few laps of the ring, into a file.
+fn read_back_a_dump() -> Result<()> {
+    let (scale, folder) = (Scale::new(1 << 22)?, tempfile::tempdir()?);
+    let path = folder.path().join("bench.gplog");
+    Attached::new(Logger::builder().dump(&path))?.print(&scale, 1)?;
+    let (mut digest, mut line) = (Digest::default(), String::new());
+    for entry in Reader::open(&path)? {
+        match entry? {
+            Entry::Record(record) => writeln!(line, "{record}")?,
+            Entry::Notice(notice) => bail!("in the dump: {notice}"),
+            _ => {}
+        }
+        digest.add(line.as_bytes());
+        line.clear();
+    }
+    digest.check(printed(&scale.input, 1))
+}
+
+pub fn one_line() -> Result<()> {
+    let (scale, ours) = (Scale::new(1)?, Attached::new(Logger::builder())?);
+    let bare = ours.module.get_function("scale")?;
+    let print = ours.module.get_function("scale_print")?;
+    let rounds = stdout::latencies(
+        printed(&scale.input, 1),
+        || {
+            scale
+                .launch(&bare)
+                .and_then(|()| Ok(scale.stream.synchronize()?))
+        },
+        || {
+            scale
+                .launch(&print)
+                .and_then(|()| Ok(ours.logger.sync(&scale.stream)?))
+        },
+    )?;
+    for (bare, added) in rounds {
+        sample("bare-launch", bare);
+        sample("one-line", added);
+    }
+    Ok(())
+}
+
+/// A logger that stops `gdebug!` on the device, and a digest of its text.
+pub(super) fn switched_off() -> Result<(Attached, Digester)> {
+    let text = Digester::default();
+    let builder = Logger::builder().level(LevelFilter::Info);
+    Ok((Attached::new(builder.writer(text.clone()))?, text))
+}
+
+pub fn off() -> Result<()> {
+    let (mut scale, (ours, text)) = (Scale::new(THREADS)?, switched_off()?);
+    let bare = ours.module.get_function("scale")?;
+    let with_call = ours.module.get_function("scale_debug")?;
+    scale.launch(&with_call)?;
+    scale.check_result()?;
+    compare("off", &scale.stream, 10, &|| scale.launch(&bare), &|| {
+        scale.launch(&with_call)
+    })?;
+    ours.logger.sync(&scale.stream)?;
+    text.take().check(Digest::default())
+}
+
+/// Loads the module, and runs one of its `scale` kernels.
+pub fn launch_once(logger: &Logger, kernel: &str, threads: u32) -> Result<Module> {
+    let (scale, module) = (Scale::new(threads)?, logger.load_ptx(PTX, &[])?);
+    scale.launch(&module.get_function(kernel)?)?;
+    logger.sync(&scale.stream)?;
+    Ok(module)
+}
+
+/// For a profiler, whose replays may disturb the ring: nothing is checked or formatted.
+pub fn once(memory: &str, kernel: &str) -> Result<()> {
+    const KERNELS: [(&str, u32); 7] = [
+        ("scale", THREADS),
+        ("scale_print", THREADS),
+        ("scale_debug", THREADS),
+        ("scale_lane", THREADS),
+        ("scale_sparse", THREADS),
+        ("scale_arguments", 1 << 20),
+        ("scale_slice", 1 << 17),
+    ];
+    let Some(&(_, threads)) = KERNELS.iter().find(|known| known.0 == kernel) else {
+        bail!("choose a kernel of {:?}", KERNELS.map(|known| known.0));
+    };
+    let builder = Logger::builder().memory(memory.parse()?);
+    let logger = builder.ring_size(LARGE_RING).dump("/dev/null").build()?;
+    launch_once(&logger, kernel, threads).map(drop)
+}

@@ -1,0 +1,170 @@
+//! From samples to Markdown.
+
+use crate::child::Outcome;
+use crate::rows::{Row, Target};
+
+struct Figure<'a> {
+    sorted: Vec<f64>,
+    outcome: &'a Outcome,
+}
+
+impl<'a> Figure<'a> {
+    /// Of several settings the one with the highest median counts, and one that failed only if all
+    /// did.
+    fn of(row: &str, outcomes: &'a [Outcome]) -> Option<Self> {
+        let figures = outcomes.iter().filter_map(|outcome| {
+            let mut sorted = outcome.samples.get(row)?.clone();
+            sorted.sort_by(f64::total_cmp);
+            Some(Self { sorted, outcome })
+        });
+        figures.max_by(|a, b| {
+            (a.is_sound().cmp(&b.is_sound())).then(a.median().total_cmp(&b.median()))
+        })
+    }
+
+    fn is_sound(&self) -> bool {
+        self.outcome.failure.is_none()
+    }
+
+    fn median(&self) -> f64 {
+        let len = self.sorted.len();
+        (self.sorted[(len - 1) / 2] + self.sorted[len / 2]) / 2.0
+    }
+
+    /// Leaves out the lowest and the highest tenth.
+    fn spread(&self) -> String {
+        let len = self.sorted.len();
+        let (low, high) = (self.sorted[len / 10], self.sorted[len - 1 - len / 10]);
+        match len {
+            1 => String::new(),
+            _ => format!("{} to {}", number(low), number(high)),
+        }
+    }
+}
+
+/// About three digits, with thousands set apart.
+fn number(value: f64) -> String {
+    match value.abs() {
+        size if size >= 999.5 => {
+            let whole = value.round() as i64;
+            format!(
+                "{},{:03}",
+                number((whole / 1000) as f64),
+                whole.abs() % 1000
+            )
+        }
+        size if size >= 100.0 || value.fract() == 0.0 => format!("{value:.0}"),
+        size if size >= 10.0 => format!("{value:.1}"),
+        _ => format!("{value:.2}"),
+    }
+}
+
+impl Target {
+    fn is_met_by(self, value: f64) -> bool {
+        match self {
+            Self::AtLeast(bound) => value >= bound,
+            Self::AtMost(bound) => value <= bound,
+            Self::Below(bound) => value < bound,
+        }
+    }
+
+    fn text(self) -> String {
+        match self {
+            Self::AtLeast(bound) => format!("≥ {}", number(bound)),
+            Self::AtMost(bound) => format!("≤ {}", number(bound)),
+            Self::Below(bound) => format!("< {}", number(bound)),
+        }
+    }
+}
+
+fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 8] {
+    let (name, mut label) = (format!("`{}`", row.name), row.label.to_owned());
+    let target = row.target.map_or(String::new(), |target| {
+        format!("{} {}", target.text(), row.peer.map_or(row.unit, |_| "×"))
+    });
+    let Some(figure) = Figure::of(row.name, outcomes) else {
+        let ran = outcomes.iter().any(|outcome| outcome.name == row.source);
+        let why = if ran { "FAILED" } else { "skipped: no GPU" };
+        return [&name, &label, why, "", "", "", &target, ""].map(str::to_owned);
+    };
+    if !figure.outcome.setting.is_empty() {
+        label += &format!(" ({})", figure.outcome.setting);
+    }
+    let peer = row.peer.and_then(|peer| Figure::of(peer, outcomes));
+    let peer = peer.map(|peer| peer.is_sound().then(|| peer.median()));
+    let ratio = peer.flatten().map(|peer| figure.median() / peer);
+    let judged = row.peer.map_or(Some(figure.median()), |_| ratio);
+    let verdict = match (row.target, judged) {
+        _ if !figure.is_sound() => "FAILED",
+        (None, _) => "",
+        (Some(_), None) => "unknown",
+        (Some(target), Some(value)) if target.is_met_by(value) => "yes",
+        (Some(_), Some(_)) => "**no**",
+    };
+    [
+        name,
+        label,
+        format!("{} {}", number(figure.median()), row.unit),
+        figure.spread(),
+        figure.sorted.len().to_string(),
+        ratio.map_or(String::new(), |ratio| format!("{} ×", number(ratio))),
+        target,
+        verdict.to_owned(),
+    ]
+}
+
+pub fn render(rows: &[&Row], outcomes: &[Outcome]) -> String {
+    let mut text = "| Row | Measure | Median | Spread | Runs | Against printf | Target | Met |\n\
+                    |---|---|--:|--:|--:|--:|--:|---|\n"
+        .to_owned();
+    for row in rows {
+        text += &format!("| {} |\n", cells(row, outcomes).join(" | "));
+    }
+    let mut remarks = String::new();
+    for outcome in outcomes {
+        let id = format!("`{}` {}", outcome.name, outcome.setting);
+        let failure = outcome.failure.iter().map(|why| format!("FAILED: {why}"));
+        for remark in outcome.notes.iter().cloned().chain(failure) {
+            remarks += &format!("- {}: {remark}\n", id.trim());
+        }
+    }
+    if !remarks.is_empty() {
+        text = text + "\n" + &remarks;
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rows::ROWS;
+
+    fn outcome(name: &'static str, samples: &[f64], failed: bool) -> Outcome {
+        Outcome {
+            name,
+            samples: [(name.to_owned(), samples.to_vec())].into(),
+            failure: failed.then(|| "lost a line".to_owned()),
+            ..Outcome::default()
+        }
+    }
+
+    #[test]
+    fn a_target_is_judged_against_the_best_sound_peer() {
+        let mapped = ROWS.iter().find(|row| row.name == "mapped").unwrap();
+        let judge = |samples: &[f64], failed| {
+            let outcomes = [
+                outcome("printf", &[2.0], false),
+                outcome("printf", &[4.0], false),
+                outcome("printf", &[8.0], true),
+                outcome("mapped", samples, failed),
+            ];
+            cells(mapped, &outcomes)[2..].join("|")
+        };
+        assert_eq!(
+            judge(&[9000.0, 10.5, 4020.0], false),
+            "4,020 M records/s|10.5 to 9,000|3|1,005 ×|≥ 1,000 ×|yes"
+        );
+        assert!(judge(&[3990.0], false).ends_with("**no**"));
+        assert!(judge(&[4020.0], true).ends_with("FAILED"));
+    }
+}
