@@ -1,0 +1,82 @@
+//! With the feature `gpu`, compiles the suite's kernels to PTX, and to a cubin if ptxas is there.
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(rust_cuda, cubin)");
+    #[cfg(feature = "gpu")]
+    gpu::build()?;
+    Ok(())
+}
+
+#[cfg(feature = "gpu")]
+mod gpu {
+    use std::env;
+    use std::error::Error;
+    use std::path::{Path, PathBuf};
+    use std::process::Command;
+
+    const KERNELS: &str = "../kernels/suite";
+    /// A program that compiles with rust-cuda. It gets the crate's folder, the PTX file to write,
+    /// and the features between commas.
+    const COMMAND: &str = "GPRINT_KERNEL_COMMAND";
+    /// The GPU that the cubin is for.
+    const CUBIN_ARCH: &str = "GPRINT_TEST_CUBIN_ARCH";
+
+    pub fn build() -> Result<(), Box<dyn Error>> {
+        println!("cargo::rerun-if-env-changed={COMMAND}");
+        let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+        let command = env::var_os(COMMAND).filter(|command| !command.is_empty());
+        if command.is_some() {
+            println!("cargo::rustc-cfg=rust_cuda");
+            println!("cargo::rerun-if-changed=../kernels");
+            println!("cargo::rerun-if-changed=../device");
+        }
+        for (file, feature) in [("base.ptx", None), ("formats.ptx", Some("formats"))] {
+            let ptx = out_dir.join(file);
+            let Some(command) = &command else {
+                gprint_build::Builder::new(KERNELS)
+                    .features(feature)
+                    .output(ptx)
+                    .build()?;
+                continue;
+            };
+            let features: Vec<_> = ["cuda_std"].into_iter().chain(feature).collect();
+            let status = Command::new(command)
+                .arg(Path::new(KERNELS).canonicalize()?)
+                .arg(ptx)
+                .arg(features.join(","))
+                .status()
+                .map_err(|error| format!("{COMMAND}: could not run {command:?}: {error}"))?;
+            if !status.success() {
+                return Err(format!("{COMMAND}: {command:?} ended with {status}").into());
+            }
+        }
+        assemble(&out_dir)
+    }
+
+    fn assemble(out_dir: &Path) -> Result<(), Box<dyn Error>> {
+        println!("cargo::rerun-if-env-changed={CUBIN_ARCH}");
+        let arch = env::var(CUBIN_ARCH).unwrap_or("sm_90".into());
+        let toolkits = ["CUDA_PATH", "CUDA_HOME", "GPRINT_TOOLCHAIN"].map(env::var_os);
+        let toolkits = toolkits
+            .iter()
+            .flatten()
+            .map(|root| Path::new(root).join("bin/ptxas"));
+        let assembled = toolkits.chain(["ptxas".into()]).find_map(|ptxas| {
+            let arguments = ["--gpu-name", &arch, "-o", "base.cubin", "base.ptx"];
+            Command::new(ptxas)
+                .args(arguments)
+                .current_dir(out_dir)
+                .status()
+                .ok()
+        });
+        match assembled {
+            Some(status) if !status.success() => {
+                return Err(format!("ptxas ended with {status}").into());
+            }
+            Some(_) => println!("cargo::rustc-cfg=cubin\ncargo::rustc-env=CUBIN_ARCH={arch}"),
+            None => {}
+        }
+        Ok(())
+    }
+}
