@@ -28,11 +28,8 @@ fn runs(program: &str, arguments: &[&str]) -> bool {
     let runs = output.is_ok_and(|output| output.status.success());
     if !runs {
         // Not `eprintln!`, which the test runner hides.
-        writeln!(
-            std::io::stderr(),
-            "skipped: can't run {program} {arguments:?}"
-        )
-        .unwrap();
+        let note = format!("skipped: can't run {program} {arguments:?}\n");
+        std::io::stderr().write_all(note.as_bytes()).unwrap();
     }
     runs
 }

@@ -30,3 +30,32 @@ pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     }
     Ok(site.log())
 }
+
+#[cfg(test)]
+mod tests {
+    use quote::quote;
+    use syn::parse::Parser;
+
+    #[test]
+    fn a_wrong_format_is_an_error_that_names_the_cure() {
+        let error = |call| {
+            super::expand
+                .parse2(quote!([root] #call))
+                .err()
+                .map(|e| e.to_string())
+        };
+        assert!(error(quote!("50%", x)).unwrap().contains("write `%%`"));
+        assert!(
+            error(quote!("%d %y", x))
+                .unwrap()
+                .starts_with("unknown conversion `%y`")
+        );
+        assert!(
+            error(quote!("x = {}", x))
+                .unwrap()
+                .ends_with("use `gprint!`")
+        );
+        assert_eq!(error(quote!("{%d}", x)), None);
+        assert_eq!(error(quote!("{}")), None);
+    }
+}

@@ -158,9 +158,8 @@ fn the_macro_takes_every_form_of_array() {
         gdisp!(View::row_major(&data, [3, 4]).tile([1, 2], [2, 2]))
     });
     // SAFETY: elements 8, 4 and 0 are within `data`.
-    shows("   8   4   0\n", &|| {
-        gdisp!(unsafe { View::from_raw(data.as_ptr().add(8), [3], [-4]) })
-    });
+    let backwards = unsafe { View::from_raw(data.as_ptr().add(8), [3], [-4]) };
+    shows("   8   4   0\n", &|| gdisp!(backwards));
     shows("    1.5000\n", &|| gdisp!(f16::from_bits(0x3E00)));
     shows("   1.5000000\n", &|| gdisp!(long: bf16::from_bits(0x3FC0)));
     shows("   1.0000 - 0.5000i\n", &|| {

@@ -52,12 +52,8 @@ fn check(command: &[&str], probe: &str, script: &str, dir: &Path) {
     };
     if !run(probe).is_ok_and(|output| output.status.success()) {
         // Not `eprintln!`, which the test runner hides.
-        return writeln!(
-            std::io::stderr(),
-            "skipped: `{}` can't run `{probe}`",
-            command[0]
-        )
-        .unwrap();
+        let note = format!("skipped: `{}` can't run `{probe}`\n", command[0]);
+        return std::io::stderr().write_all(note.as_bytes()).unwrap();
     }
     let output = run(script).unwrap();
     assert!(
