@@ -112,6 +112,10 @@ pub unsafe fn compare_exchange(address: u64, expected: u64, new: u64) -> u64 {
     old
 }
 
+pub fn opaque(value: u32) -> u32 {
+    value
+}
+
 pub fn pause() {
     on_machine(|machine| machine.pause());
 }

@@ -3,6 +3,8 @@
 //! rust-cuda doesn't treat `asm!` as convergent, so it may copy a block into the arms of a branch
 //! or merge two. `gather` is therefore right for whichever lanes reach it together. The other warp
 //! instructions name their lanes, and since sm_70 they meet even from different copies of the code.
+//!
+//! No block is marked `pure`: the compiler would hoist it, and hold its value in a register.
 
 use core::arch::{asm, global_asm};
 
@@ -18,7 +20,7 @@ pub fn handle<const INDEX: usize>() -> u64 {
     let word;
     // SAFETY: the callers' indices are within the array above, which is constant during a launch.
     unsafe {
-        asm!("ld.const.u64 {}, [GPRINT_HANDLE_V1+{}];", out(reg64) word, const INDEX * 8, options(pure, nomem, nostack));
+        asm!("ld.const.u64 {}, [GPRINT_HANDLE_V1+{}];", out(reg64) word, const INDEX * 8, options(nomem, nostack));
     }
     word
 }
@@ -30,7 +32,7 @@ macro_rules! special_registers {
             [$({
                 let value;
                 // SAFETY: reads a register that is constant for the thread.
-                unsafe { asm!(concat!("mov.u32 {}, ", $register, ";"), out(reg32) value, options(pure, nomem, nostack)) };
+                unsafe { asm!(concat!("mov.u32 {}, ", $register, ";"), out(reg32) value, options(nomem, nostack)) };
                 value
             }),*]
         }
@@ -52,7 +54,7 @@ special_registers! {
 pub fn lanes_below() -> u32 {
     let mask;
     // SAFETY: reads a register that is constant for the thread.
-    unsafe { asm!("mov.u32 {}, %lanemask_lt;", out(reg32) mask, options(pure, nomem, nostack)) };
+    unsafe { asm!("mov.u32 {}, %lanemask_lt;", out(reg32) mask, options(nomem, nostack)) };
     mask
 }
 
@@ -60,7 +62,7 @@ pub fn lanes_below() -> u32 {
 pub fn grid_id() -> u32 {
     let id: u64;
     // SAFETY: reads a register that is constant for the thread.
-    unsafe { asm!("mov.u64 {}, %gridid;", out(reg64) id, options(pure, nomem, nostack)) };
+    unsafe { asm!("mov.u64 {}, %gridid;", out(reg64) id, options(nomem, nostack)) };
     id as u32
 }
 
@@ -100,13 +102,15 @@ pub unsafe fn split(group: u32, key: u64) -> u32 {
 
 macro_rules! shuffle {
     ($mode:literal, $group:expr, $value:expr, $lane:expr) => {{
-        let (mut low, mut high) = ($value as u32, ($value >> 32) as u32);
+        let moved: u64;
         asm!(
-            concat!("shfl.sync.", $mode, ".b32 {0}, {0}, {2}, 31, {3};"),
-            concat!("shfl.sync.", $mode, ".b32 {1}, {1}, {2}, 31, {3};"),
-            inout(reg32) low, inout(reg32) high, in(reg32) $lane, in(reg32) $group, options(nostack)
+            "{{ .reg .b32 low, high; mov.b64 {{low, high}}, {1};",
+            concat!("shfl.sync.", $mode, ".b32 low, low, {2}, 31, {3};"),
+            concat!("shfl.sync.", $mode, ".b32 high, high, {2}, 31, {3};"),
+            "mov.b64 {0}, {{low, high}}; }}",
+            lateout(reg64) moved, in(reg64) $value, in(reg32) $lane, in(reg32) $group, options(nostack)
         );
-        u64::from(low) | u64::from(high) << 32
+        moved
     }};
 }
 
@@ -199,6 +203,14 @@ pub unsafe fn store(address: u64, value: u64) {
     unsafe {
         asm!("st.relaxed.sys.global.u64 [{}], {};", in(reg64) address, in(reg64) value, options(nostack))
     };
+}
+
+/// The same value, which the compiler can't relate to others.
+#[inline(always)]
+pub fn opaque(mut value: u32) -> u32 {
+    // SAFETY: a comment.
+    unsafe { asm!("// {}", inout(reg32) value, options(nomem, nostack)) };
+    value
 }
 
 /// Lets others run, in a loop that waits for them.

@@ -35,10 +35,10 @@ impl Batch {
             let reserved = if rank == 0 {
                 room::reserve(batch_words(count, payload.len() as u32))
             } else {
-                room::DROPPED
+                0
             };
             let position = arch::broadcast(self.lanes, reserved);
-            let written = position != room::DROPPED;
+            let written = !room::is_void(position);
             if written {
                 self.fill(position, rank, count, payload);
                 // The checksum covers every lane's words, so one lane's record is only safe from a
@@ -61,53 +61,52 @@ impl Batch {
     /// As for `publish`, and the batch's room at `position` is reserved.
     #[inline(always)]
     unsafe fn fill(self, position: u64, rank: u32, count: u32, payload: &[u64]) {
-        let store = |index: u32, word: u64| {
+        let address = |index: u32| {
             let offset = (position as u32).wrapping_add(index)
                 & arch::handle::<{ handle::RING_MASK }>() as u32;
-            // SAFETY: the mask keeps the offset within the ring.
-            unsafe {
-                arch::store(
-                    arch::word_at(arch::handle::<{ handle::RING }>(), offset as usize),
-                    word,
-                )
-            };
+            arch::word_at(arch::handle::<{ handle::RING }>(), offset as usize)
         };
-
-        let mut checksum = 0u64;
-        let mut index = HEADER_WORDS as u32 + rank;
-        for &word in payload {
-            store(index, word);
-            checksum = checksum.wrapping_add(checksum_term(index, word));
-            index += count;
-        }
-
-        // The lanes share the header's words out. Each keeps its last one until the checksum is
-        // known, so that eight lanes or more write the header in one store.
-        let mut index = rank;
-        let mut word;
-        loop {
-            // SAFETY: a logger is attached.
-            word = unsafe { self.header_word(index, position) };
-            if index < CHECKSUM_WORD as u32 {
+        // SAFETY: a logger is attached, the mask keeps every offset within the ring, and all the
+        // lanes reach the sum.
+        unsafe {
+            let mut checksum = 0u64;
+            let mut index = HEADER_WORDS as u32 + rank;
+            for &word in payload {
+                arch::store(address(index), word);
                 checksum = checksum.wrapping_add(checksum_term(index, word));
+                index += count;
             }
-            if index + count >= HEADER_WORDS as u32 {
-                break;
+
+            // The lanes share the header's words out. Each keeps its last one until the checksum is
+            // known, so that eight lanes or more write the header in one store. `opaque` keeps the
+            // compiler from making copies of the loop's body, which would cost registers.
+            let mut index = rank.wrapping_sub(count);
+            let mut own;
+            loop {
+                index = arch::opaque(index.wrapping_add(count));
+                own = self.header_word(index, position);
+                if index < CHECKSUM_WORD as u32 {
+                    checksum = checksum.wrapping_add(checksum_term(index, own));
+                }
+                let again = index + count < HEADER_WORDS as u32;
+                if again {
+                    arch::store(address(index), own);
+                }
+                if arch::opaque(again.into()) == 0 {
+                    break;
+                }
             }
-            store(index, word);
-            index += count;
-        }
-        // SAFETY: all the lanes are here.
-        let checksum = unsafe { arch::sum(self.lanes, checksum) };
-        if index < HEADER_WORDS as u32 {
-            store(
-                index,
-                if index == CHECKSUM_WORD as u32 {
-                    checksum
-                } else {
-                    word
-                },
-            );
+            let checksum = arch::sum(self.lanes, checksum);
+            if index < HEADER_WORDS as u32 {
+                arch::store(
+                    address(index),
+                    if index == CHECKSUM_WORD as u32 {
+                        checksum
+                    } else {
+                        own
+                    },
+                );
+            }
         }
     }
 
@@ -117,29 +116,19 @@ impl Batch {
     /// A logger is attached.
     #[inline(always)]
     pub(crate) unsafe fn header_word(self, index: u32, position: u64) -> u64 {
-        let ([x, y, z], dim) = (arch::thread_index(), arch::block_dim());
-        let warp = (x + dim[0] * (y + dim[1] * z)) / 32;
-        // A chain of selects: the lanes have different indices, and a jump table would part them.
-        let pick = |word: u64, at: u32, instead: u64| {
-            let mask = u64::from(index == at).wrapping_neg();
-            word & !mask | instead & mask
-        };
-        let word = pick(position, 1, self.site_and_words);
-        let word = pick(
-            word,
-            2,
-            u64::from(self.lanes) | u64::from(pack_shape(dim, warp) | self.more) << 32,
-        );
-        let word = pick(word, 3, pack_block(arch::block_index()));
-        let word = pick(
-            word,
-            4,
-            u64::from(arch::grid_id()) | u64::from(self.fragment) << 32,
-        );
-        // SAFETY: the word is within the control block.
-        let word = pick(word, 5, unsafe {
-            arch::load_settled(control_word(control::MARK))
-        });
-        pick(word, 6, arch::now())
+        match index {
+            0 => position,
+            1 => self.site_and_words,
+            2 => {
+                let ([x, y, z], dim) = (arch::thread_index(), arch::block_dim());
+                let warp = (x + dim[0] * (y + dim[1] * z)) / 32;
+                u64::from(self.lanes) | u64::from(pack_shape(dim, warp) | self.more) << 32
+            }
+            3 => pack_block(arch::block_index()),
+            4 => u64::from(arch::grid_id()) | u64::from(self.fragment) << 32,
+            // SAFETY: the word is within the control block.
+            5 => unsafe { arch::load_settled(control_word(control::MARK)) },
+            _ => arch::now(),
+        }
     }
 }

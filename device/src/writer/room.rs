@@ -11,22 +11,25 @@ use gprint_wire::ring::{control, gate, handle, mailbox};
 use crate::arch;
 use crate::gate::{control_word, mailbox_word, place_entry, place_index, switches};
 
-/// In place of a position. Positions start at the ring's length.
-pub(super) const DROPPED: u64 = 0;
-
 #[inline(always)]
 fn ring_mask() -> u64 {
     arch::handle::<{ handle::RING_MASK }>()
 }
 
-/// One comparison rejects an end past the limit, a void reservation (its top bit is set), and a
-/// reservation from before the ring reopened (a whole ring or more behind the limit).
+/// Whether [`reserve`] gave no room.
 #[inline(always)]
-fn fits(end: u64, limit: u64) -> bool {
-    limit.wrapping_sub(end) <= ring_mask()
+pub(super) fn is_void(position: u64) -> bool {
+    position & control::CURSOR_CLOSED != 0
 }
 
-/// The position of `len` words that the caller may write, or [`DROPPED`].
+/// One comparison rejects an end past the limit, a void reservation, and a reservation from before
+/// the ring reopened (a whole ring or more behind the limit).
+#[inline(always)]
+fn fits(start: u64, len: u32, limit: u64) -> bool {
+    limit.wrapping_sub(start).wrapping_sub(len.into()) <= ring_mask()
+}
+
+/// The position of `len` words that the caller may write, or a void one.
 ///
 /// # Safety
 /// A logger is attached.
@@ -37,76 +40,71 @@ pub(super) unsafe fn reserve(len: u32) -> u64 {
     unsafe {
         let limit = arch::load(control_word(control::LIMIT));
         let start = arch::fetch_add(control_word(control::CURSOR), len.into());
-        if fits(start.wrapping_add(len.into()), limit) || switches() & gate::KEEP_LAST != 0 {
+        if fits(start, len, limit) || switches() & gate::KEEP_LAST != 0 || is_void(start) {
+            return start;
+        }
+        let limit = wait(start, len);
+        if fits(start, len, limit) {
             start
         } else {
-            wait(start, len)
+            start | control::CURSOR_CLOSED
         }
     }
 }
 
+/// The limit, once it has passed the reservation or is closed.
+///
 /// # Safety
 /// A logger is attached, and the caller has reserved `len` words at `start`.
 #[inline(always)]
 unsafe fn wait(start: u64, len: u32) -> u64 {
-    if start & control::CURSOR_CLOSED != 0 {
-        return DROPPED;
-    }
     // The host reopens the limit and then the cursor: having seen the one, see the other.
     arch::fence();
-    let end = start + u64::from(len);
-    let mut patience = Patience::default();
+    let mut patience = Patience(0);
     // SAFETY: the words are within the control block and the mailbox.
     unsafe {
         loop {
             let limit = arch::load(control_word(control::LIMIT));
-            if fits(end, limit) {
-                return start;
+            let room = limit.wrapping_sub(start) as i64;
+            if (limit & control::LIMIT_CLOSED != 0) | (room >= len.into()) {
+                return limit;
             }
-            if limit & control::LIMIT_CLOSED != 0 || limit >= end {
-                return DROPPED;
+            if room < 0 {
+                arch::pause();
+                continue;
             }
-            if limit >= start {
-                // The host releases the tail after its last read of the words below it.
-                let tail = arch::load(mailbox_word(mailbox::TAIL));
-                let freed = tail + ring_mask() + 1;
-                if freed > limit {
-                    arch::store(control_word(control::LIMIT), freed);
-                    continue;
-                }
-                if tail == mailbox::TAIL_GONE || patience.is_spent() {
-                    close(start, limit);
-                    return DROPPED;
-                }
+            // The host releases the tail after its last read of the words below it.
+            let tail = arch::load(mailbox_word(mailbox::TAIL));
+            let freed = tail + ring_mask() + 1;
+            if freed > limit {
+                arch::store(control_word(control::LIMIT), freed);
+            } else if tail == mailbox::TAIL_GONE || patience.is_spent() {
+                close(start, limit);
             }
-            arch::pause();
         }
     }
 }
 
-/// Counts the clock's ticks rather than subtracting times, so a stop in a debugger counts as one.
-#[derive(Default)]
-struct Patience {
-    heartbeat: u32,
-    tick: u32,
-    ticks: u32,
-}
+/// In one register: the ticks waited, above the low bits of the last heartbeat. The count follows
+/// the parity of the clock's ticks. They are counted, not subtracted, so a stop in a debugger costs one at most.
+struct Patience(u32);
 
 impl Patience {
+    const HEARTBEAT: u32 = 0x7F;
+    const TICK: u32 = 0x80;
+
     /// # Safety
     /// A logger is attached.
     #[inline(always)]
     unsafe fn is_spent(&mut self) -> bool {
         // SAFETY: the word is within the mailbox.
         let heartbeat = unsafe { arch::load(mailbox_word(mailbox::HEARTBEAT)) } as u32;
-        let tick = (arch::now() >> handle::TICK_SHIFT) as u32;
-        self.ticks = if heartbeat == self.heartbeat {
-            self.ticks + u32::from(tick != self.tick)
-        } else {
-            0
-        };
-        (self.heartbeat, self.tick) = (heartbeat, tick);
-        self.ticks >= arch::handle::<{ handle::PATIENCE }>() as u32
+        if (self.0 ^ heartbeat) & Self::HEARTBEAT != 0 {
+            self.0 = heartbeat & Self::HEARTBEAT;
+        }
+        let clock = arch::now() as u32 >> (handle::TICK_SHIFT - Self::TICK.ilog2());
+        self.0 += (self.0 ^ clock) & Self::TICK;
+        self.0 / Self::TICK >= arch::handle::<{ handle::PATIENCE }>() as u32
     }
 }
 
@@ -118,9 +116,9 @@ unsafe fn close(start: u64, limit: u64) {
     unsafe {
         arch::store(control_word(control::LIMIT), limit | control::LIMIT_CLOSED);
         arch::store(mailbox_word(mailbox::RUN_START), start);
-        let end = arch::fetch_or(control_word(control::CURSOR), control::CURSOR_CLOSED);
         // Once the host sees the run's end it may read the start and reopen the ring.
         arch::fence();
+        let end = arch::fetch_or(control_word(control::CURSOR), control::CURSOR_CLOSED);
         arch::store(mailbox_word(mailbox::RUN_END), end);
         arch::fence();
     }

@@ -33,6 +33,8 @@ pub mod handle {
     /// The handle's length.
     pub const WORDS: usize = FOCUS + 9;
 
+    /// The most that [`PATIENCE`] may be: about nine hours.
+    pub const MAX_PATIENCE: u64 = (1 << 25) - 1;
     /// A tick is about a millisecond.
     pub const TICK_SHIFT: u32 = 20;
 }
@@ -102,7 +104,8 @@ pub mod control {
 pub mod mailbox {
     /// The host has read everything below this position. The host writes it.
     pub const TAIL: usize = 0;
-    /// Changes while the host is making progress, even if the tail is not. The host writes it.
+    /// Counts up while the host is making progress, even if the tail is not. Writers compare its low
+    /// seven bits.
     pub const HEARTBEAT: usize = 1;
     /// The tail that a departing host leaves, so that no writer waits for it.
     pub const TAIL_GONE: u64 = 0;

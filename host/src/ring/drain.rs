@@ -5,8 +5,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use gprint_wire::ring::mailbox;
-
 use super::Ring;
 use super::reader::Step;
 use crate::Error;
@@ -49,8 +47,7 @@ fn run(ring: &Ring, stop: &AtomicBool) {
             Step::Some | Step::Blocked => SHORTEST_NAP,
             Step::Nothing => (nap + nap / 4).min(LONGEST_NAP),
         };
-        // A slow sink is not a stuck one: writers wait for as long as this changes.
-        ring.mailbox.host[mailbox::HEARTBEAT].store(ring.outlet.progress(), Ordering::Relaxed);
+        ring.beat();
         thread::park_timeout(nap);
     }
 }

@@ -8,7 +8,7 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gprint_wire::ring::{MAX_RING_BYTES, MIN_RING_BYTES, control, gate, handle, mailbox};
@@ -55,6 +55,8 @@ pub(crate) struct Ring {
     places: Mutex<Places>,
     /// Relaxed: a launch that could hold records back comes between its store and its load.
     budgets: AtomicBool,
+    /// The sinks' progress at the last heartbeat. Only a hint.
+    progress_at_beat: AtomicU64,
     control: Region,
     mailbox: Region,
     device: Arc<dyn Device>,
@@ -79,6 +81,7 @@ impl Ring {
             readers_waiting: AtomicUsize::new(0),
             places: Mutex::new(Places::new()),
             budgets: AtomicBool::new(false),
+            progress_at_beat: AtomicU64::new(0),
             control: device.allocate(control::WORDS, Memory::Device)?,
             mailbox: device.allocate(mailbox::WORDS, Memory::Mapped)?,
             device,
@@ -116,6 +119,14 @@ impl Ring {
     /// Release: a writer that sees this tail may overwrite the words that were read before it.
     fn publish_tail(&self, tail: u64) {
         self.mailbox.host[mailbox::TAIL].store(tail, Ordering::Release);
+    }
+
+    /// A slow sink is not a stuck one: writers wait for as long as the heartbeat changes.
+    fn beat(&self) {
+        let progress = self.outlet.progress();
+        if self.progress_at_beat.swap(progress, Ordering::Relaxed) != progress {
+            self.mailbox.host[mailbox::HEARTBEAT].fetch_add(1, Ordering::Relaxed);
+        }
     }
 
     /// The limit goes first: until the cursor follows, every reservation is still void.
@@ -184,9 +195,9 @@ impl Ring {
             0
         };
         let waits = self.is_live() && self.overflow == Overflow::Wait;
-        let ticks = (self.outlet.patience.as_nanos() >> handle::TICK_SHIFT)
-            .min(u32::MAX as u128 - 2) as u64
-            + 2;
+        // The first tick may come at once.
+        let ticks = (self.outlet.patience.as_nanos() >> handle::TICK_SHIFT) + 2;
+        let ticks = ticks.min(handle::MAX_PATIENCE.into()) as u64;
 
         let mut made = [0; handle::WORDS];
         made[handle::GATE] = switches.into();

@@ -224,7 +224,6 @@ impl Ring {
                     self.fetch(reader, reader.tail..cursor)?;
                 }
             }
-            self.mailbox.host[mailbox::HEARTBEAT].store(self.outlet.progress(), Ordering::Relaxed);
         }
         Ok(())
     }
