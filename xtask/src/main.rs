@@ -2,6 +2,7 @@
 
 mod bundle;
 mod checks;
+mod compiled_out;
 mod driver;
 mod package;
 mod process;

@@ -81,12 +81,7 @@ fn stem(package: &Package) -> String {
 }
 
 /// Compiles the project's kernel to PTX and runs it on the emulator. Returns the run's dump.
-fn run_project(
-    workspace: &Workspace,
-    folder: &Path,
-    source: &str,
-    patch: &str,
-) -> Result<PathBuf> {
+fn run_project(workspace: &Workspace, folder: &Path, source: &str, patch: &str) -> Result<PathBuf> {
     fs::create_dir_all(folder.join("src"))?;
     fs::create_dir_all(folder.join("kernels/src"))?;
     for file in PROJECT {

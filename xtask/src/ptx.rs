@@ -1,6 +1,7 @@
 //! Compiles the kernel crates to PTX, and has ptxas assemble and measure them.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 use std::process::Command;
 
@@ -8,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use gprint_build::Builder;
 
 use crate::workspace::{Resources, Workspace};
-use crate::{picked, tools};
+use crate::{compiled_out, picked, tools};
 
 /// The oldest architecture that CUDA 13 assembles for, and the one on which budgets hold.
 const OLDEST: &str = "sm_75";
@@ -31,7 +32,15 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
 
     for package in crates {
         let settings = package.settings();
-        for features in [Vec::new()].iter().chain(&settings.feature_sets) {
+        let mut feature_sets = [&[Vec::new()], settings.feature_sets.as_slice()].concat();
+        for case in &settings.compiled_out {
+            let features = vec![case.feature.clone()];
+            if !feature_sets.contains(&features) {
+                feature_sets.push(features);
+            }
+        }
+        let mut default_ptx = String::new();
+        for features in &feature_sets {
             let name = [std::slice::from_ref(&package.name), features]
                 .concat()
                 .join("+")
@@ -54,6 +63,13 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
             if features.is_empty() {
                 check_budgets(&settings.budgets, &used)
                     .with_context(|| format!("{}'s budgets", package.name))?;
+                default_ptx = fs::read_to_string(&ptx)?;
+            }
+            for case in &settings.compiled_out {
+                if *features == [case.feature.as_str()] {
+                    compiled_out::check(case, &default_ptx, &fs::read_to_string(&ptx)?)?;
+                    println!("  {} has the instructions of {}", case.kernel, case.like);
+                }
             }
         }
     }

@@ -57,6 +57,17 @@ pub struct KernelSettings {
     pub feature_sets: Vec<Vec<String>>,
     /// What kernels may use, by name, in the build with default features.
     pub budgets: BTreeMap<String, Resources>,
+    /// Log calls that must leave no trace when they are compiled out.
+    pub compiled_out: Vec<CompiledOut>,
+}
+
+/// With `feature`, `kernel` must have the instructions that `like` has by default.
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CompiledOut {
+    pub feature: String,
+    pub kernel: String,
+    pub like: String,
 }
 
 /// What ptxas gives each thread of a kernel.
