@@ -7,6 +7,8 @@ mod frame;
 mod path;
 mod reader;
 mod scan;
+#[cfg(test)]
+mod tests;
 mod writer;
 
 use std::path::PathBuf;
