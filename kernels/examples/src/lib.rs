@@ -1,8 +1,11 @@
 //! The kernels of the programs in examples/, one module for each.
 #![no_std]
 
+pub mod channel;
 pub mod demo;
+pub mod levels;
 pub mod matmul;
 pub mod matrix;
+pub mod nan_hunt;
 
 gprint_device::panic_handler!(report);
