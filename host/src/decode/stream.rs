@@ -68,6 +68,8 @@ impl Stream {
             return tables.ready.push_back(Ready::One(Decoded::Records(chunk)));
         }
         chunk.words.shrink_to_fit();
+        // The sort has its own table. Holding this one would make each new site copy it.
+        chunk.sites = Arc::default();
         self.held_bytes += chunk.bytes() + size_of::<Chunk>();
         self.held.push(chunk);
         if self.held_bytes > SORT_BYTES {
