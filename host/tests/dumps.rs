@@ -19,7 +19,10 @@ fn launch(logger: &Logger, step: u64) -> Result<(), Error> {
 }
 
 fn dump_to(path: impl AsRef<Path>) -> Result<Logger, Error> {
-    Logger::builder().ignore_environment().dump(path.as_ref()).build()
+    Logger::builder()
+        .ignore_environment()
+        .dump(path.as_ref())
+        .build()
 }
 
 /// Holds the dump to whole launches in order, and then a notice. Gives the count of records.
@@ -29,7 +32,10 @@ fn read_cut_off(path: &Path) -> u64 {
         assert!(!is_cut_off);
         match entry.unwrap() {
             Entry::Record(record) => {
-                assert_eq!(record.values()[0].as_u64(), Some(count / u64::from(THREADS)));
+                assert_eq!(
+                    record.values()[0].as_u64(),
+                    Some(count / u64::from(THREADS))
+                );
                 count += 1;
             }
             Entry::Notice(Notice::Damage(damage)) if damage.is_cut_off() => is_cut_off = true,
@@ -50,11 +56,14 @@ fn gives_back_the_live_records_in_either_order() {
         let logger = builder.sink(live.clone()).dump(&path).build().unwrap();
         (0..3).for_each(|step| launch(&logger, step).unwrap());
         drop(logger);
-        let records = Reader::open(path).unwrap().order(order).filter_map(|entry| match entry.unwrap() {
-            Entry::Record(record) => Some(record),
-            Entry::Sync => None,
-            other => panic!("{other:?}"),
-        });
+        let records = Reader::open(path)
+            .unwrap()
+            .order(order)
+            .filter_map(|entry| match entry.unwrap() {
+                Entry::Record(record) => Some(record),
+                Entry::Sync => None,
+                other => panic!("{other:?}"),
+            });
         let records: Vec<_> = records.collect();
         assert_eq!(records.len(), 3 * THREADS as usize);
         assert_eq!(format!("{records:?}"), format!("{:?}", live.records()));
@@ -67,7 +76,10 @@ fn a_second_logger_leaves_the_file_alone() {
     let path = folder.path().join("run.gplog");
     let first = dump_to(&path).unwrap();
     launch(&first, 0).unwrap();
-    assert!(matches!(dump_to(&path), Err(Error::Dump(dump::Error::Exists { .. }))));
+    assert!(matches!(
+        dump_to(&path),
+        Err(Error::Dump(dump::Error::Exists { .. }))
+    ));
     assert_eq!(read_cut_off(&path), THREADS.into());
 }
 
@@ -98,7 +110,10 @@ fn a_follower_gets_each_launch_and_ends_with_the_logger() {
 fn a_device_may_stand_for_the_file() {
     launch(&dump_to("/dev/null").unwrap(), 0).unwrap();
     let error = dump_to("/dev/full").unwrap_err().to_string();
-    assert!(error.contains("/dev/full") && error.contains("os error 28"), "{error}");
+    assert!(
+        error.contains("/dev/full") && error.contains("os error 28"),
+        "{error}"
+    );
 }
 
 /// The program that the tests below stop.
@@ -135,7 +150,9 @@ fn child(preamble: &str, pattern: &Path) -> Command {
 #[cfg(unix)]
 fn after_kill_9_all_that_was_synced_is_there() {
     let folder = tempfile::tempdir().unwrap();
-    let mut child = child("", &folder.path().join("{rank}-{pid}.gplog")).spawn().unwrap();
+    let mut child = child("", &folder.path().join("{rank}-{pid}.gplog"))
+        .spawn()
+        .unwrap();
     let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
     (0..20).for_each(|_| assert_eq!(lines.next().unwrap().unwrap(), "synced"));
     child.kill().unwrap();
@@ -150,9 +167,14 @@ fn after_kill_9_all_that_was_synced_is_there() {
 fn when_the_file_can_grow_no_more_the_sync_says_so_and_the_rest_reads() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.gplog");
-    let output = child("trap '' XFSZ; ulimit -f 64;", &path).output().unwrap();
+    let output = child("trap '' XFSZ; ulimit -f 64;", &path)
+        .output()
+        .unwrap();
     let stderr = String::from_utf8(output.stderr).unwrap();
-    assert!(output.status.success() && stderr.contains("can't write the dump"), "{stderr}");
+    assert!(
+        output.status.success() && stderr.contains("can't write the dump"),
+        "{stderr}"
+    );
     let synced = stderr.lines().filter(|line| *line == "synced").count() as u64;
     assert!(synced > 0 && read_cut_off(&path) >= synced * u64::from(THREADS));
 }

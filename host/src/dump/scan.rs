@@ -27,7 +27,7 @@ impl Scanner {
         let mut scanner = Self {
             input,
             follow,
-            buffer: Vec::new(),
+            buffer: vec![0; READ_BYTES],
             start: 0,
             end: 0,
             offset: 0,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use gprint::{Entry, Kind, Notice, Record, Site};
+use gprint::{Entry, FaultKind, Kind, Notice, Record, Site};
 
 use super::scalar;
 use super::sorter::{Sorted, Sorter};
@@ -88,8 +88,10 @@ impl Run {
                     count += 1;
                 }
                 Entry::Notice(Notice::Fault(found)) => {
-                    let kind = format!("{:?}", found.kind()).to_lowercase();
-                    fault.get_or_insert(found.cuda_error().map_or(kind, str::to_owned));
+                    fault.get_or_insert(match (found.kind(), found.cuda_error()) {
+                        (FaultKind::Cuda, Some(name)) => name.to_owned(),
+                        (kind, _) => format!("{kind:?}").to_lowercase(),
+                    });
                 }
                 Entry::Notice(notice) => is_incomplete |= means_missing(notice),
                 _ => {}

@@ -111,16 +111,14 @@ impl Schema {
             .filter_map(|(id, seen)| Some((id, paths.path(id), seen.type_name?)))
             .collect();
         // In the order of the source, so that two runs get the same columns.
-        used.sort_by_key(|&(_, path, type_name)| {
+        used.sort_by_key(|&(_, path, _)| {
             let site = &paths.sites[path.site];
-            (
-                site.file(),
-                site.line(),
-                site.column(),
-                path.argument,
-                type_name,
-            )
+            (site.file(), site.line(), site.column(), path.argument)
         });
+        let mut types = HashMap::<_, HashSet<_>>::new();
+        for (_, path, type_name) in &used {
+            types.entry(&path.label).or_default().insert(*type_name);
+        }
         let (mut shared, mut repeats, mut names) = (HashMap::new(), HashMap::new(), HashSet::new());
         for (id, path, type_name) in used {
             // Sites share the column of an argument, but two arguments of one site never do.
@@ -128,8 +126,9 @@ impl Schema {
             let repeat = repeats.entry((path.site, argument)).or_insert(0);
             *repeat += 1;
             let column = *shared.entry((argument, *repeat)).or_insert_with(|| {
+                let suffix = (types[&path.label].len() > 1).then_some(type_name);
                 columns.push(Column {
-                    name: free_name(&path.label, type_name, &mut names),
+                    name: free_name(&path.label, suffix, &mut names),
                     type_name,
                     is_list: path.in_list,
                 });
@@ -187,17 +186,17 @@ impl Schema {
 }
 
 /// A name that SQL takes without quotes, and that no other column has in any letter case.
-fn free_name(label: &str, type_name: &str, taken: &mut HashSet<String>) -> String {
+fn free_name(label: &str, suffix: Option<&str>, taken: &mut HashSet<String>) -> String {
+    let label = format!("arg {label:.MAX_NAME_CHARS$}");
     let words = label.split(|c: char| !c.is_alphanumeric());
-    let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-    let plain = format!("arg_{:.MAX_NAME_CHARS$}", words.join("_"));
-    let (mut name, mut tries) = (plain.clone(), 0);
+    let words: Vec<_> = words
+        .filter(|word| !word.is_empty())
+        .chain(suffix)
+        .collect();
+    let (mut name, mut number) = (words.join("_"), 1);
     while !taken.insert(name.to_lowercase()) {
-        tries += 1;
-        name = match tries {
-            1 => format!("{plain}_{type_name}"),
-            _ => format!("{plain}_{type_name}_{tries}"),
-        };
+        number += 1;
+        name = format!("{}_{number}", words.join("_"));
     }
     name
 }

@@ -19,7 +19,11 @@ use crate::{Entry, Logger, Order, Sink, Site};
 fn three_launches() -> Vec<u8> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.gplog");
-    let logger = Logger::builder().ignore_environment().dump(&path).build().unwrap();
+    let logger = Logger::builder()
+        .ignore_environment()
+        .dump(&path)
+        .build()
+        .unwrap();
     for n in 1..=3 {
         // SAFETY: the kernel only reads.
         unsafe { logger.emulate(1, 1, || gprint_device::gprintln!("{n}")) }.unwrap();
@@ -29,7 +33,10 @@ fn three_launches() -> Vec<u8> {
 }
 
 fn of_kind(dump: &[u8], kind: u32) -> Vec<Chunk> {
-    chunks(dump).into_iter().filter(|chunk| chunk.kind == kind).collect()
+    chunks(dump)
+        .into_iter()
+        .filter(|chunk| chunk.kind == kind)
+        .collect()
 }
 
 /// Mends a descriptor's id, and gives the old one and the new.
@@ -48,8 +55,14 @@ fn any_bad_byte_costs_its_chunk_and_one_notice() {
         let mut damaged = dump.clone();
         damaged[at] ^= 0x10;
         let (messages, damage) = read(&damaged);
-        let spared = (1..=3).zip(&batches).filter(|(_, chunk)| !(chunk.offset..chunk.end()).contains(&at));
-        assert_eq!(messages, spared.map(|(n, _)| n.to_string()).collect::<Vec<_>>(), "byte {at}");
+        let spared = (1..=3)
+            .zip(&batches)
+            .filter(|(_, chunk)| !(chunk.offset..chunk.end()).contains(&at));
+        assert_eq!(
+            messages,
+            spared.map(|(n, _)| n.to_string()).collect::<Vec<_>>(),
+            "byte {at}"
+        );
         assert_eq!(damage.len(), 1, "byte {at}");
         assert!(damage[0].bytes().contains(&(at as u64)), "byte {at}");
     }
@@ -63,7 +76,10 @@ fn a_cut_anywhere_gives_the_whole_chunks_and_says_so() {
         let (messages, damage) = read(&dump[..len]);
         let whole = batches.iter().filter(|chunk| chunk.end() <= len).count();
         assert_eq!(messages, ["1", "2", "3"][..whole], "{len} bytes");
-        assert!(matches!(damage[..], [only] if only.is_cut_off()), "{len} bytes");
+        assert!(
+            matches!(damage[..], [only] if only.is_cut_off()),
+            "{len} bytes"
+        );
     }
 }
 
@@ -87,7 +103,13 @@ fn missing_chunks_long_garbage_and_a_joined_file_are_reported() {
 fn an_unknown_chunk_is_reported_unless_it_is_optional() {
     for (kind, notices) in [(99, 1), (kind::OPTIONAL | 99, 0)] {
         let mut all = chunks(&three_launches());
-        all.insert(2, Chunk { kind, ..all[0].clone() });
+        all.insert(
+            2,
+            Chunk {
+                kind,
+                ..all[0].clone()
+            },
+        );
         let (messages, damage) = read(&assemble(&all));
         assert_eq!((messages.len(), damage.len()), (3, notices));
     }
@@ -98,13 +120,20 @@ fn other_files_and_later_versions_say_what_they_are() {
     let open = |bytes: &[u8]| Reader::new(Cursor::new(bytes.to_vec())).unwrap_err();
     assert!(matches!(open(b"x[0] = 1\n"), Error::NotADump));
     assert!(matches!(open(b""), Error::Empty) && matches!(open(&VERSION_1[..12]), Error::Empty));
-    assert!(open(&frame::file_header(2)).to_string().contains("format version 2"));
+    assert!(
+        open(&frame::file_header(2))
+            .to_string()
+            .contains("format version 2")
+    );
 
     let mut all = chunks(&three_launches());
     all[0].payload[descriptor::MAGIC.len()] += 1;
     reseal(&mut all[0].payload);
     let entries: Vec<_> = reader(&assemble(&all)).collect();
-    assert!(matches!(entries[..], [Err(Error::Newer { format: "wire", .. })]));
+    assert!(matches!(
+        entries[..],
+        [Err(Error::Newer { format: "wire", .. })]
+    ));
 }
 
 #[test]
@@ -112,18 +141,27 @@ fn a_long_run_of_batches_is_split_and_outlives_the_loss_of_the_files_start() {
     const COPIES: usize = 10_000;
     let dump = three_launches();
     let batch = events::decode(kind::BATCHES, &of_kind(&dump, kind::BATCHES)[0].payload);
-    let Some(Event::Batches { source, words }) = batch else { unreachable!() };
+    let Some(Event::Batches { source, words }) = batch else {
+        unreachable!()
+    };
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("long.gplog");
     let mut writer = Writer::create(&path).unwrap();
     let site = Site::parse(&of_kind(&dump, kind::SITE)[0].payload).unwrap();
     writer.write(&Event::Site(Arc::new(site))).unwrap();
-    let long = Event::Batches { source, words: words.repeat(COPIES) };
+    let long = Event::Batches {
+        source,
+        words: words.repeat(COPIES),
+    };
     (0..2).for_each(|_| writer.write(&long).unwrap());
     writer.finish().unwrap();
 
     let mut dump = std::fs::read(path).unwrap();
-    assert!(chunks(&dump).iter().all(|chunk| chunk.payload.len() < 600 << 10));
+    assert!(
+        chunks(&dump)
+            .iter()
+            .all(|chunk| chunk.payload.len() < 600 << 10)
+    );
     assert_eq!(read(&dump), (vec!["1".to_owned(); 2 * COPIES], Vec::new()));
     dump[FILE_HEADER_BYTES..4096].fill(0);
     assert_eq!(read(&dump).0.len(), COPIES);
@@ -138,7 +176,10 @@ fn headers_that_claim_each_other_take_one_pass() {
 
 /// Does all that a viewer does.
 fn consume(dump: &[u8], order: Order) {
-    let (mut text, mut json) = (Text::new(io::sink()).prefix(true), JsonLines::new(io::sink()));
+    let (mut text, mut json) = (
+        Text::new(io::sink()).prefix(true),
+        JsonLines::new(io::sink()),
+    );
     for entry in reader(dump).order(order).flatten() {
         match entry {
             Entry::Record(record) => {

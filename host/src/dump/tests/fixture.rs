@@ -27,14 +27,18 @@ fn gives_its_text_and_records() {
     let (records, _) = contents();
     let file = tempfile::NamedTempFile::new().unwrap();
     let mut text = Text::new(file.reopen().unwrap()).prefix(true);
-    records.iter().for_each(|record| text.record(record).unwrap());
+    records
+        .iter()
+        .for_each(|record| text.record(record).unwrap());
     text.sync().unwrap();
     let expected = include_str!("../../../tests/fixtures/v1.txt");
     assert_eq!(std::fs::read_to_string(file).unwrap(), expected);
 
     assert_eq!(records[0].launch_name(), Some("scalars"));
     assert_eq!(records.last().unwrap().device(), Some(3));
-    let saved = records.iter().find(|record| record.saved_name() == Some("ramp"));
+    let saved = records
+        .iter()
+        .find(|record| record.saved_name() == Some("ramp"));
     assert_eq!(saved.unwrap().array().unwrap().get([19, 14]), Some(299f32));
 }
 
@@ -54,7 +58,16 @@ fn gives_its_losses_and_faults() {
             other => panic!("{other}"),
         }
     }
-    let causes = [RingFull, DeviceRingFull, Overwritten, Stalled, Limit, Interrupted, Incomplete, Undecodable];
+    let causes = [
+        RingFull,
+        DeviceRingFull,
+        Overwritten,
+        Stalled,
+        Limit,
+        Interrupted,
+        Incomplete,
+        Undecodable,
+    ];
     assert_eq!(losses[0], (Limit, 31));
     assert_eq!(losses[1..], causes.into_iter().zip(1..).collect::<Vec<_>>());
     let kinds: Vec<_> = faults.iter().map(|fault| fault.kind()).collect();
