@@ -28,8 +28,20 @@ impl<T: Format, const N: usize> Format for [T; N] {
 
     #[inline(always)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
-        for element in self {
-            element.encode(out);
+        // rust-cuda leaves even a short loop rolled, and that moves the whole record to the stack.
+        macro_rules! unrolled {
+            ($($index:literal)*) => {$(
+                if const { $index < N } {
+                    self.as_slice()[$index].encode(out);
+                }
+            )*};
+        }
+        if const { N <= 4 } {
+            unrolled!(0 1 2 3);
+        } else {
+            for element in self {
+                element.encode(out);
+            }
         }
     }
 }
