@@ -1,8 +1,8 @@
-//! With the feature `gpu`, compiles the examples' kernels to PTX.
+//! With the feature `gpu` or `cudarc`, compiles the examples' kernels to PTX.
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build.rs");
-    #[cfg(feature = "gpu")]
+    #[cfg(any(feature = "gpu", feature = "cudarc"))]
     gprint_build::Builder::new("../kernels/examples")
         .line_info(true)
         .output("kernels.ptx")

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// The kernels of kernels/examples, as build.rs compiled them.
-#[cfg(feature = "gpu")]
+#[cfg(any(feature = "gpu", feature = "cudarc"))]
 pub const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 
 /// Makes a context on the first GPU, and says which that is.

@@ -2,6 +2,7 @@
 #![no_std]
 
 pub mod channel;
+pub mod debugger;
 pub mod demo;
 pub mod levels;
 pub mod matmul;
