@@ -4,10 +4,10 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Expr, Ident, Token, parse_quote};
+use syn::{Ident, Token, parse_quote};
 
 use crate::message::{self, escape};
-use crate::site::{Operand, Site, bracketed, local, source_text};
+use crate::site::{Operand, Site, bracketed, local, written};
 
 /// `[$crate] form (expressions) "message", arguments`
 pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
@@ -15,7 +15,7 @@ pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let form: Ident = input.parse()?;
     let content;
     syn::parenthesized!(content in input);
-    let expressions: Vec<Expr> = Punctuated::<Expr, Token![,]>::parse_terminated(&content)?
+    let expressions: Vec<_> = Punctuated::<_, Token![,]>::parse_terminated_with(&content, written)?
         .into_iter()
         .collect();
     if !input.is_empty() {
@@ -24,8 +24,8 @@ pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     }
     Ok(match (form.to_string().as_str(), expressions.as_slice()) {
         ("holds", [condition]) => {
-            name_the_claim(&mut site, &source_text(condition));
-            let fail = site.fail();
+            name_the_claim(&mut site, &condition.name);
+            let (condition, fail) = (&condition.expression, site.fail());
             quote!(match #condition { true => {} false => #fail })
         }
         ("eq", [left, right]) => comparison(site, left, quote!(==), right),
@@ -53,11 +53,17 @@ fn send_local(site: &mut Site, name: &str) -> (Ident, usize) {
     (variable, field)
 }
 
-fn comparison(mut site: Site, left: &Expr, operator: TokenStream, right: &Expr) -> TokenStream {
+fn comparison(
+    mut site: Site,
+    left: &Operand,
+    operator: TokenStream,
+    right: &Operand,
+) -> TokenStream {
     name_the_claim(
         &mut site,
-        &format!("{} {operator} {}", source_text(left), source_text(right)),
+        &format!("{} {operator} {}", left.name, right.name),
     );
+    let (left, right) = (&left.expression, &right.expression);
     let ((left_value, left_field), (right_value, right_field)) = (
         send_local(&mut site, "left"),
         send_local(&mut site, "right"),
@@ -71,8 +77,9 @@ fn comparison(mut site: Site, left: &Expr, operator: TokenStream, right: &Expr) 
     }
 }
 
-fn checked_index(mut site: Site, slice: &Expr, index: &Expr) -> TokenStream {
-    let access = escape(&format!("{}[{}]", source_text(slice), source_text(index)));
+fn checked_index(mut site: Site, slice: &Operand, index: &Operand) -> TokenStream {
+    let access = escape(&format!("{}[{}]", slice.name, index.name));
+    let (slice, index) = (&slice.expression, &index.expression);
     site.format = format!("`{access}` is out of bounds: the len is {{0}} but the index is {{1}}");
     let ((len, _), (at, _)) = (send_local(&mut site, "len"), send_local(&mut site, "index"));
     let fail = site.fail();

@@ -18,12 +18,21 @@ pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-/// The expression as `stringify!` would write it.
-pub fn source_text(expression: &Expr) -> String {
+fn source_text(expression: &Expr) -> String {
     match expression {
         Expr::Group(group) => source_text(&group.expr),
         _ => expression.to_token_stream().to_string(),
     }
+}
+
+/// Reads what a macro has matched as `$e:expr`, and names it as `stringify!` would. Only the
+/// original tokens keep their spacing: once parsed, `&x` would read `& x`.
+pub fn written(input: ParseStream<'_>) -> syn::Result<Operand> {
+    let tokens = input.cursor().token_tree().map(|(tokens, _)| tokens);
+    Ok(Operand {
+        expression: input.parse()?,
+        name: tokens.map(|tokens| tokens.to_string()).unwrap_or_default(),
+    })
 }
 
 /// A value that the call evaluates, once.

@@ -3,9 +3,9 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::ParseStream;
-use syn::{Expr, Ident, Token, parse_quote};
+use syn::{Ident, Token, parse_quote};
 
-use crate::site::{Operand, Site, bracketed, local, source_text};
+use crate::site::{Operand, Site, bracketed, local, written};
 
 /// `[$crate] Kind check = expression, ...`
 pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
@@ -22,11 +22,11 @@ pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
 /// `[$crate] expression`
 pub fn expand_dbg(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let mut site = Site::new(bracketed(input)?, "Dbg");
-    let expression: Expr = input.parse()?;
+    let Operand { name, expression } = written(input)?;
     let value = local("value");
     site.push(
         Operand {
-            name: source_text(&expression),
+            name,
             expression: parse_quote!(#value),
         },
         "debug",
