@@ -5,7 +5,15 @@
 mod harness;
 
 mod arrays;
+mod crash;
+mod emulator;
+mod filters;
 mod flow;
+mod hang;
 mod lines;
+mod overflow;
+mod programs;
 mod setup;
+mod sinks;
 mod types;
+mod volume;

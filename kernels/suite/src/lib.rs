@@ -20,8 +20,11 @@ macro_rules! say {
 
 #[cfg(feature = "formats")]
 pub mod arrays;
+pub mod faults;
 pub mod flow;
+pub mod hangs;
 pub mod lines;
+pub mod numbered;
 #[cfg(not(target_os = "cuda"))]
 pub mod reference;
 #[cfg(feature = "formats")]

@@ -1,7 +1,9 @@
 //! The macros that make lines of text.
 
 use gprint_device::compat::kernel;
-use gprint_device::{gbreak, gdebug, gerror, ginfo, gprint, gprintln, gtrace, gwarn};
+use gprint_device::{
+    gassert, gbreak, gdbg, gdebug, gerror, ginfo, gprint, gprintln, gtrace, gwarn,
+};
 
 use crate::index;
 
@@ -60,4 +62,34 @@ pub unsafe fn levels() {
 pub unsafe fn past_a_breakpoint() {
     gbreak!();
     gprintln!("past");
+}
+
+/// One info and one warning.
+#[kernel]
+pub unsafe fn info_and_warning() {
+    ginfo!("fine");
+    gwarn!("odd");
+}
+
+/// An info from every thread, and then an error from the thread `last`.
+#[kernel]
+pub unsafe fn infos_then_error(last: u32) {
+    ginfo!("info {}", index());
+    if index() == last {
+        gerror!("the error");
+    }
+}
+
+/// Needs one thread. Each of the four macros counts its argument's evaluations in `counts`.
+#[kernel]
+pub unsafe fn side_effects(counts: *mut u32) {
+    // SAFETY: `counts` has four elements.
+    let count = |which| unsafe {
+        *counts.add(which) += 1;
+        *counts.add(which)
+    };
+    ginfo!("{0} {0}", count(0));
+    gprintln!("{}", count(1));
+    gdbg!(count(2));
+    gassert!(count(3) > 0);
 }

@@ -1,5 +1,7 @@
 //! The emulator as the back end.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use gprint::{Builder, Error, Logger};
 
 use super::{Extent, Kernel};
@@ -28,6 +30,26 @@ impl Rig {
             self.logger
                 .emulate(grid.into().0, block.into().0, &kernel.on_cpu)
         }
+    }
+
+    /// As `run`, with `between` called once the kernel has ended and before the sync.
+    pub fn run_then(
+        &self,
+        grid: u32,
+        block: u32,
+        kernel: &Kernel,
+        between: impl Fn(),
+    ) -> Result<(), Error> {
+        let running = AtomicU32::new(grid * block);
+        let counted = || {
+            (kernel.on_cpu)();
+            // Relaxed: the count guards no memory.
+            if running.fetch_sub(1, Ordering::Relaxed) == 1 {
+                between();
+            }
+        };
+        // SAFETY: as above.
+        unsafe { self.logger.emulate(grid, block, counted) }
     }
 
     pub fn run_named(

@@ -106,6 +106,20 @@ impl Rig {
         self.logger.sync(&self.stream)
     }
 
+    /// As `run`, with `between` called once the kernel has ended and before the sync.
+    pub fn run_then(
+        &self,
+        grid: u32,
+        block: u32,
+        kernel: &Kernel,
+        between: impl Fn(),
+    ) -> Result<(), Error> {
+        self.start(grid, block, kernel);
+        self.stream.synchronize().unwrap();
+        between();
+        self.logger.sync(&self.stream)
+    }
+
     pub fn run_named(
         &self,
         name: &str,

@@ -4,20 +4,30 @@
 mod emulator;
 #[cfg(feature = "gpu")]
 pub mod gpu;
+mod ledger;
 mod process;
+mod signals;
 
 use std::fmt::Debug;
 
 use gprint::sink::Capture;
-use gprint::{Builder, Logger, Order};
+use gprint::{Builder, Logger, Loss, Order};
 
 #[cfg(not(feature = "gpu"))]
 pub use emulator::{Rig, pinned_mut, shared};
 #[cfg(feature = "gpu")]
 pub use gpu::{Rig, pinned_mut, shared};
+pub use ledger::Ledger;
 pub use process::{Children, isolated};
+pub use signals::{Flag, Gate, wait_until};
 
 pub const GPU: bool = cfg!(feature = "gpu");
+
+/// A heavy test's size: in full on a GPU, and on the emulator only if asked.
+pub fn scaled(full: u32, emulated: u32) -> u32 {
+    let asked = std::env::var_os("GPRINT_TEST_FULL").is_some_and(|value| value != "0");
+    if GPU || asked { full } else { emulated }
+}
 
 /// A kernel of `suite_kernels` with its arguments.
 pub struct Kernel {
@@ -49,6 +59,7 @@ macro_rules! kernel {
 }
 
 /// Stands in for tests that this back end can't run, so that the report names them.
+#[cfg(not(all(cubin, feature = "gpu")))]
 macro_rules! skipped {
     ($reason:literal: $($name:ident),+) => {$(
         #[test]
@@ -202,6 +213,17 @@ pub fn assert_contains(text: impl ToString, parts: &[&str]) {
     for part in parts {
         assert!(text.contains(part), "{part:?} is not in:\n{text:.3000}");
     }
+}
+
+/// How many records were reported lost. Each count must be exact.
+#[track_caller]
+pub fn lost(losses: &[Loss]) -> u64 {
+    assert!(losses.iter().all(Loss::is_exact), "{}", list(losses));
+    losses.iter().map(Loss::count).sum()
+}
+
+pub fn list(items: &[impl ToString]) -> String {
+    items.iter().map(|item| item.to_string() + "\n").collect()
 }
 
 pub fn sorted_lines(text: &str) -> Vec<&str> {

@@ -11,6 +11,7 @@ const CASE: &str = "GPRINT_TEST_CASE";
 /// Ends what libtest writes to a child's stdout.
 const START: &str = "-- the test starts --\n";
 
+#[cfg(feature = "gpu")]
 pub fn is_child() -> bool {
     env::var_os(CASE).is_some()
 }

@@ -1,0 +1,73 @@
+//! What real programs do: several of everything, graphs, and dropping things in any order.
+
+use std::thread;
+
+use gprint::{Memory, Order};
+
+use crate::harness::*;
+
+#[cfg(feature = "gpu")]
+mod driver;
+#[cfg(feature = "gpu")]
+mod drops;
+#[cfg(feature = "gpu")]
+mod graphs;
+#[cfg(feature = "gpu")]
+mod several;
+#[cfg(not(feature = "gpu"))]
+skipped!("needs a GPU": drops, graphs, several);
+
+#[test]
+fn each_host_threads_lines_are_out_when_its_sync_returns() {
+    const THREADS: u32 = 4;
+    const LAUNCHES: u32 = 10;
+    shared(|| {
+        // The device ring holds everything. The mapped one is always full.
+        for (memory, ring) in [(Memory::Mapped, 64 << 10), (Memory::Device, 64 << 20)] {
+            println!("{memory:?}");
+            let records = scaled(20_000, 1000);
+            let (rig, ledger) = Rig::with_ledger(
+                builder().memory(memory).ring_size(ring),
+                THREADS * LAUNCHES * records,
+            );
+            let work = |thread: u32| {
+                #[cfg(feature = "gpu")]
+                let stream = {
+                    gpu::enter_context();
+                    gpu::new_stream()
+                };
+                for launch in thread * LAUNCHES..(thread + 1) * LAUNCHES {
+                    let (first, end) = (launch * records, (launch + 1) * records);
+                    let (rig, kernel) = (&rig, kernel!(numbered::numbered(first, end)));
+                    #[cfg(feature = "gpu")]
+                    {
+                        gpu::start(&rig.module, &stream, 4, 128, &kernel);
+                        rig.logger.sync(&stream).unwrap();
+                    }
+                    #[cfg(not(feature = "gpu"))]
+                    rig.run(4, 128, &kernel).unwrap();
+                    ledger.assert_has_all(first..end);
+                }
+            };
+            thread::scope(|scope| {
+                for thread in 0..THREADS {
+                    scope.spawn(move || work(thread));
+                }
+            });
+        }
+    });
+}
+
+#[test]
+fn two_loggers_keep_their_lines_apart() {
+    shared(|| {
+        let [(a, out_a), (b, out_b)] =
+            [(); 2].map(|()| Rig::capturing(builder().order(Order::Thread)));
+        a.run(2, 40, &kernel!(lines::tagged(1))).unwrap();
+        b.run(2, 40, &kernel!(lines::tagged(2))).unwrap();
+        drop(a);
+        b.run(1, 40, &kernel!(lines::tagged(3))).unwrap();
+        assert_text(&out_a.text(), &tagged_text(1, 80));
+        assert_text(&out_b.text(), &(tagged_text(2, 80) + &tagged_text(3, 40)));
+    });
+}
