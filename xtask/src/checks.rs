@@ -1,5 +1,6 @@
 //! `cargo xtask test`: every check, and a line on each at the end.
 
+use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -68,48 +69,60 @@ fn clippy() -> Result<()> {
 /// Lints each package with no feature, and with each feature alone.
 fn each_feature(workspace: &Workspace) -> Result<()> {
     tools::for_gpu_feature()?;
-    for package in workspace
+    let packages = workspace
         .packages
         .iter()
-        .filter(|package| !package.features.is_empty())
-    {
-        for feature in [""].into_iter().chain(package.feature_names()) {
-            cargo("clippy --quiet --no-default-features")
-                .args(["--package", &package.name, &format!("--features={feature}")])
-                // The device crate's tests count on macros that most of its features remove.
-                .args((package.name != DEVICE).then_some("--all-targets"))
-                .args(DENY_WARNINGS)
-                .run()?;
-        }
-    }
-    Ok(())
+        .filter(|package| !package.features.is_empty());
+    lint_features(packages, &[], |package| {
+        let mut clippy = cargo("clippy");
+        // The device crate's tests count on macros that most of its features remove.
+        clippy.args((package.name != DEVICE).then_some("--all-targets"));
+        clippy
+    })
 }
 
 /// The same for the code that runs on the GPU, as the GPU's compiler sees it.
 fn clippy_for_the_gpu(workspace: &Workspace) -> Result<()> {
     let toolchain = tools::toolchain()?;
-    for package in [workspace.package(DEVICE)?]
+    let packages = [workspace.package(DEVICE)?]
         .into_iter()
-        .chain(workspace.kernel_crates())
-    {
-        // Only rust-cuda compiles cuda_std for the GPU.
+        .chain(workspace.kernel_crates());
+    // Only rust-cuda compiles cuda_std for the GPU.
+    lint_features(packages, &["cuda_std"], |_| {
+        let mut clippy = toolchain.cargo("clippy");
+        clippy.env("CARGO_TARGET_DIR", workspace.kernel_target());
+        clippy
+    })
+}
+
+fn lint_features<'a>(
+    packages: impl Iterator<Item = &'a Package>,
+    except: &[&str],
+    clippy: impl Fn(&Package) -> Command,
+) -> Result<()> {
+    let mut failed = Vec::new();
+    for package in packages {
         let features = package
             .feature_names()
-            .filter(|&feature| feature != "cuda_std");
+            .filter(|feature| !except.contains(feature));
         for feature in [""].into_iter().chain(features) {
-            toolchain
-                .cargo("clippy")
+            let outcome = clippy(package)
                 .args([
                     "--quiet",
+                    "--keep-going",
+                    "--no-default-features",
                     "--package",
                     &package.name,
-                    &format!("--features={feature}"),
                 ])
-                .env("CARGO_TARGET_DIR", workspace.kernel_target())
+                .arg(format!("--features={feature}"))
                 .args(DENY_WARNINGS)
-                .run()?;
+                .run();
+            if outcome.is_err() {
+                failed.push(format!("{}[{feature}]", package.name));
+            }
         }
     }
+    ensure!(failed.is_empty(), "clippy refused {}", failed.join(" "));
     Ok(())
 }
 
@@ -158,6 +171,8 @@ fn tests_on_the_gpu(workspace: &Workspace) -> Result<Outcome> {
         return Ok(Outcome::Skipped("no CUDA driver with a GPU was found"));
     }
     tools::for_gpu_feature()?;
+    // The suite also attaches a cubin, which ptxas makes.
+    tools::toolkit()?;
     let mut test = cargo("test --release --no-fail-fast");
     for package in workspace
         .packages
