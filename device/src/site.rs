@@ -10,6 +10,7 @@ use crate::{Format, arch};
 pub trait Site {
     const PLACE: &'static Place;
     const PLACE_ID: u64 = Self::PLACE.id();
+    #[allow(clippy::absurd_extreme_comparisons, reason = "features set MAX_LEVEL")]
     const COMPILED_IN: bool = !OFF && Self::PLACE.level <= MAX_LEVEL;
 }
 

@@ -266,6 +266,7 @@ pub fn announce_place(_id: u64, _place: &'static Place) {}
 
 /// Keeps the descriptor in the image, at no cost in instructions.
 #[inline(always)]
+#[allow(clippy::pointers_in_nomem_asm_block, reason = "nothing is read")]
 pub fn announce_site(_id: u64, descriptor: &'static [u8]) {
     // SAFETY: a comment.
     unsafe { asm!("// gprint site {}", in(reg64) descriptor.as_ptr(), options(nomem, nostack)) };
