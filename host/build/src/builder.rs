@@ -133,7 +133,8 @@ impl Builder {
         if let Some(folder) = output.parent() {
             fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
         }
-        fs::write(&output, ptx).map_err(Error::io("write", &output))?;
+        fs::write(&output, crate::narrow_stores::make_explicit(&ptx))
+            .map_err(Error::io("write", &output))?;
         Ok(output)
     }
 

@@ -28,6 +28,7 @@ mod error;
 mod inputs;
 mod line_info;
 mod messages;
+mod narrow_stores;
 mod toolchain;
 
 pub use builder::Builder;
