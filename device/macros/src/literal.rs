@@ -28,6 +28,11 @@ fn text(expression: &Expr, in_concat: bool) -> syn::Result<String> {
             Lit::Bool(truth) if in_concat => Ok(truth.value.to_string()),
             _ => Err(syn::Error::new_spanned(lit, NOT_A_LITERAL)),
         },
+        Expr::Unary(syn::ExprUnary {
+            op: syn::UnOp::Neg(_),
+            expr,
+            ..
+        }) if in_concat => Ok(format!("-{}", text(expr, true)?)),
         Expr::Macro(call) if is(call, "stringify") => Ok(call.mac.tokens.to_string()),
         Expr::Macro(call) if is(call, "concat") => {
             let parts = call

@@ -18,11 +18,21 @@ pub fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
 }
 
-fn source_text(expression: &Expr) -> String {
-    match expression {
-        Expr::Group(group) => source_text(&group.expr),
-        _ => expression.to_token_stream().to_string(),
-    }
+/// A name for an argument whose spacing is lost: spaces stay only between words.
+fn compact(expression: &Expr) -> String {
+    let is_word = |c: char| c.is_alphanumeric() || "_\"'".contains(c);
+    expression
+        .to_token_stream()
+        .to_string()
+        .split_whitespace()
+        .fold(String::new(), |name, part| {
+            let gap = if name.ends_with(is_word) && part.starts_with(is_word) {
+                " "
+            } else {
+                ""
+            };
+            name + gap + part
+        })
 }
 
 /// Reads what a macro has matched as `$e:expr`, and names it as `stringify!` would. Only the
@@ -44,7 +54,7 @@ pub struct Operand {
 impl Operand {
     pub fn new(expression: Expr) -> Self {
         Self {
-            name: source_text(&expression),
+            name: compact(&expression),
             expression,
         }
     }
