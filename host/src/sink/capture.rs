@@ -31,14 +31,20 @@ impl Capture {
     /// The messages so far, as lines, with no level or prefix.
     pub fn text(&self) -> String {
         let (mut lines, mut text) = (Lines::default(), String::new());
+        let mut append = |_: &Record, line: &str| {
+            if !text.is_empty() && !text.ends_with('\n') {
+                text.push('\n');
+            }
+            text.push_str(line);
+        };
         for entry in lock(&self.entries).iter() {
             match entry {
-                Entry::Record(record) => lines.push(record, |_, line| text.push_str(line)),
-                Entry::Sync => lines.end_all(|_, line| text.push_str(line)),
+                Entry::Record(record) => lines.push(record, &mut append),
+                Entry::Sync => lines.end_all(&mut append),
                 Entry::Notice(_) => {}
             }
         }
-        lines.end_all(|_, line| text.push_str(line));
+        lines.end_all(&mut append);
         text
     }
 

@@ -9,8 +9,8 @@ use crate::Record;
 /// Joins each thread's `gprint!` pieces as [`Text`](super::Text) does, and calls a function with
 /// each message of one or more whole lines.
 ///
-/// The function gets the text, which ends in a newline, and the record that began it. That record
-/// has no values if it was only a piece.
+/// The function gets the text and the record that began it. That record has no values if it was only
+/// a piece. The text ends in a newline, unless a sync found its line unfinished.
 ///
 /// ```
 /// let sink = gprint::sink::EachLine::new(|first, text| {

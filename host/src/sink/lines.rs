@@ -97,11 +97,12 @@ impl Lines {
         }
     }
 
-    /// Ends every unfinished line, in thread order, so that no two threads share one.
+    /// Gives up every unfinished line as it is, in thread order. Whoever writes more text after one
+    /// must add the newline, so that no two threads share a line.
     pub(super) fn end_all(&mut self, mut emit: impl FnMut(&Record, &str)) {
         self.bytes = 0;
         for open in std::mem::take(&mut self.open).into_values() {
-            emit(&open.first, &(open.text + "\n"));
+            emit(&open.first, &open.text);
         }
     }
 }

@@ -21,7 +21,22 @@ pub struct Text {
     target: Target,
     style: Style,
     lines: Lines,
-    buffer: String,
+    buffer: Buffer,
+}
+
+#[derive(Default)]
+struct Buffer {
+    text: String,
+    /// The last text, here or already written, lacks its newline.
+    unfinished: bool,
+}
+
+impl Buffer {
+    fn start_line(&mut self) {
+        if std::mem::take(&mut self.unfinished) {
+            self.text.push('\n');
+        }
+    }
 }
 
 pub(super) enum Target {
@@ -47,7 +62,7 @@ impl Text {
                 color,
             },
             lines: Lines::default(),
-            buffer: String::new(),
+            buffer: Buffer::default(),
         }
     }
 
@@ -87,7 +102,8 @@ impl Text {
 
     /// Writes what [`Style::render`] made, unless it might continue an unfinished line.
     pub(crate) fn write_rendered(&mut self, text: &str) -> io::Result<bool> {
-        if self.lines.is_empty() {
+        if self.lines.is_empty() && !text.is_empty() {
+            self.buffer.start_line();
             self.write_buffer()?;
             self.target.write(text)?;
         }
@@ -95,12 +111,12 @@ impl Text {
     }
 
     fn write_buffer(&mut self) -> io::Result<()> {
-        let written = if self.buffer.is_empty() {
+        let written = if self.buffer.text.is_empty() {
             Ok(())
         } else {
-            self.target.write(&self.buffer)
+            self.target.write(&self.buffer.text)
         };
-        self.buffer.clear();
+        self.buffer.text.clear();
         written
     }
 }
@@ -110,7 +126,7 @@ impl Sink for Text {
         self.lines.push(record, |first, text| {
             self.style.write_lines(first, text, &mut self.buffer)
         });
-        if self.buffer.len() >= BUFFER_BYTES {
+        if self.buffer.text.len() >= BUFFER_BYTES {
             self.write_buffer()
         } else {
             Ok(())
@@ -121,7 +137,8 @@ impl Sink for Text {
         self.write_buffer()?;
         match &mut self.target {
             Target::Writer(writer) => writer.flush(),
-            // Every text ends a line, which std's own streams pass on at once.
+            // std passes whole lines on at once.
+            Target::Stdout if self.buffer.unfinished => io::stdout().flush(),
             Target::Stdout | Target::Stderr => Ok(()),
         }
     }
@@ -188,9 +205,11 @@ impl Style {
         chunk.try_for_each(render).ok()
     }
 
-    fn write_lines(self, first: &Record, text: &str, out: &mut String) {
-        self.write_head(first, out);
-        out.push_str(text);
+    fn write_lines(self, first: &Record, text: &str, out: &mut Buffer) {
+        out.start_line();
+        self.write_head(first, &mut out.text);
+        out.text.push_str(text);
+        out.unfinished = !text.ends_with('\n');
     }
 
     #[inline]
