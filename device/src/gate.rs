@@ -2,13 +2,8 @@
 
 use gprint_wire::ring::{control, gate, handle};
 
-use crate::arch;
+use crate::arch::{self, switches};
 use crate::site::Site;
-
-#[inline(always)]
-pub(crate) fn switches() -> u32 {
-    arch::handle::<{ handle::GATE }>() as u32
-}
 
 /// The address of a word of the control block.
 #[inline(always)]

@@ -22,6 +22,10 @@ pub fn handle<const INDEX: usize>() -> u64 {
     with(|machine| machine.handle(INDEX)).unwrap_or(0)
 }
 
+pub fn switches() -> u32 {
+    handle::<{ gprint_wire::ring::handle::GATE }>() as u32
+}
+
 pub fn thread_index() -> [u32; 3] {
     on_machine(|machine| machine.position().thread)
 }

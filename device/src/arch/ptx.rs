@@ -4,7 +4,8 @@
 //! or merge two. `gather` is therefore right for whichever lanes reach it together. The other warp
 //! instructions name their lanes, and since sm_70 they meet even from different copies of the code.
 //!
-//! No block is marked `pure`: the compiler would hoist it, and hold its value in a register.
+//! Only the gate's load is marked `pure`: the compiler hoists such a block, and holds its value in a
+//! register.
 
 use core::arch::{asm, global_asm};
 
@@ -12,7 +13,7 @@ use gprint_wire::descriptor::Place;
 use gprint_wire::ring::handle;
 
 global_asm!(".visible .const .align 8 .b64 GPRINT_HANDLE_V1[17];");
-const _: () = assert!(handle::WORDS == 17 && gprint_wire::VERSION == 1);
+const _: () = assert!(handle::WORDS == 17 && handle::GATE == 0 && gprint_wire::VERSION == 1);
 
 /// Word `INDEX` of the module's handle.
 #[inline(always)]
@@ -23,6 +24,17 @@ pub fn handle<const INDEX: usize>() -> u64 {
         asm!("ld.const.u64 {}, [GPRINT_HANDLE_V1+{}];", out(reg64) word, const INDEX * 8, options(nomem, nostack));
     }
     word
+}
+
+/// The handle's switches. All the calls in a loop share one load, and one test where it is hoisted.
+#[inline(always)]
+pub fn switches() -> u32 {
+    let switches;
+    // SAFETY: reads the low half of the handle's first word.
+    unsafe {
+        asm!("ld.const.u32 {}, [GPRINT_HANDLE_V1];", out(reg32) switches, options(pure, nomem, nostack))
+    };
+    switches
 }
 
 macro_rules! special_registers {

@@ -6,8 +6,8 @@ use gprint_wire::batch::{
 use gprint_wire::ring::{control, gate, handle};
 
 use super::room;
-use crate::arch;
-use crate::gate::{control_word, switches};
+use crate::arch::{self, switches};
+use crate::gate::control_word;
 
 /// The header's fields that the hardware doesn't supply.
 #[derive(Clone, Copy)]

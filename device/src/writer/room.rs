@@ -8,8 +8,8 @@
 
 use gprint_wire::ring::{control, gate, handle, mailbox};
 
-use crate::arch;
-use crate::gate::{control_word, mailbox_word, place_entry, place_index, switches};
+use crate::arch::{self, switches};
+use crate::gate::{control_word, mailbox_word, place_entry, place_index};
 
 #[inline(always)]
 fn ring_mask() -> u64 {

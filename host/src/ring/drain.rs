@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Ring;
 use super::reader::Step;
@@ -11,7 +11,7 @@ use crate::Error;
 
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
 /// Long enough to cost next to nothing when idle; short beside the 100 ms in which a line is due.
-const LONGEST_NAP: Duration = Duration::from_millis(5);
+const LONGEST_NAP: Duration = Duration::from_millis(20);
 
 /// Dropping it ends the thread, which never blocks for long.
 pub(crate) struct Drain {
@@ -48,7 +48,11 @@ fn run(ring: &Ring, stop: &AtomicBool) {
             Step::Nothing => (nap + nap / 4).min(LONGEST_NAP),
         };
         ring.beat();
+        let start = Instant::now();
         thread::park_timeout(nap);
+        if start.elapsed() < nap {
+            nap = SHORTEST_NAP;
+        }
     }
 }
 
