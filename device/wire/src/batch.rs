@@ -142,10 +142,21 @@ pub const fn pack_block(block: [u32; 3]) -> u64 {
 /// fresh data (counters, swapped values) don't cancel. Only 32-bit multiplies are needed.
 #[inline(always)]
 pub const fn checksum_term(index: u32, word: u64) -> u64 {
+    keyed_term(checksum_key(index), word)
+}
+
+/// The part of [`checksum_term`] that depends on the index alone, which a reader can tabulate.
+#[inline(always)]
+pub const fn checksum_key(index: u32) -> [u32; 2] {
     let step = index.wrapping_add(1).wrapping_mul(0x9E37_79B1);
     let key = step ^ step >> 15;
-    let low = word as u32 ^ key;
-    let high = (word >> 32) as u32 ^ key.rotate_left(13) ^ 0x85EB_CA6B;
+    [key, key.rotate_left(13) ^ 0x85EB_CA6B]
+}
+
+/// The rest of [`checksum_term`].
+#[inline(always)]
+pub const fn keyed_term(key: [u32; 2], word: u64) -> u64 {
+    let (low, high) = (word as u32 ^ key[0], (word >> 32) as u32 ^ key[1]);
     // Adding the word keeps a factor of zero from hiding the other half.
     (low as u64 * high as u64).wrapping_add(word)
 }

@@ -6,10 +6,44 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use gprint_wire::batch::{ALIGN_WORDS, HEADER_WORDS, Header, checksum};
+use gprint_wire::batch::{
+    ALIGN_WORDS, CHECKSUM_WORD, HEADER_WORDS, Header, checksum, checksum_key, keyed_term,
+};
 
 /// About how much goes to the output thread at once: small enough to stay in a core's cache.
 pub(super) const CHUNK_WORDS: usize = (256 << 10) / 8;
+
+/// The most that is copied before it is checked: it stays in the first-level cache.
+const STRETCH_WORDS: usize = 1 << 10;
+
+/// Working out a word's key takes longer than all else that is done with the word.
+static KEYS: [u64; STRETCH_WORDS] = {
+    let (mut keys, mut index) = ([0; STRETCH_WORDS], 0);
+    while index < keys.len() {
+        let [low, high] = checksum_key(index as u32);
+        keys[index] = low as u64 | (high as u64) << 32;
+        index += 1;
+    }
+    keys
+};
+
+/// The same as [`checksum`], for a batch of up to [`STRETCH_WORDS`].
+#[inline(always)]
+fn quick_checksum(used: &[u64]) -> u64 {
+    let term = |(&word, &key): (&u64, &u64)| keyed_term([key as u32, (key >> 32) as u32], word);
+    let sum = used.iter().zip(&KEYS).map(term).fold(0, u64::wrapping_add);
+    sum.wrapping_sub(term((&used[CHECKSUM_WORD], &KEYS[CHECKSUM_WORD])))
+}
+
+#[inline(always)]
+fn prefetch(_word: *const AtomicU64) {
+    // SAFETY: it is a hint, which takes any address, and every x86-64 processor has it.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_word.cast());
+    }
+}
 
 fn copy(words: &[AtomicU64], out: &mut Vec<u64>) {
     out.extend(words.iter().map(|word| word.load(Ordering::Relaxed)));
@@ -47,12 +81,41 @@ fn offset(ring: &[AtomicU64], position: u64) -> usize {
     position as usize & (ring.len() - 1)
 }
 
+/// Appends the whole batches that follow each other from `position` within `stretch`, and returns
+/// their length. One long copy and then the checks is much faster than a batch at a time.
+fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usize {
+    let (first, mut len) = (out.len(), 0);
+    copy(stretch, out);
+    let words = &mut out[first..];
+    while let Some(header) = Header::read(&words[len..])
+        && header.position == position + len as u64
+        && header.lanes != 0
+        && let (used, whole, sum) = (header.used_words(), header.batch_words(), header.checksum)
+        && let Some(batch) = words.get_mut(len..len + whole)
+        && quick_checksum(&batch[..used]) == sum
+    {
+        batch[used..].fill(0);
+        // What a GPU wrote is in no core's cache, so fetch the next stretch during these checks.
+        let next = stretch.as_ptr_range().end.wrapping_add(len);
+        (0..whole / ALIGN_WORDS).for_each(|line| prefetch(next.wrapping_add(line * ALIGN_WORDS)));
+        len += whole;
+    }
+    out.truncate(first + len);
+    len
+}
+
 /// Appends up to a chunk of batches that follow each other from `position`, and returns their end.
 pub(super) fn take_run(ring: &[AtomicU64], mut position: u64, out: &mut Vec<u64>) -> u64 {
     while out.len() < CHUNK_WORDS
         && let Some(header) = take_batch(ring, offset(ring, position), position, out)
     {
-        position += header.batch_words() as u64;
+        let stride = header.batch_words();
+        position += stride as u64;
+        // The next are likely of the same length. Copying no more than has been found keeps the
+        // waste small when there are few.
+        let len = out.len().min(STRETCH_WORDS) / stride * stride;
+        let rest = &ring[offset(ring, position)..];
+        position += take_stretch(&rest[..len.min(rest.len())], position, out) as u64;
     }
     position
 }
@@ -105,4 +168,64 @@ pub(super) fn newest_end(ring: &[AtomicU64], tail: u64) -> u64 {
         }
     }
     end
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const RING: usize = 1 << 13;
+
+    /// Runs of like batches, with and without padding, and one longer than a stretch. They wrap.
+    fn batches(mut position: u64) -> Vec<Vec<u64>> {
+        let shapes = [(32, 1, 40), (3, 2, 9), (32, 40, 1), (1, 0, 5), (32, 1, 30)];
+        let shapes = shapes
+            .into_iter()
+            .flat_map(|(lanes, words, count)| vec![(lanes, words); count]);
+        let batch = |(lanes, words): (u32, u64)| {
+            let header = Header {
+                position,
+                site_and_words: 7 | words << 48,
+                lanes: u32::MAX >> (32 - lanes),
+                ..Header::default()
+            };
+            let mut used = bytemuck::cast_slice::<_, u64>(&[header]).to_vec();
+            used.extend(
+                (0..u64::from(lanes) * words).map(|word| (position + word) * 0x1_2345_6789),
+            );
+            used[CHECKSUM_WORD] = checksum(&used);
+            position += header.batch_words() as u64;
+            used
+        };
+        shapes.map(batch).collect()
+    }
+
+    #[test]
+    fn a_run_ends_at_the_first_batch_with_a_wrong_word() {
+        let start = 2 * RING as u64 - 1000;
+        let ring: Vec<_> = (0..RING).map(|_| AtomicU64::new(u64::MAX)).collect();
+        let (batches, mut expected, mut starts) = (batches(start), Vec::new(), Vec::new());
+        let word = |index: usize| &ring[offset(&ring, start + index as u64)];
+        for used in &batches {
+            starts.push(expected.len());
+            for &value in used {
+                word(expected.len()).store(value, Ordering::Relaxed);
+                expected.push(value);
+            }
+            expected.resize(expected.len().next_multiple_of(ALIGN_WORDS), 0);
+        }
+        let takes = |len: usize| {
+            let mut out = Vec::new();
+            assert_eq!(take_run(&ring, start, &mut out), start + len as u64);
+            assert_eq!(out, expected[..len]);
+        };
+        takes(expected.len());
+        for (used, at) in batches.iter().zip(starts) {
+            for index in [0, 1, 2, CHECKSUM_WORD, used.len() - 1] {
+                word(at + index).fetch_xor(1 << 48 | 1, Ordering::Relaxed);
+                takes(at);
+                word(at + index).fetch_xor(1 << 48 | 1, Ordering::Relaxed);
+            }
+        }
+    }
 }
