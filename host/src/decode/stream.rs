@@ -124,11 +124,55 @@ impl Stream {
             };
             if header.fragment == 0 && !header.has_more() {
                 chunk.runs.push(run);
+                at = self.index_alike(&header, run, ordinal, end, &mut chunk);
             } else {
                 self.join_fragments(&header, run, &mut chunk);
             }
         }
         chunk
+    }
+
+    /// Takes the whole records after `first` that have its site, lanes and launch, up to `end`, and
+    /// returns where they stop. A flood is made of these, and they need no look-up or measuring.
+    fn index_alike(
+        &mut self,
+        first: &Header,
+        run: Run,
+        launch: u64,
+        end: usize,
+        chunk: &mut Chunk,
+    ) -> usize {
+        let likeness = |header: &Header| {
+            let launch = (header.grid, header.epoch);
+            (
+                header.site_and_words,
+                header.lanes,
+                launch,
+                header.fragment,
+                header.has_more(),
+            )
+        };
+        let (stride, wanted) = (first.batch_words(), likeness(first));
+        let start = run.header + stride;
+        let batches = chunk
+            .words
+            .get(start..end)
+            .unwrap_or_default()
+            .chunks_exact(stride);
+        let mut count = 0;
+        for header in batches.filter_map(Header::read) {
+            if likeness(header) != wanted {
+                break;
+            }
+            self.last_sites.note(launch, header, run.site);
+            count += 1;
+        }
+        chunk.runs.extend((1..count + 1).map(|index| Run {
+            header: run.header + index * stride,
+            payload: run.payload + index * stride,
+            ..run
+        }));
+        start + count * stride
     }
 
     fn join_fragments(&mut self, header: &Header, run: Run, chunk: &mut Chunk) {

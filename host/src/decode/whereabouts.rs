@@ -12,17 +12,65 @@ use crate::{Site, Whereabouts};
 
 /// The latest million threads are always known, four times what a GPU runs at once.
 const GENERATION_WARPS: usize = 1 << 15;
+const RECENT_BLOCKS: usize = 1 << 11;
 const REPORTED_LAUNCHES: usize = 3;
 const NOWHERE: u32 = u32::MAX;
 
 /// Launch, packed block index, and packed block shape.
 type Block = (u64, u64, u32);
 
+/// Most warps stay together, and a word for each keeps the table in a core's cache.
+#[derive(Clone, Copy)]
+enum Warp {
+    /// The site's index for all lanes.
+    Together(u32),
+    /// An index into [`Generation::lanes`].
+    Apart(u32),
+}
+
 #[derive(Default)]
 struct Generation {
     first_warps: FxHashMap<Block, u32>,
-    /// The site's index for each lane.
-    warps: Vec<[u32; 32]>,
+    warps: Vec<Warp>,
+    /// The site's index for each lane. No warp has more than one of these.
+    lanes: Vec<[u32; 32]>,
+}
+
+impl Generation {
+    #[inline(always)]
+    fn note(&mut self, warp: usize, lanes: u32, site: u32) {
+        match self.warps.get_mut(warp) {
+            Some(Warp::Together(last)) if lanes == u32::MAX => *last = site,
+            _ => self.note_lanes(warp, lanes, site),
+        }
+    }
+
+    fn note_lanes(&mut self, warp: usize, lanes: u32, site: u32) {
+        let Some(warp) = self.warps.get_mut(warp) else {
+            return;
+        };
+        let apart = match *warp {
+            Warp::Together(last) => {
+                *warp = Warp::Apart(self.lanes.len() as u32);
+                self.lanes.push([last; 32]);
+                self.lanes.len() - 1
+            }
+            Warp::Apart(index) => index as usize,
+        };
+        let sites = &mut self.lanes[apart];
+        match lanes {
+            u32::MAX => sites.fill(site),
+            _ => lanes_of(lanes).for_each(|lane| sites[lane as usize] = site),
+        }
+    }
+
+    /// Of a thread of the block whose first warp is `first`.
+    fn site(&self, first: u32, thread: usize) -> u32 {
+        match self.warps[first as usize + thread / 32] {
+            Warp::Together(site) => site,
+            Warp::Apart(index) => self.lanes[index as usize][thread % 32],
+        }
+    }
 }
 
 /// When the newer generation is full it becomes the older, and the older is forgotten.
@@ -30,8 +78,16 @@ struct Generation {
 pub(super) struct LastSites {
     older: Generation,
     newer: Generation,
+    /// A cache of `newer.first_warps`, in which the blocks that run together lie together.
+    recent: Vec<Option<(Block, u32)>>,
     /// The latest launch of which something has been forgotten.
     forgotten: Option<u64>,
+}
+
+#[inline]
+fn recent_slot((_, block, _): Block) -> usize {
+    // Rows of a grid are set apart, by a step that shares no factor with the table's length.
+    (block as usize).wrapping_add(((block >> 32) as usize).wrapping_mul(133)) % RECENT_BLOCKS
 }
 
 fn header_of((_, block, shape): Block) -> Header {
@@ -52,19 +108,24 @@ fn warps_in(block: Block) -> usize {
 }
 
 impl LastSites {
-    #[inline]
+    #[inline(always)]
     pub(super) fn note(&mut self, launch: u64, header: &Header, site: u32) {
         let block = (launch, header.block, header.shape & ((1 << 26) - 1));
-        let first = match self.newer.first_warps.get(&block) {
-            Some(first) => *first,
-            None => self.add(block),
+        let first = match self.recent.get(recent_slot(block)) {
+            Some(&Some((known, first))) if known == block => first,
+            _ => self.look_up(block),
         };
-        if let Some(warp) = self.newer.warps.get_mut((first + header.warp()) as usize) {
-            match header.lanes {
-                u32::MAX => warp.fill(site),
-                lanes => lanes_of(lanes).for_each(|lane| warp[lane as usize] = site),
-            }
-        }
+        let warp = (first + header.warp()) as usize;
+        self.newer.note(warp, header.lanes, site);
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, block: Block) -> u32 {
+        let known = self.newer.first_warps.get(&block).copied();
+        let first = known.unwrap_or_else(|| self.add(block));
+        self.recent.resize(RECENT_BLOCKS, None);
+        self.recent[recent_slot(block)] = Some((block, first));
+        first
     }
 
     fn add(&mut self, block: Block) -> u32 {
@@ -78,11 +139,13 @@ impl LastSites {
                     .max(),
             );
             self.newer.warps.clear();
+            self.newer.lanes.clear();
+            self.recent.clear();
         }
         let first = self.newer.warps.len();
         self.newer
             .warps
-            .resize(first + warps_in(block), [NOWHERE; 32]);
+            .resize(first + warps_in(block), Warp::Together(NOWHERE));
         self.newer.first_warps.insert(block, first as u32);
         first as u32
     }
@@ -132,15 +195,13 @@ impl LastSites {
         let mut by_place = BTreeMap::new();
         for &block in launch {
             let header = header_of(block);
-            let known = [&self.newer, &self.older].map(|known| {
-                let first = *known.first_warps.get(&block)? as usize;
-                Some(known.warps[first..][..warps_in(block)].as_flattened())
-            });
+            let known = [&self.newer, &self.older]
+                .map(|known| Some((known, *known.first_warps.get(&block)?)));
             for thread in 0..warps_in(block) * 32 {
                 let Some(site) = known
                     .iter()
                     .flatten()
-                    .find_map(|lanes| sites.get(lanes[thread] as usize))
+                    .find_map(|(known, first)| sites.get(known.site(*first, thread) as usize))
                 else {
                     continue;
                 };
@@ -162,5 +223,46 @@ impl LastSites {
         let mut groups: Vec<_> = by_place.into_values().collect();
         groups.sort_by_key(|group| (u64::MAX - group.threads, group.site.line()));
         groups
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gprint_wire::batch::pack_shape;
+
+    use super::*;
+
+    #[test]
+    fn each_lane_keeps_its_last_site_as_warps_part_and_blocks_share_a_slot() {
+        let mut last = LastSites::default();
+        let shape = pack_shape([64, 1, 1], 0);
+        let note = |last: &mut LastSites, block, lanes, site| {
+            let header = Header {
+                block,
+                lanes,
+                shape: pack_shape([64, 1, 1], 1),
+                ..Header::default()
+            };
+            last.note(0, &header, site);
+        };
+        let sites = |known: &Generation, block| {
+            [0, 32, 33].map(|thread| known.site(known.first_warps[&(0, block, shape)], thread))
+        };
+        let other = RECENT_BLOCKS as u64;
+        note(&mut last, 0, u32::MAX, 1);
+        note(&mut last, other, 0b01, 2);
+        note(&mut last, 0, 0b10, 3);
+        assert_eq!(sites(&last.newer, 0), [NOWHERE, 1, 3]);
+        assert_eq!(sites(&last.newer, other), [NOWHERE, 2, NOWHERE]);
+        note(&mut last, 0, u32::MAX, 4);
+        assert_eq!(sites(&last.newer, 0), [NOWHERE, 4, 4]);
+
+        // These fill the generation, and leave block 0 in the cache.
+        for block in 0..GENERATION_WARPS as u64 / 2 {
+            note(&mut last, 2 * block + 1, u32::MAX, 5);
+        }
+        note(&mut last, 0, 0b01, 6);
+        assert_eq!(sites(&last.older, 0), [NOWHERE, 4, 4]);
+        assert_eq!(sites(&last.newer, 0), [NOWHERE, 6, NOWHERE]);
     }
 }
