@@ -141,6 +141,21 @@ pub(crate) fn unravel(linear: u32, dim: [u32; 3]) -> [u32; 3] {
 /// An index, shown as one number where the others are zero.
 pub(crate) struct Coordinates(pub(crate) [u32; 3]);
 
+impl Coordinates {
+    /// Appends what `Display` writes, several times sooner.
+    #[inline]
+    pub(crate) fn push_to(&self, out: &mut String) {
+        if let [x, 0, 0] = self.0 {
+            return crate::render::decimal(x, out);
+        }
+        for (before, index) in ['(', ',', ','].into_iter().zip(self.0) {
+            out.push(before);
+            crate::render::decimal(index, out);
+        }
+        out.push(')');
+    }
+}
+
 impl fmt::Display for Coordinates {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
@@ -185,5 +200,19 @@ impl fmt::Debug for Record {
             self.origin(),
             self.to_string()
         )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn coordinates_are_pushed_as_they_are_displayed() {
+        for index in [[0, 0, 0], [u32::MAX, 0, 0], [0, 10, 0], [99, 0, 65535]] {
+            let mut text = String::new();
+            Coordinates(index).push_to(&mut text);
+            assert_eq!(text, Coordinates(index).to_string());
+        }
     }
 }

@@ -128,6 +128,13 @@ impl Chunk {
         Ok(())
     }
 
+    /// The kind of each batch.
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = Kind> {
+        self.runs
+            .iter()
+            .map(|run| self.sites[run.site as usize].kind())
+    }
+
     pub(crate) fn records_of(&self, kind: Kind) -> impl Iterator<Item = Record> {
         let runs = self
             .runs

@@ -17,6 +17,7 @@ use gprint_wire::types::Scalar;
 
 use self::fast::{Literal, Number};
 use self::options::Options;
+use self::room::Room;
 use self::slot::{Arguments, Place, Slot};
 use crate::types::Type;
 use crate::value::{Folded, Value, decode, string};
@@ -124,6 +125,8 @@ impl Template {
         )
     }
 
+    /// Inlined, so that the caller with a single stretch pays nothing to look it up.
+    #[inline(always)]
     fn run(&self, arguments: &Arguments<'_>, out: &mut String) -> Option<()> {
         let limit = out.len() + TEXT_LIMIT;
         for step in &self.steps {
@@ -225,6 +228,16 @@ fn whole_text(
     Capped { out, limit }
         .write_str(str::from_utf8(text).ok()?)
         .ok()
+}
+
+/// Appends `number` as `Display` does.
+pub(crate) fn decimal(number: u32, out: &mut String) {
+    let put = |room: &mut Room<'_>| {
+        digits::decimal(number.into(), room);
+        Some(())
+    };
+    // SAFETY: digits are ASCII.
+    unsafe { Room::append(out, put) };
 }
 
 /// Appends `value` as std's `dbg!` shows it, with long runs of equal elements folded.

@@ -5,10 +5,12 @@ use std::fmt::{self, Write as _};
 use std::io::{self, IsTerminal, Write};
 
 use anstyle::AnsiColor;
+use log::Level;
 
 use super::Sink;
 use super::lines::{Lines, write_piece};
 use crate::decode::Chunk;
+use crate::record::Coordinates;
 use crate::{Kind, Record};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -189,6 +191,7 @@ impl Style {
         takes: impl Fn(Kind) -> bool,
         out: &mut String,
     ) -> Option<()> {
+        chunk.kinds().all(takes).then_some(())?;
         let render = |record: &Record| {
             let start = out.len();
             self.write_head(record, out);
@@ -198,7 +201,7 @@ impl Style {
                 out.truncate(start);
             }
             let is_whole = out.len() == start || out.ends_with('\n');
-            (is_whole && takes(record.site.kind()) && out.len() <= RENDERED_BYTES)
+            (is_whole && out.len() <= RENDERED_BYTES)
                 .then_some(())
                 .ok_or(())
         };
@@ -221,36 +224,45 @@ impl Style {
         }
     }
 
+    /// This is on every line of a level macro, so only colours go through std's formatter.
     fn write_origin(self, record: &Record, out: &mut String) -> fmt::Result {
-        let paint = |style| {
-            if self.color {
-                style
-            } else {
-                anstyle::Style::new()
-            }
-        };
         if let Some(level) = record.level() {
-            let colors = [
-                AnsiColor::Red,
-                AnsiColor::Yellow,
-                AnsiColor::Green,
-                AnsiColor::Blue,
-                AnsiColor::Cyan,
-            ];
-            let style = paint(colors[level as usize - 1].on_default());
-            write!(out, "{style}{level:5}{style:#} ")?;
+            let (name, color) = match level {
+                Level::Error => ("ERROR", AnsiColor::Red),
+                Level::Warn => ("WARN ", AnsiColor::Yellow),
+                Level::Info => ("INFO ", AnsiColor::Green),
+                Level::Debug => ("DEBUG", AnsiColor::Blue),
+                Level::Trace => ("TRACE", AnsiColor::Cyan),
+            };
+            if self.color {
+                let style = color.on_default();
+                write!(out, "{style}{name}{style:#}")?;
+            } else {
+                out.push_str(name);
+            }
+            out.push(' ');
         }
-        let dim = paint(anstyle::Style::new().dimmed());
-        write!(out, "{dim}")?;
+        let dim = anstyle::Style::new().dimmed();
+        if self.color {
+            write!(out, "{dim}")?;
+        }
         if self.prefix {
-            write!(out, "{} ", record.site)?;
+            out.push_str(record.site.file());
+            out.push(':');
+            crate::render::decimal(record.site.line(), out);
+            out.push(' ');
+        }
+        out.push_str("block ");
+        Coordinates(record.block()).push_to(out);
+        out.push_str(" thread ");
+        Coordinates(record.thread()).push_to(out);
+        out.push(':');
+        if self.color {
+            write!(out, "{dim:#}")?;
         }
         // A matrix starts on a line of its own, to keep its columns.
-        let gap = if record.site.kind() == Kind::Disp {
-            '\n'
-        } else {
-            ' '
-        };
-        write!(out, "{}:{dim:#}{gap}", record.origin())
+        let is_matrix = record.site.kind() == Kind::Disp;
+        out.push(if is_matrix { '\n' } else { ' ' });
+        Ok(())
     }
 }
