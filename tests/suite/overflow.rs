@@ -236,7 +236,7 @@ fn the_ring_can_be_resized_between_launches() {
             let (mut rig, ledger) = Rig::with_ledger(small, end + 1000);
             rig.run(2, 100, &kernel!(numbered::numbered(0, 500)))
                 .unwrap();
-            rig.logger.set_ring_size(32 << 20).unwrap();
+            rig.logger.set_ring_size(u64::from(end) * 128).unwrap();
             rig.run(16, 128, &kernel!(numbered::numbered(500, end)))
                 .unwrap();
             assert_contains(rig.logger.set_ring_size(100).unwrap_err(), &["64K to 16G"]);

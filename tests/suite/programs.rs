@@ -1,8 +1,9 @@
 //! What real programs do: several of everything, graphs, and dropping things in any order.
 
+use std::ops::Range;
 use std::thread;
 
-use gprint::{Memory, Order};
+use gprint::{Builder, Memory, Order, Overflow};
 
 use crate::harness::*;
 
@@ -17,43 +18,70 @@ mod several;
 #[cfg(not(feature = "gpu"))]
 skipped!("needs a GPU": drops, graphs, several);
 
-#[test]
-fn each_host_threads_lines_are_out_when_its_sync_returns() {
+/// Four host threads, each with a stream, launch and sync at once. `synced` gets the records of
+/// each launch after its sync. Gives the ledger, and how many were written.
+fn from_host_threads(builder: Builder, synced: fn(&Ledger, Range<u32>)) -> (Ledger, u32) {
     const THREADS: u32 = 4;
     const LAUNCHES: u32 = 10;
+    let records = scaled(20_000, 1000);
+    let written = THREADS * LAUNCHES * records;
+    let (rig, ledger) = Rig::with_ledger(builder, written);
+    let work = |thread: u32| {
+        #[cfg(feature = "gpu")]
+        let stream = {
+            gpu::enter_context();
+            gpu::new_stream()
+        };
+        for launch in thread * LAUNCHES..(thread + 1) * LAUNCHES {
+            let (first, end) = (launch * records, (launch + 1) * records);
+            let (rig, kernel) = (&rig, kernel!(numbered::numbered(first, end)));
+            #[cfg(feature = "gpu")]
+            {
+                gpu::start(&rig.module, &stream, 4, 128, &kernel);
+                rig.logger.sync(&stream).unwrap();
+            }
+            #[cfg(not(feature = "gpu"))]
+            rig.run(4, 128, &kernel).unwrap();
+            synced(&ledger, first..end);
+        }
+    };
+    thread::scope(|scope| {
+        for thread in 0..THREADS {
+            scope.spawn(move || work(thread));
+        }
+    });
+    (ledger, written)
+}
+
+#[test]
+fn each_host_threads_lines_are_out_when_its_sync_returns() {
     shared(|| {
         // The device ring holds everything. The mapped one is always full.
         for (memory, ring) in [(Memory::Mapped, 64 << 10), (Memory::Device, 64 << 20)] {
             println!("{memory:?}");
-            let records = scaled(20_000, 1000);
-            let (rig, ledger) = Rig::with_ledger(
+            from_host_threads(
                 builder().memory(memory).ring_size(ring),
-                THREADS * LAUNCHES * records,
+                Ledger::assert_has_all,
             );
-            let work = |thread: u32| {
-                #[cfg(feature = "gpu")]
-                let stream = {
-                    gpu::enter_context();
-                    gpu::new_stream()
-                };
-                for launch in thread * LAUNCHES..(thread + 1) * LAUNCHES {
-                    let (first, end) = (launch * records, (launch + 1) * records);
-                    let (rig, kernel) = (&rig, kernel!(numbered::numbered(first, end)));
-                    #[cfg(feature = "gpu")]
-                    {
-                        gpu::start(&rig.module, &stream, 4, 128, &kernel);
-                        rig.logger.sync(&stream).unwrap();
-                    }
-                    #[cfg(not(feature = "gpu"))]
-                    rig.run(4, 128, &kernel).unwrap();
-                    ledger.assert_has_all(first..end);
-                }
-            };
-            thread::scope(|scope| {
-                for thread in 0..THREADS {
-                    scope.spawn(move || work(thread));
-                }
-            });
+        }
+    });
+}
+
+/// One stream's sync reads and reopens the ring while the others are overflowing it.
+#[test]
+#[cfg_attr(not(feature = "gpu"), ignore = "needs a GPU")]
+fn losses_are_exact_while_other_streams_write() {
+    shared(|| {
+        for memory in [Memory::Mapped, Memory::Device] {
+            for overflow in [Overflow::KeepFirst, Overflow::KeepLast] {
+                println!("{memory:?}, {overflow:?}");
+                let small = builder()
+                    .memory(memory)
+                    .overflow(overflow)
+                    .ring_size(64 << 10);
+                let (ledger, written) = from_host_threads(small, |_, _| {});
+                ledger.assert_accounts_for(written);
+            }
         }
     });
 }

@@ -43,6 +43,11 @@ fn tuples_arrays_options_results_and_ranges() {
 }
 
 #[test]
+fn glam_and_vek() {
+    shared(|| assert_agrees_with_std(1, 40, &kernel!(types::vectors())));
+}
+
+#[test]
 fn derived_structs_and_enums() {
     shared(|| assert_agrees_with_std(1, 40, &kernel!(types::derived(pinned(&NUMBERS)))));
 }

@@ -150,6 +150,26 @@ pub unsafe fn composites(x: &[u32]) {
     say!("{:?}", [u64::from(i); 40]);
 }
 
+/// glam's and vek's types. glam lays some out differently on a GPU and on the host.
+#[kernel]
+pub unsafe fn vectors() {
+    let (i, x) = (index(), index() as f32 / 4.0);
+    let (vector, turn) = (
+        glam::Vec3A::new(x, 1.0, -x),
+        glam::Quat::from_xyzw(0.0, x, 0.5, 1.0),
+    );
+    let matrix = glam::Mat2::from_cols_array(&[x, 2.0, 3.0, 4.0]);
+    say!(
+        "{vector} {vector:?} {turn:.2} {matrix} {matrix:?} {}",
+        glam::BVec2::new(i == 1, true)
+    );
+    let (colour, matrix) = (vek::Rgb::new(i as u8, 2, 3), vek::Mat2::new(i, 2, 3, 4));
+    say!(
+        "{} {colour} {colour:?} {matrix} {matrix:?}",
+        vek::Vec3::new(x, 1.0, -x)
+    );
+}
+
 #[derive(Debug, Format)]
 struct Unit;
 

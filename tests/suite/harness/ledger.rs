@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use crossbeam_channel::Sender;
+use crossbeam_channel::{Receiver, Sender};
 use gprint::{Loss, Notice, Record, Sink};
 use suite_kernels::numbered::{len, value};
 
@@ -86,10 +86,13 @@ impl Ledger {
 
     /// A writer that checks on other threads. They end when it is dropped.
     pub fn on_threads(&self, threads: usize) -> (impl Write + Send + use<>, Vec<JoinHandle<()>>) {
-        struct Handout(Sender<Vec<u8>>);
+        /// Buffers come back to be used again, or page faults would set the pace.
+        struct Handout(Sender<Vec<u8>>, Receiver<Vec<u8>>);
         impl Write for Handout {
             fn write(&mut self, text: &[u8]) -> io::Result<usize> {
-                self.0.send(text.to_vec()).map_err(io::Error::other)?;
+                let mut buffer = self.1.try_recv().unwrap_or_default();
+                text.clone_into(&mut buffer);
+                self.0.send(buffer).map_err(io::Error::other)?;
                 Ok(text.len())
             }
 
@@ -98,11 +101,18 @@ impl Ledger {
             }
         }
         let (sender, texts) = crossbeam_channel::bounded::<Vec<u8>>(threads);
+        let (give_back, spare) = crossbeam_channel::unbounded();
         let spawn = |_| {
-            let (ledger, texts) = (self.clone(), texts.clone());
-            thread::spawn(move || texts.iter().for_each(|text| ledger.check(&text)))
+            let (ledger, texts, give_back) = (self.clone(), texts.clone(), give_back.clone());
+            thread::spawn(move || {
+                for text in texts {
+                    ledger.check(&text);
+                    // The writer may have gone.
+                    let _ = give_back.send(text);
+                }
+            })
         };
-        (Handout(sender), (0..threads).map(spawn).collect())
+        (Handout(sender, spare), (0..threads).map(spawn).collect())
     }
 
     pub fn has(&self, n: u32) -> bool {
