@@ -71,14 +71,14 @@ pub fn expand(function: ItemFn) -> syn::Result<TokenStream> {
         });
     }
 
-    let (name, generics) = (&sig.ident, &sig.generics);
+    let (name, generics, statements) = (&sig.ident, &sig.generics, &block.stmts);
     Ok(quote! {
         #[cfg(not(target_os = "cuda"))]
         #function
 
         #[cfg(target_os = "cuda")]
         ::gprint_device::__entry_point! {
-            [#(#attrs)* #vis] #name #generics (#(#parameters),*) { #(#rebuilt)* #block }
+            [#(#attrs)* #vis] #name #generics (#(#parameters),*) { #(#rebuilt)* #(#statements)* }
         }
     })
 }
