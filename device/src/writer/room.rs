@@ -40,24 +40,24 @@ pub(super) unsafe fn reserve(len: u32) -> u64 {
     unsafe {
         let limit = arch::load(control_word(control::LIMIT));
         let start = arch::fetch_add(control_word(control::CURSOR), len.into());
-        if fits(start, len, limit) || switches() & gate::KEEP_LAST != 0 || is_void(start) {
-            return start;
-        }
-        let limit = wait(start, len);
-        if fits(start, len, limit) {
+        if fits(start, len, limit)
+            || switches() & gate::KEEP_LAST != 0
+            || is_void(start)
+            || wait(start, len)
+        {
             start
         } else {
-            start | control::CURSOR_CLOSED
+            control::CURSOR_CLOSED
         }
     }
 }
 
-/// The limit, once it has passed the reservation or is closed.
+/// Whether the reservation may be written, once the limit has passed it or is closed.
 ///
 /// # Safety
 /// A logger is attached, and the caller has reserved `len` words at `start`.
 #[inline(always)]
-unsafe fn wait(start: u64, len: u32) -> u64 {
+unsafe fn wait(start: u64, len: u32) -> bool {
     // The host reopens the limit and then the cursor: having seen the one, see the other.
     arch::fence();
     let mut patience = Patience(0);
@@ -67,7 +67,7 @@ unsafe fn wait(start: u64, len: u32) -> u64 {
             let limit = arch::load(control_word(control::LIMIT));
             let room = limit.wrapping_sub(start) as i64;
             if (limit & control::LIMIT_CLOSED != 0) | (room >= len.into()) {
-                return limit;
+                return fits(start, len, limit);
             }
             if room < 0 {
                 arch::pause();
@@ -79,10 +79,12 @@ unsafe fn wait(start: u64, len: u32) -> u64 {
             if freed > limit {
                 arch::store(control_word(control::LIMIT), freed);
             } else if tail == mailbox::TAIL_GONE || patience.is_spent() {
-                close(start, limit);
+                break;
             }
         }
+        close(start);
     }
+    false
 }
 
 /// In one register: the ticks waited, above the low bits of the last heartbeat. The count follows
@@ -111,10 +113,10 @@ impl Patience {
 /// # Safety
 /// The caller is the head, and its reservation begins at `start`.
 #[inline(always)]
-unsafe fn close(start: u64, limit: u64) {
+unsafe fn close(start: u64) {
     // SAFETY: the words are within the control block and the mailbox.
     unsafe {
-        arch::store(control_word(control::LIMIT), limit | control::LIMIT_CLOSED);
+        arch::fetch_or(control_word(control::LIMIT), control::LIMIT_CLOSED);
         arch::store(mailbox_word(mailbox::RUN_START), start);
         // Once the host sees the run's end it may read the start and reopen the ring.
         arch::fence();
