@@ -184,6 +184,11 @@ fn tests_on_the_gpu(workspace: &Workspace) -> Result<Outcome> {
             &package.name,
             &format!("--features={}/gpu", package.name),
         ]);
+        let required = package
+            .targets
+            .iter()
+            .flat_map(|target| &target.required_features);
+        test.args(required.map(|feature| format!("--features={}/{feature}", package.name)));
     }
     passed(test.run())
 }

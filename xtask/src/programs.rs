@@ -28,6 +28,13 @@ pub fn demo(workspace: &Workspace, args: &[String]) -> Result<()> {
         .collect();
     let name = picked(name, &known)?.pop().unwrap_or("demo");
     examples.retain(|example| example.name == name);
+    // Such an example has another way to the GPU than cust, and always embeds the PTX.
+    if examples
+        .iter()
+        .any(|example| !example.required_features.is_empty())
+    {
+        tools::toolchain()?;
+    }
     for program in build(package, &examples, "dev", choose_back_end()?)? {
         Command::new(program).args(args).run()?;
     }
