@@ -1,7 +1,7 @@
 //! The kernels of the end-to-end tests in tests/. Upstream rustc, rust-cuda and the emulator all
 //! run this one source.
 #![no_std]
-#![expect(
+#![allow(
     clippy::missing_safety_doc,
     reason = "every kernel asks the same: that the device can reach what its parameters point to"
 )]
