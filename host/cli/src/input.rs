@@ -157,8 +157,13 @@ impl Entries<'_> {
         match (self.seen, self.passed) {
             (0, _) => self.tell("it holds no records"),
             (seen, 0) => self.tell(format_args!(
-                "the filters pass none of its {}",
-                counted(seen, "record")
+                "the filters pass none of its {}{}",
+                counted(seen, "record"),
+                match self.filter.has_coordinates() {
+                    true =>
+                        " (in --block and --thread, `1,3` is x,y; for a list, repeat the option)",
+                    false => "",
+                }
             )),
             _ => {}
         }

@@ -1,9 +1,18 @@
 //! Takes a record's values apart into scalars, each under a path such as `points[].x`.
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use gprint::{Array, Kind, Layout, Record, Site, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// A longer expression or name is cut in a label, as every path below it holds a copy.
+const NAME_BYTES: usize = 48;
+
+fn clipped(name: &str) -> &str {
+    let end = (0..=NAME_BYTES.min(name.len())).rfind(|&end| name.is_char_boundary(end));
+    &name[..end.unwrap_or(0)]
+}
 
 /// What a leaf says of its argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,14 +45,11 @@ pub struct Path {
     /// With `[]` for each list.
     pub label: String,
     pub in_list: bool,
-    children: Vec<Child>,
-}
-
-struct Child {
-    /// The variant that the field is of, as two may give one name to fields of different types.
-    owner: String,
-    step: String,
-    id: usize,
+    /// Each child's key and id. A field's key is a hash of its name and its variant's, as two
+    /// variants may give one name to fields of different types.
+    children: Vec<(u64, usize)>,
+    /// The child that was found last. Fields come in order, so a search starts there.
+    recent: usize,
 }
 
 /// Numbers the paths as they are met. A site has no more of them than its descriptor has types.
@@ -70,9 +76,13 @@ impl Paths {
         self.paths.extend(arguments.map(|(argument, name)| Path {
             site: known.0,
             argument,
-            label: name.to_owned(),
+            label: match (site.kind(), argument) {
+                (Kind::Save, 0) => "name".to_owned(),
+                _ => clipped(name).to_owned(),
+            },
             in_list: false,
             children: Vec::new(),
+            recent: 0,
         }));
         self.sites.push(Arc::clone(site));
         self.known.insert(Arc::clone(site), known);
@@ -99,10 +109,13 @@ impl Paths {
 
     fn child(&mut self, parent: usize, owner: &str, step: &str) -> usize {
         let (id, path) = (self.paths.len(), &mut self.paths[parent]);
-        let mut children = path.children.iter();
-        if let Some(child) = children.find(|child| child.step == step && child.owner == owner) {
-            return child.id;
+        let key = FxBuildHasher.hash_one((owner, step));
+        let mut children = (path.recent..path.children.len()).chain(0..path.recent);
+        if let Some(found) = children.find(|&child| path.children[child].0 == key) {
+            path.recent = found;
+            return path.children[found].1;
         }
+        let (owner, step) = (clipped(owner), clipped(step));
         let suffix = match (owner, step) {
             (_, "[]") => step.to_owned(),
             // What is in a `Some` goes by the option's own name.
@@ -116,13 +129,10 @@ impl Paths {
             label: path.label.clone() + &suffix,
             in_list: path.in_list || step == "[]",
             children: Vec::new(),
+            recent: 0,
             ..*path
         };
-        path.children.push(Child {
-            owner: owner.to_owned(),
-            step: step.to_owned(),
-            id,
-        });
+        path.children.push((key, id));
         self.paths.push(child);
         id
     }

@@ -11,7 +11,7 @@ use crate::input::{Dump, Pass};
 use crate::leaves::{Paths, Role, slot, type_name};
 
 const MAX_COLUMNS: usize = 2000;
-const MAX_NAME_CHARS: usize = 60;
+const MAX_NAME_CHARS: usize = 120;
 
 /// In the order in which `write_row` fills them.
 const COMMON: [(&str, &str); 17] = [

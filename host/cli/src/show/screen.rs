@@ -20,6 +20,8 @@ pub struct Style {
 pub struct Screen {
     style: Style,
     buffer: String,
+    /// The last text lacks its newline, which it gets only if more follows.
+    unfinished: bool,
 }
 
 impl Screen {
@@ -27,6 +29,7 @@ impl Screen {
         Self {
             style,
             buffer: String::new(),
+            unfinished: false,
         }
     }
 
@@ -38,6 +41,9 @@ impl Screen {
         who: Option<&str>,
         text: &str,
     ) -> io::Result<()> {
+        if std::mem::replace(&mut self.unfinished, !text.ends_with('\n')) {
+            self.buffer.push('\n');
+        }
         if let Some(dump) = dump {
             self.buffer.extend([&one_line(dump), ": "]);
         }
@@ -87,6 +93,6 @@ impl Screen {
     pub fn flush(&mut self) -> io::Result<()> {
         let written = io::stdout().write_all(self.buffer.as_bytes());
         self.buffer.clear();
-        written
+        written.and_then(|()| io::stdout().flush())
     }
 }

@@ -157,6 +157,22 @@ fn parquet_has_typed_columns() {
 }
 
 #[test]
+fn a_long_expression_keeps_what_tells_its_columns_apart() {
+    let desk = Desk::new();
+    desk.dump("run", 1, 1, || {
+        let the_elements_of_the_matrix_that_the_kernel_has_made_so_far = [1u8, 2];
+        gsave!(
+            "y",
+            the_elements_of_the_matrix_that_the_kernel_has_made_so_far
+        );
+    });
+    let csv = desk.stdout("export run -f csv");
+    let columns: Vec<_> = csv.lines().next().unwrap().split(',').collect();
+    let stem = "arg_the_elements_of_the_matrix_that_the_kernel_has_m";
+    assert_eq!(columns[17..], ["arg_name", &format!("{stem}_shape"), stem]);
+}
+
+#[test]
 fn no_file_is_lost_to_an_export() {
     let desk = Desk::new();
     desk.dump("run", 1, 2, kernel);

@@ -67,7 +67,7 @@ fn filters_as_people_type_them() {
     let show = |options: &str| desk.stdout(&format!("show run --order thread {options}"));
     for options in [
         "--launch 1 --block 1 --thread 0,1 --text x[",
-        "--launch BLUR,~twice -b 1.. -t (0,~1,~0) -i -e X[",
+        "--launch BLUR,~twice -b 1~..~2 -t (0,~1,~0) -i -e X[",
         "--launch 1-9,12 --focus global=2,1 --grep L",
         "--text L1~x[6]",
     ] {
@@ -91,6 +91,8 @@ fn filters_as_people_type_them() {
     for options in [
         "--level loud",
         "--block -1",
+        "--block 1,024",
+        "--block 1~2",
         "--thread 1,2,3,4",
         "--site 40",
         "--launch 3-1",
