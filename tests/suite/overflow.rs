@@ -55,7 +55,10 @@ fn accounts_for_all(memory: Memory, overflow: Overflow, cause: Option<LossCause>
 
 #[test]
 fn mapped_wait() {
-    shared(|| accounts_for_all(Memory::Mapped, Overflow::Wait, None));
+    // Thousands of laps, each a wait for the host, take too long in a share of the GPU's time.
+    Children::one()
+        .exclusive()
+        .run(|_| accounts_for_all(Memory::Mapped, Overflow::Wait, None));
 }
 
 #[test]

@@ -150,7 +150,10 @@ pub fn shared(test: impl FnOnce() + Send + 'static) {
     let mut is_broken = IS_BROKEN.lock().unwrap_or_else(PoisonError::into_inner);
     if *is_broken || process::is_child() {
         drop(is_broken);
-        return isolated(test);
+        return isolated(|| {
+            enter_context();
+            test();
+        });
     }
     warm_cache();
     let (running, ended) = crossbeam_channel::bounded::<()>(0);
