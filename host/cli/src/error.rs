@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use parquet::errors::ParquetError;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -53,8 +55,13 @@ impl Error {
     }
 }
 
-impl From<parquet::errors::ParquetError> for Error {
-    fn from(error: parquet::errors::ParquetError) -> Self {
-        Self::Output(io::Error::other(error))
+impl From<ParquetError> for Error {
+    fn from(error: ParquetError) -> Self {
+        Self::Output(match error {
+            ParquetError::External(cause) => cause
+                .downcast()
+                .map_or_else(io::Error::other, |cause| *cause),
+            other => io::Error::other(other),
+        })
     }
 }
