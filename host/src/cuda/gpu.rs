@@ -8,18 +8,19 @@ use std::time::{Duration, Instant};
 use gprint_wire::ring::{control, handle};
 
 use super::context::Context;
-use super::driver::{Driver, call};
+use super::cursors::{CursorCopy, Cursors};
+use super::driver::Driver;
 use super::marker::Marker;
 use super::memory::GpuMemory;
 use super::stream::StreamRef;
 use crate::event::{FaultCause, Source};
-use crate::pipeline::Outlet;
-use crate::ring::{Device, Drain, Filters, Handle, Place, Region, Ring, Shape};
+use crate::pipeline::{Outlet, spin_until};
+use crate::ring::{Device, Drain, Filters, Handle, Place, Ring, Shape};
 use crate::sink::warn;
-use crate::{Error, Memory, lock};
+use crate::{Error, lock};
 
-/// How many threads can have the cursor copied to them at once. Any more read it afterwards.
-const CURSOR_SLOTS: usize = 512;
+/// How long a copy may take before it counts as held up by a hung kernel.
+const COPY_WAIT: Duration = Duration::from_millis(500);
 /// How long a logger that is being dropped waits for kernels that log nothing.
 const QUIET_WAIT: Duration = Duration::from_secs(2);
 /// The same, once a sync has timed out.
@@ -36,8 +37,7 @@ pub(crate) struct Gpu {
     marker: Marker,
     marks_captured: AtomicBool,
     timed_out: AtomicBool,
-    cursors: Region,
-    free_cursors: Mutex<Vec<usize>>,
+    cursors: Cursors,
     memory: Arc<GpuMemory>,
 }
 
@@ -55,6 +55,7 @@ impl Gpu {
             memory.clone(),
             Arc::clone(&outlet),
         )?);
+        let cursors = Cursors::new(&*memory, ring.control_address(control::CURSOR))?;
         Ok(Self {
             context,
             drain: Drain::start(&ring)?,
@@ -64,8 +65,7 @@ impl Gpu {
             marker: Marker::new(&context)?,
             marks_captured: AtomicBool::new(false),
             timed_out: AtomicBool::new(false),
-            cursors: memory.allocate(CURSOR_SLOTS, Memory::Mapped)?,
-            free_cursors: Mutex::new((0..CURSOR_SLOTS).collect()),
+            cursors,
             memory,
         })
     }
@@ -148,40 +148,42 @@ impl Gpu {
             self.launch_marker(&driver, stream, 0)?;
         }
         // A copy that is queued behind a hung kernel could hold up those that report the hang.
-        let slot = timeout
-            .is_none()
-            .then(|| lock(&self.free_cursors).pop())
-            .flatten();
-        if let Some(slot) = slot {
-            let (to, from) = (
-                self.cursors.host[slot].as_ptr(),
-                self.ring.control_address(control::CURSOR),
-            );
-            // SAFETY: both are live words. The slot is only given back once the stream is done.
-            unsafe {
-                call!(
-                    driver,
-                    cuMemcpyDtoHAsync_v2(to.cast(), from, 8, stream.handle)
-                )
-            }?;
+        let copy = if timeout.is_none() {
+            self.cursors.copy(&driver, stream.handle)?
+        } else {
+            None
+        };
+        // Watching memory learns of a short launch's end sooner than asking the driver does.
+        spin_until(|| copy.as_ref().is_none_or(|copy| copy.arrived().is_some()));
+        if let Some(cursor) = copy.as_ref().and_then(CursorCopy::arrived) {
+            self.timed_out.store(false, Ordering::Relaxed);
+            self.ring.settle(cursor)?;
+            return stream.wait(&driver, None).map(drop);
         }
-        let mut roused = false;
-        let finished = stream.wait(&driver, timeout, |spinning| {
-            if spinning {
-                self.ring.poll();
-            } else if !std::mem::replace(&mut roused, true) {
-                self.drain.rouse();
-            }
-        })?;
+        self.drain.rouse();
+        let finished = stream.wait(&driver, timeout)?;
         self.timed_out.store(!finished, Ordering::Relaxed);
         if let Some(timeout) = timeout.filter(|_| !finished) {
-            return Err(self.ring.time_out(timeout));
+            return Err(self.time_out(timeout));
         }
-        // The wait has ordered the copy before this load.
-        let copied = slot.map(|slot| self.cursors.host[slot].load(Ordering::Relaxed));
-        lock(&self.free_cursors).extend(slot);
+        let copied = copy.as_ref().and_then(CursorCopy::arrived);
         self.ring
             .settle(copied.map_or_else(|| self.ring.cursor(), Ok)?)
+    }
+
+    /// Streams share a few hardware queues, so the user's copies that wait behind the hung kernel
+    /// can hold up ours for ever. One that is only watched finds that out.
+    fn time_out(&self, waited: Duration) -> Error {
+        let probe = self
+            .context
+            .enter()
+            .and_then(|driver| self.cursors.copy(&driver, self.memory.stream()));
+        let start = Instant::now();
+        let has_arrived = || matches!(&probe, Ok(Some(copy)) if copy.arrived().is_some());
+        while !has_arrived() && start.elapsed() < COPY_WAIT {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        self.ring.time_out(waited, has_arrived())
     }
 
     pub(crate) fn flush(&self) -> Result<(), Error> {
@@ -268,7 +270,7 @@ impl Gpu {
                 .and(self.flush()),
             Ok(false) => {
                 if !self.timed_out.load(Ordering::Relaxed) {
-                    self.ring.time_out(QUIET_WAIT);
+                    self.time_out(QUIET_WAIT);
                     warn(
                         "the logger was dropped meanwhile, so whatever that kernel logs from now on is lost; sync first",
                     );

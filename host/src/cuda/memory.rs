@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use super::context::{Context, Owned, Resource};
-use super::driver::call;
+use super::driver::{Handle, call};
 use crate::ring::{Device, HostWords, Region};
 use crate::{Error, Memory};
 
@@ -27,6 +27,10 @@ impl GpuMemory {
             context,
             stream: Owned::new(context, Resource::Stream, stream.expose_provenance() as u64),
         })
+    }
+
+    pub(super) fn stream(&self) -> Handle {
+        self.stream.handle()
     }
 }
 

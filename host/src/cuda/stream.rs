@@ -56,15 +56,13 @@ impl StreamRef<'_> {
         }
     }
 
-    /// Whether the stream finished in time. At first this spins and calls `meanwhile`, which lets a
-    /// short launch's lines be written while its end is still on its way.
-    pub(super) fn wait(
-        self,
-        driver: &Driver,
-        timeout: Option<Duration>,
-        mut meanwhile: impl FnMut(bool),
-    ) -> Result<bool, Error> {
+    /// Whether the stream finished in time.
+    pub(super) fn wait(self, driver: &Driver, timeout: Option<Duration>) -> Result<bool, Error> {
         const POLL: Duration = Duration::from_micros(100);
+        let Some(timeout) = timeout else {
+            // SAFETY: the stream is alive.
+            return unsafe { call!(driver, cuStreamSynchronize(self.handle)) }.map(|()| true);
+        };
         let start = Instant::now();
         loop {
             // SAFETY: the stream is alive.
@@ -72,17 +70,10 @@ impl StreamRef<'_> {
             if state != Code::NOT_READY {
                 return state.check("cuStreamQuery").map(|()| true);
             }
-            let waited = start.elapsed();
-            meanwhile(waited < SPIN);
-            match timeout {
-                _ if waited < SPIN => {}
-                None => {
-                    // SAFETY: the stream is alive.
-                    return unsafe { call!(driver, cuStreamSynchronize(self.handle)) }
-                        .map(|()| true);
-                }
-                Some(timeout) if waited >= timeout => return Ok(false),
-                Some(_) => std::thread::sleep(POLL),
+            match start.elapsed() {
+                waited if waited >= timeout => return Ok(false),
+                waited if waited >= SPIN => std::thread::sleep(POLL),
+                _ => {}
             }
         }
     }
@@ -91,6 +82,6 @@ impl StreamRef<'_> {
     pub(crate) fn wait_unlogged(self, timeout: Option<Duration>) -> Result<bool, Error> {
         let driver = self.context()?.enter()?;
         self.refuse_if_capturing(&driver)?;
-        self.wait(&driver, timeout, |_| {})
+        self.wait(&driver, timeout)
     }
 }

@@ -174,7 +174,7 @@ impl Emulator {
             if let Some(timeout) = running.launch.timeout
                 && done.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout)
             {
-                running.end(Ending::Error(self.ring.time_out(timeout)));
+                running.end(Ending::Error(self.ring.time_out(timeout, true)));
             }
         });
     }

@@ -278,7 +278,7 @@ impl Outlet {
 }
 
 /// Spins for at most [`SPIN`].
-fn spin_until(is_ready: impl Fn() -> bool) {
+pub(crate) fn spin_until(is_ready: impl Fn() -> bool) {
     let start = Instant::now();
     while !is_ready() && start.elapsed() < SPIN {
         std::hint::spin_loop();

@@ -63,6 +63,14 @@ impl Reader {
         self.words.host.len() as u64
     }
 
+    fn snapshot(&self) -> Vec<AtomicU64> {
+        self.words
+            .host
+            .iter()
+            .map(|word| word.load(Ordering::Relaxed).into())
+            .collect()
+    }
+
     /// What has not been read, and can't have been overwritten, if the newest batch ends at `end`.
     fn last_lap(&self, end: u64) -> Range<u64> {
         self.tail.max(end.saturating_sub(self.capacity()))..end
@@ -71,7 +79,7 @@ impl Reader {
 
 impl Ring {
     /// Sends on what is ready, unless another thread is reading.
-    pub(crate) fn poll(&self) -> Step {
+    pub(super) fn poll(&self) -> Step {
         if !self.is_live() || self.readers_waiting.load(Ordering::Relaxed) > 0 {
             return Step::Nothing;
         }
@@ -183,8 +191,8 @@ impl Ring {
         self.read_until(reader, cursor)?;
         if reader.counting || self.has_budgets() {
             let counters = self.read_counters()?;
-            self.report_counter(reader, &counters, control::TALLY, self.drop_cause())?;
-            self.report_counter(reader, &counters, control::HELD, LossCause::Limit)?;
+            self.report_counter(reader, &counters, control::TALLY, self.drop_cause(), true)?;
+            self.report_counter(reader, &counters, control::HELD, LossCause::Limit, true)?;
         }
         if reader.closed {
             self.open_at(reader.tail, reader.words.host.len())?;
@@ -280,17 +288,10 @@ impl Ring {
         self.fetch(reader, range.clone())?;
         // A kernel that is still writing would outrun the sinks, so then read from a quick copy.
         let is_racing = self.memory == Memory::Mapped && self.cursor()? != range.end;
-        let copy = is_racing.then(|| {
-            reader
-                .words
-                .host
-                .iter()
-                .map(|word| word.load(Ordering::Relaxed).into())
-                .collect::<Vec<_>>()
-        });
+        let copy = is_racing.then(|| reader.snapshot());
         self.salvage(reader, range, copy.as_deref())?;
         self.report_overwritten(reader, &counters, true)?;
-        self.report_counter(reader, &counters, control::HELD, LossCause::Limit)
+        self.report_counter(reader, &counters, control::HELD, LossCause::Limit, true)
     }
 
     fn report_overwritten(
@@ -344,18 +345,19 @@ impl Ring {
         counters: &[u64],
         counter: usize,
         cause: LossCause,
+        exact: bool,
     ) -> Result<(), Error> {
         let places = self.growth(reader, counters, counter);
         self.report(
             cause,
             places.iter().map(|place| place.1).sum(),
-            true,
+            exact,
             places,
         )?;
         reader.reported.resize(counters.len(), 0);
         (counter..counters.len())
             .step_by(2)
-            .for_each(|index| reader.reported[index] = counters[index]);
+            .for_each(|index| reader.reported[index] = counters[index].max(reader.reported[index]));
         Ok(())
     }
 
@@ -379,16 +381,42 @@ impl Ring {
     }
 
     /// A launch is still running: delivers what it has logged, and reports where it is.
-    pub(crate) fn time_out(&self, waited: Duration) -> Error {
-        match self
-            .cursor()
-            .and_then(|cursor| self.catch_up(&mut self.reader(), cursor))
-        {
+    /// Without `can_copy`, it makes do with what is in host memory.
+    pub(crate) fn time_out(&self, waited: Duration, can_copy: bool) -> Error {
+        let read = if can_copy {
+            self.cursor()
+                .and_then(|cursor| self.catch_up(&mut self.reader(), cursor))
+        } else {
+            self.read_without_copies(&mut self.reader())
+        };
+        match read {
             Ok(()) | Err(Error::SinkStuck { .. }) => {}
             Err(error) => return error,
         }
         self.outlet
             .deliver_fault(self.fault_event(FaultCause::Timeout(waited), false))
+    }
+
+    /// The counts are lower bounds. A later sync reports the rest.
+    fn read_without_copies(&self, reader: &mut Reader) -> Result<(), Error> {
+        let counters = self.mirrored_counters();
+        if self.memory == Memory::Device {
+            crate::sink::warn(
+                "the ring can't be read while other copies wait behind the hung kernel; set GPRINT_MEMORY=mapped",
+            );
+            Ok(())
+        } else if self.overflow == Overflow::KeepLast {
+            let copy = reader.snapshot();
+            let range = reader.last_lap(scan::newest_end(&copy, reader.tail));
+            self.salvage(reader, range, Some(&copy))?;
+            self.report_overwritten(reader, &counters, false)
+        } else {
+            let (lap, mut watch) = (reader.tail + reader.capacity(), self.outlet.watch());
+            while reader.tail < lap && !matches!(self.step(reader), Step::Nothing) {
+                watch.check()?;
+            }
+            self.report_counter(reader, &counters, control::TALLY, self.drop_cause(), false)
+        }
     }
 
     /// No thread of the device will run again: delivers all that can be had, and reports the fault.
