@@ -27,6 +27,8 @@ mod panics;
 use std::fmt;
 
 pub(crate) use launch::{Emulator, Launch};
+#[cfg(test)]
+pub(crate) use memory::HostDevice;
 
 use crate::sink::Capture;
 use crate::{Dim, Error, Logger, Order};

@@ -127,7 +127,6 @@ pub(super) struct Salvage {
     pub(super) gaps: u64,
     /// Records whose last fragment was taken.
     pub(super) records: u64,
-    in_gap: bool,
 }
 
 impl Salvage {
@@ -136,21 +135,29 @@ impl Salvage {
             rest: range,
             gaps: 0,
             records: 0,
-            in_gap: false,
         }
     }
 
-    /// Appends up to a chunk.
-    pub(super) fn take(&mut self, ring: &[AtomicU64], out: &mut Vec<u64>) {
+    /// Puts up to a chunk of adjoining batches in the empty `out`. Says whether a gap came first.
+    pub(super) fn take(&mut self, ring: &[AtomicU64], out: &mut Vec<u64>) -> bool {
+        let mut skipped = false;
         while out.len() < CHUNK_WORDS && !self.rest.is_empty() {
-            let batch = take_batch(ring, offset(ring, self.rest.start), self.rest.start, out);
-            self.rest.start += batch.map_or(ALIGN_WORDS, |header| header.batch_words()) as u64;
-            self.gaps += u64::from(self.in_gap && batch.is_some());
-            self.in_gap = batch.is_none();
-            self.records += batch
-                .filter(|header| !header.has_more())
-                .map_or(0, |header| header.lane_count() as u64);
+            match take_batch(ring, offset(ring, self.rest.start), self.rest.start, out) {
+                Some(header) => {
+                    self.rest.start += header.batch_words() as u64;
+                    if !header.has_more() {
+                        self.records += header.lane_count() as u64;
+                    }
+                }
+                None if out.is_empty() => {
+                    self.rest.start += ALIGN_WORDS as u64;
+                    skipped = true;
+                }
+                None => break,
+            }
         }
+        self.gaps += u64::from(skipped && !out.is_empty());
+        skipped
     }
 }
 

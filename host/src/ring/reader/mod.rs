@@ -1,0 +1,230 @@
+//! Reading a ring: as kernels run, and up to a cursor at a sync.
+
+mod faults;
+mod losses;
+mod salvage;
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use gprint_wire::ring::{control, mailbox};
+
+use super::Ring;
+use super::memory::{Region, Remote};
+use super::scan::{self, CHUNK_WORDS};
+use crate::event::Event;
+use crate::{Error, Fault, LossCause, Memory, Overflow};
+
+pub(crate) enum Step {
+    /// Batches were taken, and more are likely.
+    Plenty,
+    Some,
+    Nothing,
+    /// The output thread has no room.
+    Blocked,
+}
+
+pub(super) struct Reader {
+    words: Region,
+    /// All below this has been sent on, or is accounted for.
+    tail: u64,
+    /// The tail has passed a run of dropped reservations, and the ring is still to be reopened.
+    closed: bool,
+    /// Whether a tally on the device may have moved. A writer can count after the sync that
+    /// reopened the ring, so this stays set.
+    counting: bool,
+    /// Each counter as it was last reported, in the device's layout.
+    reported: Vec<u64>,
+    /// Under `KeepLast`, the records that have been delivered or reported lost.
+    accounted: u64,
+    /// A context does not recover from a fault, so every later sync returns it.
+    fault: Option<Fault>,
+}
+
+impl Reader {
+    pub(super) fn new(words: Region, tail: u64) -> Self {
+        Self {
+            words,
+            tail,
+            closed: false,
+            counting: false,
+            reported: Vec::new(),
+            accounted: 0,
+            fault: None,
+        }
+    }
+
+    pub(super) fn tail(&self) -> u64 {
+        self.tail
+    }
+
+    pub(super) fn replace_words(&mut self, words: Region) -> Region {
+        std::mem::replace(&mut self.words, words)
+    }
+
+    fn capacity(&self) -> u64 {
+        self.words.host.len() as u64
+    }
+
+    fn snapshot(&self) -> Vec<AtomicU64> {
+        self.words
+            .host
+            .iter()
+            .map(|word| word.load(Ordering::Relaxed).into())
+            .collect()
+    }
+
+    /// What has not been read, and can't have been overwritten, if the newest batch ends at `end`.
+    fn last_lap(&self, end: u64) -> Range<u64> {
+        self.tail.max(end.saturating_sub(self.capacity()))..end
+    }
+}
+
+impl Ring {
+    /// Sends on what is ready, unless another thread is reading.
+    pub(super) fn poll(&self) -> Step {
+        if !self.is_live() || self.readers_waiting.load(Ordering::Relaxed) > 0 {
+            return Step::Nothing;
+        }
+        self.reader.try_lock().map_or(Step::Nothing, |mut reader| {
+            if reader.fault.is_some() {
+                Step::Nothing
+            } else {
+                self.step(&mut reader)
+            }
+        })
+    }
+
+    fn advance(&self, reader: &mut Reader, tail: u64) {
+        reader.tail = tail;
+        self.publish_tail(tail);
+    }
+
+    fn empty_buffer(&self) -> Vec<u64> {
+        let mut words = self.outlet.words().take();
+        words.clear();
+        words
+    }
+
+    /// The tail moves only once the output thread has the chunk, so a blocked step loses nothing.
+    fn step(&self, reader: &mut Reader) -> Step {
+        let mut words = self.empty_buffer();
+        let end = scan::take_run(&reader.words.host, reader.tail, &mut words);
+        if words.is_empty() {
+            self.outlet.words().give(words);
+            return self.skip_dropped_run(reader);
+        }
+        let plenty = words.len() >= CHUNK_WORDS.min(reader.words.host.len() / 4);
+        if !self.outlet.offer(Event::Batches {
+            source: self.source,
+            words,
+        }) {
+            return Step::Blocked;
+        }
+        self.advance(reader, end);
+        if plenty { Step::Plenty } else { Step::Some }
+    }
+
+    /// The run that the last closing dropped, if the tail has yet to pass it.
+    fn dropped_run(&self, reader: &Reader) -> Option<Range<u64>> {
+        // Acquire pairs with the fence that the closing writer puts between the start and the end.
+        let end = self.mailbox.host[mailbox::RUN_END].load(Ordering::Acquire);
+        (end > reader.tail)
+            .then(|| self.mailbox.host[mailbox::RUN_START].load(Ordering::Relaxed)..end)
+    }
+
+    fn skip_dropped_run(&self, reader: &mut Reader) -> Step {
+        let Some(run) = self
+            .dropped_run(reader)
+            .filter(|run| run.start <= reader.tail)
+        else {
+            return Step::Nothing;
+        };
+        if !self.outlet.offer(Event::Gap {
+            source: self.source,
+        }) {
+            return Step::Blocked;
+        }
+        self.advance(reader, run.end);
+        (reader.closed, reader.counting) = (true, true);
+        Step::Some
+    }
+
+    /// Brings the host's copy of a device ring up to date, for at most a lap from `range.start`.
+    fn fetch(&self, reader: &Reader, range: Range<u64>) -> Result<(), Error> {
+        if self.memory == Memory::Mapped || range.is_empty() {
+            return Ok(());
+        }
+        let (start, len) = (
+            range.start % reader.capacity(),
+            (range.end - range.start).min(reader.capacity()),
+        );
+        let before_wrap = len.min(reader.capacity() - start);
+        let ring = Remote(&*self.device, &reader.words);
+        ring.fetch(start as usize, before_wrap as usize)?;
+        ring.fetch(0, (len - before_wrap) as usize).map(drop)
+    }
+
+    /// Delivers everything that was reserved before `cursor` was read, with the counts of what was
+    /// not, and ends the launches. The ring is open afterwards.
+    pub(crate) fn settle(&self, cursor: u64) -> Result<(), Error> {
+        self.catch_up(&mut self.reader(), cursor)?;
+        self.outlet.deliver(Event::Sync {
+            source: self.source,
+        })
+    }
+
+    fn catch_up(&self, reader: &mut Reader, cursor: u64) -> Result<(), Error> {
+        if let Some(fault) = &reader.fault {
+            return Err(Error::Fault(fault.clone()));
+        }
+        if self.overflow == Overflow::KeepLast {
+            return self.read_last_lap(reader);
+        }
+        // Another thread's sync may have reopened the ring since. None can while we hold the reader.
+        let cursor = if cursor & control::CURSOR_CLOSED == 0 {
+            cursor
+        } else {
+            self.cursor()?
+        };
+        self.read_until(reader, cursor)?;
+        if reader.counting || self.has_budgets() {
+            let counters = self.read_counters()?;
+            self.report_counter(reader, &counters, control::TALLY, self.drop_cause(), true)?;
+            self.report_counter(reader, &counters, control::HELD, LossCause::Limit, true)?;
+        }
+        if reader.closed {
+            self.open_at(reader.tail, reader.words.host.len())?;
+            reader.closed = false;
+        }
+        Ok(())
+    }
+
+    /// A closed cursor is above every position, so then this reads until it passes the dropped run.
+    fn read_until(&self, reader: &mut Reader, cursor: u64) -> Result<(), Error> {
+        /// How long to spin for another stream's unfinished batch before asking after the device.
+        const PROMPT: Duration = Duration::from_millis(2);
+        let (mut watch, mut waiting_since) = (self.outlet.watch(), None);
+        self.fetch(reader, reader.tail..cursor)?;
+        while reader.tail < cursor && !reader.closed {
+            match self.step(reader) {
+                Step::Plenty | Step::Some => waiting_since = None,
+                Step::Blocked => watch.check()?,
+                Step::Nothing => {
+                    let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
+                    if waited > self.outlet.patience.max(Duration::from_secs(1)) {
+                        return self.give_up_on_gaps(reader, cursor);
+                    } else if waited > PROMPT {
+                        // This fails if the writer has died of a fault.
+                        self.cursor()?;
+                        std::thread::sleep(PROMPT);
+                    }
+                    std::thread::yield_now();
+                    self.fetch(reader, reader.tail..cursor)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,102 @@
+//! The real writer against the real reader, on plain threads that a thread sanitizer can follow.
+
+mod damage;
+mod rig;
+
+use std::thread;
+
+use gprint_wire::ring::handle;
+
+use super::Drain;
+use crate::{LossCause, Memory, Overflow};
+use rig::{RING_WORDS, Random, Rig, SHORT_WORDS, WRITERS};
+
+const RECORDS: u64 = 1200;
+/// More than a ring can hold, of any records.
+const OVERFULL: u64 = RING_WORDS as u64 / 8;
+
+/// Each writer is a stream: it writes bursts of short and long records, and syncs after each while
+/// the others go on. Every record is accounted for by the first sync after its call returns.
+fn stress(rig: &Rig) {
+    thread::scope(|scope| {
+        for writer in 0..WRITERS {
+            scope.spawn(move || {
+                let (mut random, mut next) = (Random(writer as u64), 0);
+                while next < RECORDS {
+                    let end = RECORDS.min(next + 1 + random.below(3 * OVERFULL));
+                    rig.write(writer, next..end, |_| random.below(6) == 0);
+                    next = end;
+                    let written = rig.written();
+                    rig.sync();
+                    assert!(rig.ledger().accounted() >= written);
+                }
+            });
+        }
+    });
+    let ledger = rig.ledger();
+    assert_eq!(ledger.accounted(), WRITERS as u64 * RECORDS);
+    assert!(ledger.losses.iter().all(|loss| loss.is_exact()));
+    assert!(
+        ledger.delivered() > OVERFULL,
+        "the ring was never used again"
+    );
+}
+
+/// A long record is incomplete if batches went missing between two of its fragments.
+fn assert_lost_only_to(rig: &Rig, cause: LossCause) {
+    for loss in &rig.ledger().losses {
+        assert!([cause, LossCause::Incomplete].contains(&loss.cause()));
+    }
+}
+
+#[test]
+fn waiting_writers_lose_nothing_over_many_laps() {
+    let rig = Rig::new(Memory::Mapped, Overflow::Wait);
+    let _drain = Drain::start(&rig.ring).unwrap();
+    stress(&rig);
+    assert_eq!(rig.ledger().delivered(), WRITERS as u64 * RECORDS);
+    assert!(rig.ring.cursor().unwrap() > 100 * RING_WORDS as u64);
+}
+
+#[test]
+fn a_ring_closes_and_reopens_under_a_live_drain() {
+    let rig = Rig::new(Memory::Mapped, Overflow::KeepFirst);
+    let _drain = Drain::start(&rig.ring).unwrap();
+    stress(&rig);
+    assert_lost_only_to(&rig, LossCause::RingFull);
+}
+
+#[test]
+fn every_loss_is_counted_once_while_other_streams_write_and_sync() {
+    for (memory, overflow, cause) in [
+        (Memory::Mapped, Overflow::Wait, LossCause::Stalled),
+        (Memory::Mapped, Overflow::KeepFirst, LossCause::RingFull),
+        (Memory::Mapped, Overflow::KeepLast, LossCause::Overwritten),
+        (Memory::Device, Overflow::Wait, LossCause::DeviceRingFull),
+        (Memory::Device, Overflow::KeepLast, LossCause::Overwritten),
+    ] {
+        // With no drain thread, a writer that waits runs out of patience.
+        let mut rig = Rig::new(memory, overflow);
+        rig.handle[handle::PATIENCE] = rig.handle[handle::PATIENCE].min(2);
+        stress(&rig);
+        assert_lost_only_to(&rig, cause);
+        assert!(!rig.ledger().losses.is_empty());
+    }
+}
+
+#[test]
+fn a_full_ring_keeps_exactly_the_first_or_the_last() {
+    let held = (RING_WORDS / SHORT_WORDS) as u64;
+    for memory in [Memory::Mapped, Memory::Device] {
+        for (overflow, skipped) in [(Overflow::KeepFirst, 0), (Overflow::KeepLast, 500 - held)] {
+            let (rig, mut kept) = (Rig::new(memory, overflow), Vec::new());
+            for start in [0, 500, 1000] {
+                rig.write(0, start..start + 500, |_| false);
+                rig.sync();
+                kept.extend(start + skipped..start + skipped + held);
+                assert_eq!(rig.ledger().numbers[0], kept);
+                assert_eq!(rig.ledger().accounted(), start + 500);
+            }
+        }
+    }
+}
