@@ -328,8 +328,8 @@ impl Logger {
         drop(state);
         // SAFETY: the caller's promise.
         let outcome = unsafe { emulator.run(launch, kernel) };
-        // A fault ends its ring, as it ends a GPU's context. The next emulation gets a new one.
-        if !matches!(outcome, Err(Error::Fault(_))) {
+        // A launch that ends early ends its ring, as a fault ends a GPU's context.
+        if !emulator.is_spent() {
             lock(&self.state).idle_emulators.push(emulator);
         }
         outcome

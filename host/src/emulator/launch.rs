@@ -73,6 +73,8 @@ pub(crate) struct Emulator {
     outlet: Arc<Outlet>,
     /// A sync has failed, so there may be more to deliver. Only its owner touches it.
     unsettled: AtomicBool,
+    /// A launch ended early, and may have left batches half written. Only its owner touches it.
+    spent: AtomicBool,
 }
 
 struct SharedKernel<'a>(&'a dyn Fn());
@@ -93,11 +95,16 @@ impl Emulator {
             ring,
             outlet,
             unsettled: AtomicBool::new(false),
+            spent: AtomicBool::new(false),
         })
     }
 
     pub(crate) fn ring(&self) -> &Ring {
         &self.ring
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.spent.load(Ordering::Relaxed)
     }
 
     /// Delivers what a failed sync left.
@@ -133,6 +140,7 @@ impl Emulator {
         self.drain.rouse();
         self.run_blocks(&running, &SharedKernel(kernel));
         let ending = lock(&running.ending).take();
+        self.spent.store(ending.is_some(), Ordering::Relaxed);
         match ending {
             None => self.settle(),
             Some(Ending::Fault(cause)) => Err(self.ring.crash(cause)),

@@ -59,7 +59,7 @@ impl Slots {
     pub(super) fn write(&mut self, Rendered { chunk, texts }: &Rendered) {
         self.guarded(|index, slot, shared| {
             if let (Slot::Console(console), Some(text)) = (&mut *slot, &texts[index])
-                && console.write_rendered(text)?
+                && write_in_pieces(console, text, shared)?
             {
                 return console.flush();
             }
@@ -103,6 +103,22 @@ impl Slots {
             }
             self.shared.note_progress();
         }
+    }
+}
+
+/// As [`Console::write_rendered`], but a slow terminal or pipe shows progress on the way.
+fn write_in_pieces(console: &mut Console, mut text: &str, shared: &Shared) -> io::Result<bool> {
+    const PIECE_BYTES: usize = 64 << 10;
+    loop {
+        let beyond = text.as_bytes().get(PIECE_BYTES..).unwrap_or_default();
+        let end = memchr::memchr(b'\n', beyond).map_or(text.len(), |at| PIECE_BYTES + at + 1);
+        // It takes either every piece or none.
+        let taken = console.write_rendered(&text[..end])?;
+        text = &text[end..];
+        if !taken || text.is_empty() {
+            return Ok(taken);
+        }
+        shared.note_progress();
     }
 }
 
