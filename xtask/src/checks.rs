@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use crate::process::{Run, cargo};
 use crate::workspace::{Package, Workspace};
-use crate::{driver, package, picked, ptx, tools};
+use crate::{driver, model, package, picked, ptx, tools};
 
 enum Outcome {
     Passed,
@@ -16,13 +16,14 @@ enum Outcome {
 
 type Check = fn(&Workspace) -> Result<Outcome>;
 
-const CHECKS: [(&str, Check); 9] = [
+const CHECKS: [(&str, Check); 10] = [
     ("fmt", |_| passed(cargo("fmt --all --check").run())),
     ("clippy", |_| passed(clippy())),
     ("features", |workspace| passed(each_feature(workspace))),
     ("nvptx", |workspace| passed(clippy_for_the_gpu(workspace))),
     ("doc", |workspace| passed(rustdoc(workspace))),
     ("unit", |workspace| passed(tests_without_cuda(workspace))),
+    ("model", ring_model),
     ("ptx", |workspace| passed(kernel_builds(workspace))),
     ("gpu", tests_on_the_gpu),
     ("package", |workspace| passed(package::check(workspace))),
@@ -159,6 +160,15 @@ fn tests_without_cuda(workspace: &Workspace) -> Result<()> {
     cargo("test --workspace --no-fail-fast")
         .args(workspace.published().flat_map(library_features))
         .run()
+}
+
+fn ring_model(workspace: &Workspace) -> Result<Outcome> {
+    match tools::spin()? {
+        Some(spin) => passed(model::check(workspace, &spin)),
+        None => Ok(Outcome::Skipped(
+            "the Spin model checker is not on the PATH, and apt could not fetch it",
+        )),
+    }
 }
 
 fn kernel_builds(workspace: &Workspace) -> Result<()> {

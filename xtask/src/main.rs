@@ -4,6 +4,7 @@ mod bundle;
 mod checks;
 mod compiled_out;
 mod driver;
+mod model;
 mod package;
 mod process;
 mod programs;
@@ -22,7 +23,8 @@ const USAGE: &str = "\
 Usage: cargo xtask <command>
 
   demo [EXAMPLE] [ARGS]   Run an example: on the GPU if there is one, else on the emulator
-  test [CHECK]...         Run all checks, or some of: fmt clippy features nvptx doc unit ptx gpu package
+  test [CHECK]...         Run all checks, or some of: fmt clippy features nvptx doc unit model
+                          ptx gpu package
   ptx [CRATE]...          Compile the kernel crates to target/ptx, and assemble them with ptxas
   bench [ARGS]            Run the benchmarks
   bundle [PART]...        Gather binaries in ./bundle for a GPU machine without Rust. Takes all

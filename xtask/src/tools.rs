@@ -117,6 +117,50 @@ pub fn for_gpu_feature() -> Result<()> {
     Ok(())
 }
 
+/// The Spin model checker: the one on the PATH, or else Debian's, unpacked in the cache.
+pub fn spin() -> Result<Option<PathBuf>> {
+    // Other programs have the same name, conda-forge's among them.
+    let is_spin = |program: &PathBuf| {
+        let version = Command::new(program).arg("-V").output();
+        version.is_ok_and(|version| version.stdout.starts_with(b"Spin Version"))
+    };
+    if let Some(spin) = on_path("spin").filter(is_spin) {
+        return Ok(Some(spin));
+    }
+    let folder = cache()?.join("spin");
+    let spin = folder.join("usr/bin/spin");
+    if !is_spin(&spin)
+        && let Err(error) = unpack_debian_package("spin", &folder)
+    {
+        eprintln!("{error:#}");
+    }
+    Ok(Some(spin).filter(is_spin))
+}
+
+/// apt gets lists of its own in `folder`, so this needs no root and leaves the system as it is.
+fn unpack_debian_package(name: &str, folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder.join("lists/partial"))?;
+    for args in [&["update"][..], &["download", name]] {
+        Command::new("apt-get")
+            .arg("-qq")
+            .arg(format!("-oDir::State::Lists={}/lists", folder.display()))
+            .arg(format!("-oDir::Cache={}", folder.display()))
+            .args(args)
+            .current_dir(folder)
+            .run()?;
+    }
+    for entry in fs::read_dir(folder)? {
+        let path = entry?.path();
+        if path.extension().is_some_and(|extension| extension == "deb") {
+            Command::new("dpkg-deb")
+                .arg("--extract")
+                .args([&path, folder])
+                .run()?;
+        }
+    }
+    Ok(fs::remove_dir_all(folder.join("lists"))?)
+}
+
 /// An environment of conda-forge packages in the cache, made unless it is there. `None` if that
 /// would take micromamba and there is none.
 fn conda_environment(name: &str, packages: &[String]) -> Result<Option<PathBuf>> {

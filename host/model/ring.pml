@@ -1,0 +1,186 @@
+/*
+ * The ring protocol under Wait and KeepFirst: device/src/writer/room.rs against
+ * host/src/ring/reader. Each access to shared memory is a step of its own, and memory is
+ * sequentially consistent. A slot stands for a cache line, and holds the position last written
+ * there; the checksum is modelled by taking a batch only when all of its slots match.
+ *
+ * Each writer is a stream: it logs RECORDS records, and then syncs while the others go on.
+ * PLANTED picks a bug that the checker must find.
+ */
+
+#ifndef WRITERS
+#define WRITERS 2
+#endif
+#ifndef RECORDS
+#define RECORDS 2
+#endif
+#ifndef RING
+#define RING 2
+#endif
+/* Whether a drain thread runs. A ring in device memory has none. */
+#ifndef DRAIN
+#define DRAIN 1
+#endif
+/* Whether the head may give up. If it never does, nothing may be lost. */
+#ifndef GIVES_UP
+#define GIVES_UP 1
+#endif
+#ifndef PLANTED
+#define PLANTED 0
+#endif
+
+#define NO_LOWER_BOUND 1
+#define CURSOR_REOPENED_FIRST 2
+#define STALE_CLOSED_CURSOR 3
+#define LIMIT_TOO_FAR 4
+#define END_BEFORE_START 5
+
+#define fits(limit) \
+    (start + size <= limit && (limit - start - size < RING || PLANTED == NO_LOWER_BOUND))
+#define whole_batch \
+    (slot[tail % RING] == tail && length[tail % RING] > 0 && \
+     (length[tail % RING] == 1 || slot[(tail + 1) % RING] == tail + 1))
+#define at_dropped_run (run_end > tail && run_start <= tail)
+
+/* The control block. */
+byte cursor = RING, limit = 2 * RING, tally;
+bool cursor_closed, limit_closed;
+/* The mailbox. */
+byte tail = RING, run_start, run_end;
+/* The ring. A batch's first slot has its length and its writer. */
+byte slot[RING], length[RING], author[RING];
+/* The reader, and its lock. */
+bool locked, closed, counting;
+byte reported;
+/* What the checks need. */
+byte delivered[WRITERS], dropped[WRITERS], finished;
+
+inline put(position, batch_length) {
+    atomic {
+        /* Neither an unread slot, nor one that the reader has passed, is written. */
+        assert(slot[(position) % RING] < tail && position >= tail);
+        slot[(position) % RING] = position;
+        length[(position) % RING] = batch_length;
+        author[(position) % RING] = me
+    }
+}
+
+inline take_batch() {
+    delivered[author[tail % RING]]++;
+    tail = tail + length[tail % RING]
+}
+
+inline skip_dropped_run() {
+    tail = run_end;
+    closed = true;
+    counting = true
+}
+
+inline close() {
+    limit_closed = true;
+#if PLANTED != END_BEFORE_START
+    run_start = start;
+#endif
+    atomic { seen = cursor; cursor_closed = true }
+    run_end = seen;
+#if PLANTED == END_BEFORE_START
+    run_start = start;
+#endif
+}
+
+/* A spin is a step that blocks until it would see a change, so a livelock shows as a deadlock. */
+inline wait() {
+    do
+    :: atomic { limit_closed || limit >= start + size -> granted = fits(limit) }
+       break
+    :: atomic { !limit_closed && start <= limit && limit < start + size -> seen = limit }
+       if
+       :: atomic { tail + RING > seen -> seen = tail + RING + (PLANTED == LIMIT_TOO_FAR) }
+          atomic { limit = seen; limit_closed = false; seen = 0 }
+       :: GIVES_UP && tail + RING <= seen -> close(); break
+       fi
+    od
+}
+
+inline log() {
+    atomic { seen = limit; if :: size = 1 :: size = 2 fi }
+    atomic {
+        start = cursor;
+        is_void = cursor_closed;
+        cursor = cursor + size;
+        granted = !is_void && fits(seen);
+        seen = 0
+    }
+    if
+    :: !granted && !is_void -> wait()
+    :: else
+    fi;
+    if
+    :: granted ->
+       put(start, size);
+       if
+       :: size == 2 -> put(start + 1, 0)
+       :: else
+       fi
+    :: else -> atomic { tally++; dropped[me]++ }
+    fi;
+    atomic { start = 0; size = 0; seen = 0; granted = false; is_void = false; count++ }
+}
+
+inline reopen() {
+#if PLANTED == CURSOR_REOPENED_FIRST
+    atomic { cursor = tail; cursor_closed = false }
+#endif
+    atomic { limit = tail + RING; limit_closed = false }
+#if PLANTED != CURSOR_REOPENED_FIRST
+    atomic { cursor = tail; cursor_closed = false }
+#endif
+    closed = false
+}
+
+inline sync() {
+    atomic { seen = cursor; is_void = cursor_closed }
+    atomic { !locked -> locked = true }
+    if
+    :: is_void && PLANTED != STALE_CLOSED_CURSOR -> atomic { seen = cursor; is_void = cursor_closed }
+    :: else
+    fi;
+    do
+    :: closed || !is_void && tail >= seen -> break
+    :: atomic { !closed && (is_void || tail < seen) && whole_batch -> take_batch() }
+    :: atomic { !closed && (is_void || tail < seen) && at_dropped_run -> skip_dropped_run() }
+    od;
+    atomic { reported = (counting -> tally : reported); seen = 0; is_void = false }
+    if
+    :: closed -> reopen()
+    :: else
+    fi;
+    atomic {
+        /* The stream's records have each been delivered or reported, and none both. */
+        assert(delivered[me] + dropped[me] == RECORDS && reported >= dropped[me]);
+        assert(GIVES_UP || dropped[me] == 0);
+        finished++;
+        /* The last sync leaves the ring empty and open, and every loss reported. */
+        assert(finished < WRITERS ||
+               reported == tally && cursor == tail && !cursor_closed && !limit_closed);
+        locked = false
+    }
+}
+
+active [WRITERS] proctype writer() {
+    byte me = _pid, count, start, size, seen;
+    bool granted, is_void;
+    do
+    :: count < RECORDS -> log()
+    :: else -> break
+    od;
+    sync()
+}
+
+active proctype drain() {
+end:
+    do
+    :: atomic { DRAIN && !locked && whole_batch -> take_batch() }
+    :: atomic { DRAIN && !locked && at_dropped_run -> skip_dropped_run() }
+    od
+}

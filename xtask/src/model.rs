@@ -1,0 +1,67 @@
+//! Checks the model of the ring protocol with Spin.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::process::Run;
+use crate::workspace::Workspace;
+
+/// Settings under which every interleaving must be free of errors.
+const SOUND: [&str; 4] = [
+    "-DWRITERS=2 -DRECORDS=2 -DRING=2",
+    "-DWRITERS=3 -DRECORDS=1 -DRING=2",
+    "-DWRITERS=2 -DRECORDS=3 -DRING=4 -DGIVES_UP=0",
+    "-DWRITERS=2 -DRECORDS=3 -DRING=4 -DDRAIN=0",
+];
+
+/// Bugs that the model can plant in itself. Each must be found.
+const PLANTED: [&str; 5] = [
+    "-DPLANTED=NO_LOWER_BOUND",
+    "-DPLANTED=CURSOR_REOPENED_FIRST",
+    "-DPLANTED=STALE_CLOSED_CURSOR",
+    "-DPLANTED=LIMIT_TOO_FAR",
+    "-DPLANTED=END_BEFORE_START",
+];
+
+pub fn check(workspace: &Workspace, spin: &Path) -> Result<()> {
+    let folder = workspace.target.join("model");
+    fs::create_dir_all(&folder)?;
+    let model = workspace.package("gprint")?.folder().join("model/ring.pml");
+    fs::copy(model, folder.join("ring.pml"))?;
+    for settings in SOUND {
+        let report = search(spin, &folder, settings)?;
+        // A search that runs out of depth or memory also ends with no errors.
+        let is_whole = !report.contains("too small") && !report.contains("not completed");
+        ensure!(
+            report.contains("errors: 0") && is_whole,
+            "the model fails with {settings}; the trail is in {}\n{report}",
+            folder.display()
+        );
+        let states = report.lines().find(|line| line.contains("states, stored"));
+        eprintln!("{settings}: {}", states.unwrap_or_default().trim());
+    }
+    for settings in PLANTED {
+        let report = search(spin, &folder, settings)?;
+        ensure!(
+            report.contains("errors: 1"),
+            "the bug of {settings} was not found\n{report}"
+        );
+        eprintln!("{settings}: found");
+    }
+    Ok(())
+}
+
+fn search(spin: &Path, folder: &Path, settings: &str) -> Result<String> {
+    let run = |program: &Path, args: &str| {
+        Command::new(program)
+            .args(args.split_whitespace())
+            .current_dir(folder)
+            .read()
+    };
+    run(spin, &format!("{settings} -a ring.pml"))?;
+    run("cc".as_ref(), "-w -DSAFETY -o pan pan.c")?;
+    run(&folder.join("pan"), "-n")
+}
