@@ -73,6 +73,8 @@ unsafe fn wait(start: u64, len: u32) -> bool {
                 arch::pause();
                 continue;
             }
+            // The head pauses too: the batch that the host awaits may be its own warp's.
+            arch::pause();
             // The host releases the tail after its last read of the words below it.
             let tail = arch::load(mailbox_word(mailbox::TAIL));
             let freed = tail + ring_mask() + 1;

@@ -153,12 +153,19 @@ impl Gpu {
         } else {
             None
         };
-        // Watching memory learns of a short launch's end sooner than asking the driver does.
-        spin_until(|| copy.as_ref().is_none_or(|copy| copy.arrived().is_some()));
+        // A short launch's lines reach host memory well before the copy does, and are written
+        // meanwhile. A kernel would bring the cursor sooner, but could wait behind other streams'.
+        spin_until(|| {
+            self.ring.poll();
+            copy.as_ref().is_none_or(|copy| copy.arrived().is_some())
+        });
         if let Some(cursor) = copy.as_ref().and_then(CursorCopy::arrived) {
             self.timed_out.store(false, Ordering::Relaxed);
-            self.ring.settle(cursor)?;
-            return stream.wait(&driver, None).map(drop);
+            // The stream is done, but the driver has yet to notice.
+            let mut waited = Ok(true);
+            self.ring
+                .settle_while(cursor, || waited = stream.wait(&driver, None))?;
+            return waited.map(drop);
         }
         self.drain.rouse();
         let finished = stream.wait(&driver, timeout)?;

@@ -205,13 +205,21 @@ impl Outlet {
 
     /// Returns once the sinks have had the event, and all before it.
     pub(crate) fn deliver(&self, event: Event) -> Result<(), Error> {
-        self.round_trip(|reply| Message::Event(event, Some(reply)))?;
+        self.deliver_while(event, || ())
+    }
+
+    pub(crate) fn deliver_while(
+        &self,
+        event: Event,
+        meanwhile: impl FnOnce(),
+    ) -> Result<(), Error> {
+        self.round_trip(|reply| Message::Event(event, Some(reply)), meanwhile)?;
         self.take_error()
     }
 
     /// Delivers an [`Event::Fault`], and gives its report.
     pub(crate) fn deliver_fault(&self, event: Event) -> Error {
-        let delivered = self.round_trip(|reply| Message::Event(event.clone(), Some(reply)));
+        let delivered = self.round_trip(|reply| Message::Event(event.clone(), Some(reply)), || ());
         let fault = delivered
             .ok()
             .flatten()
@@ -242,7 +250,7 @@ impl Outlet {
 
     /// Returns once the sinks have had everything and are dropped.
     pub(crate) fn close(&self) -> Result<(), Error> {
-        self.round_trip(Message::Close)?;
+        self.round_trip(Message::Close, || ())?;
         self.take_error()
     }
 
@@ -262,9 +270,14 @@ impl Outlet {
         }
     }
 
-    fn round_trip(&self, message: impl FnOnce(Reply) -> Message) -> Result<Option<Fault>, Error> {
+    fn round_trip(
+        &self,
+        message: impl FnOnce(Reply) -> Message,
+        meanwhile: impl FnOnce(),
+    ) -> Result<Option<Fault>, Error> {
         let (reply, answer) = bounded(1);
         self.send(message(reply))?;
+        meanwhile();
         spin_until(|| !answer.is_empty());
         let mut watch = self.watch();
         loop {

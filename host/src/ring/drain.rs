@@ -42,14 +42,18 @@ impl Drain {
 fn run(ring: &Ring, stop: &AtomicBool) {
     let mut nap = SHORTEST_NAP;
     while !stop.load(Ordering::Relaxed) {
-        nap = match ring.poll() {
-            Step::Plenty => continue,
-            Step::Some | Step::Blocked => SHORTEST_NAP,
+        let step = ring.poll();
+        nap = match step {
             Step::Nothing => (nap + nap / 4).min(LONGEST_NAP),
+            Step::Plenty | Step::Some | Step::Blocked => SHORTEST_NAP,
         };
+        if matches!(step, Step::Plenty) {
+            continue;
+        }
         ring.beat();
         let start = Instant::now();
         thread::park_timeout(nap);
+        // Woken early: a launch is under way.
         if start.elapsed() < nap {
             nap = SHORTEST_NAP;
         }

@@ -35,13 +35,13 @@ fn quick_checksum(used: &[u64]) -> u64 {
     sum.wrapping_sub(term((&used[CHECKSUM_WORD], &KEYS[CHECKSUM_WORD])))
 }
 
+/// What a GPU wrote is in no core's cache, and a buffer that is used again is in the output thread's.
 #[inline(always)]
-fn prefetch(_word: *const AtomicU64) {
-    // SAFETY: it is a hint, which takes any address, and every x86-64 processor has it.
+fn prefetch(_from: *const AtomicU64, _to: *const u64) {
+    // SAFETY: both are hints, which take any address, and every x86-64 processor accepts them.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_word.cast());
+        std::arch::asm!("prefetcht0 [{}]", "prefetchw [{}]", in(reg) _from, in(reg) _to, options(nostack, readonly, preserves_flags));
     }
 }
 
@@ -87,6 +87,7 @@ fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usi
     let (first, mut len) = (out.len(), 0);
     copy(stretch, out);
     let words = &mut out[first..];
+    let (next_from, next_to) = (stretch.as_ptr_range().end, words.as_ptr_range().end);
     while let Some(header) = Header::read(&words[len..])
         && header.position == position + len as u64
         && header.lanes != 0
@@ -95,9 +96,10 @@ fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usi
         && quick_checksum(&batch[..used]) == sum
     {
         batch[used..].fill(0);
-        // What a GPU wrote is in no core's cache, so fetch the next stretch during these checks.
-        let next = stretch.as_ptr_range().end.wrapping_add(len);
-        (0..whole / ALIGN_WORDS).for_each(|line| prefetch(next.wrapping_add(line * ALIGN_WORDS)));
+        // Fetch the next stretch during these checks.
+        for line in (len..len + whole).step_by(ALIGN_WORDS) {
+            prefetch(next_from.wrapping_add(line), next_to.wrapping_add(line));
+        }
         len += whole;
     }
     out.truncate(first + len);

@@ -83,7 +83,7 @@ impl Reader {
 
 impl Ring {
     /// Sends on what is ready, unless another thread is reading.
-    pub(super) fn poll(&self) -> Step {
+    pub(crate) fn poll(&self) -> Step {
         if !self.is_live() || self.readers_waiting.load(Ordering::Relaxed) > 0 {
             return Step::Nothing;
         }
@@ -169,10 +169,18 @@ impl Ring {
     /// Delivers everything that was reserved before `cursor` was read, with the counts of what was
     /// not, and ends the launches. The ring is open afterwards.
     pub(crate) fn settle(&self, cursor: u64) -> Result<(), Error> {
+        self.settle_while(cursor, || ())
+    }
+
+    /// As [`Ring::settle`], and calls `meanwhile` while the sinks are at work.
+    pub(crate) fn settle_while(&self, cursor: u64, meanwhile: impl FnOnce()) -> Result<(), Error> {
         self.catch_up(&mut self.reader(), cursor)?;
-        self.outlet.deliver(Event::Sync {
-            source: self.source,
-        })
+        self.outlet.deliver_while(
+            Event::Sync {
+                source: self.source,
+            },
+            meanwhile,
+        )
     }
 
     fn catch_up(&self, reader: &mut Reader, cursor: u64) -> Result<(), Error> {
