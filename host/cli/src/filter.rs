@@ -99,12 +99,6 @@ fn coordinates(key: &str, text: &str) -> Result<Focus, &'static str> {
     if text.split(',').skip(1).any(is_thousands) {
         return Err("expected a number without separators, as a comma parts x from y");
     }
-    let words: Vec<_> = text.split_whitespace().collect();
-    let joins = |pair: &[&str]| {
-        pair[0].ends_with(char::is_numeric) && pair[1].starts_with(char::is_numeric)
-    };
-    // `0 .. 4` is a range, but `1 2` is not 12.
-    let text = words.join(if words.windows(2).any(joins) { " " } else { "" });
     format!("{key}={text}").parse().map_err(|_| {
         "expected up to three coordinates (x,y,z), each a number, a range or `*`, such as `5`, \
          `0..4`, `0-3` or `1,2`; for several, repeat the option"

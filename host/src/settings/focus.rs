@@ -110,6 +110,7 @@ mod tests {
             "Block (1, 2, 0), Thread ..4",
             " threads = 0-3; block:1,2 global=* ",
             "block=1,2 thread=0..=3",
+            "block = 1, 2 thread = 0 .. 4",
         ] {
             assert_eq!(text.parse(), Ok(expected.clone()), "{text}");
         }

@@ -113,26 +113,25 @@ pub(crate) fn duration(text: &str) -> Result<Duration, ParseError> {
 
 /// `7`, Rust's `0..4`, `0..=3`, `4..` and `..4`, the inclusive `0-3`, or `*`. Never empty.
 pub(super) fn range(text: &str) -> Option<RangeInclusive<u32>> {
-    let bound = |text: &str, default: u32| {
-        if text.is_empty() {
-            Some(default)
+    let number = |text: &str| text.trim().parse::<u32>().ok();
+    let first = |text: &str| {
+        if text.trim().is_empty() {
+            Some(0)
         } else {
-            text.parse().ok()
+            number(text)
         }
     };
     let range = if text == "*" {
         0..=u32::MAX
-    } else if let Some((first, last)) = text.split_once("..=") {
-        bound(first, 0)?..=last.parse().ok()?
-    } else if let Some((first, end)) = text.split_once("..") {
-        bound(first, 0)?..=if end.is_empty() {
-            u32::MAX
-        } else {
-            end.parse::<u32>().ok()?.checked_sub(1)?
-        }
+    } else if let Some((start, last)) = text.split_once("..=") {
+        first(start)?..=number(last)?
+    } else if let Some(start) = text.strip_suffix("..") {
+        first(start)?..=u32::MAX
+    } else if let Some((start, end)) = text.split_once("..") {
+        first(start)?..=number(end)?.checked_sub(1)?
     } else {
-        let (first, last) = text.split_once('-').unwrap_or((text, text));
-        first.parse().ok()?..=last.parse().ok()?
+        let (start, last) = text.split_once('-').unwrap_or((text, text));
+        number(start)?..=number(last)?
     };
     (!range.is_empty()).then_some(range)
 }

@@ -5,10 +5,12 @@ mod fixture;
 
 use std::io::Cursor;
 
-use super::frame::{self, Header};
+use super::events;
+use super::frame::{self, Header, kind};
 use super::scan::Scanner;
 use super::{Damage, Reader};
-use crate::{Entry, Notice};
+use crate::event::Event;
+use crate::{Entry, Notice, Site};
 
 /// Written by the first release, and never to be written again.
 const VERSION_1: &[u8] = include_bytes!("../../../tests/fixtures/v1.gplog");
@@ -37,6 +39,16 @@ fn chunks(dump: &[u8]) -> Vec<Chunk> {
         })
     })
     .collect()
+}
+
+/// The events of a sound dump, as they are before decoding.
+pub(crate) fn events_of(dump: &[u8]) -> Vec<Event> {
+    let event = |chunk: Chunk| match chunk.kind {
+        kind::SITE => Some(Event::Site(Site::parse(&chunk.payload).unwrap().into())),
+        kind::END => None,
+        kind => Some(events::decode(kind, &chunk.payload).unwrap()),
+    };
+    chunks(dump).into_iter().filter_map(event).collect()
 }
 
 /// A dump of these chunks, with sound checksums whatever they hold.

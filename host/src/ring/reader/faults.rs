@@ -86,7 +86,13 @@ impl Ring {
         let closed = reader.closed || self.dropped_run(reader).is_some();
         let range = reader.last_lap(scan::newest_end(&reader.words.host, reader.tail));
         let overwrote = range.start > reader.tail;
-        let salvage = self.salvage(reader, range, None, Gaps::Final)?;
+        // Once the ring has been lapped, a gap may also be a slow writer's scribble.
+        let gaps = if overwrote {
+            Gaps::Unknown
+        } else {
+            Gaps::Final
+        };
+        let salvage = self.salvage(reader, range, None, gaps)?;
         if self.overflow == Overflow::KeepLast {
             let before = reader.accounted;
             self.report_overwritten(reader, &counters, false)?;

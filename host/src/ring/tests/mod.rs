@@ -1,6 +1,7 @@
 //! The real writer against the real reader, on plain threads that a thread sanitizer can follow.
 
 mod damage;
+mod hardware;
 mod rig;
 
 use std::thread;
