@@ -27,6 +27,8 @@ impl From<(u32, u32, u32)> for Dim {
 /// The most threads that any kernel's block can have.
 pub(crate) const MAX_BLOCK_THREADS: u32 = 1024;
 
+pub(crate) const BLOCK_THREADS: &str = "the block's x * y * z";
+
 /// The limits are those of every GPU since sm_70. A kernel's registers may lower `max_threads`.
 pub(crate) fn check_launch(Dim(grid): Dim, Dim(block): Dim, max_threads: u32) -> Result<(), Error> {
     let threads = block.iter().fold(1u64, |product, &extent| {
@@ -39,7 +41,7 @@ pub(crate) fn check_launch(Dim(grid): Dim, Dim(block): Dim, max_threads: u32) ->
         ("the block's x", block[0].into(), 1024),
         ("the block's y", block[1].into(), 1024),
         ("the block's z", block[2].into(), 64),
-        ("the block's x * y * z", threads, max_threads.into()),
+        (BLOCK_THREADS, threads, max_threads.into()),
     ];
     match limits
         .into_iter()

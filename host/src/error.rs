@@ -3,6 +3,7 @@
 use std::time::Duration;
 use std::{fmt, io};
 
+use crate::dim::{BLOCK_THREADS, MAX_BLOCK_THREADS};
 use crate::{Fault, ParseError};
 
 /// Everything that can go wrong. `Debug` gives the same text as `Display`, so an error that `main`
@@ -16,7 +17,7 @@ pub enum Error {
     Fault(Fault),
 
     /// A launch's grid or block is empty or too large.
-    #[error("no thread ran: {dimension} is {value}, but must be from 1 to {max}{}", if *value == 0 { "; round a division up with `div_ceil`" } else { "" })]
+    #[error("no thread ran: {dimension} is {value}, but must be from 1 to {max}{}", dimension_cure(dimension, *value))]
     #[non_exhaustive]
     Dimension {
         dimension: &'static str,
@@ -131,6 +132,16 @@ pub enum Error {
         action: &'static str,
         cause: io::Error,
     },
+}
+
+fn dimension_cure(dimension: &str, value: u64) -> &'static str {
+    if value == 0 {
+        "; round a division up with `div_ceil`"
+    } else if dimension == BLOCK_THREADS && value <= MAX_BLOCK_THREADS.into() {
+        ", as this kernel's registers allow no more; log calls add to them, so load it with `ModuleJitOption::MaxRegisters(64)`"
+    } else {
+        ""
+    }
 }
 
 impl Error {
