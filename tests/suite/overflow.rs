@@ -164,8 +164,11 @@ fn wide_records_are_whole_or_counted(memory: Memory, overflow: Overflow, element
 #[test]
 fn room_for_a_hundred_of_a_thousand() {
     shared(|| {
+        let kept = wide_records_are_whole_or_counted(Memory::Device, Overflow::KeepFirst, 120);
+        assert!((100..150).contains(&kept), "{kept}");
+        // A mapped ring is drained meanwhile, and the queue to the sinks can hold all the rest.
         let kept = wide_records_are_whole_or_counted(Memory::Mapped, Overflow::KeepFirst, 120);
-        assert!((100..1000).contains(&kept), "{kept}");
+        assert!(kept >= 100, "{kept}");
     });
 }
 
@@ -183,7 +186,7 @@ fn a_record_in_fragments_is_counted_once() {
 #[test]
 fn an_error_after_a_flood_is_kept_or_named() {
     shared(|| {
-        let (grid, gate) = (scaled(4000, 400), Gate::default());
+        let (grid, gate) = (scaled(4000, 600), Gate::default());
         let small = builder().ring_size(RING).overflow(Overflow::KeepFirst);
         let (rig, out) = Rig::capturing(small.sink(gate.clone()));
         rig.run_then(

@@ -83,6 +83,7 @@ fn offset(ring: &[AtomicU64], position: u64) -> usize {
 
 /// Appends the whole batches that follow each other from `position` within `stretch`, and returns
 /// their length. One long copy and then the checks is much faster than a batch at a time.
+#[inline(always)]
 fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usize {
     let (first, mut len) = (out.len(), 0);
     copy(stretch, out);
@@ -107,7 +108,22 @@ fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usi
 }
 
 /// Appends up to a chunk of batches that follow each other from `position`, and returns their end.
-pub(super) fn take_run(ring: &[AtomicU64], mut position: u64, out: &mut Vec<u64>) -> u64 {
+pub(super) fn take_run(ring: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> u64 {
+    // Checksums are a good part of the drain's time, and AVX2 does four words at once.
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") {
+        #[target_feature(enable = "avx2")]
+        fn with_avx2(ring: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> u64 {
+            take_batches(ring, position, out)
+        }
+        // SAFETY: the processor has AVX2.
+        return unsafe { with_avx2(ring, position, out) };
+    }
+    take_batches(ring, position, out)
+}
+
+#[inline(always)]
+fn take_batches(ring: &[AtomicU64], mut position: u64, out: &mut Vec<u64>) -> u64 {
     while out.len() < CHUNK_WORDS
         && let Some(header) = take_batch(ring, offset(ring, position), position, out)
     {

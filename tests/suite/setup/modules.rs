@@ -112,7 +112,7 @@ fn ptx_newer_than_the_driver_says_so() {
 
 #[test]
 fn no_context_and_no_gpu_say_so() {
-    Children::with_variables(&[&[], &[("CUDA_VISIBLE_DEVICES", "")]]).run(|case| {
+    Children::with_variables(&[&[], &[("CUDA_VISIBLE_DEVICES", "-1")]]).run(|case| {
         let error = capturing().0.load_ptx(SILENT, &[]).unwrap_err();
         assert!(
             matches!((case, &error), (0, Error::NoContext) | (1, Error::NoGpu)),
