@@ -4,7 +4,7 @@
 use core::fmt::{self, Write};
 use core::panic::PanicInfo;
 
-use gprint_wire::batch::{CHECKSUM_WORD, HEADER_WORDS, checksum_term};
+use gprint_wire::batch::{CHECKSUM_WORD, HEADER_WORDS, checksum_term, mask};
 use gprint_wire::descriptor::{Kind, Place};
 use gprint_wire::ring::{control, handle, mailbox};
 use gprint_wire::types::{FAILURE_SLICE_LIMIT, Type};
@@ -80,7 +80,7 @@ impl Slot {
     #[inline(always)]
     fn set(&mut self, index: u32, word: u64) {
         // SAFETY: the callers' indices are below `FAILURE_WORDS`.
-        unsafe { arch::store(arch::word_at(self.start, index as usize), word) };
+        unsafe { arch::store(arch::word_at(self.start, index as usize), word ^ mask(1)) };
         self.checksum = self.checksum.wrapping_add(checksum_term(index, word));
     }
 

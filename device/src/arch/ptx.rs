@@ -144,9 +144,12 @@ pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
 pub unsafe fn sum(group: u32, value: u64) -> u64 {
     if group == u32::MAX {
         let mut total = value;
-        for distance in [16u32, 8, 4, 2, 1] {
+        // Unrolled, this takes one register more.
+        let mut distance = opaque(16);
+        while distance != 0 {
             // SAFETY: the caller's promise; every lane is in the group.
             total = total.wrapping_add(unsafe { shuffle!("bfly", u32::MAX, total, distance) });
+            distance /= 2;
         }
         return total;
     }

@@ -1,7 +1,7 @@
 //! Reserve, fill, fence: one batch, written by its lanes together.
 
 use gprint_wire::batch::{
-    CHECKSUM_WORD, HEADER_WORDS, batch_words, checksum_term, pack_block, pack_shape,
+    CHECKSUM_WORD, HEADER_WORDS, batch_words, checksum_term, mask, pack_block, pack_shape,
 };
 use gprint_wire::ring::{control, gate, handle};
 
@@ -28,6 +28,8 @@ impl Batch {
     #[inline(always)]
     pub(super) unsafe fn publish(self, place: u64, payload: &[u64]) -> bool {
         let count = self.lanes.count_ones();
+        // Counting again is cheaper than a register that is held through the wait.
+        let recount = || arch::opaque(self.lanes).count_ones();
         let rank = (self.lanes & arch::lanes_below()).count_ones();
         // SAFETY: the caller's promise. The position is the same in every lane, so they all take
         // the same branch.
@@ -40,7 +42,7 @@ impl Batch {
             let position = arch::broadcast(self.lanes, reserved);
             let written = !room::is_void(position);
             if written {
-                self.fill(position, rank, count, payload);
+                self.fill(position, rank, recount(), payload);
                 // The checksum covers every lane's words, so one lane's record is only safe from a
                 // fault once all of them are out. The fence is cumulative over what `join` orders.
                 arch::join(self.lanes);
@@ -49,7 +51,7 @@ impl Batch {
                 }
             }
             if rank == 0 && (!written || self.more == 0 && switches() & gate::KEEP_LAST != 0) {
-                room::tally(place, count);
+                room::tally(place, recount());
             }
             written
         }
@@ -61,18 +63,19 @@ impl Batch {
     /// As for `publish`, and the batch's room at `position` is reserved.
     #[inline(always)]
     unsafe fn fill(self, position: u64, rank: u32, count: u32, payload: &[u64]) {
-        let address = |index: u32| {
+        let store = |index: u32, word: u64| {
             let offset = (position as u32).wrapping_add(index)
                 & arch::handle::<{ handle::RING_MASK }>() as u32;
-            arch::word_at(arch::handle::<{ handle::RING }>(), offset as usize)
+            let address = arch::word_at(arch::handle::<{ handle::RING }>(), offset as usize);
+            // SAFETY: the ring's mask keeps the offset within the ring.
+            unsafe { arch::store(address, word ^ mask(position)) };
         };
-        // SAFETY: a logger is attached, the mask keeps every offset within the ring, and all the
-        // lanes reach the sum.
+        // SAFETY: a logger is attached, and all the lanes reach the sum.
         unsafe {
             let mut checksum = 0u64;
             let mut index = HEADER_WORDS as u32 + rank;
             for &word in payload {
-                arch::store(address(index), word);
+                store(index, word);
                 checksum = checksum.wrapping_add(checksum_term(index, word));
                 index += count;
             }
@@ -90,7 +93,7 @@ impl Batch {
                 }
                 let again = index + count < HEADER_WORDS as u32;
                 if again {
-                    arch::store(address(index), own);
+                    store(index, own);
                 }
                 if arch::opaque(again.into()) == 0 {
                     break;
@@ -98,8 +101,8 @@ impl Batch {
             }
             let checksum = arch::sum(self.lanes, checksum);
             if index < HEADER_WORDS as u32 {
-                arch::store(
-                    address(index),
+                store(
+                    index,
                     if index == CHECKSUM_WORD as u32 {
                         checksum
                     } else {

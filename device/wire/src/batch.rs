@@ -136,6 +136,16 @@ pub const fn pack_block(block: [u32; 3]) -> u64 {
     block[0] as u64 | ((block[1] | block[2] << 16) as u64) << 32
 }
 
+/// In the ring, every word of the batch at `position` is xored with this.
+///
+/// So a word from an earlier lap can't pass for a new one of the same value. If it could, the host
+/// might take the batch while that store was still to come, and it would land in a later batch.
+/// The low half is zero, so the mask follows from the batch's first word.
+#[inline(always)]
+pub const fn mask(position: u64) -> u64 {
+    ((position as u32).wrapping_mul(0x2C1B_3C6D) as u64) << 32
+}
+
 /// What the word at `index` of a batch adds to its checksum.
 ///
 /// The key depends on the index non-linearly, so that the regular differences between stale and

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gprint_wire::batch::{
-    ALIGN_WORDS, CHECKSUM_WORD, HEADER_WORDS, Header, checksum, checksum_key, keyed_term,
+    ALIGN_WORDS, CHECKSUM_WORD, HEADER_WORDS, Header, checksum, checksum_key, keyed_term, mask,
 };
 
 /// About how much goes to the output thread at once: small enough to stay in a core's cache.
@@ -45,6 +45,13 @@ fn prefetch(_from: *const AtomicU64, _to: *const u64) {
     }
 }
 
+#[inline(always)]
+fn unmask(words: &mut [u64], position: u64) -> &[u64] {
+    let mask = mask(position);
+    words.iter_mut().for_each(|word| *word ^= mask);
+    words
+}
+
 fn copy(words: &[AtomicU64], out: &mut Vec<u64>) {
     out.extend(words.iter().map(|word| word.load(Ordering::Relaxed)));
 }
@@ -58,16 +65,18 @@ pub(super) fn take_batch(
     position: u64,
     out: &mut Vec<u64>,
 ) -> Option<Header> {
-    if words[start].load(Ordering::Relaxed) != position {
+    if words[start].load(Ordering::Relaxed) != position ^ mask(position) {
         return None;
     }
     let first = out.len();
     copy(&words[start..][..HEADER_WORDS], out);
+    unmask(&mut out[first..], position);
     let header = *Header::read(&out[first..])?;
     if header.position == position && header.lanes != 0 && header.used_words() <= words.len() {
         let end = start + header.used_words();
         copy(&words[start + HEADER_WORDS..end.min(words.len())], out);
         copy(&words[..end.saturating_sub(words.len())], out);
+        unmask(&mut out[first + HEADER_WORDS..], position);
         if checksum(&out[first..]) == header.checksum {
             out.resize(first + header.batch_words(), 0);
             return Some(header);
@@ -89,12 +98,14 @@ fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usi
     copy(stretch, out);
     let words = &mut out[first..];
     let (next_from, next_to) = (stretch.as_ptr_range().end, words.as_ptr_range().end);
-    while let Some(header) = Header::read(&words[len..])
-        && header.position == position + len as u64
+    while let Some(mut header) = words[len..].first_chunk::<HEADER_WORDS>().copied()
+        && let position = position + len as u64
+        && let Some(header) = Header::read(unmask(&mut header, position))
+        && header.position == position
         && header.lanes != 0
-        && let (used, whole, sum) = (header.used_words(), header.batch_words(), header.checksum)
+        && let (used, whole) = (header.used_words(), header.batch_words())
         && let Some(batch) = words.get_mut(len..len + whole)
-        && quick_checksum(&batch[..used]) == sum
+        && quick_checksum(unmask(&mut batch[..used], position)) == header.checksum
     {
         batch[used..].fill(0);
         // Fetch the next stretch during these checks.
@@ -183,7 +194,8 @@ impl Salvage {
 pub(super) fn newest_end(ring: &[AtomicU64], tail: u64) -> u64 {
     let (mut end, mut scratch) = (tail, Vec::new());
     for start in (0..ring.len()).step_by(ALIGN_WORDS) {
-        let position = ring[start].load(Ordering::Relaxed);
+        let first = ring[start].load(Ordering::Relaxed);
+        let position = first ^ mask(first);
         if position >= end
             && offset(ring, position) == start
             && let Some(header) = take_batch(ring, start, position, &mut scratch)
@@ -234,7 +246,7 @@ mod tests {
         for used in &batches {
             starts.push(expected.len());
             for &value in used {
-                word(expected.len()).store(value, Ordering::Relaxed);
+                word(expected.len()).store(value ^ mask(used[0]), Ordering::Relaxed);
                 expected.push(value);
             }
             expected.resize(expected.len().next_multiple_of(ALIGN_WORDS), 0);
@@ -251,6 +263,26 @@ mod tests {
                 takes(at);
                 word(at + index).fetch_xor(1 << 48 | 1, Ordering::Relaxed);
             }
+        }
+    }
+
+    /// Taking it would free its room while the missing store could still land there.
+    #[test]
+    fn a_batch_is_not_whole_while_an_equal_word_of_the_last_lap_stands_in() {
+        let ring: Vec<_> = (0..RING).map(|_| AtomicU64::new(0)).collect();
+        let write = |batch: &[u64], skipped: usize| {
+            for (index, value) in batch.iter().enumerate().filter(|word| word.0 != skipped) {
+                ring[index].store(value ^ mask(batch[0]), Ordering::Relaxed);
+            }
+        };
+        let [old, new] = [1, 2].map(|lap| batches(lap * RING as u64).remove(0));
+        for late in 1..CHECKSUM_WORD {
+            assert_eq!(old[late], new[late]);
+            write(&old, usize::MAX);
+            write(&new, late);
+            assert_eq!(take_run(&ring, new[0], &mut Vec::new()), new[0]);
+            write(&new, usize::MAX);
+            assert!(take_run(&ring, new[0], &mut Vec::new()) > new[0]);
         }
     }
 }

@@ -2,7 +2,7 @@
 //! drifts from what hardware writes, the emulator drifts with it, and only these notice.
 //!
 //! The files are dumps of the examples `demo` and `matrix`. A dump holds each batch as it was in
-//! the ring.
+//! the ring, less the mask.
 
 use std::sync::atomic::AtomicU64;
 
@@ -19,7 +19,13 @@ const MATRIX: &[u8] = include_bytes!("../../../tests/fixtures/h100-matrix.gplog"
 /// What the scanner finds in a ring that holds `words` where they were written.
 fn through_a_ring(words: &[u64]) -> Vec<u64> {
     let (position, mut ring) = (Header::read(words).unwrap().position, vec![0; 1 << 13]);
-    ring[..words.len()].copy_from_slice(words);
+    let mut at = 0;
+    while let Some(header) = Header::read(&words[at..]) {
+        // Spelled out, so that this holds the mask to version 1 too.
+        let mask = header.position.wrapping_mul(0x2C1B_3C6D) << 32;
+        (at..at + header.used_words()).for_each(|index| ring[index] = words[index] ^ mask);
+        at += header.batch_words();
+    }
     let offset = position as usize % ring.len();
     ring.rotate_right(offset);
     let (ring, mut found) = (
