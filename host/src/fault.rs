@@ -34,6 +34,8 @@ pub(crate) struct Report {
     pub(crate) ring_lost: bool,
     pub(crate) failures: Vec<Failure>,
     pub(crate) last_records: Vec<Record>,
+    /// So they are not of the launch that failed.
+    pub(crate) last_records_are_old: bool,
     pub(crate) whereabouts: Vec<Whereabouts>,
     /// Why the whereabouts may mislead.
     pub(crate) caveat: Option<&'static str>,
@@ -216,7 +218,12 @@ impl fmt::Display for Fault {
             write!(f, "\n{caveat}")?;
         }
         if !report.last_records.is_empty() {
-            f.write_str("\nThe last lines logged:")?;
+            let when = if report.last_records_are_old {
+                ", all before the last sync"
+            } else {
+                ""
+            };
+            write!(f, "\nThe last lines logged{when}:")?;
         }
         for record in &report.last_records {
             write!(

@@ -294,6 +294,11 @@ impl Stream {
             ring_lost,
             failures,
             last_records,
+            last_records_are_old: !still_running
+                && self
+                    .last_records
+                    .back()
+                    .is_some_and(|last| last.launch() < self.unsynced),
             whereabouts,
             caveat,
         }))));
