@@ -17,7 +17,7 @@ use crate::event::{FaultCause, Source};
 use crate::pipeline::{Outlet, spin_until};
 use crate::ring::{Device, Drain, Filters, Handle, Place, Ring, Shape};
 use crate::sink::warn;
-use crate::{Error, lock};
+use crate::{Error, Fault, FaultKind, lock};
 
 /// How long a copy may take before it counts as held up by a hung kernel.
 const COPY_WAIT: Duration = Duration::from_millis(500);
@@ -276,14 +276,9 @@ impl Gpu {
                 .rewrite_handles(|words| words.fill(0))
                 .and(self.flush()),
             Ok(false) => {
-                if !self.timed_out.load(Ordering::Relaxed) {
-                    self.time_out(QUIET_WAIT);
-                    warn(
-                        "the logger was dropped meanwhile, so whatever that kernel logs from now on is lost; sync first",
-                    );
-                }
+                let outcome = self.report_unfinished();
                 self.leak();
-                Ok(())
+                outcome
             }
             Err(error) => {
                 let error = self.explain(error);
@@ -291,6 +286,20 @@ impl Gpu {
                 Err(error)
             }
         }
+    }
+
+    /// Says where a kernel that outlasts the logger is, unless a sync has. It may crash meanwhile.
+    fn report_unfinished(&self) -> Result<(), Error> {
+        if !self.timed_out.load(Ordering::Relaxed) {
+            let error = self.explain(self.time_out(QUIET_WAIT));
+            if error.fault().map(Fault::kind) != Some(FaultKind::Timeout) {
+                return Err(error);
+            }
+            warn(
+                "the logger was dropped meanwhile, so whatever that kernel logs from now on is lost; sync first",
+            );
+        }
+        Ok(())
     }
 
     /// Freeing anything would wait for the GPU, too.
