@@ -2,6 +2,8 @@
 
 use core::fmt;
 
+use crate::scan::Scan;
+
 use crate::types::byte_enum;
 
 byte_enum! {
@@ -166,21 +168,13 @@ struct Parser<'a> {
     rest: &'a str,
 }
 
+impl<'a> Scan<'a> for Parser<'a> {
+    fn rest(&mut self) -> &mut &'a str {
+        &mut self.rest
+    }
+}
+
 impl<'a> Parser<'a> {
-    fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
-    }
-
-    fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
-        let end = self.rest.find(|c| !keep(c)).unwrap_or(self.rest.len());
-        let taken;
-        (taken, self.rest) = self.rest.split_at(end);
-        taken
-    }
-
     fn piece(&mut self) -> Result<Piece<'a>, Error<'a>> {
         if self.eat("{{") {
             Ok(Piece::Text("{"))

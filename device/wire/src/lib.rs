@@ -10,6 +10,7 @@ pub mod cformat;
 pub mod descriptor;
 pub mod format;
 pub mod ring;
+mod scan;
 pub mod types;
 
 /// Raised by any change to a layout in this crate. It is independent of the crate's version.
