@@ -4,49 +4,64 @@ use anyhow::{Result, ensure};
 use cust::memory::{DeviceBuffer, LockedBuffer};
 use cust::module::Module;
 
-use super::{PTX, Scale, Span, THREADS, open};
-use crate::child::sample;
-use crate::work::{BLOCK, rate, repeat};
+use super::{PTX, Scale, Span, THREADS};
+use crate::work::BLOCK;
 
-pub fn mapped() -> Result<()> {
-    open()?;
-    // With unified addressing, pinned memory is mapped, and at the host's address.
-    let mut out = LockedBuffer::new(&0u64, THREADS as usize)?;
-    measure("floor-mapped", out.as_mut_ptr() as u64, || {
-        let stored = out.to_vec();
-        out.fill(0);
-        Ok(stored)
-    })
+enum Out {
+    Mapped(LockedBuffer<u64>),
+    Device(DeviceBuffer<u64>),
 }
 
-pub fn device() -> Result<()> {
-    open()?;
-    let mut out = DeviceBuffer::<u64>::zeroed(THREADS as usize)?;
-    measure("floor-device", out.as_device_ptr().as_raw(), || {
-        let stored = out.as_host_vec()?;
-        out.set_zero()?;
-        Ok(stored)
-    })
+pub(super) struct Floor {
+    scale: Scale,
+    module: Module,
+    out: Out,
 }
 
-/// `take` gives the [`THREADS`] words at `out`, and clears them.
-fn measure(row: &str, out: u64, mut take: impl FnMut() -> Result<Vec<u64>>) -> Result<()> {
-    let (scale, module) = (Scale::new(THREADS)?, Module::from_ptx(PTX, &[])?);
-    let (kernel, stream) = (module.get_function("scale_store")?, &scale.stream);
-    let (x, y) = (scale.x.as_device_ptr(), scale.y.as_device_ptr());
-    let launch = || {
+impl Floor {
+    pub(super) fn new(memory: gprint::Memory) -> Result<Self> {
+        let (scale, len) = (Scale::new(THREADS)?, THREADS as usize);
+        Ok(Self {
+            scale,
+            module: Module::from_ptx(PTX, &[])?,
+            out: match memory {
+                gprint::Memory::Mapped => Out::Mapped(LockedBuffer::new(&0, len)?),
+                _ => Out::Device(DeviceBuffer::zeroed(len)?),
+            },
+        })
+    }
+
+    /// The seconds of one launch. Every word that it stores is checked, and cleared.
+    pub(super) fn time(&mut self) -> Result<f64> {
+        let Scale {
+            x,
+            y,
+            stream,
+            input,
+        } = &self.scale;
+        let kernel = self.module.get_function("scale_store")?;
+        let out = match &mut self.out {
+            // With unified addressing, pinned memory is mapped, and at the host's address.
+            Out::Mapped(out) => out.as_mut_ptr() as u64,
+            Out::Device(out) => out.as_device_ptr().as_raw(),
+        };
+        let (x, y, grid) = (x.as_device_ptr(), y.as_device_ptr(), THREADS / BLOCK);
         // SAFETY: all three buffers have `THREADS` elements, and are read only after the launch.
-        Ok(unsafe {
-            cust::launch!(kernel<<<THREADS / BLOCK, BLOCK, 0, stream>>>(x, y, THREADS, out))
-        }?)
-    };
-    let mut run = || {
+        let launch = || {
+            Ok(unsafe { cust::launch!(kernel<<<grid, BLOCK, 0, stream>>>(x, y, THREADS, out)) }?)
+        };
         let seconds = Span::around(stream, launch)?.seconds()?;
-        let payloads = (0..).zip(&scale.input);
+        let payloads = (0..).zip(input);
         let payloads = payloads.map(|(i, x)| i | u64::from((2.0 * x).to_bits()) << 32);
-        ensure!(payloads.eq(take()?), "the stored words are wrong");
+        let is_right = match &mut self.out {
+            Out::Mapped(out) => payloads.eq(out.iter_mut().map(std::mem::take)),
+            Out::Device(out) => {
+                let stored = out.as_host_vec()?;
+                out.set_zero()?;
+                payloads.eq(stored)
+            }
+        };
+        ensure!(is_right, "the stored words are wrong");
         Ok(seconds)
-    };
-    run()?;
-    repeat(|| run().map(|seconds| sample(row, rate(THREADS.into(), seconds))))
+    }
 }

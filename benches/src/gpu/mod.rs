@@ -29,8 +29,6 @@ pub fn measurements() -> Vec<Measurement> {
     all.extend([
         Measurement::new("mapped", || ours::every_thread("mapped", Memory::Mapped)),
         Measurement::new("device", || ours::every_thread("device", Memory::Device)),
-        Measurement::new("floor-mapped", floors::mapped),
-        Measurement::new("floor-device", floors::device),
         Measurement::new("text", || ours::text("text", None)),
         Measurement::new("text-1", || ours::text("text-1", Some(1))),
         Measurement::new("dump", ours::dump),

@@ -10,6 +10,7 @@ use gprint::dump::Reader;
 use gprint::{Builder, Entry, Logger, Memory};
 use log::LevelFilter;
 
+use super::floors::Floor;
 use super::{PTX, Scale, Span, THREADS, all_printed, compare, open, stdout};
 use crate::child::sample;
 use crate::text::{Digest, Digester};
@@ -60,14 +61,8 @@ impl Attached {
     }
 }
 
-fn in_kernel(
-    row: &str,
-    kernel: &str,
-    memory: Memory,
-    threads: u32,
-    expected: Digest,
-) -> Result<()> {
-    let (mut scale, (ours, text)) = (Scale::new(threads)?, Attached::digested(memory)?);
+fn in_kernel(row: &str, kernel: &str, threads: u32, expected: Digest) -> Result<()> {
+    let (mut scale, (ours, text)) = (Scale::new(threads)?, Attached::digested(Memory::Mapped)?);
     let kernel = ours.module.get_function(kernel)?;
     let run = || ours.time(&scale.stream, (&text, expected), || scale.launch(&kernel));
     // The first launch loads the kernel.
@@ -76,13 +71,33 @@ fn in_kernel(
     scale.check_result()
 }
 
+/// Takes turns with the floor, so that both meet the link and the memory in the same state.
 pub fn every_thread(row: &str, memory: Memory) -> Result<()> {
-    in_kernel(row, "scale_print", memory, THREADS, all_printed())
+    const PAIRS: usize = 15;
+    let (mut scale, (ours, text)) = (Scale::new(THREADS)?, Attached::digested(memory)?);
+    let (kernel, mut floor) = (
+        ours.module.get_function("scale_print")?,
+        Floor::new(memory)?,
+    );
+    let expected = (&text, all_printed());
+    let mut pair = || -> Result<_> {
+        let logging = ours.time(&scale.stream, expected, || scale.launch(&kernel))?;
+        Ok((logging, floor.time()?))
+    };
+    // The first launches load the kernels.
+    pair()?;
+    for _ in 0..PAIRS {
+        let (logging, storing) = pair()?;
+        sample(row, rate(THREADS.into(), logging));
+        sample(&format!("floor-{row}"), rate(THREADS.into(), storing));
+        sample(&format!("{row}-share"), 100.0 * storing / logging);
+    }
+    scale.check_result()
 }
 
 pub fn few(row: &str, kernel: &str, step: u32) -> Result<()> {
     let expected = printed(&input(THREADS), step);
-    in_kernel(row, kernel, Memory::Mapped, THREADS, expected)
+    in_kernel(row, kernel, THREADS, expected)
 }
 
 pub fn arguments() -> Result<()> {
@@ -94,13 +109,7 @@ pub fn arguments() -> Result<()> {
             write!(out, "{} {:.6}{end}", i + k, y + k as f32).unwrap();
         }
     });
-    in_kernel(
-        "arguments",
-        "scale_arguments",
-        Memory::Mapped,
-        THREADS,
-        expected,
-    )
+    in_kernel("arguments", "scale_arguments", THREADS, expected)
 }
 
 pub fn slice() -> Result<()> {
@@ -110,7 +119,7 @@ pub fn slice() -> Result<()> {
     let expected = Digest::expected(THREADS, |i, out| {
         writeln!(out, "i={i} x={}", rows[i as usize / SLICE]).unwrap();
     });
-    in_kernel("slice", "scale_slice", Memory::Mapped, THREADS, expected)
+    in_kernel("slice", "scale_slice", THREADS, expected)
 }
 
 pub fn text(row: &str, threads: Option<usize>) -> Result<()> {
