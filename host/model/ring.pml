@@ -1,6 +1,6 @@
 /*
- * The ring protocol under Wait and KeepFirst: device/src/writer/room.rs against
- * host/src/ring/reader. Each access to shared memory is a step of its own, and memory is
+ * The ring protocol under Wait and KeepFirst: device/src/writer against
+ * host/src/ring. Each access to shared memory is a step of its own, and memory is
  * sequentially consistent. A slot stands for a cache line, and holds the position last written
  * there; the checksum is modelled by taking a batch only when all of its slots match.
  *
@@ -25,6 +25,10 @@
 #ifndef GIVES_UP
 #define GIVES_UP 1
 #endif
+/* Whether syncs lay a tripwire, and skip the cursor while it is intact. One is in place at first. */
+#ifndef WIRE
+#define WIRE 0
+#endif
 #ifndef PLANTED
 #define PLANTED 0
 #endif
@@ -34,24 +38,37 @@
 #define STALE_CLOSED_CURSOR 3
 #define LIMIT_TOO_FAR 4
 #define END_BEFORE_START 5
+#define WIRE_REMOVED_FIRST 6
+#define ANY_WIRE_REMOVED 7
+#define CURSOR_BEFORE_WIRE 8
+#define NO_SEARCH 9
+#define DROPS_TRIP_NOTHING 10
+
+/* How far ahead of the tail a wire is laid. */
+#define REACH 2
 
 #define fits(limit) \
     (start + size <= limit && (limit - start - size < RING || PLANTED == NO_LOWER_BOUND))
 #define whole_batch \
     (slot[tail % RING] == tail && length[tail % RING] > 0 && \
      (length[tail % RING] == 1 || slot[(tail + 1) % RING] == tail + 1))
+#define has_begun(position) (slot[(position) % RING] == position && length[(position) % RING] > 0)
 #define at_dropped_run (run_end > tail && run_start <= tail)
 
 /* The control block. */
-byte cursor = RING, limit = 2 * RING, tally;
+byte cursor = RING, limit = 2 * RING, tally, wire = WIRE * (RING + REACH);
 bool cursor_closed, limit_closed;
 /* The mailbox. */
 byte tail = RING, run_start, run_end;
+bool tripped;
 /* The ring. A batch's first slot has its length and its writer. */
 byte slot[RING], length[RING], author[RING];
 /* The reader, and its lock. */
 bool locked, closed, counting;
 byte reported;
+/* The host's side of the tripwire. */
+byte laid = RING + REACH;
+bool trusted = WIRE;
 /* What the checks need. */
 byte delivered[WRITERS], dropped[WRITERS], finished;
 
@@ -102,6 +119,19 @@ inline wait() {
     od
 }
 
+inline pass_wire() {
+    seen = wire;
+    if
+    :: seen != 0 && (granted -> seen <= start : PLANTED != DROPS_TRIP_NOTHING) ->
+#if PLANTED == WIRE_REMOVED_FIRST
+       wire = (wire == seen -> 0 : wire);
+#endif
+       tripped = true;
+       wire = (wire == seen || PLANTED == ANY_WIRE_REMOVED -> 0 : wire)
+    :: else
+    fi
+}
+
 inline log() {
     atomic { seen = limit; if :: size = 1 :: size = 2 fi }
     atomic {
@@ -124,6 +154,9 @@ inline log() {
        fi
     :: else -> atomic { tally++; dropped[me]++ }
     fi;
+#if WIRE
+    pass_wire();
+#endif
     atomic { start = 0; size = 0; seen = 0; granted = false; is_void = false; count++ }
 }
 
@@ -138,8 +171,40 @@ inline reopen() {
     closed = false
 }
 
-inline sync() {
+/* Leaves `granted` set, and the reader locked, if the sync needs no cursor. */
+inline catch_up_within_wire() {
+    atomic { !locked -> locked = true }
+    atomic { granted = trusted && !tripped && !counting; seen = laid }
+    do
+    :: atomic { granted && whole_batch -> take_batch() }
+    :: else -> break
+    od;
+    start = tail;
+    do
+    :: atomic { granted && start < seen && PLANTED != NO_SEARCH -> granted = !has_begun(start); start++ }
+    :: else -> break
+    od;
+    atomic { seen = 0; start = 0; locked = granted }
+}
+
+inline lay_wire() {
+    atomic {
+        laid = (tail + REACH > laid -> tail + REACH : laid + 1);
+        start = laid;
+        trusted = false;
+        tripped = false
+    }
+    wire = start
+}
+
+inline catch_up() {
+#if WIRE && PLANTED != CURSOR_BEFORE_WIRE
+    lay_wire();
+#endif
     atomic { seen = cursor; is_void = cursor_closed }
+#if PLANTED == CURSOR_BEFORE_WIRE
+    lay_wire();
+#endif
     atomic { !locked -> locked = true }
     if
     :: is_void && PLANTED != STALE_CLOSED_CURSOR -> atomic { seen = cursor; is_void = cursor_closed }
@@ -153,6 +218,17 @@ inline sync() {
     atomic { reported = (counting -> tally : reported); seen = 0; is_void = false }
     if
     :: closed -> reopen()
+    :: else
+    fi;
+    atomic { trusted = trusted || start == laid; start = 0 }
+}
+
+inline sync() {
+#if WIRE
+    catch_up_within_wire();
+#endif
+    if
+    :: !granted -> catch_up()
     :: else
     fi;
     atomic {

@@ -10,20 +10,28 @@ use crate::process::Run;
 use crate::workspace::Workspace;
 
 /// Settings under which every interleaving must be free of errors.
-const SOUND: [&str; 4] = [
+const SOUND: [&str; 7] = [
     "-DWRITERS=2 -DRECORDS=2 -DRING=2",
     "-DWRITERS=3 -DRECORDS=1 -DRING=2",
     "-DWRITERS=2 -DRECORDS=3 -DRING=4 -DGIVES_UP=0",
     "-DWRITERS=2 -DRECORDS=3 -DRING=4 -DDRAIN=0",
+    "-DWIRE=1 -DWRITERS=2 -DRECORDS=1 -DRING=4",
+    "-DWIRE=1 -DWRITERS=2 -DRECORDS=2 -DRING=2",
+    "-DWIRE=1 -DWRITERS=2 -DRECORDS=2 -DRING=4",
 ];
 
 /// Bugs that the model can plant in itself. Each must be found.
-const PLANTED: [&str; 5] = [
+const PLANTED: [&str; 10] = [
     "-DPLANTED=NO_LOWER_BOUND",
     "-DPLANTED=CURSOR_REOPENED_FIRST",
     "-DPLANTED=STALE_CLOSED_CURSOR",
     "-DPLANTED=LIMIT_TOO_FAR",
     "-DPLANTED=END_BEFORE_START",
+    "-DPLANTED=WIRE_REMOVED_FIRST -DWIRE=1 -DRING=4",
+    "-DPLANTED=ANY_WIRE_REMOVED -DWIRE=1 -DRING=4",
+    "-DPLANTED=CURSOR_BEFORE_WIRE -DWIRE=1 -DRING=4",
+    "-DPLANTED=DROPS_TRIP_NOTHING -DWIRE=1 -DRING=4",
+    "-DPLANTED=NO_SEARCH -DWIRE=1 -DRING=4 -DRECORDS=1",
 ];
 
 pub fn check(workspace: &Workspace, spin: &Path) -> Result<()> {

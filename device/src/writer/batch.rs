@@ -5,7 +5,7 @@ use gprint_wire::batch::{
 };
 use gprint_wire::ring::{control, gate, handle};
 
-use super::room;
+use super::{room, tripwire};
 use crate::arch::{self, switches};
 use crate::gate::control_word;
 
@@ -49,6 +49,9 @@ impl Batch {
                 if self.more == 0 && switches() & gate::FENCE != 0 {
                     arch::fence();
                 }
+            }
+            if rank == 0 && switches() & gate::FENCE != 0 {
+                tripwire::pass(position);
             }
             if rank == 0 && (!written || self.more == 0 && switches() & gate::KEEP_LAST != 0) {
                 room::tally(place, recount());

@@ -5,6 +5,7 @@
 
 mod batch;
 mod room;
+mod tripwire;
 
 use core::mem::MaybeUninit;
 

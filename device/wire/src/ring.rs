@@ -47,7 +47,7 @@ pub mod gate {
     pub const PLACES: u32 = 1 << 9;
     /// Enforce the budget. Needs [`PLACES`].
     pub const BUDGET: u32 = 1 << 10;
-    /// The ring is in host memory: fence after each record.
+    /// The ring is in host memory: fence after each record, and heed the tripwire.
     pub const FENCE: u32 = 1 << 11;
     /// Overwrite old batches, and count what is written instead of what is dropped.
     pub const KEEP_LAST: u32 = 1 << 12;
@@ -68,6 +68,9 @@ pub mod control {
     pub const LIMIT_CLOSED: u64 = 1;
     /// The header's `epoch` and `name`, as one word. Marks write it.
     pub const MARK: usize = 33;
+    /// A batch that starts here or later, or is dropped, must set the mailbox's `TRIPPED`. The host
+    /// lays the wire, each time higher; a writer that has tripped it sets it to zero, for none.
+    pub const TRIPWIRE: usize = 34;
     /// How many threads have failed an assert or panicked.
     pub const FAILURES_BEGUN: usize = 48;
     /// How many of them have finished their report.
@@ -113,6 +116,8 @@ pub mod mailbox {
     pub const RUN_START: usize = 16;
     /// Where that run ends, and the ring reopens. Written after [`RUN_START`].
     pub const RUN_END: usize = 17;
+    /// Not zero once a writer has tripped the wire. The host clears it before it lays another.
+    pub const TRIPPED: usize = 24;
     /// For each index, a value that its `TALLY` has reached: the "at least" after a fault.
     pub const TALLIES: usize = 32;
     /// [`FAILURE_SLOTS`] slots, each for one single-lane batch of position 1.

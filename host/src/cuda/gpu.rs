@@ -8,16 +8,15 @@ use std::time::{Duration, Instant};
 use gprint_wire::ring::{control, handle};
 
 use super::context::Context;
-use super::cursors::{CursorCopy, Cursors};
-use super::driver::Driver;
+use super::driver::{Driver, call};
 use super::marker::Marker;
 use super::memory::GpuMemory;
 use super::stream::StreamRef;
 use crate::event::{FaultCause, Source};
-use crate::pipeline::{Outlet, spin_until};
-use crate::ring::{Device, Drain, Filters, Handle, Place, Ring, Shape};
+use crate::pipeline::Outlet;
+use crate::ring::{Device, Drain, Filters, Handle, Place, Region, Ring, Shape};
 use crate::sink::warn;
-use crate::{Error, Fault, FaultKind, lock};
+use crate::{Error, Fault, FaultKind, Memory, lock};
 
 /// How long a copy may take before it counts as held up by a hung kernel.
 const COPY_WAIT: Duration = Duration::from_millis(500);
@@ -37,7 +36,8 @@ pub(crate) struct Gpu {
     marker: Marker,
     marks_captured: AtomicBool,
     timed_out: AtomicBool,
-    cursors: Cursors,
+    /// Where the copy goes that tests whether copies get through.
+    probe: Region,
     memory: Arc<GpuMemory>,
 }
 
@@ -55,7 +55,6 @@ impl Gpu {
             memory.clone(),
             Arc::clone(&outlet),
         )?);
-        let cursors = Cursors::new(&*memory, ring.control_address(control::CURSOR))?;
         Ok(Self {
             context,
             drain: Drain::start(&ring)?,
@@ -65,7 +64,7 @@ impl Gpu {
             marker: Marker::new(&context)?,
             marks_captured: AtomicBool::new(false),
             timed_out: AtomicBool::new(false),
-            cursors,
+            probe: memory.allocate(1, Memory::Mapped)?,
             memory,
         })
     }
@@ -147,64 +146,55 @@ impl Gpu {
             // A graph's next replay has the same grid id, and is due a new budget.
             self.launch_marker(&driver, stream, 0)?;
         }
-        // A copy that is queued behind a hung kernel could hold up those that report the hang.
-        let copy = if timeout.is_none() {
-            self.cursors.copy(&driver, stream.handle)?
-        } else {
-            None
+        // A short launch's lines reach host memory before its end is known, and are written meanwhile.
+        let finished = stream.spin(&driver, || drop(self.ring.poll()))? || {
+            self.drain.rouse();
+            stream.wait(&driver, timeout)?
         };
-        // A short launch's lines reach host memory well before the copy does, and are written
-        // meanwhile. A kernel would bring the cursor sooner, but could wait behind other streams'.
-        spin_until(|| {
-            self.ring.poll();
-            copy.as_ref().is_none_or(|copy| copy.arrived().is_some())
-        });
-        if let Some(cursor) = copy.as_ref().and_then(CursorCopy::arrived) {
-            self.timed_out.store(false, Ordering::Relaxed);
-            // The stream is done, but the driver has yet to notice.
-            let mut waited = Ok(true);
-            self.ring
-                .settle_while(cursor, || waited = stream.wait(&driver, None))?;
-            return waited.map(drop);
-        }
-        self.drain.rouse();
-        let finished = stream.wait(&driver, timeout)?;
         self.timed_out.store(!finished, Ordering::Relaxed);
         if let Some(timeout) = timeout.filter(|_| !finished) {
             return Err(self.time_out(timeout));
         }
-        let copied = copy.as_ref().and_then(CursorCopy::arrived);
+        // Only the driver's own wait is sure to print what the kernels gave to CUDA's printf.
+        let mut flushed = Ok(true);
         self.ring
-            .settle(copied.map_or_else(|| self.ring.cursor(), Ok)?)
+            .settle_finished(|| flushed = stream.wait(&driver, None))?;
+        flushed.map(drop)
     }
 
-    /// Streams share a few hardware queues, so the user's copies that wait behind the hung kernel
-    /// can hold up ours for ever. One that is only watched finds that out.
     fn time_out(&self, waited: Duration) -> Error {
-        let probe = self
-            .context
-            .enter()
-            .and_then(|driver| self.cursors.copy(&driver, self.memory.stream()));
-        let start = Instant::now();
-        let has_arrived = || matches!(&probe, Ok(Some(copy)) if copy.arrived().is_some());
-        while !has_arrived() && start.elapsed() < COPY_WAIT {
-            std::thread::sleep(Duration::from_millis(1));
-        }
-        self.ring.time_out(waited, has_arrived())
+        // A call that fails does so at once, and the next one gives the error again.
+        let can_copy = self.copies_get_through().unwrap_or(true);
+        self.ring.time_out(waited, can_copy)
+    }
+
+    /// Streams share a few hardware queues, so the user's copies that wait behind a hung kernel can
+    /// hold up ours for ever. A copy to pinned memory finds that out without blocking.
+    fn copies_get_through(&self) -> Result<bool, Error> {
+        let (driver, stream) = (self.context.enter()?, self.memory.stream());
+        let (from, to) = (
+            self.ring.control_address(control::CURSOR),
+            self.probe.host[0].as_ptr().cast(),
+        );
+        // SAFETY: both words live until the context is idle, and no one reads the second.
+        unsafe { call!(driver, cuMemcpyDtoHAsync_v2(to, from, 8, stream.handle)) }?;
+        stream.wait(&driver, Some(COPY_WAIT))
     }
 
     pub(crate) fn flush(&self) -> Result<(), Error> {
         if !self.is_alive() {
-            return if self.ring.has_crashed() {
-                Ok(())
-            } else {
-                self.ring.orphan()
-            };
+            return self.deliver_remains();
         }
-        self.ring
-            .cursor()
-            .and_then(|cursor| self.ring.settle(cursor))
-            .map_err(|error| self.explain(error))
+        self.ring.settle().map_err(|error| self.explain(error))
+    }
+
+    /// The context is gone, or of no more use. The report of a crash has delivered all there is.
+    fn deliver_remains(&self) -> Result<(), Error> {
+        if self.ring.has_crashed() {
+            Ok(())
+        } else {
+            self.ring.orphan()
+        }
     }
 
     /// A kernel's fault fails every later call in its context, which tells it from other errors.
@@ -260,32 +250,24 @@ impl Gpu {
     /// Delivers what is left and detaches the modules. A ring that may still be written is leaked.
     pub(crate) fn retire(self) -> Result<(), Error> {
         if self.ring.has_crashed() || !self.is_alive() {
-            return if self.ring.has_crashed() {
-                Ok(())
-            } else {
-                self.ring.orphan()
-            };
+            return self.deliver_remains();
         }
         // A kernel that is launched meanwhile must never find an open gate and no ring.
         let close_gates = || self.rewrite_handles(|words| words[handle::GATE] = 0);
         let idle = self
             .wait_briefly()
             .and_then(|idle| Ok(idle && close_gates().and_then(|()| self.wait_briefly())?));
-        match idle {
-            Ok(true) => self
-                .rewrite_handles(|words| words.fill(0))
-                .and(self.flush()),
-            Ok(false) => {
-                let outcome = self.report_unfinished();
-                self.leak();
-                outcome
+        let outcome = match idle {
+            Ok(true) => {
+                return self
+                    .rewrite_handles(|words| words.fill(0))
+                    .and(self.flush());
             }
-            Err(error) => {
-                let error = self.explain(error);
-                self.leak();
-                Err(error)
-            }
-        }
+            Ok(false) => self.report_unfinished(),
+            Err(error) => Err(self.explain(error)),
+        };
+        self.leak();
+        outcome
     }
 
     /// Says where a kernel that outlasts the logger is, unless a sync has. It may crash meanwhile.
@@ -308,12 +290,12 @@ impl Gpu {
             drain,
             ring,
             marker,
-            cursors,
+            probe,
             ..
         } = self;
         drop(drain);
         ring.abandon();
-        std::mem::forget((ring, marker, cursors));
+        std::mem::forget((ring, marker, probe));
     }
 
     /// Whether the context became idle. The driver's wait can't be interrupted, so a thread of its

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use super::context::{Context, Owned, Resource};
-use super::driver::{Handle, call};
+use super::driver::call;
+use super::stream::StreamRef;
 use crate::ring::{Device, HostWords, Region};
 use crate::{Error, Memory};
 
@@ -29,8 +30,9 @@ impl GpuMemory {
         })
     }
 
-    pub(super) fn stream(&self) -> Handle {
-        self.stream.handle()
+    pub(super) fn stream(&self) -> StreamRef<'_> {
+        // SAFETY: `self` owns the stream.
+        unsafe { StreamRef::from_raw(self.stream.handle()) }
     }
 }
 

@@ -1,7 +1,6 @@
 //! All that knows of CUDA.
 
 mod context;
-mod cursors;
 #[cfg(feature = "cust")]
 pub(crate) mod cust;
 mod driver;

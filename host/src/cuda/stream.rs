@@ -56,6 +56,26 @@ impl StreamRef<'_> {
         }
     }
 
+    fn is_done(self, driver: &Driver) -> Result<bool, Error> {
+        // SAFETY: the stream is alive.
+        match unsafe { (driver.cuStreamQuery)(self.handle) } {
+            Code::NOT_READY => Ok(false),
+            code => code.check("cuStreamQuery").map(|()| true),
+        }
+    }
+
+    /// Whether the stream finished within [`SPIN`].
+    pub(super) fn spin(self, driver: &Driver, meanwhile: impl Fn()) -> Result<bool, Error> {
+        let start = Instant::now();
+        while start.elapsed() < SPIN {
+            if self.is_done(driver)? {
+                return Ok(true);
+            }
+            meanwhile();
+        }
+        Ok(false)
+    }
+
     /// Whether the stream finished in time.
     pub(super) fn wait(self, driver: &Driver, timeout: Option<Duration>) -> Result<bool, Error> {
         const POLL: Duration = Duration::from_micros(100);
@@ -64,24 +84,19 @@ impl StreamRef<'_> {
             return unsafe { call!(driver, cuStreamSynchronize(self.handle)) }.map(|()| true);
         };
         let start = Instant::now();
-        loop {
-            // SAFETY: the stream is alive.
-            let state = unsafe { (driver.cuStreamQuery)(self.handle) };
-            if state != Code::NOT_READY {
-                return state.check("cuStreamQuery").map(|()| true);
+        while !self.is_done(driver)? {
+            if start.elapsed() >= timeout {
+                return Ok(false);
             }
-            match start.elapsed() {
-                waited if waited >= timeout => return Ok(false),
-                waited if waited >= SPIN => std::thread::sleep(POLL),
-                _ => {}
-            }
+            std::thread::sleep(POLL);
         }
+        Ok(true)
     }
 
     /// Waits in a context that has no ring. Says whether the stream finished in time.
     pub(crate) fn wait_unlogged(self, timeout: Option<Duration>) -> Result<bool, Error> {
         let driver = self.context()?.enter()?;
         self.refuse_if_capturing(&driver)?;
-        self.wait(&driver, timeout)
+        Ok(self.spin(&driver, || ())? || self.wait(&driver, timeout)?)
     }
 }

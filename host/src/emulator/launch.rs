@@ -110,7 +110,7 @@ impl Emulator {
     /// Delivers what a failed sync left.
     pub(crate) fn settle(&self) -> Result<(), Error> {
         if self.unsettled.load(Ordering::Relaxed) {
-            self.ring.settle(self.ring.cursor()?)?;
+            self.ring.settle_finished(|| ())?;
             self.unsettled.store(false, Ordering::Relaxed);
         }
         Ok(())

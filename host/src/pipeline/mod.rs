@@ -203,16 +203,8 @@ impl Outlet {
         self.send(Message::Event(event, None))
     }
 
-    /// Returns once the sinks have had the event, and all before it.
-    pub(crate) fn deliver(&self, event: Event) -> Result<(), Error> {
-        self.deliver_while(event, || ())
-    }
-
-    pub(crate) fn deliver_while(
-        &self,
-        event: Event,
-        meanwhile: impl FnOnce(),
-    ) -> Result<(), Error> {
+    /// Returns once the sinks have had the event, and all before it. Calls `meanwhile` first.
+    pub(crate) fn deliver(&self, event: Event, meanwhile: impl FnOnce()) -> Result<(), Error> {
         self.round_trip(|reply| Message::Event(event, Some(reply)), meanwhile)?;
         self.take_error()
     }

@@ -113,10 +113,14 @@ impl Places {
     }
 
     /// The place's id for each index. Index 0 has none.
-    pub(super) fn ids(&self) -> Vec<u64> {
+    pub(super) fn ids(&self) -> impl Iterator<Item = u64> {
         [0].into_iter()
             .chain(self.known.iter().map(|known| known.0.id))
-            .collect()
+    }
+
+    /// How many indices are in use.
+    pub(super) fn indices(&self) -> usize {
+        self.known.len() + 1
     }
 
     /// Whether there are places, and `sites` picks none of them.

@@ -7,6 +7,7 @@ mod reader;
 mod scan;
 #[cfg(test)]
 mod tests;
+mod tripwire;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -19,6 +20,7 @@ pub(crate) use filters::{Filters, Place};
 use memory::Remote;
 pub(crate) use memory::{Device, HostWords, Region};
 use reader::Reader;
+use tripwire::Tripwire;
 
 use crate::event::Source;
 use crate::pipeline::Outlet;
@@ -53,6 +55,7 @@ pub(crate) struct Ring {
     /// The ring's address and length, which a busy reader must not keep from a handle.
     extent: Mutex<(u64, usize)>,
     places: Mutex<Places>,
+    tripwire: Mutex<Tripwire>,
     /// Relaxed: a launch that could hold records back comes between its store and its load.
     budgets: AtomicBool,
     /// The sinks' progress at the last heartbeat. Only a hint.
@@ -80,6 +83,7 @@ impl Ring {
             reader: Mutex::new(Reader::new(words, start)),
             readers_waiting: AtomicUsize::new(0),
             places: Mutex::new(Places::new()),
+            tripwire: Mutex::default(),
             budgets: AtomicBool::new(false),
             progress_at_beat: AtomicU64::new(0),
             control: device.allocate(control::WORDS, Memory::Device)?,
@@ -87,6 +91,7 @@ impl Ring {
             device,
         };
         ring.publish_tail(start);
+        ring.note_sync(None);
         ring.open_at(start, shape.words)?;
         Ok(ring)
     }
@@ -119,6 +124,11 @@ impl Ring {
     /// Release: a writer that sees this tail may overwrite the words that were read before it.
     fn publish_tail(&self, tail: u64) {
         self.mailbox.host[mailbox::TAIL].store(tail, Ordering::Release);
+    }
+
+    /// Only a hint, without the reader.
+    fn published_tail(&self) -> u64 {
+        self.mailbox.host[mailbox::TAIL].load(Ordering::Relaxed)
     }
 
     /// A slow sink is not a stuck one: writers wait for as long as the heartbeat changes.

@@ -56,6 +56,12 @@ fn copy(words: &[AtomicU64], out: &mut Vec<u64>) {
     out.extend(words.iter().map(|word| word.load(Ordering::Relaxed)));
 }
 
+/// Whether a batch, whole or not, has its first word at `position`.
+#[inline]
+pub(super) fn has_begun(ring: &[AtomicU64], position: u64) -> bool {
+    ring[offset(ring, position)].load(Ordering::Relaxed) == position ^ mask(position)
+}
+
 /// Appends the batch that starts at `words[start]`, wrapping, if it is whole and was written for
 /// `position`. `start` is a multiple of `ALIGN_WORDS`, as is the length of `words`.
 #[inline]

@@ -74,9 +74,7 @@ impl Ring {
     /// The context is gone, and its kernels with it: delivers what they left in host memory.
     pub(crate) fn orphan(&self) -> Result<(), Error> {
         self.read_remains(&mut self.reader())?;
-        self.outlet.deliver(Event::Sync {
-            source: self.source,
-        })
+        self.end_launches(|| ())
     }
 
     fn read_remains(&self, reader: &mut Reader) -> Result<(), Error> {

@@ -32,7 +32,7 @@ impl Ring {
     }
 
     pub(super) fn read_counters(&self) -> Result<Vec<u64>, Error> {
-        let (control, indices) = (self.control(), lock(&self.places).ids().len());
+        let (control, indices) = (self.control(), lock(&self.places).indices());
         Ok(control
             .fetch(control::COUNTERS, 2 * indices)?
             .iter()
@@ -42,7 +42,7 @@ impl Ring {
 
     /// What is known of the counters when the device can't be read.
     pub(super) fn mirrored_counters(&self) -> Vec<u64> {
-        let tallies = &self.mailbox.host[mailbox::TALLIES..][..lock(&self.places).ids().len()];
+        let tallies = &self.mailbox.host[mailbox::TALLIES..][..lock(&self.places).indices()];
         tallies
             .iter()
             .flat_map(|tally| [tally.load(Ordering::Relaxed), 0])
@@ -62,7 +62,6 @@ impl Ring {
         let counts = (counter..counters.len()).step_by(2).map(grown);
         lock(&self.places)
             .ids()
-            .into_iter()
             .zip(counts)
             .filter(|place| place.1 > 0)
             .collect()

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
+use gprint_wire::batch::ALIGN_WORDS;
 use gprint_wire::ring::{control, mailbox};
 
 use super::Ring;
@@ -109,6 +110,9 @@ impl Ring {
 
     /// The tail moves only once the output thread has the chunk, so a blocked step loses nothing.
     fn step(&self, reader: &mut Reader) -> Step {
+        if !scan::has_begun(&reader.words.host, reader.tail) {
+            return self.skip_dropped_run(reader);
+        }
         let mut words = self.empty_buffer();
         let end = scan::take_run(&reader.words.host, reader.tail, &mut words);
         if words.is_empty() {
@@ -166,21 +170,48 @@ impl Ring {
         ring.fetch(0, (len - before_wrap) as usize).map(drop)
     }
 
-    /// Delivers everything that was reserved before `cursor` was read, with the counts of what was
-    /// not, and ends the launches. The ring is open afterwards.
-    pub(crate) fn settle(&self, cursor: u64) -> Result<(), Error> {
-        self.settle_while(cursor, || ())
+    /// Delivers everything that has been reserved, with the counts of what was not written, and ends
+    /// the launches. The ring is open afterwards.
+    pub(crate) fn settle(&self) -> Result<(), Error> {
+        let cursor = self.cursor()?;
+        self.catch_up(&mut self.reader(), cursor)?;
+        self.end_launches(|| ())
     }
 
-    /// As [`Ring::settle`], and calls `meanwhile` while the sinks are at work.
-    pub(crate) fn settle_while(&self, cursor: u64, meanwhile: impl FnOnce()) -> Result<(), Error> {
-        self.catch_up(&mut self.reader(), cursor)?;
-        self.outlet.deliver_while(
-            Event::Sync {
-                source: self.source,
-            },
-            meanwhile,
-        )
+    /// As [`Ring::settle`], for the launches that the caller has seen end. If they logged little, it
+    /// makes no copy from the device. It calls `meanwhile` while the sinks are at work.
+    pub(crate) fn settle_finished(&self, meanwhile: impl FnOnce()) -> Result<(), Error> {
+        let mut laid = None;
+        if !self.catch_up_within_wire() {
+            if self.can_skip_cursor(&self.reader()) {
+                laid = self.lay_wire()?;
+            }
+            let cursor = self.cursor()?;
+            self.catch_up(&mut self.reader(), cursor)?;
+        }
+        self.note_sync(laid);
+        self.end_launches(meanwhile)
+    }
+
+    fn end_launches(&self, meanwhile: impl FnOnce()) -> Result<(), Error> {
+        let source = self.source;
+        self.outlet.deliver(Event::Sync { source }, meanwhile)
+    }
+
+    /// Whether all that a sync has to report is in host memory.
+    fn can_skip_cursor(&self, reader: &Reader) -> bool {
+        self.is_live() && reader.fault.is_none() && !reader.counting && !self.has_budgets()
+    }
+
+    /// Whether every finished batch has been sent on, by the ring and the tripwire alone.
+    pub(in crate::ring) fn catch_up_within_wire(&self) -> bool {
+        let mut reader = self.reader();
+        let Some(wire) = self.intact_wire().filter(|_| self.can_skip_cursor(&reader)) else {
+            return false;
+        };
+        self.step(&mut reader);
+        let mut unread = (reader.tail..wire).step_by(ALIGN_WORDS);
+        !reader.closed && !unread.any(|position| scan::has_begun(&reader.words.host, position))
     }
 
     fn catch_up(&self, reader: &mut Reader, cursor: u64) -> Result<(), Error> {

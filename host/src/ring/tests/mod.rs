@@ -3,6 +3,7 @@
 mod damage;
 mod hardware;
 mod rig;
+mod tripwire;
 
 use std::thread;
 

@@ -168,11 +168,17 @@ impl Rig {
     }
 
     pub(super) fn sync(&self) {
-        self.ring.settle(self.ring.cursor().unwrap()).unwrap();
+        self.ring.settle_finished(|| ()).unwrap();
     }
 
     pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {
         lock(&self.ledger)
+    }
+
+    pub(super) fn control_word(&self, index: usize) -> &AtomicU64 {
+        let address = self.ring.control_address(index) as usize;
+        // SAFETY: `self.ring` keeps the control block, which is only ever seen as atomics.
+        unsafe { &*std::ptr::with_exposed_provenance(address) }
     }
 
     /// The ring as the writers see it.
