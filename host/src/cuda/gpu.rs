@@ -14,7 +14,7 @@ use super::memory::GpuMemory;
 use super::stream::StreamRef;
 use crate::event::{FaultCause, Source};
 use crate::pipeline::Outlet;
-use crate::ring::{Device, Drain, Filters, Handle, Place, Region, Ring, Shape};
+use crate::ring::{Device, Drain, Filters, Handle, Place, Region, Ring, Shape, Step};
 use crate::sink::warn;
 use crate::{Error, Fault, FaultKind, Memory, lock};
 
@@ -146,20 +146,24 @@ impl Gpu {
             // A graph's next replay has the same grid id, and is due a new budget.
             self.launch_marker(&driver, stream, 0)?;
         }
-        // A short launch's lines reach host memory before its end is known, and are written meanwhile.
-        let finished = stream.spin(&driver, || drop(self.ring.poll()))? || {
-            self.drain.rouse();
-            stream.wait(&driver, timeout)?
-        };
+        self.drain.rouse();
+        // A short launch's lines reach host memory before its end is known. The first are sent on
+        // from here, to be written during the driver's wait.
+        let has_lines = || !matches!(self.ring.poll(), Step::Nothing);
+        let has_ended = stream.spin(&driver, has_lines)?;
+        let finished = has_ended || stream.wait(&driver, timeout)?;
         self.timed_out.store(!finished, Ordering::Relaxed);
         if let Some(timeout) = timeout.filter(|_| !finished) {
             return Err(self.time_out(timeout));
         }
-        // Only the driver's own wait is sure to print what the kernels gave to CUDA's printf.
-        let mut flushed = Ok(true);
-        self.ring
-            .settle_finished(|| flushed = stream.wait(&driver, None))?;
-        flushed.map(drop)
+        // A query is not sure to print what the kernels gave to CUDA's printf. The driver's wait is.
+        let mut waited = Ok(true);
+        self.ring.settle_finished(|| {
+            if has_ended || timeout.is_some() {
+                waited = stream.wait(&driver, None);
+            }
+        })?;
+        waited.map(drop)
     }
 
     fn time_out(&self, waited: Duration) -> Error {

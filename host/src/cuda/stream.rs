@@ -64,14 +64,13 @@ impl StreamRef<'_> {
         }
     }
 
-    /// Whether the stream finished within [`SPIN`].
-    pub(super) fn spin(self, driver: &Driver, meanwhile: impl Fn()) -> Result<bool, Error> {
+    /// Whether the stream finished within [`SPIN`], and before `is_enough` said so.
+    pub(super) fn spin(self, driver: &Driver, is_enough: impl Fn() -> bool) -> Result<bool, Error> {
         let start = Instant::now();
-        while start.elapsed() < SPIN {
+        while start.elapsed() < SPIN && !is_enough() {
             if self.is_done(driver)? {
                 return Ok(true);
             }
-            meanwhile();
         }
         Ok(false)
     }
@@ -85,10 +84,11 @@ impl StreamRef<'_> {
         };
         let start = Instant::now();
         while !self.is_done(driver)? {
-            if start.elapsed() >= timeout {
-                return Ok(false);
+            match start.elapsed() {
+                waited if waited >= timeout => return Ok(false),
+                waited if waited >= SPIN => std::thread::sleep(POLL),
+                _ => {}
             }
-            std::thread::sleep(POLL);
         }
         Ok(true)
     }
@@ -97,6 +97,6 @@ impl StreamRef<'_> {
     pub(crate) fn wait_unlogged(self, timeout: Option<Duration>) -> Result<bool, Error> {
         let driver = self.context()?.enter()?;
         self.refuse_if_capturing(&driver)?;
-        Ok(self.spin(&driver, || ())? || self.wait(&driver, timeout)?)
+        self.wait(&driver, timeout)
     }
 }

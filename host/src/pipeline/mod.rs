@@ -4,6 +4,7 @@
 //! progress, so a stuck sink can't hang the program.
 
 mod output;
+mod reply;
 mod slots;
 mod workers;
 
@@ -12,9 +13,10 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, SendTimeoutError, Sender, bounded};
+use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
 use rustc_hash::FxHashMap;
 
+use reply::Reply;
 pub(crate) use slots::Slot;
 
 use crate::decode::{Decoded, Decoder};
@@ -28,9 +30,6 @@ pub(crate) const SPIN: Duration = Duration::from_micros(200);
 const POLL: Duration = Duration::from_millis(10);
 /// The patience for a sink that was found stuck and has not moved since.
 const KNOWN_STUCK: Duration = Duration::from_millis(100);
-
-/// The fault that the event described, if it was one.
-type Reply = Sender<Option<Fault>>;
 
 enum Message {
     Event(Event, Option<Reply>),
@@ -251,14 +250,14 @@ impl Outlet {
     }
 
     fn send(&self, mut message: Message) -> Result<(), Error> {
-        let mut watch = self.watch();
+        let mut watch = None;
         loop {
             message = match self.sender.send_timeout(message, POLL) {
                 Ok(()) => return Ok(()),
                 Err(SendTimeoutError::Timeout(message)) => message,
                 Err(SendTimeoutError::Disconnected(_)) => return Err(self.stuck()),
             };
-            watch.check()?;
+            watch.get_or_insert_with(|| self.watch()).check()?;
         }
     }
 
@@ -267,18 +266,10 @@ impl Outlet {
         message: impl FnOnce(Reply) -> Message,
         meanwhile: impl FnOnce(),
     ) -> Result<Option<Fault>, Error> {
-        let (reply, answer) = bounded(1);
+        let (reply, answer) = reply::exchange();
         self.send(message(reply))?;
         meanwhile();
-        spin_until(|| !answer.is_empty());
-        let mut watch = self.watch();
-        loop {
-            match answer.recv_timeout(POLL) {
-                Ok(fault) => return Ok(fault),
-                Err(RecvTimeoutError::Timeout) => watch.check()?,
-                Err(RecvTimeoutError::Disconnected) => return Err(self.stuck()),
-            }
-        }
+        answer.wait(self)
     }
 }
 

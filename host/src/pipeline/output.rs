@@ -49,14 +49,13 @@ impl Output {
                     let fault = self.process(event);
                     if let Some(reply) = reply {
                         self.with_dump(dump::Writer::flush);
-                        // The caller may have given up waiting.
-                        let _ = reply.send(fault);
+                        reply.send(fault);
                     }
                 }
                 Message::Rouse => {}
                 Message::Close(reply) => {
                     self.close();
-                    let _ = reply.send(None);
+                    reply.send(None);
                     return;
                 }
             }

@@ -3,67 +3,83 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Ring;
 use super::reader::Step;
 use crate::Error;
 
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
+/// A shorter nap ends about as soon by itself as by waking, which costs the waker a system call.
+const DOZE: Duration = Duration::from_micros(200);
 /// Long enough to cost next to nothing when idle; short beside the 100 ms in which a line is due.
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
+/// Relaxed: they guard nothing. `unpark` makes `stop` seen, and a missed hint only delays a poll.
+#[derive(Default)]
+struct Signals {
+    stop: AtomicBool,
+    /// A launch has been under way since the thread last looked.
+    roused: AtomicBool,
+    /// The thread's nap is a [`DOZE`] or longer.
+    dozing: AtomicBool,
+}
+
 /// Dropping it ends the thread, which never blocks for long.
 pub(crate) struct Drain {
-    /// Relaxed: it guards nothing, and `unpark` makes it seen.
-    stop: Arc<AtomicBool>,
+    signals: Arc<Signals>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Drain {
     pub(crate) fn start(ring: &Arc<Ring>) -> Result<Self, Error> {
-        let stop = Arc::new(AtomicBool::new(false));
-        let (ring, stopped) = (Arc::clone(ring), Arc::clone(&stop));
+        let signals = Arc::<Signals>::default();
+        let (ring, heeded) = (Arc::clone(ring), Arc::clone(&signals));
         let thread = ring
             .is_live()
-            .then(|| crate::spawn("gprint drain", move || run(&ring, &stopped)))
+            .then(|| crate::spawn("gprint drain", move || run(&ring, &heeded)))
             .transpose()?;
-        Ok(Self { stop, thread })
+        Ok(Self { signals, thread })
     }
 
-    /// A launch is under way: ends the thread's nap.
+    /// A launch is under way: the thread is to look soon and often.
     pub(crate) fn rouse(&self) {
+        self.signals.roused.store(true, Ordering::Relaxed);
+        if self.signals.dozing.load(Ordering::Relaxed) {
+            self.wake();
+        }
+    }
+
+    fn wake(&self) {
         self.thread
             .iter()
             .for_each(|thread| thread.thread().unpark());
     }
 }
 
-fn run(ring: &Ring, stop: &AtomicBool) {
+fn run(ring: &Ring, signals: &Signals) {
     let mut nap = SHORTEST_NAP;
-    while !stop.load(Ordering::Relaxed) {
+    while !signals.stop.load(Ordering::Relaxed) {
         let step = ring.poll();
-        nap = match step {
-            Step::Nothing => (nap + nap / 4).min(LONGEST_NAP),
-            Step::Plenty | Step::Some | Step::Blocked => SHORTEST_NAP,
-        };
         if matches!(step, Step::Plenty) {
+            nap = SHORTEST_NAP;
             continue;
         }
         ring.beat();
-        let start = Instant::now();
+        let is_roused = signals.roused.swap(false, Ordering::Relaxed);
+        nap = match step {
+            Step::Nothing if !is_roused => (nap + nap / 4).min(LONGEST_NAP),
+            _ => SHORTEST_NAP,
+        };
+        signals.dozing.store(nap >= DOZE, Ordering::Relaxed);
         thread::park_timeout(nap);
-        // Woken early: a launch is under way.
-        if start.elapsed() < nap {
-            nap = SHORTEST_NAP;
-        }
     }
 }
 
 impl Drop for Drain {
     fn drop(&mut self) {
-        self.stop.store(true, Ordering::Relaxed);
-        self.rouse();
+        self.signals.stop.store(true, Ordering::Relaxed);
+        self.wake();
         // A panic there has been printed already.
         let _ = self.thread.take().map(JoinHandle::join);
     }

@@ -20,6 +20,7 @@ pub(crate) use filters::{Filters, Place};
 use memory::Remote;
 pub(crate) use memory::{Device, HostWords, Region};
 use reader::Reader;
+pub(crate) use reader::Step;
 use tripwire::Tripwire;
 
 use crate::event::Source;
