@@ -76,6 +76,7 @@ pub const ROWS: &[Row] = {
         row("bare-launch", "µs", "Launch and sync with no log call").by("one-line"),
         row("printf-one-line", "µs", "What one line adds to that: CUDA printf"),
         row("one-line", "µs", "What one line adds to that: gprint").beside("printf-one-line").target(AtMost(0.25)),
+        row("no-line", "µs", "What gprint's `sync` adds when nothing was logged").by("one-line"),
         row("off", "%", "Time added by a call that is switched off at run time").target(AtMost(1.0)),
         row("printf-registers", "registers", "The kernel with CUDA printf").by("resources"),
         row("registers", "registers", "The kernel with gprint").by("resources").beside("printf-registers").target(AtMost(1.0)),

@@ -168,22 +168,21 @@ pub fn one_line() -> Result<()> {
     let (scale, ours) = (Scale::new(1)?, Attached::new(Logger::builder())?);
     let bare = ours.module.get_function("scale")?;
     let print = ours.module.get_function("scale_print")?;
-    let rounds = stdout::latencies(
-        printed(&scale.input, 1),
-        || {
-            scale
-                .launch(&bare)
-                .and_then(|()| Ok(scale.stream.synchronize()?))
-        },
-        || {
-            scale
-                .launch(&print)
-                .and_then(|()| Ok(ours.logger.sync(&scale.stream)?))
-        },
-    )?;
-    for (bare, added) in rounds {
+    let unlogged = || {
+        scale.launch(&bare)?;
+        Ok(scale.stream.synchronize()?)
+    };
+    let synced = |kernel| {
+        scale.launch(kernel)?;
+        Ok(ours.logger.sync(&scale.stream)?)
+    };
+    let line = printed(&scale.input, 1);
+    for (bare, added) in stdout::latencies(line, unlogged, || synced(&print))? {
         sample("bare-launch", bare);
         sample("one-line", added);
+    }
+    for (_, added) in stdout::latencies(Digest::default(), unlogged, || synced(&bare))? {
+        sample("no-line", added);
     }
     Ok(())
 }

@@ -68,7 +68,13 @@ pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
 }
 
 pub unsafe fn sum(group: u32, value: u64) -> u64 {
-    on_machine(|machine| machine.sum(group, value))
+    let total = on_machine(|machine| machine.sum(group, value));
+    // As on a GPU, where only the lowest lane can count on it.
+    if group & lanes_below() == 0 {
+        total
+    } else {
+        value
+    }
 }
 
 pub unsafe fn join(group: u32) {
@@ -98,6 +104,14 @@ pub unsafe fn store(address: u64, value: u64) {
     unsafe { word(address) }.store(value, Ordering::Release);
 }
 
+pub unsafe fn store_pair(address: u64, [first, second]: [u64; 2]) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        store(address, first);
+        store(address + 8, second);
+    }
+}
+
 pub unsafe fn fetch_add(address: u64, value: u64) -> u64 {
     // SAFETY: the caller's promise.
     unsafe { word(address) }.fetch_add(value, Ordering::Relaxed)
@@ -117,6 +131,10 @@ pub unsafe fn compare_exchange(address: u64, expected: u64, new: u64) -> u64 {
 }
 
 pub fn opaque(value: u32) -> u32 {
+    value
+}
+
+pub fn opaque_word(value: u64) -> u64 {
     value
 }
 

@@ -136,7 +136,7 @@ pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
     unsafe { shuffle!("idx", group, value, group.trailing_zeros()) }
 }
 
-/// The wrapping sum of the group's values.
+/// In the group's lowest lane, the wrapping sum of its values. Other lanes get any value.
 ///
 /// # Safety
 /// The whole group calls it.
@@ -153,13 +153,17 @@ pub unsafe fn sum(group: u32, value: u64) -> u64 {
         }
         return total;
     }
-    let (mut total, mut rest) = (0u64, group);
+    // The other lanes keep their values, so the total needs no registers of its own.
+    let (mut value, mut rest) = (value, group & group.wrapping_sub(1));
     while rest != 0 {
         // SAFETY: the caller's promise; the source lane is in the group.
-        total = total.wrapping_add(unsafe { shuffle!("idx", group, value, rest.trailing_zeros()) });
+        let theirs = unsafe { shuffle!("idx", group, value, rest.trailing_zeros()) };
+        if group & lanes_below() == 0 {
+            value = value.wrapping_add(theirs);
+        }
         rest &= rest - 1;
     }
-    total
+    value
 }
 
 /// Waits for the group, and orders its stores before what follows.
@@ -220,11 +224,31 @@ pub unsafe fn store(address: u64, value: u64) {
     };
 }
 
+/// Two relaxed stores, in one transfer.
+///
+/// # Safety
+/// `address` is a multiple of 16, and starts two live words of global memory.
+#[inline(always)]
+pub unsafe fn store_pair(address: u64, [first, second]: [u64; 2]) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        asm!("st.relaxed.sys.global.v2.u64 [{}], {{{}, {}}};", in(reg64) address, in(reg64) first, in(reg64) second, options(nostack))
+    };
+}
+
 /// The same value, which the compiler can't relate to others.
 #[inline(always)]
 pub fn opaque(mut value: u32) -> u32 {
     // SAFETY: a comment.
     unsafe { asm!("// {}", inout(reg32) value, options(nomem, nostack)) };
+    value
+}
+
+/// As [`opaque`].
+#[inline(always)]
+pub fn opaque_word(mut value: u64) -> u64 {
+    // SAFETY: a comment.
+    unsafe { asm!("// {}", inout(reg64) value, options(nomem, nostack)) };
     value
 }
 

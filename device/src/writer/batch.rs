@@ -1,10 +1,9 @@
 //! Reserve, fill, fence: one batch, written by its lanes together.
 
-use gprint_wire::batch::{
-    CHECKSUM_WORD, HEADER_WORDS, batch_words, checksum_term, mask, pack_block, pack_shape,
-};
+use gprint_wire::batch::{HEADER_WORDS, batch_words, checksum_term, mask, pack_block, pack_shape};
 use gprint_wire::ring::{control, gate, handle};
 
+use super::header::HeaderWriter;
 use super::{room, tripwire};
 use crate::arch::{self, switches};
 use crate::gate::control_word;
@@ -66,52 +65,31 @@ impl Batch {
     /// As for `publish`, and the batch's room at `position` is reserved.
     #[inline(always)]
     unsafe fn fill(self, position: u64, rank: u32, count: u32, payload: &[u64]) {
-        let store = |index: u32, word: u64| {
+        let address = |index: u32| {
             let offset = (position as u32).wrapping_add(index)
                 & arch::handle::<{ handle::RING_MASK }>() as u32;
-            let address = arch::word_at(arch::handle::<{ handle::RING }>(), offset as usize);
-            // SAFETY: the ring's mask keeps the offset within the ring.
-            unsafe { arch::store(address, word ^ mask(position)) };
+            arch::word_at(arch::handle::<{ handle::RING }>(), offset as usize)
         };
-        // SAFETY: a logger is attached, and all the lanes reach the sum.
+        // SAFETY: the ring's mask keeps every address within the ring, and a header never wraps.
+        // A logger is attached, and all the lanes have the same count.
         unsafe {
             let mut checksum = 0u64;
             let mut index = HEADER_WORDS as u32 + rank;
             for &word in payload {
-                store(index, word);
+                arch::store(address(index), word ^ mask(position));
                 checksum = checksum.wrapping_add(checksum_term(index, word));
                 index += count;
             }
-
-            // The lanes share the header's words out. Each keeps its last one until the checksum is
-            // known, so that eight lanes or more write the header in one store. `opaque` keeps the
-            // compiler from making copies of the loop's body, which would cost registers.
-            let mut index = rank.wrapping_sub(count);
-            let mut own;
-            loop {
-                index = arch::opaque(index.wrapping_add(count));
-                own = self.header_word(index, position);
-                if index < CHECKSUM_WORD as u32 {
-                    checksum = checksum.wrapping_add(checksum_term(index, own));
-                }
-                let again = index + count < HEADER_WORDS as u32;
-                if again {
-                    store(index, own);
-                }
-                if arch::opaque(again.into()) == 0 {
-                    break;
-                }
-            }
-            let checksum = arch::sum(self.lanes, checksum);
-            if index < HEADER_WORDS as u32 {
-                store(
-                    index,
-                    if index == CHECKSUM_WORD as u32 {
-                        checksum
-                    } else {
-                        own
-                    },
-                );
+            let header = HeaderWriter {
+                batch: self,
+                position,
+                address: address(0),
+                checksum,
+            };
+            if count >= HEADER_WORDS as u32 {
+                header.write_together(rank);
+            } else {
+                header.write_alone(rank);
             }
         }
     }

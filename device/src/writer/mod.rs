@@ -4,6 +4,7 @@
 //! load that could fault, comes between reserving room in the ring and publishing it.
 
 mod batch;
+mod header;
 mod room;
 mod tripwire;
 

@@ -74,6 +74,32 @@ fn streams_write_one_ring_at_once() {
     });
 }
 
+/// Such syncs skip the cursor, while the other streams' batches are unfinished.
+#[test]
+fn short_launches_that_overlap_are_whole_at_their_own_syncs() {
+    const LAUNCHES: u32 = 20_000;
+    const MOST: u32 = 40;
+    shared(|| {
+        let (rig, ledger) = Rig::with_ledger(builder().ring_size(64 << 10), LAUNCHES * MOST);
+        let mut streams: Vec<_> = (0..4).map(|_| (new_stream(), 0..0)).collect();
+        for launch in 0..LAUNCHES {
+            let (stream, records) = &mut streams[launch as usize % 4];
+            rig.logger.sync(&*stream).unwrap();
+            ledger.assert_has_all(records.clone());
+            let first = launch * MOST;
+            *records = first..first + launch * launch % MOST;
+            let kernel = kernel!(numbered::numbered(records.start, records.end));
+            start(
+                &rig.module,
+                stream,
+                1 + launch % 3,
+                1 + launch % 11,
+                &kernel,
+            );
+        }
+    });
+}
+
 #[test]
 fn launches_between_syncs_are_told_apart_and_limited_apart() {
     shared(|| {
