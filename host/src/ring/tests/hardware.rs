@@ -1,49 +1,48 @@
-//! Batches that an H100 wrote, put back into a ring and read again. If the layout or the checksum
-//! drifts from what hardware writes, the emulator drifts with it, and only these notice.
+//! Rings that an H100 wrote, read again. If the layout, the mask or the checksum drifts from what
+//! hardware writes, the emulator drifts with it, and only these notice.
 //!
-//! The files are dumps of the examples `demo` and `matrix`. A dump holds each batch as it was in
-//! the ring, less the mask.
+//! A `.ring` file is the start of the default ring, byte for byte, after the example `demo` or
+//! `matrix`. The dump of the same run supplies the sites.
 
 use std::sync::atomic::AtomicU64;
-
-use gprint_wire::batch::Header;
 
 use crate::decode::{Decoded, Decoder};
 use crate::event::Event;
 use crate::ring::scan;
 use crate::{Order, Record, dump};
 
-const DEMO: &[u8] = include_bytes!("../../../tests/fixtures/h100-demo.gplog");
-const MATRIX: &[u8] = include_bytes!("../../../tests/fixtures/h100-matrix.gplog");
+const RING_WORDS: usize = (16 << 20) / 8;
 
-/// What the scanner finds in a ring that holds `words` where they were written.
-fn through_a_ring(words: &[u64]) -> Vec<u64> {
-    let (position, mut ring) = (Header::read(words).unwrap().position, vec![0; 1 << 13]);
-    let mut at = 0;
-    while let Some(header) = Header::read(&words[at..]) {
-        // Spelled out, so that this holds the mask to version 1 too.
-        let mask = header.position.wrapping_mul(0x2C1B_3C6D) << 32;
-        (at..at + header.used_words()).for_each(|index| ring[index] = words[index] ^ mask);
-        at += header.batch_words();
-    }
-    let offset = position as usize % ring.len();
-    ring.rotate_right(offset);
-    let (ring, mut found) = (
-        ring.into_iter().map(AtomicU64::new).collect::<Vec<_>>(),
-        Vec::new(),
-    );
-    scan::take_run(&ring, position, &mut found);
+/// A dump, and the ring.
+type Run = (&'static [u8], &'static [u8]);
+
+const DEMO: Run = (
+    include_bytes!("../../../tests/fixtures/h100-demo.gplog"),
+    include_bytes!("../../../tests/fixtures/h100-demo.ring"),
+);
+const MATRIX: Run = (
+    include_bytes!("../../../tests/fixtures/h100-matrix.gplog"),
+    include_bytes!("../../../tests/fixtures/h100-matrix.ring"),
+);
+
+/// What the scanner finds in a new ring that starts with `bytes`.
+fn scanned(bytes: &[u8]) -> Vec<u64> {
+    let words = bytes.chunks(8).map(bytemuck::pod_read_unaligned);
+    let ring = words.chain(std::iter::repeat(0)).take(RING_WORDS);
+    let (ring, mut found) = (ring.map(AtomicU64::new).collect::<Vec<_>>(), Vec::new());
+    scan::take_run(&ring, RING_WORDS as u64, &mut found);
     found
 }
 
-fn records(file: &'static [u8]) -> Vec<Record> {
-    let mut decoder = Decoder::new(Order::Thread);
+fn records((file, ring): Run) -> Vec<Record> {
+    let mut damaged = ring.to_vec();
+    damaged[6 * 8] ^= 1;
+    assert_eq!(scanned(&damaged), []);
+    let (mut decoder, mut found) = (Decoder::new(Order::Thread), scanned(ring));
+    assert_eq!(size_of_val(found.as_slice()), ring.len());
     for mut event in dump::tests::events_of(file) {
         if let Event::Batches { words, .. } = &mut event {
-            let mut damaged = words.clone();
-            damaged[6] ^= 1;
-            assert_eq!(through_a_ring(&damaged), []);
-            *words = through_a_ring(words);
+            *words = found.drain(..words.len()).collect();
         }
         decoder.push(event);
     }
