@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
-use std::{env, thread};
+use std::{env, fs, thread};
 
 /// In a child, the number of its case.
 const CASE: &str = "GPRINT_TEST_CASE";
@@ -158,9 +158,13 @@ impl Children {
             match child.try_wait().unwrap() {
                 Some(status) => break (!status.success()).then(|| format!("ended with {status}")),
                 None if start.elapsed() > deadline() => {
+                    let threads = threads_of(child.id());
                     child.kill().unwrap();
                     child.wait().unwrap();
-                    break Some(format!("was still running after {:?}", deadline()));
+                    break Some(format!(
+                        "was still running after {:?}: {threads}",
+                        deadline()
+                    ));
                 }
                 None => thread::sleep(Duration::from_millis(5)),
             }
@@ -178,6 +182,17 @@ impl Children {
             )),
         }
     }
+}
+
+/// On Linux, each thread's name and what it waits for. That tells our hang from the driver's.
+fn threads_of(process: u32) -> String {
+    let tasks = fs::read_dir(format!("/proc/{process}/task")).into_iter();
+    let describe = |task: fs::DirEntry| {
+        let read = |name| fs::read_to_string(task.path().join(name)).unwrap_or_default();
+        format!("{} in {}", read("comm").trim(), read("wchan"))
+    };
+    let threads: Vec<_> = tasks.flatten().flatten().map(describe).collect();
+    threads.join(", ")
 }
 
 fn after_start(stdout: impl Read, most_lines: usize) -> Option<String> {
