@@ -219,11 +219,11 @@ static TAKEN: Mutex<usize> = Mutex::new(0);
 static FREED: Condvar = Condvar::new();
 
 impl Seats {
-    /// Each context takes about half a gigabyte of the GPU's memory.
+    /// The driver makes and ends contexts one at a time, so more would only wait nearer the deadline.
     fn total() -> usize {
         thread::available_parallelism()
             .map_or(2, usize::from)
-            .clamp(2, 16)
+            .clamp(2, 8)
     }
 
     fn take(count: usize) -> Self {
