@@ -74,7 +74,7 @@ impl Device for GpuMemory {
         Ok(Region {
             device_side: Arc::new(owned),
             address,
-            host,
+            host: Arc::new(host),
         })
     }
 

@@ -25,7 +25,7 @@ impl Device for HostDevice {
         Ok(Region {
             address: apart.as_ref().unwrap_or(&host).address(),
             device_side: Arc::new(apart),
-            host,
+            host: Arc::new(host),
         })
     }
 

@@ -191,6 +191,11 @@ impl Outlet {
         }
     }
 
+    /// Whether the queue is less than half full.
+    pub(crate) fn keeps_up(&self) -> bool {
+        self.sender.len() < QUEUED_EVENTS / 2
+    }
+
     /// Queues the event if there is room soon; else it is dropped, to be offered again.
     pub(crate) fn offer(&self, event: Event) -> bool {
         self.sender

@@ -46,7 +46,7 @@ pub(crate) struct Region {
     /// Where the device sees the words.
     pub(crate) address: u64,
     /// The very words if they are mapped; else room to copy them to.
-    pub(crate) host: HostWords,
+    pub(crate) host: Arc<HostWords>,
 }
 
 impl Region {

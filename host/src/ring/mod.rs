@@ -3,6 +3,7 @@
 mod drain;
 mod filters;
 mod memory;
+mod read_ahead;
 mod reader;
 mod scan;
 #[cfg(test)]

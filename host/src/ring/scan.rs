@@ -38,10 +38,10 @@ fn quick_checksum(used: &[u64]) -> u64 {
 /// What a GPU wrote is in no core's cache, and a buffer that is used again is in the output thread's.
 #[inline(always)]
 fn prefetch(_from: *const AtomicU64, _to: *const u64) {
-    // SAFETY: both are hints, which take any address, and every x86-64 processor accepts them.
+    // SAFETY: these are hints, which take any address, and every x86-64 processor accepts them.
     #[cfg(target_arch = "x86_64")]
     unsafe {
-        std::arch::asm!("prefetcht0 [{}]", "prefetchw [{}]", in(reg) _from, in(reg) _to, options(nostack, readonly, preserves_flags));
+        std::arch::asm!("prefetcht0 [{0}]", "prefetcht1 [{0} + {2}]", "prefetchw [{1}]", in(reg) _from, in(reg) _to, const STRETCH_WORDS * 8, options(nostack, readonly, preserves_flags));
     }
 }
 
@@ -124,7 +124,8 @@ fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usi
     len
 }
 
-/// Appends up to a chunk of batches that follow each other from `position`, and returns their end.
+/// Appends the batches that follow each other from `position`, and returns their end. It stops
+/// with the first that fills a chunk.
 pub(super) fn take_run(ring: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> u64 {
     // Checksums are a good part of the drain's time, and AVX2 does four words at once.
     #[cfg(target_arch = "x86_64")]
@@ -148,7 +149,8 @@ fn take_batches(ring: &[AtomicU64], mut position: u64, out: &mut Vec<u64>) -> u6
         position += stride as u64;
         // The next are likely of the same length. Copying no more than has been found keeps the
         // waste small when there are few.
-        let len = out.len().min(STRETCH_WORDS) / stride * stride;
+        let room = CHUNK_WORDS.saturating_sub(out.len());
+        let len = out.len().min(STRETCH_WORDS).min(room) / stride * stride;
         let rest = &ring[offset(ring, position)..];
         position += take_stretch(&rest[..len.min(rest.len())], position, out) as u64;
     }

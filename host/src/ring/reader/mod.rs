@@ -4,6 +4,7 @@ mod faults;
 mod losses;
 mod salvage;
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ use gprint_wire::ring::{control, mailbox};
 
 use super::Ring;
 use super::memory::{Region, Remote};
+use super::read_ahead::{ReadAhead, Run};
 use super::scan::{self, CHUNK_WORDS};
 use crate::event::Event;
 use crate::{Error, Fault, LossCause, Memory, Overflow};
@@ -30,6 +32,10 @@ pub(super) struct Reader {
     words: Region,
     /// All below this has been sent on, or is accounted for.
     tail: u64,
+    /// The last step found a whole chunk.
+    pub(super) is_flooded: bool,
+    /// Started at the first flood.
+    pub(super) read_ahead: OnceCell<Option<ReadAhead>>,
     /// The tail has passed a run of dropped reservations, and the ring is still to be reopened.
     closed: bool,
     /// Whether a tally on the device may have moved. A writer can count after the sync that
@@ -48,6 +54,8 @@ impl Reader {
         Self {
             words,
             tail,
+            is_flooded: false,
+            read_ahead: OnceCell::new(),
             closed: false,
             counting: false,
             reported: Vec::new(),
@@ -113,21 +121,58 @@ impl Ring {
         if !scan::has_begun(&reader.words.host, reader.tail) {
             return self.skip_dropped_run(reader);
         }
-        let mut words = self.empty_buffer();
-        let end = scan::take_run(&reader.words.host, reader.tail, &mut words);
-        if words.is_empty() {
-            self.outlet.words().give(words);
+        let (run, ahead) = self.take_runs(reader);
+        let len = run.words.len();
+        reader.is_flooded = len >= CHUNK_WORDS;
+        if len == 0 {
+            self.outlet.words().give(run.words);
             return self.skip_dropped_run(reader);
         }
-        let plenty = words.len() >= CHUNK_WORDS.min(reader.words.host.len() / 4);
-        if !self.outlet.offer(Event::Batches {
-            source: self.source,
-            words,
-        }) {
+        if !self.send_on(reader, run) {
             return Step::Blocked;
         }
-        self.advance(reader, end);
-        if plenty { Step::Plenty } else { Step::Some }
+        match ahead {
+            Some(run) if run.positions.start == reader.tail && !run.words.is_empty() => {
+                // If this one is blocked, the next step takes it again.
+                self.send_on(reader, run);
+            }
+            Some(run) => self.outlet.words().give(run.words),
+            None => {}
+        }
+        if len >= CHUNK_WORDS.min(reader.words.host.len() / 4) {
+            Step::Plenty
+        } else {
+            Step::Some
+        }
+    }
+
+    /// The run from the tail and, while the sinks would take more than one thread gives, a later one.
+    fn take_runs(&self, reader: &Reader) -> (Run, Option<Run>) {
+        let (ring, tail) = (&reader.words.host, reader.tail);
+        let take = || {
+            let mut words = self.empty_buffer();
+            let positions = tail..scan::take_run(ring, tail, &mut words);
+            Run { positions, words }
+        };
+        if reader.is_flooded
+            && self.outlet.keeps_up()
+            && let Some(ahead) = reader
+                .read_ahead
+                .get_or_init(ReadAhead::start_if_cores_allow)
+        {
+            ahead.take_during(ring, tail + CHUNK_WORDS as u64, self.empty_buffer(), take)
+        } else {
+            (take(), None)
+        }
+    }
+
+    fn send_on(&self, reader: &mut Reader, Run { positions, words }: Run) -> bool {
+        let source = self.source;
+        let is_sent = self.outlet.offer(Event::Batches { source, words });
+        if is_sent {
+            self.advance(reader, positions.end);
+        }
+        is_sent
     }
 
     /// The run that the last closing dropped, if the tail has yet to pass it.

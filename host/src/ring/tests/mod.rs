@@ -2,6 +2,7 @@
 
 mod damage;
 mod hardware;
+mod read_ahead;
 mod rig;
 mod tripwire;
 

@@ -115,6 +115,10 @@ fn no_filters() -> Filters {
 
 impl Rig {
     pub(super) fn new(memory: Memory, overflow: Overflow) -> Self {
+        Self::sized(RING_WORDS, memory, overflow)
+    }
+
+    pub(super) fn sized(words: usize, memory: Memory, overflow: Overflow) -> Self {
         let ledger = Arc::<Mutex<Ledger>>::default();
         let slots = vec![Slot::Other(Box::new(Arc::clone(&ledger)))];
         let outlet = Outlet::start(slots, None, Order::Arrival, 1, Duration::from_secs(60));
@@ -123,7 +127,7 @@ impl Rig {
             device: None,
         };
         let shape = Shape {
-            words: RING_WORDS,
+            words,
             memory,
             overflow,
         };
@@ -185,7 +189,7 @@ impl Rig {
     pub(super) fn words(&self) -> &[AtomicU64] {
         let start = std::ptr::with_exposed_provenance(self.handle[handle::RING] as usize);
         // SAFETY: `self.ring` keeps these words, which are only ever seen as atomics.
-        unsafe { std::slice::from_raw_parts(start, RING_WORDS) }
+        unsafe { std::slice::from_raw_parts(start, self.handle[handle::RING_MASK] as usize + 1) }
     }
 }
 
