@@ -156,10 +156,11 @@ impl Gpu {
         if let Some(timeout) = timeout.filter(|_| !finished) {
             return Err(self.time_out(timeout));
         }
-        // A query is not sure to print what the kernels gave to CUDA's printf. The driver's wait is.
+        // A query is not sure to print what the kernels gave to CUDA's printf. The driver's wait is,
+        // but has no time limit.
         let mut waited = Ok(true);
         self.ring.settle_finished(|| {
-            if has_ended || timeout.is_some() {
+            if has_ended && timeout.is_none() {
                 waited = stream.wait(&driver, None);
             }
         })?;

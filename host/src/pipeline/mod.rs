@@ -271,10 +271,10 @@ impl Outlet {
         message: impl FnOnce(Reply) -> Message,
         meanwhile: impl FnOnce(),
     ) -> Result<Option<Fault>, Error> {
-        let (reply, answer) = reply::exchange();
-        self.send(message(reply))?;
+        let reply = Reply::default();
+        self.send(message(reply.clone()))?;
         meanwhile();
-        answer.wait(self)
+        reply.wait(self)
     }
 }
 
