@@ -46,8 +46,8 @@ impl Floor {
             Out::Device(out) => out.as_device_ptr().as_raw(),
         };
         let (x, y, grid) = (x.as_device_ptr(), y.as_device_ptr(), THREADS / BLOCK);
-        // SAFETY: all three buffers have `THREADS` elements, and are read only after the launch.
         let launch = || {
+            // SAFETY: all three buffers have `THREADS` elements, and are read only after the launch.
             Ok(unsafe { cust::launch!(kernel<<<grid, BLOCK, 0, stream>>>(x, y, THREADS, out)) }?)
         };
         let seconds = Span::around(stream, launch)?.seconds()?;
