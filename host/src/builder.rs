@@ -59,14 +59,7 @@ impl Builder {
             overflow: Overflow::default(),
             order: Order::default(),
             prefix: false,
-            filters: Filters {
-                level: LevelFilter::Trace,
-                follows_log: false,
-                focus: Focus::default(),
-                sites: Sites::default(),
-                limit: None,
-                breakpoints: false,
-            },
+            filters: Filters::default(),
             timeout: None,
             patience: Duration::from_secs(10),
             threads: None,
@@ -244,10 +237,9 @@ impl Builder {
         };
         let dump = self.dump.as_deref().map(dump::Writer::create).transpose()?;
         let slots = self.take_slots();
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let threads = self
             .threads
-            .unwrap_or_else(|| cores().saturating_sub(2).min(16))
+            .unwrap_or_else(|| crate::cores().saturating_sub(2).min(16))
             .clamp(1, MAX_THREADS);
         let outlet = Outlet::start(slots, dump, self.order, threads, self.patience)?;
         Ok(Logger::from_parts(

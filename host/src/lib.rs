@@ -77,6 +77,10 @@ fn spawn(
         .map_err(Error::system("start a thread"))
 }
 
+fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// The message in a panic's payload.
 fn panic_text(payload: &(dyn std::any::Any + Send)) -> &str {
     let text = payload.downcast_ref::<&str>().copied();

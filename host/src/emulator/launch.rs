@@ -156,9 +156,7 @@ impl Emulator {
             .iter()
             .map(|&extent| u64::from(extent))
             .product();
-        let cores = thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(MAX_WORKERS);
+        let cores = crate::cores().min(MAX_WORKERS);
         // Nothing is sent: the channel closes when the last worker is done.
         let (working, done) = bounded::<()>(0);
         thread::scope(|scope| {

@@ -19,6 +19,20 @@ pub(crate) struct Filters {
     pub(crate) breakpoints: bool,
 }
 
+impl Default for Filters {
+    /// Lets every record through, and stops at no breakpoint.
+    fn default() -> Self {
+        Self {
+            level: LevelFilter::Trace,
+            follows_log: false,
+            focus: Focus::default(),
+            sites: Sites::default(),
+            limit: None,
+            breakpoints: false,
+        }
+    }
+}
+
 /// What the filters ask of a place.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct Place {

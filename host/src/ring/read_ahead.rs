@@ -36,8 +36,7 @@ pub(super) struct ReadAhead {
 
 impl ReadAhead {
     pub(super) fn start_if_cores_allow() -> Option<Self> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        (cores >= MIN_CORES).then(Self::start)?
+        (crate::cores() >= MIN_CORES).then(Self::start)?
     }
 
     pub(super) fn start() -> Option<Self> {

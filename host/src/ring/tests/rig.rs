@@ -14,14 +14,13 @@ use gprint_device::__private::emulation::{Machine, Position, install};
 use gprint_device::gprint;
 use gprint_wire::descriptor;
 use gprint_wire::ring::handle;
-use log::LevelFilter;
 use rustc_hash::FxHashSet;
 
 use crate::emulator::HostDevice;
 use crate::event::Source;
 use crate::pipeline::{Outlet, Slot};
 use crate::ring::{Filters, Handle, Place, Ring, Shape};
-use crate::{Focus, Loss, Memory, Notice, Order, Overflow, Record, Sink, Site, Sites, lock};
+use crate::{Loss, Memory, Notice, Order, Overflow, Record, Sink, Site, lock};
 
 pub(super) const WRITERS: usize = 4;
 /// Below the smallest ring, which is sized for whole warps, so that it wraps and fills often.
@@ -102,17 +101,6 @@ pub(super) struct Rig {
     started: Instant,
 }
 
-fn no_filters() -> Filters {
-    Filters {
-        level: LevelFilter::Trace,
-        follows_log: false,
-        focus: Focus::default(),
-        sites: Sites::default(),
-        limit: None,
-        breakpoints: false,
-    }
-}
-
 impl Rig {
     pub(super) fn new(memory: Memory, overflow: Overflow) -> Self {
         Self::sized(RING_WORDS, memory, overflow)
@@ -133,7 +121,7 @@ impl Rig {
         };
         let ring = Ring::new(source, shape, Arc::new(HostDevice), outlet.unwrap().into()).unwrap();
         Self {
-            handle: ring.apply(&no_filters()).unwrap(),
+            handle: ring.apply(&Filters::default()).unwrap(),
             ring: Arc::new(ring),
             ledger,
             written: AtomicU64::new(0),
@@ -262,7 +250,7 @@ unsafe impl Machine for Lane {
                 file: place.file.to_owned(),
                 line: place.line,
             };
-            self.ring.add_places([place], &no_filters()).unwrap();
+            self.ring.add_places([place], &Filters::default()).unwrap();
         }
     }
 
