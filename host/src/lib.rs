@@ -21,76 +21,66 @@
 //!
 //! Every record that passes the filters is delivered whole, or counted in a [`Loss`].
 
-mod array;
-mod builder;
 mod cuda;
-mod cursor;
 mod decode;
-mod dim;
 pub mod dump;
-pub mod emulator;
-mod error;
-mod event;
-mod fault;
-mod fprintf;
-mod image;
 mod logger;
-mod notice;
+mod model;
 mod pipeline;
-mod record;
-mod render;
 mod ring;
-mod settings;
 pub mod sink;
-mod site;
-mod types;
+mod text;
+mod util;
 mod value;
 
-pub use array::{Array, ArrayError, Class, Disp, Element, Layout, SaveFormat, Saver, Summary};
-pub use builder::Builder;
-pub use cuda::StreamRef;
-pub use dim::Dim;
-pub use error::Error;
-pub use fault::{Failure, Fault, FaultKind, Whereabouts};
-pub use logger::Logger;
-pub use notice::{Loss, LossCause, Notice};
-pub use record::{Entry, Record};
-pub use settings::{Focus, Memory, Order, Overflow, ParseError, Sites};
-pub use sink::Sink;
-pub use site::{Kind, Site};
-pub use value::{Range, Struct, Value};
+/// Runs `compat` kernels on the CPU, through the same macros, writer, ring and decoder as a GPU.
+///
+/// Each block runs on one OS thread, its threads as coroutines, a warp at a time. Blocks run in
+/// parallel. Use [`capture`](emulator::capture) in tests, and [`Logger::emulate`] to log to sinks.
+///
+/// ```
+/// use gprint_device::compat::{kernel, thread};
+///
+/// #[kernel]
+/// unsafe fn show(x: &[f32]) {
+///     let i = thread::index_1d() as usize;
+///     gprint_device::gprintln!("x[{i}] = {}", x[i]);
+/// }
+///
+/// // SAFETY: the kernel only reads.
+/// let out = unsafe { gprint::emulator::capture(1, 2, || show(&[0.5, 2.0])) }?;
+/// assert_eq!(out.text(), "x[0] = 0.5\nx[1] = 2\n");
+/// # Ok::<(), gprint::emulator::CaptureError>(())
+/// ```
+pub mod emulator {
+    mod block;
+    pub(crate) mod launch;
+    mod machine;
+    pub(crate) mod memory;
+    mod panics;
+    pub(crate) mod running;
 
-/// What `launch!` expands to. It is no part of the public interface.
-#[cfg(feature = "cust")]
+    pub use crate::logger::{CaptureError, capture};
+}
+
+pub use cuda::StreamRef;
+pub use logger::{Builder, Logger};
+pub use model::{
+    Dim, Entry, Error, Failure, Fault, FaultKind, Focus, Kind, Loss, LossCause, Memory, Notice,
+    Order, Overflow, ParseError, Record, SaveFormat, Site, Sites, Whereabouts,
+};
+pub use sink::Sink;
+pub use sink::save::Saver;
+pub use text::{Disp, Summary};
+pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value};
+
+/// What `launch!` expands to, and what the viewer shares. It is no part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::cuda::cust::{after_launch, argument, before_launch, fault_or, find_kernel};
-}
-
-fn spawn(
-    name: &str,
-    work: impl FnOnce() + Send + 'static,
-) -> Result<std::thread::JoinHandle<()>, Error> {
-    std::thread::Builder::new()
-        .name(name.into())
-        .spawn(work)
-        .map_err(Error::system("start a thread"))
-}
-
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// The message in a panic's payload.
-fn panic_text(payload: &(dyn std::any::Any + Send)) -> &str {
-    let text = payload.downcast_ref::<&str>().copied();
-    text.or(payload.downcast_ref::<String>().map(String::as_str))
-        .unwrap_or("Box<dyn Any>")
-}
-
-/// No lock here guards state that a panic could leave half changed, so poison is ignored.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex
-        .lock()
-        .unwrap_or_else(std::sync::PoisonError::into_inner)
+    #[cfg(feature = "cust")]
+    pub use crate::logger::cust::{after_launch, argument, before_launch, fault_or, find_kernel};
+    pub use crate::model::{Line, Properties, Route, properties};
+    pub use crate::sink::save::saved_file_stem;
+    pub use crate::text::Counted;
+    pub use crate::util::clipped;
 }

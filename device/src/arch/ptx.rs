@@ -13,7 +13,7 @@ use gprint_wire::descriptor::Place;
 use gprint_wire::ring::handle;
 
 global_asm!(".visible .const .align 8 .b64 GPRINT_HANDLE_V1[17];");
-const _: () = assert!(handle::WORDS == 17 && handle::GATE == 0 && gprint_wire::VERSION == 1);
+const _: () = assert!(handle::WORDS == 17 && handle::GATE == 0 && gprint_wire::ring::VERSION == 1);
 
 /// Word `INDEX` of the module's handle.
 #[inline(always)]

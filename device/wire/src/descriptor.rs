@@ -1,13 +1,16 @@
 //! A call site's descriptor: the constant that tells the host how to read its records.
 //!
-//! In order: [`MAGIC`], the wire version (16 bits), the whole length (32), the [`Place`], the type
+//! In order: [`MAGIC`], the [`VERSION`] (16 bits), the whole length (32), the [`Place`], the type
 //! of each argument, and the site id (64). A text is a 16-bit length and UTF-8. The site id is the
 //! [`hash`] of all that precedes it; the place id is the hash of the place's bytes alone.
 
 use crate::batch::ID_MASK;
 use crate::types::{Type, byte_enum};
 
-/// Opens every descriptor, in every wire version.
+/// The version of the layout of descriptors, values and batches. Dumps store those, so the host must
+/// go on reading every version that was released. The ring's protocol has [its own](crate::ring::VERSION).
+pub const VERSION: u16 = 1;
+/// Opens every descriptor, in every version.
 pub const MAGIC: [u8; 8] = *b"\xD5gprint\x8A";
 /// Magic, version and length.
 pub const PREAMBLE_BYTES: usize = 14;
@@ -166,7 +169,7 @@ impl Place {
     pub const fn describe(&self, arguments: &Type, len: usize, out: &mut [u8]) -> u64 {
         let mut writer = Writer::new(out);
         writer.bytes(&MAGIC);
-        writer.bytes(&crate::VERSION.to_le_bytes());
+        writer.bytes(&VERSION.to_le_bytes());
         writer.bytes(&(len as u32).to_le_bytes());
         writer.place(self);
         arguments.describe(&mut writer, 0);

@@ -12,6 +12,3 @@ pub mod format;
 pub mod ring;
 mod scan;
 pub mod types;
-
-/// Raised by any change to a layout in this crate. It is independent of the crate's version.
-pub const VERSION: u16 = 1;

@@ -1,6 +1,10 @@
 //! The memory through which kernels and the host share a ring. Offsets and positions are in
 //! 64-bit words.
 
+/// The version of the protocol in this module. Nothing of it is stored, so any release may raise it.
+pub const VERSION: u16 = 1;
+/// What the name of a module's [`handle`] starts with. The protocol's version follows, in decimal.
+pub const HANDLE_PREFIX: &str = "GPRINT_HANDLE_V";
 /// The name of the `.const` array that holds the [`handle`].
 pub const HANDLE_SYMBOL: &core::ffi::CStr = c"GPRINT_HANDLE_V1";
 

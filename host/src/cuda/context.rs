@@ -7,7 +7,7 @@ use std::ptr::null_mut;
 use gprint_wire::ring::{HANDLE_SYMBOL, handle};
 
 use super::driver::{self, Code, Driver, Handle, call};
-use crate::Error;
+use crate::model::Error;
 
 const CAPTURE_MODE_RELAXED: c_int = 2;
 const JIT_ERROR_LOG_BUFFER: c_int = 5;
@@ -122,7 +122,7 @@ impl Context {
     }
 
     /// Compiles and loads PTX. An error holds the compiler's log.
-    pub(super) fn load(&self, ptx: &CStr) -> Result<Owned, Error> {
+    pub(crate) fn load(&self, ptx: &CStr) -> Result<Owned, Error> {
         let (driver, mut module, mut log) = (self.enter()?, null_mut(), vec![0u8; 16 << 10]);
         let mut options = [JIT_ERROR_LOG_BUFFER, JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [
@@ -196,7 +196,7 @@ pub(super) enum Resource {
 }
 
 /// Something of ours in the user's context. If that goes first, it has taken this with it.
-pub(super) struct Owned {
+pub(crate) struct Owned {
     context: Context,
     resource: Resource,
     value: u64,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use libloading::Library;
 
-use crate::Error;
+use crate::model::Error;
 
 /// A context, stream, module or function.
 pub(super) type Handle = *mut c_void;

@@ -12,11 +12,11 @@ use super::driver::{Driver, call};
 use super::marker::Marker;
 use super::memory::GpuMemory;
 use super::stream::StreamRef;
-use crate::event::{FaultCause, Source};
+use crate::model::{Error, Fault, FaultCause, FaultKind, Memory, Source};
 use crate::pipeline::Outlet;
 use crate::ring::{Device, Drain, Filters, Handle, Place, Region, Ring, Shape, Step};
 use crate::sink::warn;
-use crate::{Error, Fault, FaultKind, Memory, lock};
+use crate::util::lock;
 
 /// How long a copy may take before it counts as held up by a hung kernel.
 const COPY_WAIT: Duration = Duration::from_millis(500);
@@ -307,9 +307,10 @@ impl Gpu {
     /// own does that, and is left behind if need be.
     fn wait_briefly(&self) -> Result<bool, Error> {
         let (context, (sender, idle)) = (self.context, crossbeam_channel::bounded(1));
-        crate::spawn("gprint wait", move || {
+        crate::util::spawn("gprint wait", move || {
             drop(sender.send(context.synchronize()))
-        })?;
+        })
+        .map_err(Error::thread)?;
         let (start, hung) = (Instant::now(), self.timed_out.load(Ordering::Relaxed));
         loop {
             let progress = self.outlet.progress();

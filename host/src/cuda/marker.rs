@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::context::{Context, Owned};
 use super::driver::{Driver, call};
 use super::stream::StreamRef;
-use crate::Error;
+use crate::model::Error;
 
 /// Adds one to the epoch, and sets the name unless that is zero.
 const PTX: &CStr = c"

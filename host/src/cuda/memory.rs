@@ -8,8 +8,8 @@ use std::sync::atomic::AtomicU64;
 use super::context::{Context, Owned, Resource};
 use super::driver::call;
 use super::stream::StreamRef;
+use crate::model::{Error, Memory};
 use crate::ring::{Device, HostWords, Region};
-use crate::{Error, Memory};
 
 const STREAM_NON_BLOCKING: c_uint = 1;
 const HOST_REGISTER_DEVICE_MAP: c_uint = 2;

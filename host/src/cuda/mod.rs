@@ -1,10 +1,9 @@
 //! All that knows of CUDA.
 
 mod context;
-#[cfg(feature = "cust")]
-pub(crate) mod cust;
 mod driver;
 mod gpu;
+pub(crate) mod image;
 mod marker;
 mod memory;
 mod stream;

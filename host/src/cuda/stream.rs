@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use super::Context;
 use super::driver::{self, Code, Driver, call};
-use crate::Error;
-use crate::pipeline::SPIN;
+use crate::model::Error;
+use crate::util::SPIN;
 
 /// A borrowed CUDA stream. A `&cust::stream::Stream` converts to it.
 #[derive(Clone, Copy, Debug)]

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use gprint_wire::batch::{HEADER_WORDS, Header};
 
-use crate::record::Launch;
-use crate::{Kind, Record, Site};
+use crate::model::{Launch, Record, Route, Site};
+use crate::util::lanes_of;
 
 /// A batch of whole records, as offsets into its chunk.
 #[derive(Clone, Copy)]
@@ -24,15 +24,6 @@ pub(crate) struct Chunk {
     pub(super) runs: Vec<Run>,
     pub(super) sites: Arc<Vec<Arc<Site>>>,
     pub(super) launches: Vec<Arc<Launch>>,
-}
-
-/// The numbers of the set bits, lowest first.
-pub(crate) fn lanes_of(mut mask: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros())?;
-        mask &= mask - 1;
-        Some(lane)
-    })
 }
 
 impl Chunk {
@@ -128,18 +119,19 @@ impl Chunk {
         Ok(())
     }
 
-    /// The kind of each batch.
-    pub(crate) fn kinds(&self) -> impl Iterator<Item = Kind> {
+    /// The route of each batch.
+    pub(crate) fn routes(&self) -> impl Iterator<Item = Route> {
         self.runs
             .iter()
-            .map(|run| self.sites[run.site as usize].kind())
+            .map(|run| self.sites[run.site as usize].properties().route)
     }
 
-    pub(crate) fn records_of(&self, kind: Kind) -> impl Iterator<Item = Record> {
+    /// The records whose arrays are to be saved.
+    pub(crate) fn saved_records(&self) -> impl Iterator<Item = Record> {
         let runs = self
             .runs
             .iter()
-            .filter(move |run| self.sites[run.site as usize].kind() == kind);
+            .filter(move |run| self.sites[run.site as usize].properties().is_saved);
         runs.flat_map(|run| lanes_of(run.lanes).map(|lane| self.record(run, lane)))
     }
 

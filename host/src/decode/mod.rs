@@ -3,7 +3,7 @@
 mod chunk;
 mod fragments;
 mod sort;
-mod stream;
+mod source;
 mod whereabouts;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -11,13 +11,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use chunk::{Chunk, lanes_of};
-pub(crate) use sort::SORT_BYTES;
+pub(crate) use chunk::Chunk;
 use sort::Sorted;
-use stream::Stream;
+use source::SourceState;
 
-use crate::event::{Event, Source};
-use crate::{Loss, LossCause, Notice, Order, Site};
+use crate::model::{Event, Loss, LossCause, Notice, Order, Site, Source};
 
 /// How many of the latest launch names are remembered.
 pub(crate) const MAX_NAMES: usize = 1 << 16;
@@ -78,7 +76,7 @@ impl Tables {
 pub(crate) struct Decoder {
     order: Order,
     tables: Tables,
-    streams: Vec<Stream>,
+    sources: Vec<SourceState>,
 }
 
 impl Decoder {
@@ -86,7 +84,7 @@ impl Decoder {
         Self {
             order,
             tables: Tables::default(),
-            streams: Vec::new(),
+            sources: Vec::new(),
         }
     }
 
@@ -116,24 +114,24 @@ impl Decoder {
                 places,
             } => {
                 // A loss is learnt just before a sync, and reads best after the records that were kept.
-                self.streams
+                self.sources
                     .iter_mut()
-                    .for_each(|stream| stream.release(&mut self.tables));
+                    .for_each(|state| state.release(&mut self.tables));
                 self.tables.report_loss(cause, count, exact, &places);
             }
             Event::Batches { source, words } => {
-                self.with(source, |stream, tables| stream.batches(words, tables))
+                self.with(source, |state, tables| state.batches(words, tables))
             }
-            Event::Gap { source } => self.with(source, |stream, _| stream.gap()),
-            Event::Sync { source } => self.with(source, Stream::sync),
+            Event::Gap { source } => self.with(source, |state, _| state.gap()),
+            Event::Sync { source } => self.with(source, SourceState::sync),
             Event::Fault {
                 source,
                 cause,
                 ring_lost,
                 failures,
             } => {
-                self.with(source, |stream, tables| {
-                    stream.fault(cause, ring_lost, failures, tables)
+                self.with(source, |state, tables| {
+                    state.fault(cause, ring_lost, failures, tables)
                 });
             }
         }
@@ -151,29 +149,29 @@ impl Decoder {
 
     /// Events of any source may be missing here, as where a dump is damaged.
     pub(crate) fn gap(&mut self) {
-        self.streams.iter_mut().for_each(Stream::gap);
+        self.sources.iter_mut().for_each(SourceState::gap);
     }
 
     /// No more events will come: gives up all that is held.
     pub(crate) fn finish(&mut self) {
-        for mut stream in self.streams.drain(..) {
-            stream.finish(&mut self.tables);
+        for mut state in self.sources.drain(..) {
+            state.finish(&mut self.tables);
         }
     }
 
-    fn with(&mut self, source: Source, action: impl FnOnce(&mut Stream, &mut Tables)) {
+    fn with(&mut self, source: Source, action: impl FnOnce(&mut SourceState, &mut Tables)) {
         let index = self
-            .streams
+            .sources
             .iter()
-            .position(|stream| stream.source == source)
+            .position(|state| state.source == source)
             .unwrap_or_else(|| {
-                if self.streams.len() == MAX_SOURCES {
-                    self.streams.remove(0).finish(&mut self.tables);
+                if self.sources.len() == MAX_SOURCES {
+                    self.sources.remove(0).finish(&mut self.tables);
                 }
-                self.streams.push(Stream::new(source, self.order));
-                self.streams.len() - 1
+                self.sources.push(SourceState::new(source, self.order));
+                self.sources.len() - 1
             });
-        action(&mut self.streams[index], &mut self.tables);
+        action(&mut self.sources[index], &mut self.tables);
     }
 
     /// The next thing that the events so far have given.

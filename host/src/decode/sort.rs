@@ -5,10 +5,8 @@ use std::sync::Arc;
 use gprint_wire::batch::HEADER_WORDS;
 
 use super::chunk::{Chunk, Run};
-use crate::Site;
+use crate::model::Site;
 
-/// The most that is held for one sort.
-pub(crate) const SORT_BYTES: usize = 64 << 20;
 const CHUNK_BYTES: usize = 256 << 10;
 
 /// Launch, block and warp.

@@ -6,9 +6,8 @@ use std::sync::Arc;
 use gprint_wire::batch::Header;
 use rustc_hash::FxHashMap;
 
-use super::chunk::lanes_of;
-use crate::record::{Origin, unravel};
-use crate::{Site, Whereabouts};
+use crate::model::{Origin, Site, Whereabouts, unravel};
+use crate::util::lanes_of;
 
 /// The latest million threads are always known, four times what a GPU runs at once.
 const GENERATION_WARPS: usize = 1 << 15;

@@ -6,9 +6,8 @@ use std::time::Duration;
 use gprint_wire::ring::mailbox;
 
 use super::frame::kind;
-use crate::LossCause;
-use crate::cursor::Cursor;
-use crate::event::{Event, FaultCause, Source};
+use crate::model::{Event, FaultCause, LossCause, Source};
+use crate::util::{ByteReader, clipped};
 
 /// The device of the emulator.
 const NO_DEVICE: u32 = u32::MAX;
@@ -53,11 +52,6 @@ fn pair(low: u32, high: u32) -> [u8; 8] {
     (u64::from(low) | u64::from(high) << 32).to_le_bytes()
 }
 
-fn clipped(name: &str) -> &str {
-    let end = (0..=MAX_NAME_BYTES).rfind(|&end| name.is_char_boundary(end));
-    &name[..end.unwrap_or(0)]
-}
-
 /// Gives the chunk's kind and payload: what is appended to `fields`, then the bytes returned, which
 /// are the event's own.
 pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u8]) {
@@ -66,7 +60,7 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
         Event::Site(site) => (kind::SITE, &site.descriptor),
         Event::Name { id, text } => {
             fields.extend(id.to_le_bytes());
-            (kind::NAME, clipped(text).as_bytes())
+            (kind::NAME, clipped(text, MAX_NAME_BYTES).as_bytes())
         }
         Event::Batches { source, words } => {
             fields.extend(source_of(source));
@@ -114,7 +108,7 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
     }
 }
 
-fn source(fields: &mut Cursor<'_>) -> Option<Source> {
+fn source(fields: &mut ByteReader<'_>) -> Option<Source> {
     Some(Source {
         id: fields.u32()?,
         device: Some(fields.u32()?).filter(|device| *device != NO_DEVICE),
@@ -129,11 +123,11 @@ fn words(bytes: &[u8]) -> Option<Vec<u64>> {
 
 /// Reads any event but a site. `None` if the payload makes no sense.
 pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
-    let fields = &mut Cursor::new(payload);
+    let fields = &mut ByteReader::new(payload);
     Some(match kind {
         kind::NAME => Event::Name {
             id: fields.u32()?,
-            text: Arc::from(clipped(str::from_utf8(fields.rest()).ok()?)),
+            text: Arc::from(clipped(str::from_utf8(fields.rest()).ok()?, MAX_NAME_BYTES)),
         },
         kind::BATCHES => Event::Batches {
             source: source(fields)?,

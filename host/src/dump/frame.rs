@@ -1,6 +1,6 @@
 //! The file's header and each chunk's, as docs/dumps.md specifies them. These bytes never change.
 
-use crate::cursor::Cursor;
+use crate::util::ByteReader;
 
 /// As in PNG, the high bit and the line ending show a file that was copied as text.
 pub(super) const MAGIC: [u8; 8] = *b"\x89GPLOG\r\n";
@@ -43,14 +43,14 @@ pub(super) fn file_header(version: u32) -> [u8; FILE_HEADER_BYTES] {
 
 /// It has a checksum of its own, so that a damaged length is never believed.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Header {
+pub(super) struct ChunkHeader {
     pub(super) kind: u32,
     pub(super) len: usize,
     pub(super) sequence: u64,
     pub(super) checksum: u32,
 }
 
-impl Header {
+impl ChunkHeader {
     /// The header of a payload that is `parts` joined.
     pub(super) fn of(kind: u32, sequence: u64, parts: &[&[u8]]) -> Self {
         let mut hasher = crc32fast::Hasher::new();
@@ -75,7 +75,7 @@ impl Header {
 
     /// The header at the start of `bytes`, if it is whole and sound.
     pub(super) fn parse(bytes: &[u8]) -> Option<Self> {
-        let mut fields = Cursor::new(bytes.strip_prefix(&MARKER)?);
+        let mut fields = ByteReader::new(bytes.strip_prefix(&MARKER)?);
         let header = Self {
             kind: fields.u32()?,
             len: fields.u32()? as usize,

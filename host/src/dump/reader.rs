@@ -11,14 +11,11 @@ use rustc_hash::FxHashSet;
 
 use super::frame::{FILE_HEADER_BYTES, HEADER_BYTES, kind};
 use super::scan::Scanner;
-use super::{Damage, DamageKind, Error, events};
+use super::{Damage, Error, events};
 use crate::decode::{Decoded, Decoder};
-use crate::event::Event;
-use crate::site::BadDescriptor;
-use crate::{Entry, Notice, Order, Record, Site};
-
-pub(super) const MAX_SITES: usize = 1 << 17;
-pub(super) const MAX_SITE_BYTES: usize = 32 << 20;
+use crate::model::{
+    BadDescriptor, DamageKind, Entry, Event, MAX_SITE_BYTES, MAX_SITES, Notice, Order, Record, Site,
+};
 
 /// Gives a dump's records, notices and syncs, in memory that does not grow with the file.
 ///
@@ -71,7 +68,7 @@ impl KnownSites {
         if self.refused || id.is_some_and(|id| self.ids.contains(&id)) {
             return Ok(Content::Nothing);
         }
-        let known = gprint_wire::VERSION;
+        let known = gprint_wire::descriptor::VERSION;
         match Site::parse(descriptor) {
             Ok(site) => {
                 self.ids.insert(site.id);

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 use std::time::Duration;
 
 use super::Error;
-use super::frame::{self, FILE_HEADER_BYTES, HEADER_BYTES, Header, MAGIC, MARKER};
+use super::frame::{self, ChunkHeader, FILE_HEADER_BYTES, HEADER_BYTES, MAGIC, MARKER};
 
 const READ_BYTES: usize = 256 << 10;
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(20);
@@ -89,9 +89,9 @@ impl Scanner {
 
     /// The next sound chunk: where it starts, its header and its payload. `None` at the end of the
     /// input, all of which has then been taken.
-    pub(super) fn next(&mut self) -> io::Result<Option<(u64, Header, &[u8])>> {
+    pub(super) fn next(&mut self) -> io::Result<Option<(u64, ChunkHeader, &[u8])>> {
         while self.fill(HEADER_BYTES)? {
-            let Some(header) = Header::parse(self.unread()) else {
+            let Some(header) = ChunkHeader::parse(self.unread()) else {
                 // The buffer may end with the start of a marker.
                 let marker = memchr::memmem::find(&self.unread()[1..], &MARKER);
                 self.take(1 + marker.unwrap_or(self.unread().len() - MARKER.len()));

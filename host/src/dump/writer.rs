@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use gprint_wire::batch;
 use rustc_hash::FxHashSet;
 
-use super::frame::{self, HEADER_BYTES, Header, MAX_PAYLOAD_BYTES, kind};
+use super::frame::{self, ChunkHeader, HEADER_BYTES, MAX_PAYLOAD_BYTES, kind};
 use super::{Error, events, path};
-use crate::event::Event;
+use crate::model::Event;
 
 /// Longer runs of batches are split, so that one bad byte costs no more than this.
 const CHUNK_WORDS: usize = (512 << 10) / 8;
@@ -35,7 +35,7 @@ impl Chunks {
 
     /// Writes `self.fields`, then `tail`. A long tail passes the buffer by, so it is not copied.
     fn chunk(&mut self, kind: u32, tail: &[u8]) -> io::Result<()> {
-        let header = Header::of(kind, self.sequence, &[&self.fields, tail]);
+        let header = ChunkHeader::of(kind, self.sequence, &[&self.fields, tail]);
         if header.len > MAX_PAYLOAD_BYTES {
             return Err(self.named(io::Error::other("an event is longer than a chunk")));
         }

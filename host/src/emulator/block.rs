@@ -9,14 +9,12 @@ use corosensei::stack::DefaultStack;
 use corosensei::{Coroutine, CoroutineResult};
 use gprint_device::__private::emulation::{self, Position};
 
-use super::launch::{Ending, Running};
 use super::machine::{Core, Wait};
 use super::panics;
-use crate::Error;
-use crate::decode::lanes_of;
-use crate::event::FaultCause;
-use crate::notice::Counted;
-use crate::record::{Coordinates, unravel};
+use super::running::{Ending, Running};
+use crate::model::{Error, FaultCause, unravel};
+use crate::text::{Coordinates, Counted};
+use crate::util::lanes_of;
 
 /// Twice a GPU thread's limit. Only the pages that are used cost memory.
 const STACK_BYTES: usize = 1 << 20;

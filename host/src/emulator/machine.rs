@@ -12,11 +12,10 @@ use gprint_device::__private::emulation::{Machine, Position};
 use gprint_wire::descriptor;
 use rustc_hash::FxHashSet;
 
-use super::launch::{Ending, Running};
-use crate::event::FaultCause;
+use super::panics::Stopped;
+use super::running::{Ending, Running};
+use crate::model::{Error, FaultCause, Site, level_from_byte};
 use crate::ring::Place;
-use crate::site::level_from_byte;
-use crate::{Error, Site};
 
 /// What a thread is waiting for.
 #[derive(Clone, Copy)]
@@ -30,9 +29,6 @@ pub(super) enum Wait {
 
 /// A thread is resumed with its answer, or with `None` to unwind.
 pub(super) type Suspender = Yielder<Option<u64>, Wait>;
-
-/// The payload that unwinds a thread whose launch has ended.
-pub(super) struct Stopped;
 
 /// Shared memory starts as this byte: NaN as a float, so that a missing write shows.
 const UNWRITTEN: u8 = 0xFF;
@@ -211,7 +207,7 @@ unsafe impl Machine for Core {
         if self.announced_sites.borrow_mut().insert(id)
             && let Ok(site) = Site::parse(descriptor)
         {
-            self.end_on_error(self.running.outlet.register(site).map(drop));
+            self.end_on_error(self.running.ring.register(site).map(drop));
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::model::{Error, Memory};
 use crate::ring::{Device, HostWords, Region};
-use crate::{Error, Memory};
 
 pub(crate) struct HostDevice;
 

@@ -6,7 +6,8 @@ use std::sync::Once;
 
 use gprint_device::__private::report_panic_at;
 
-use super::machine::Stopped;
+/// The payload that unwinds a thread whose launch has ended.
+pub(super) struct Stopped;
 
 thread_local! {
     static RUNS_KERNELS: Cell<bool> = const { Cell::new(false) };
@@ -40,7 +41,7 @@ pub(super) fn run_reporting(kernel: &dyn Fn()) {
         let (file, line, column) = LAST_PLACE.take();
         // The report ends in a trap, which unwinds.
         let _ = catch_unwind(AssertUnwindSafe(|| {
-            report_panic_at(&file, line, column, crate::panic_text(&*payload))
+            report_panic_at(&file, line, column, crate::util::panic_text(&*payload))
         }));
     }
 }

@@ -5,7 +5,7 @@
 
 mod output;
 mod reply;
-mod slots;
+mod sinks;
 mod workers;
 
 use std::collections::VecDeque;
@@ -13,19 +13,19 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, SendTimeoutError, Sender, bounded};
+use crossbeam_channel::{SendTimeoutError, Sender, bounded};
 use rustc_hash::FxHashMap;
 
 use reply::Reply;
-pub(crate) use slots::Slot;
+pub(crate) use sinks::AnySink;
 
 use crate::decode::{Decoded, Decoder};
-use crate::event::Event;
-use crate::{Error, Fault, FaultKind, Notice, Order, Site, dump, lock, sink};
+use crate::dump;
+use crate::model::{Error, Event, Fault, FaultKind, Notice, Order, Site};
+use crate::sink;
+use crate::util::{Pool, lock};
 
 const QUEUED_EVENTS: usize = 16;
-/// Waking a thread costs more than a short launch, so a wait begins with this much spinning.
-pub(crate) const SPIN: Duration = Duration::from_micros(200);
 /// How often a blocked thread looks for progress.
 const POLL: Duration = Duration::from_millis(10);
 /// The patience for a sink that was found stuck and has not moved since.
@@ -36,25 +36,6 @@ enum Message {
     /// Only starts the output thread spinning.
     Rouse,
     Close(Reply),
-}
-
-/// Buffers to be used again: fresh ones of this size cost a page fault for every few batches.
-pub(crate) struct Pool<T>(Sender<T>, Receiver<T>);
-
-impl<T: Default> Pool<T> {
-    fn new(capacity: usize) -> Self {
-        let (sender, receiver) = bounded(capacity);
-        Self(sender, receiver)
-    }
-
-    pub(crate) fn take(&self) -> T {
-        self.1.try_recv().unwrap_or_default()
-    }
-
-    pub(crate) fn give(&self, buffer: T) {
-        // A full pool drops it.
-        let _ = self.0.try_send(buffer);
-    }
 }
 
 #[derive(Default)]
@@ -121,7 +102,7 @@ impl Watch<'_> {
 
 impl Outlet {
     pub(crate) fn start(
-        slots: Vec<Slot>,
+        sinks: Vec<AnySink>,
         dump: Option<dump::Writer>,
         order: Order,
         threads: usize,
@@ -135,8 +116,9 @@ impl Outlet {
             errors: Mutex::default(),
             words: Pool::new(QUEUED_EVENTS + 2 * threads + 2),
         });
-        let output = output::Output::new(Arc::clone(&shared), slots, dump, order, threads);
-        crate::spawn("gprint output", move || output.run(&receiver))?;
+        let output = output::Output::new(Arc::clone(&shared), sinks, dump, order, threads);
+        crate::util::spawn("gprint output", move || output.run(&receiver))
+            .map_err(Error::thread)?;
         Ok(Self {
             sender,
             shared,
@@ -275,13 +257,5 @@ impl Outlet {
         self.send(message(reply.clone()))?;
         meanwhile();
         reply.wait(self)
-    }
-}
-
-/// Spins for at most [`SPIN`].
-pub(crate) fn spin_until(is_ready: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !is_ready() && start.elapsed() < SPIN {
-        std::hint::spin_loop();
     }
 }

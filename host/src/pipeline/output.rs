@@ -5,38 +5,41 @@ use std::sync::atomic::Ordering;
 
 use crossbeam_channel::Receiver;
 
-use super::slots::{Slot, Slots};
+use super::sinks::{AnySink, Sinks};
 use super::workers::{Rendered, Workers};
-use super::{Message, Shared, spin_until};
+use super::{Message, Shared};
 use crate::decode::{Decoded, Decoder};
-use crate::event::Event;
-use crate::{Error, Fault, Notice, Order, dump, lock, sink};
+use crate::dump;
+use crate::model::{Error, Event, Fault, Notice, Order};
+use crate::sink;
+use crate::util::lock;
+use crate::util::spin_until;
 
 pub(super) struct Output {
     shared: Arc<Shared>,
     dump: Option<dump::Writer>,
     decoder: Decoder,
     workers: Workers,
-    slots: Slots,
+    sinks: Sinks,
     sites_taken: usize,
 }
 
 impl Output {
     pub(super) fn new(
         shared: Arc<Shared>,
-        slots: Vec<Slot>,
+        sinks: Vec<AnySink>,
         dump: Option<dump::Writer>,
         order: Order,
         threads: usize,
     ) -> Self {
-        let slots = Slots::new(slots, Arc::clone(&shared));
-        let workers = Workers::new(slots.recipes(), threads);
+        let sinks = Sinks::new(sinks, Arc::clone(&shared));
+        let workers = Workers::new(sinks.plans(), threads);
         Self {
             shared,
             dump,
             decoder: Decoder::new(order),
             workers,
-            slots,
+            sinks,
             sites_taken: 0,
         }
     }
@@ -106,11 +109,11 @@ impl Output {
                 }
                 Decoded::Sync => {
                     self.write_pending();
-                    self.slots.each(|sink| sink.sync());
+                    self.sinks.each(|sink| sink.sync());
                 }
                 Decoded::Notice(notice) => {
                     self.write_pending();
-                    self.slots
+                    self.sinks
                         .each(|sink| sink.notice(&notice).and_then(|()| sink.flush()));
                     match notice {
                         Notice::Fault(report) => fault = Some(report),
@@ -131,7 +134,7 @@ impl Output {
     fn write(&mut self, rendered: Rendered) {
         /// A buffer that a long record has grown is not worth keeping.
         const POOLED_WORDS: usize = 1 << 17;
-        self.slots.write(&rendered);
+        self.sinks.write(&rendered);
         self.workers.recycle(rendered.texts);
         let words = rendered.chunk.into_words();
         if words.capacity() <= POOLED_WORDS {
@@ -150,7 +153,7 @@ impl Output {
         self.decoder.finish();
         self.pass_on();
         self.write_pending();
-        self.slots.each(|sink| sink.sync());
+        self.sinks.each(|sink| sink.sync());
         if let Some(Err(error)) = self.dump.take().map(dump::Writer::finish) {
             lock(&self.shared.errors).push_back(Error::Sink(error));
         }

@@ -3,8 +3,10 @@
 
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 
-use super::{Outlet, POLL, spin_until};
-use crate::{Error, Fault, lock};
+use super::{Outlet, POLL};
+use crate::model::{Error, Fault};
+use crate::util::lock;
+use crate::util::spin_until;
 
 /// Both threads hold it.
 #[derive(Clone, Default)]

@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::Pool;
-use crate::Kind;
 use crate::decode::Chunk;
+use crate::model::Route;
 use crate::sink::Style;
+use crate::util::Pool;
 
 /// A smaller chunk is formatted sooner than it could be handed over.
 const SMALL_CHUNK_BYTES: usize = 8 << 10;
 /// The chunks that are out at once hold at most this, and one chunk more.
 const PENDING_BYTES: usize = 32 << 20;
 
-/// A text sink's style, and the kinds that it passes to another sink.
-pub(super) type Recipe = (Style, Vec<Kind>);
+/// A text sink's style, and the routes that it passes to another sink.
+pub(super) type TextPlan = (Style, Vec<Route>);
 
 pub(super) struct Rendered {
     pub(super) chunk: Chunk,
@@ -26,25 +26,25 @@ pub(super) struct Rendered {
 }
 
 struct Renderer {
-    recipes: Vec<Option<Recipe>>,
+    plans: Vec<Option<TextPlan>>,
     strings: Pool<String>,
 }
 
 impl Renderer {
     fn render(&self, chunk: Chunk) -> Rendered {
-        let text = |(style, diverted): &Recipe| {
+        let text = |(style, diverted): &TextPlan| {
             let mut text = self.strings.take();
             text.clear();
             // After a panic the sink meets it again, record by record, and it is reported there.
             let render = AssertUnwindSafe(|| {
-                style.render(&chunk, |kind| !diverted.contains(&kind), &mut text)
+                style.render(&chunk, |route| !diverted.contains(&route), &mut text)
             });
             catch_unwind(render).ok().flatten().map(|()| text)
         };
         let texts = self
-            .recipes
+            .plans
             .iter()
-            .map(|recipe| recipe.as_ref().and_then(text))
+            .map(|plan| plan.as_ref().and_then(text))
             .collect();
         Rendered { chunk, texts }
     }
@@ -62,14 +62,14 @@ pub(super) struct Workers {
 }
 
 impl Workers {
-    pub(super) fn new(recipes: Vec<Option<Recipe>>, threads: usize) -> Self {
-        let threads = if threads > 1 && recipes.iter().any(Option::is_some) {
+    pub(super) fn new(plans: Vec<Option<TextPlan>>, threads: usize) -> Self {
+        let threads = if threads > 1 && plans.iter().any(Option::is_some) {
             threads
         } else {
             0
         };
         let renderer = Arc::new(Renderer {
-            recipes,
+            plans,
             strings: Pool::new(2 * threads + 2),
         });
         Self {
@@ -115,7 +115,7 @@ impl Workers {
             jobs.iter()
                 .for_each(|(chunk, reply)| drop(reply.send(renderer.render(chunk))))
         };
-        self.started += usize::from(crate::spawn("gprint format", work).is_ok());
+        self.started += usize::from(crate::util::spawn("gprint format", work).is_ok());
     }
 
     /// Waits for the chunk that has been out the longest.

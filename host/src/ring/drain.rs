@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::Ring;
 use super::reader::Step;
-use crate::Error;
+use crate::model::Error;
 
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
 /// A shorter nap ends about as soon by itself as by waking, which costs the waker a system call.
@@ -37,8 +37,9 @@ impl Drain {
         let (ring, heeded) = (Arc::clone(ring), Arc::clone(&signals));
         let thread = ring
             .is_live()
-            .then(|| crate::spawn("gprint drain", move || run(&ring, &heeded)))
-            .transpose()?;
+            .then(|| crate::util::spawn("gprint drain", move || run(&ring, &heeded)))
+            .transpose()
+            .map_err(Error::thread)?;
         Ok(Self { signals, thread })
     }
 

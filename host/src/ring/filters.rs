@@ -6,7 +6,8 @@ use gprint_wire::ring::{control, gate};
 use log::{Level, LevelFilter};
 use rustc_hash::FxHashMap;
 
-use crate::{Error, Focus, Sites, sink};
+use crate::model::{Error, Focus, Sites};
+use crate::sink;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Filters {

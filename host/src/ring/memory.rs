@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use memmap2::{MmapMut, MmapRaw};
 
-use crate::{Error, Memory};
+use crate::model::{Error, Memory};
 
 /// Zeroed words that this process owns, so they stay readable whatever becomes of a CUDA context.
 pub(crate) struct HostWords(MmapRaw);

@@ -24,9 +24,9 @@ use reader::Reader;
 pub(crate) use reader::Step;
 use tripwire::Tripwire;
 
-use crate::event::Source;
+use crate::model::{Error, Memory, Overflow, Site, Sites, Source};
 use crate::pipeline::Outlet;
-use crate::{Error, Memory, Overflow, Sites, lock};
+use crate::util::lock;
 
 pub(crate) type Handle = [u64; handle::WORDS];
 
@@ -162,6 +162,11 @@ impl Ring {
         self.open_at(reader.tail(), words)?;
         *lock(&self.extent) = (region.address, words);
         Ok(reader.replace_words(region))
+    }
+
+    /// Tells the decoder of a call site.
+    pub(crate) fn register(&self, site: Site) -> Result<Arc<Site>, Error> {
+        self.outlet.register(site)
     }
 
     pub(crate) fn add_places(

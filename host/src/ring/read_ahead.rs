@@ -11,7 +11,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use gprint_wire::batch::{ALIGN_WORDS, FRAGMENT_WORDS, batch_words};
 
 use super::{HostWords, scan};
-use crate::pipeline::spin_until;
+use crate::util::spin_until;
 
 /// With fewer, it would take turns with the reader, the sinks or the program.
 const MIN_CORES: usize = 4;
@@ -36,7 +36,7 @@ pub(super) struct ReadAhead {
 
 impl ReadAhead {
     pub(super) fn start_if_cores_allow() -> Option<Self> {
-        (crate::cores() >= MIN_CORES).then(Self::start)?
+        (crate::util::cores() >= MIN_CORES).then(Self::start)?
     }
 
     pub(super) fn start() -> Option<Self> {
@@ -46,7 +46,7 @@ impl ReadAhead {
                 && answers.send(take(job)).is_ok()
             {}
         };
-        crate::spawn("gprint read ahead", work).ok()?;
+        crate::util::spawn("gprint read ahead", work).ok()?;
         Some(Self { jobs, runs })
     }
 

@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering;
 use gprint_wire::ring::{control, mailbox};
 
 use super::Ring;
-use crate::{Error, lock};
+use crate::model::Error;
+use crate::util::lock;
 
 /// How far ahead of the tail a wire is laid: few enough lines to search in a fraction of a microsecond.
 const REACH_WORDS: u64 = (16 << 10) / 8;

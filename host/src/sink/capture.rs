@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use super::Sink;
 use super::lines::Lines;
-use crate::{Entry, Loss, Notice, Record, lock};
+use crate::model::{Entry, Loss, Notice, Record};
+use crate::util::lock;
 
 /// Keeps all that it is given. Clones share one store: give one to the logger and read another.
 ///

@@ -1,14 +1,14 @@
-//! A text sink whose lines are formatted ahead, with others beside it that take some kinds.
+//! A text sink whose lines are formatted ahead, with others beside it that take some routes.
 
 use std::io;
 
 use super::{Sink, Style, Text};
-use crate::{Kind, Record};
+use crate::model::{Record, Route};
 
 /// One sink, so that lines which share a terminal keep their order.
 pub(crate) struct Console {
     main: Text,
-    diverted: Vec<(Kind, Box<dyn Sink>)>,
+    diverted: Vec<(Route, Box<dyn Sink>)>,
     /// Which of the diverted sinks took the last record, if any did.
     last: Option<usize>,
 }
@@ -22,13 +22,13 @@ impl Console {
         }
     }
 
-    pub(crate) fn diverting(mut self, kind: Kind, sink: impl Sink + 'static) -> Self {
-        self.diverted.push((kind, Box::new(sink)));
+    pub(crate) fn diverting(mut self, route: Route, sink: impl Sink + 'static) -> Self {
+        self.diverted.push((route, Box::new(sink)));
         self
     }
 
-    /// What a formatting thread needs: the style, and the kinds that it must leave alone.
-    pub(crate) fn recipe(&self) -> (Style, Vec<Kind>) {
+    /// What a formatting thread needs: the style, and the routes that it must leave alone.
+    pub(crate) fn plan(&self) -> (Style, Vec<Route>) {
         (
             self.main.style(),
             self.diverted.iter().map(|diverted| diverted.0).collect(),
@@ -53,7 +53,7 @@ impl Sink for Console {
         let route = self
             .diverted
             .iter()
-            .position(|diverted| diverted.0 == record.site.kind());
+            .position(|diverted| diverted.0 == record.site.properties().route);
         if route != self.last {
             self.flush()?;
             self.last = route;

@@ -4,7 +4,7 @@ use std::{fmt, io};
 
 use super::Sink;
 use super::lines::Lines;
-use crate::Record;
+use crate::model::Record;
 
 /// Joins each thread's `gprint!` pieces as [`Text`](super::Text) does, and calls a function with
 /// each message of one or more whole lines.

@@ -7,8 +7,8 @@ use log::{Level, LevelFilter, Metadata};
 
 use super::lines::Lines;
 use super::{Sink, Text};
-use crate::Record;
-use crate::record::Coordinates;
+use crate::model::Record;
+use crate::text::Coordinates;
 
 /// `log` has no way to ask. Its stand-in has no state, and leaves the level at `Off`.
 fn logger_is_installed() -> bool {

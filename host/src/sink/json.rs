@@ -7,8 +7,8 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sink;
+use crate::model::{FaultKind, LossCause, Notice, Record, Site};
 use crate::value::json::{Nullable, Quoted};
-use crate::{FaultKind, Kind, LossCause, Notice, Record, Site};
 
 const BUFFER_BYTES: usize = 64 << 10;
 
@@ -39,17 +39,7 @@ struct SiteText {
 
 impl SiteText {
     fn new(site: &Site) -> Self {
-        let kind = match site.kind() {
-            Kind::Print => "print",
-            Kind::Println => "println",
-            Kind::Log => "log",
-            Kind::Disp => "disp",
-            Kind::Fprintf => "fprintf",
-            Kind::Dbg => "dbg",
-            Kind::Save => "save",
-            Kind::Assert => "assert",
-            Kind::Panic => "panic",
-        };
+        let kind = site.properties().name;
         let members = format!(
             r#""kind":"{kind}","level":{},"module":{},"target":{},"file":{},"line":{},"column":{}"#,
             Nullable(site.level().map(|level| Quoted(level.as_str()))),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Kind, Record};
+use crate::model::{Line, Record};
 
 /// A line is broken once it is this long.
 const LINE_BYTES: usize = 1 << 20;
@@ -35,7 +35,7 @@ pub(super) struct Lines {
 #[inline]
 pub(super) fn write_piece(record: &Record, out: &mut String) {
     record.write_message(out);
-    if !matches!(record.site.kind(), Kind::Print | Kind::Fprintf | Kind::Disp) {
+    if record.site.properties().line != Line::Continues {
         out.push('\n');
     }
 }
@@ -49,10 +49,7 @@ impl Lines {
     pub(super) fn push(&mut self, record: &Record, mut emit: impl FnMut(&Record, &str)) {
         self.scratch.clear();
         write_piece(record, &mut self.scratch);
-        if !matches!(
-            record.site.kind(),
-            Kind::Print | Kind::Println | Kind::Fprintf | Kind::Disp
-        ) {
+        if record.site.properties().line == Line::Apart {
             return emit(record, &self.scratch);
         }
         let [x, y, z] = record.block;

@@ -6,6 +6,7 @@ mod each_line;
 mod facade;
 mod json;
 mod lines;
+pub(crate) mod save;
 mod text;
 
 use std::io;
@@ -18,7 +19,7 @@ pub use json::JsonLines;
 pub(crate) use text::Style;
 pub use text::Text;
 
-use crate::{Entry, Notice, Record};
+use crate::model::{Entry, Notice, Record};
 
 /// Takes a logger's records, in order, on a thread of the logger's.
 ///

@@ -10,8 +10,8 @@ use log::Level;
 use super::Sink;
 use super::lines::{Lines, write_piece};
 use crate::decode::Chunk;
-use crate::record::Coordinates;
-use crate::{Kind, Record};
+use crate::model::{Record, Route};
+use crate::text::Coordinates;
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// A chunk whose text is longer is not rendered ahead, but a record at a time.
@@ -184,14 +184,14 @@ impl Target {
 
 impl Style {
     /// Appends a whole chunk's lines. Returns `None` if they must be taken one by one instead: a
-    /// line is unfinished, or `takes` refuses a kind.
+    /// line is unfinished, or `takes` refuses a route.
     pub(crate) fn render(
         self,
         chunk: &Chunk,
-        takes: impl Fn(Kind) -> bool,
+        takes: impl Fn(Route) -> bool,
         out: &mut String,
     ) -> Option<()> {
-        chunk.kinds().all(takes).then_some(())?;
+        chunk.routes().all(takes).then_some(())?;
         let render = |record: &Record| {
             let start = out.len();
             self.write_head(record, out);
@@ -217,8 +217,7 @@ impl Style {
 
     #[inline]
     fn write_head(self, record: &Record, out: &mut String) {
-        // `gdbg!` names its place and thread itself.
-        if record.level().is_some() || self.prefix && record.site.kind() != Kind::Dbg {
+        if record.level().is_some() || self.prefix && !record.site.properties().names_origin {
             // Writing to a `String` can't fail.
             let _ = self.write_origin(record, out);
         }
@@ -249,7 +248,7 @@ impl Style {
         if self.prefix {
             out.push_str(record.site.file());
             out.push(':');
-            crate::render::decimal(record.site.line(), out);
+            crate::text::template::decimal(record.site.line(), out);
             out.push(' ');
         }
         out.push_str("block ");
@@ -261,7 +260,7 @@ impl Style {
             write!(out, "{dim:#}")?;
         }
         // A matrix starts on a line of its own, to keep its columns.
-        let is_matrix = record.site.kind() == Kind::Disp;
+        let is_matrix = record.site.properties().has_columns;
         out.push(if is_matrix { '\n' } else { ' ' });
         Ok(())
     }

@@ -8,7 +8,7 @@ use gprint_wire::format::Foreign;
 use gprint_wire::types::Form;
 
 use super::{Range, Struct, Value};
-use crate::array::Array;
+use crate::value::Array;
 
 /// The shortest run of equal elements that is folded, as in gdb.
 const SHORTEST_FOLD: usize = 10;

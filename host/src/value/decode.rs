@@ -6,10 +6,9 @@ use gprint_wire::format::Foreign;
 use gprint_wire::types::{CUT, RangeKind, Scalar, tag_size};
 use half::{bf16, f16};
 
+use super::{Array, ArrayRef, Type, Variant};
 use super::{Range, Struct, Value};
-use crate::array::Array;
-use crate::cursor::Cursor;
-use crate::types::{Type, Variant};
+use crate::util::ByteReader;
 
 /// Once a record has made this many values, its lists are cut. Its length bounds nothing, as
 /// nesting takes no bytes, and neither do some types.
@@ -24,14 +23,14 @@ const COST_OF_EMPTY: usize = 1 << 5;
 /// One value of each type, or `None` if the payload is damaged. Bytes left over are padding.
 pub(crate) fn decode(types: &[Type], payload: &[u8]) -> Option<Vec<Value>> {
     let mut decoder = Decoder {
-        bytes: Cursor::new(payload),
+        bytes: ByteReader::new(payload),
         made: 0,
     };
     decoder.values(types.iter())
 }
 
 /// A scalar or a string.
-pub(crate) fn decode_leaf(ty: &Type, bytes: &mut Cursor<'_>) -> Option<Value> {
+pub(crate) fn decode_leaf(ty: &Type, bytes: &mut ByteReader<'_>) -> Option<Value> {
     if let Type::Scalar(ty) = ty {
         return scalar(*ty, bytes);
     }
@@ -43,13 +42,13 @@ pub(crate) fn decode_leaf(ty: &Type, bytes: &mut Cursor<'_>) -> Option<Value> {
 }
 
 /// The bytes of a string that were sent, and how many more there were.
-pub(crate) fn string<'a>(bytes: &mut Cursor<'a>) -> Option<(&'a [u8], u64)> {
+pub(crate) fn string<'a>(bytes: &mut ByteReader<'a>) -> Option<(&'a [u8], u64)> {
     let (sent, missing) = length(bytes)?;
     Some((bytes.bytes(sent.try_into().ok()?)?, missing))
 }
 
 /// How many elements were sent, and how many more there were.
-fn length(bytes: &mut Cursor<'_>) -> Option<(u64, u64)> {
+fn length(bytes: &mut ByteReader<'_>) -> Option<(u64, u64)> {
     let len = bytes.u64()?;
     if len & CUT == 0 {
         return Some((len, 0));
@@ -58,7 +57,7 @@ fn length(bytes: &mut Cursor<'_>) -> Option<(u64, u64)> {
     Some((sent, (len & !CUT).checked_sub(sent)?))
 }
 
-fn scalar(scalar: Scalar, bytes: &mut Cursor<'_>) -> Option<Value> {
+fn scalar(scalar: Scalar, bytes: &mut ByteReader<'_>) -> Option<Value> {
     Some(match scalar {
         Scalar::U8 => Value::U8(bytes.u8()?),
         Scalar::U16 => Value::U16(bytes.u16()?),
@@ -84,7 +83,7 @@ fn scalar(scalar: Scalar, bytes: &mut Cursor<'_>) -> Option<Value> {
     })
 }
 
-fn flag(bytes: &mut Cursor<'_>) -> Option<bool> {
+fn flag(bytes: &mut ByteReader<'_>) -> Option<bool> {
     bytes.u8().filter(|byte| *byte <= 1).map(|byte| byte == 1)
 }
 
@@ -99,7 +98,7 @@ fn marked(kept: Value, missing: u64) -> Value {
 }
 
 struct Decoder<'a> {
-    bytes: Cursor<'a>,
+    bytes: ByteReader<'a>,
     /// How many values have been made.
     made: usize,
 }
@@ -187,4 +186,22 @@ impl Decoder<'_> {
             foreign: None,
         })
     }
+}
+
+/// Reads a string that was sent whole.
+pub(crate) fn decode_str<'a>(bytes: &mut ByteReader<'a>) -> Option<&'a str> {
+    let len = bytes.u64()?.try_into().ok()?;
+    str::from_utf8(bytes.bytes(len)?).ok()
+}
+
+/// The name and the array of a `gsave!` record.
+pub(crate) fn decode_save<'a>(
+    types: &[Type],
+    payload: &'a [u8],
+) -> Option<(&'a str, ArrayRef<'a>)> {
+    let [Type::Str, ty] = types else {
+        return None;
+    };
+    let mut bytes = ByteReader::new(payload);
+    Some((decode_str(&mut bytes)?, ArrayRef::decode(ty, &mut bytes)?))
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter, Write};
 
 use super::Value;
-use crate::{Array, Layout};
+use crate::value::{Array, Layout};
 
 impl Value {
     /// Displays as JSON, as in [`JsonLines`](crate::sink::JsonLines).

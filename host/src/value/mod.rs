@@ -1,8 +1,10 @@
 //! The values that a kernel logged, with the types that they had there.
 
+mod array;
 mod debug;
 mod decode;
 pub(crate) mod json;
+mod types;
 
 use std::sync::Arc;
 
@@ -10,10 +12,11 @@ use gprint_wire::format::Foreign;
 use gprint_wire::types::RangeKind;
 use half::{bf16, f16};
 
+pub use self::array::{Array, ArrayError, Class, Element, Layout};
+pub(crate) use self::array::{ArrayRef, Number, OutOfBounds, Outline};
 pub(crate) use self::debug::{Folded, Missing};
-pub(crate) use self::decode::{decode, decode_leaf, string};
-use crate::array::Array;
-use crate::types::Variant;
+pub(crate) use self::decode::{decode, decode_leaf, decode_save, decode_str, string};
+pub(crate) use self::types::{Type, Variant, list};
 
 /// One argument of a record, or a part of one.
 ///

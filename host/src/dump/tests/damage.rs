@@ -9,11 +9,11 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 
 use super::{Chunk, VERSION_1, assemble, chunks, read, reader};
-use crate::dump::frame::{self, FILE_HEADER_BYTES, Header, kind};
-use crate::dump::{Error, Reader, Writer, events};
-use crate::event::Event;
-use crate::sink::{JsonLines, Text};
-use crate::{Entry, Logger, Order, Sink, Site};
+use crate::dump::frame::{ChunkHeader, FILE_HEADER_BYTES, kind};
+use crate::dump::{Error, Reader, Writer, events, frame};
+use crate::logger::Logger;
+use crate::model::{Entry, Event, Order, Site};
+use crate::sink::{JsonLines, Sink, Text};
 
 /// Three launches of one site, which log 1, 2 and 3.
 fn three_launches() -> Vec<u8> {
@@ -169,7 +169,7 @@ fn a_long_run_of_batches_is_split_and_outlives_the_loss_of_the_files_start() {
 
 #[test]
 fn headers_that_claim_each_other_take_one_pass() {
-    let header = Header::of(kind::BATCHES, 0, &[&vec![0; 4 << 20]]).to_bytes();
+    let header = ChunkHeader::of(kind::BATCHES, 0, &[&vec![0; 4 << 20]]).to_bytes();
     let dump = [&frame::file_header(1)[..], &header.repeat(1 << 18)].concat();
     assert!(matches!(read(&dump).1[..], [only] if only.is_cut_off()));
 }

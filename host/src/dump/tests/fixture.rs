@@ -6,9 +6,8 @@ use std::sync::Arc;
 use super::{VERSION_1, chunks, reader};
 use crate::dump::frame::kind;
 use crate::dump::{Writer, events};
-use crate::event::Event;
-use crate::sink::Text;
-use crate::{Entry, FaultKind, LossCause, Notice, Record, Sink, Site};
+use crate::model::{Entry, Event, FaultKind, LossCause, Notice, Record, Site};
+use crate::sink::{Sink, Text};
 
 fn contents() -> (Vec<Record>, Vec<Notice>) {
     let (mut records, mut notices) = (Vec::new(), Vec::new());

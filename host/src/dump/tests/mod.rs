@@ -6,11 +6,10 @@ mod fixture;
 use std::io::Cursor;
 
 use super::events;
-use super::frame::{self, Header, kind};
+use super::frame::{self, ChunkHeader, kind};
 use super::scan::Scanner;
 use super::{Damage, Reader};
-use crate::event::Event;
-use crate::{Entry, Notice, Site};
+use crate::model::{Entry, Event, Notice, Site};
 
 /// Written by the first release, and never to be written again.
 const VERSION_1: &[u8] = include_bytes!("../../../tests/fixtures/v1.gplog");
@@ -55,7 +54,7 @@ pub(crate) fn events_of(dump: &[u8]) -> Vec<Event> {
 fn assemble(chunks: &[Chunk]) -> Vec<u8> {
     let mut dump = frame::file_header(frame::VERSION).to_vec();
     for (chunk, sequence) in chunks.iter().zip(0..) {
-        dump.extend(Header::of(chunk.kind, sequence, &[&chunk.payload]).to_bytes());
+        dump.extend(ChunkHeader::of(chunk.kind, sequence, &[&chunk.payload]).to_bytes());
         dump.extend(&chunk.payload);
     }
     dump

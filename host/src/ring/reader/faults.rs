@@ -6,9 +6,8 @@ use gprint_wire::ring::{control, mailbox};
 
 use super::salvage::Gaps;
 use super::{Reader, Step};
-use crate::event::{Event, FaultCause};
+use crate::model::{Error, Event, FaultCause, LossCause, Memory, Overflow};
 use crate::ring::{Ring, scan};
-use crate::{Error, LossCause, Memory, Overflow};
 
 impl Ring {
     pub(crate) fn has_crashed(&self) -> bool {

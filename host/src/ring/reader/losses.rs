@@ -5,9 +5,9 @@ use std::sync::atomic::Ordering;
 use gprint_wire::ring::{control, mailbox};
 
 use super::Reader;
-use crate::event::Event;
+use crate::model::{Error, Event, LossCause, Memory, Overflow};
 use crate::ring::Ring;
-use crate::{Error, LossCause, Memory, Overflow, lock};
+use crate::util::lock;
 
 impl Ring {
     pub(super) fn drop_cause(&self) -> LossCause {

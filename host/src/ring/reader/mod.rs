@@ -15,8 +15,7 @@ use super::Ring;
 use super::memory::{Region, Remote};
 use super::read_ahead::{ReadAhead, Run};
 use super::scan::{self, CHUNK_WORDS};
-use crate::event::Event;
-use crate::{Error, Fault, Memory};
+use crate::model::{Error, Event, Fault, Memory};
 
 pub(crate) enum Step {
     /// Batches were taken, and more are likely.

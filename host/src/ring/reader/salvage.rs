@@ -6,10 +6,9 @@ use std::sync::atomic::AtomicU64;
 use gprint_wire::ring::control;
 
 use super::Reader;
-use crate::event::Event;
+use crate::model::{Error, Event, LossCause, Memory};
 use crate::ring::Ring;
 use crate::ring::scan::Salvage;
-use crate::{Error, LossCause, Memory};
 
 /// What is known of the batches that are missing from a range.
 #[derive(Clone, Copy, PartialEq)]

@@ -6,9 +6,8 @@ use gprint_wire::batch::ALIGN_WORDS;
 use gprint_wire::ring::control;
 
 use super::{Reader, Step};
-use crate::event::Event;
+use crate::model::{Error, Event, LossCause, Overflow};
 use crate::ring::{Ring, scan};
-use crate::{Error, LossCause, Overflow};
 
 impl Ring {
     /// Delivers everything that has been reserved, with the counts of what was not written, and ends

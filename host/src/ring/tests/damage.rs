@@ -3,8 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::rig::{RING_WORDS, Random, Rig, SHORT_WORDS, WRITERS};
-use crate::event::FaultCause;
-use crate::{LossCause, Memory, Overflow};
+use crate::model::{FaultCause, LossCause, Memory, Overflow};
 
 const SEEDS: u64 = 48;
 

@@ -7,9 +7,9 @@
 use std::sync::atomic::AtomicU64;
 
 use crate::decode::{Decoded, Decoder};
-use crate::event::Event;
+use crate::dump;
+use crate::model::{Event, Order, Record};
 use crate::ring::scan;
-use crate::{Order, Record, dump};
 
 const RING_WORDS: usize = (16 << 20) / 8;
 

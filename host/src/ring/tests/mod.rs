@@ -11,7 +11,7 @@ use std::thread;
 use gprint_wire::ring::handle;
 
 use super::Drain;
-use crate::{LossCause, Memory, Overflow};
+use crate::model::{LossCause, Memory, Overflow};
 use rig::{RING_WORDS, Random, Rig, SHORT_WORDS, WRITERS};
 
 const RECORDS: u64 = 1200;

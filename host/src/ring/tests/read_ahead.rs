@@ -3,9 +3,9 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::rig::{Random, Rig};
+use crate::model::{Memory, Overflow};
 use crate::ring::read_ahead::ReadAhead;
 use crate::ring::scan::CHUNK_WORDS;
-use crate::{Memory, Overflow};
 
 const WORDS: usize = 8 * CHUNK_WORDS;
 const CHUNK: u64 = CHUNK_WORDS as u64;

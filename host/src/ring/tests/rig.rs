@@ -16,11 +16,12 @@ use gprint_wire::descriptor;
 use gprint_wire::ring::handle;
 use rustc_hash::FxHashSet;
 
-use crate::emulator::HostDevice;
-use crate::event::Source;
-use crate::pipeline::{Outlet, Slot};
+use crate::emulator::memory::HostDevice;
+use crate::model::{Loss, Memory, Notice, Order, Overflow, Record, Site, Source};
+use crate::pipeline::{AnySink, Outlet};
 use crate::ring::{Filters, Handle, Place, Ring, Shape};
-use crate::{Loss, Memory, Notice, Order, Overflow, Record, Sink, Site, lock};
+use crate::sink::Sink;
+use crate::util::lock;
 
 pub(super) const WRITERS: usize = 4;
 /// Below the smallest ring, which is sized for whole warps, so that it wraps and fills often.
@@ -108,8 +109,8 @@ impl Rig {
 
     pub(super) fn sized(words: usize, memory: Memory, overflow: Overflow) -> Self {
         let ledger = Arc::<Mutex<Ledger>>::default();
-        let slots = vec![Slot::Other(Box::new(Arc::clone(&ledger)))];
-        let outlet = Outlet::start(slots, None, Order::Arrival, 1, Duration::from_secs(60));
+        let sinks = vec![AnySink::Other(Box::new(Arc::clone(&ledger)))];
+        let outlet = Outlet::start(sinks, None, Order::Arrival, 1, Duration::from_secs(60));
         let source = Source {
             id: 1,
             device: None,

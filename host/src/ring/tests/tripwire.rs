@@ -6,7 +6,7 @@ use std::thread;
 use gprint_wire::ring::control;
 
 use super::rig::{RING_WORDS, Random, Rig, SHORT_WORDS, WRITERS};
-use crate::{Memory, Overflow};
+use crate::model::{Memory, Overflow};
 
 fn with_a_wire(overflow: Overflow) -> Rig {
     let rig = Rig::new(Memory::Mapped, overflow);

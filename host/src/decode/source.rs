@@ -1,0 +1,307 @@
+//! The decoder's state for one source.
+
+use std::collections::VecDeque;
+use std::mem::take;
+use std::sync::Arc;
+
+use gprint_wire::batch::{HEADER_WORDS, Header};
+use rustc_hash::FxHashMap;
+
+use super::chunk::{Chunk, Run};
+use super::fragments::{Fragments, Progress};
+use super::sort::Sorted;
+use super::whereabouts::LastSites;
+use super::{Decoded, Ready, Tables};
+use crate::model::{
+    Failure, Fault, FaultCause, Launch, LossCause, Notice, Order, Record, Report, SORT_BYTES,
+    Source,
+};
+use crate::util::lanes_of;
+
+/// How many lines a fault's report ends with, and the longest that is kept for it.
+const LAST_RECORDS: usize = 8;
+const LAST_RECORD_WORDS: usize = 1 << 12;
+/// How many launches since the last sync are told apart.
+const MAX_LAUNCHES: usize = 1 << 12;
+
+pub(super) struct SourceState {
+    pub(super) source: Source,
+    order: Order,
+    /// By grid id and epoch.
+    launches: FxHashMap<(u32, u32), Arc<Launch>>,
+    /// The first launch ordinal since the last sync.
+    unsynced: u64,
+    fragments: Fragments,
+    last_sites: LastSites,
+    last_records: VecDeque<Record>,
+    held: Vec<Chunk>,
+    held_bytes: usize,
+    split_sort: bool,
+    incomplete: u64,
+    undecodable: u64,
+    /// Bytes were skipped that held an unknown number of records.
+    garbled: bool,
+}
+
+impl SourceState {
+    pub(super) fn new(source: Source, order: Order) -> Self {
+        Self {
+            source,
+            order,
+            launches: FxHashMap::default(),
+            unsynced: 0,
+            fragments: Fragments::default(),
+            last_sites: LastSites::default(),
+            last_records: VecDeque::new(),
+            held: Vec::new(),
+            held_bytes: 0,
+            split_sort: false,
+            incomplete: 0,
+            undecodable: 0,
+            garbled: false,
+        }
+    }
+
+    pub(super) fn batches(&mut self, words: Vec<u64>, tables: &mut Tables) {
+        let mut chunk = self.index(words, tables);
+        self.remember_last_records(&chunk);
+        if self.order == Order::Arrival {
+            return tables.ready.push_back(Ready::One(Decoded::Records(chunk)));
+        }
+        chunk.words.shrink_to_fit();
+        // The sort has its own table. Holding this one would make each new site copy it.
+        chunk.sites = Arc::default();
+        self.held_bytes += chunk.bytes() + size_of::<Chunk>();
+        self.held.push(chunk);
+        if self.held_bytes > SORT_BYTES {
+            if !std::mem::replace(&mut self.split_sort, true) {
+                tables.notify(Notice::SortSplit);
+            }
+            self.release(tables);
+        }
+    }
+
+    /// Finds the batches in `words`. A record that fragments complete is appended to them.
+    fn index(&mut self, words: Vec<u64>, tables: &mut Tables) -> Chunk {
+        let (mut at, end) = (0, words.len());
+        let mut chunk = Chunk::new(words, &tables.sites);
+        // Most batches are of the same launch as the one before.
+        let mut current = None;
+        while at < end {
+            let header = Header::read(&chunk.words[at..end]).copied();
+            let Some(header) =
+                header.filter(|header| header.lanes != 0 && header.used_words() <= end - at)
+            else {
+                (self.undecodable, self.garbled) = (self.undecodable + 1, true);
+                break;
+            };
+            let start = at;
+            at += header.batch_words();
+            let Some(&site) = tables.site_indices.get(&header.site()) else {
+                self.undecodable += if header.has_more() {
+                    0
+                } else {
+                    header.lane_count() as u64
+                };
+                continue;
+            };
+            let key = (header.grid, header.epoch);
+            let (launch, ordinal) = match current {
+                Some((known, launch, ordinal)) if known == key => (launch, ordinal),
+                _ => {
+                    let launch = self.launch(&header, tables);
+                    (chunk.launch_index(launch), launch.ordinal)
+                }
+            };
+            current = Some((key, launch, ordinal));
+            self.last_sites.note(ordinal, &header, site);
+            let run = Run {
+                header: start,
+                payload: start + HEADER_WORDS,
+                words: header.words(),
+                lanes: header.lanes,
+                site,
+                launch,
+            };
+            if header.fragment == 0 && !header.has_more() {
+                chunk.runs.push(run);
+                at = self.index_alike(&header, run, ordinal, end, &mut chunk);
+            } else {
+                self.join_fragments(&header, run, &mut chunk);
+            }
+        }
+        chunk
+    }
+
+    /// Takes the whole records after `first` that have its site, lanes and launch, up to `end`, and
+    /// returns where they stop. A flood is made of these, and they need no look-up or measuring.
+    fn index_alike(
+        &mut self,
+        first: &Header,
+        run: Run,
+        launch: u64,
+        end: usize,
+        chunk: &mut Chunk,
+    ) -> usize {
+        let likeness = |header: &Header| {
+            let launch = (header.grid, header.epoch);
+            (
+                header.site_and_words,
+                header.lanes,
+                launch,
+                header.fragment,
+                header.has_more(),
+            )
+        };
+        let (stride, wanted) = (first.batch_words(), likeness(first));
+        let start = run.header + stride;
+        let batches = chunk
+            .words
+            .get(start..end)
+            .unwrap_or_default()
+            .chunks_exact(stride);
+        let mut count = 0;
+        for header in batches.filter_map(Header::read) {
+            if likeness(header) != wanted {
+                break;
+            }
+            self.last_sites.note(launch, header, run.site);
+            count += 1;
+        }
+        chunk.runs.extend((1..count + 1).map(|index| Run {
+            header: run.header + index * stride,
+            payload: run.payload + index * stride,
+            ..run
+        }));
+        start + count * stride
+    }
+
+    fn join_fragments(&mut self, header: &Header, run: Run, chunk: &mut Chunk) {
+        for (rank, lane) in lanes_of(header.lanes).enumerate() {
+            let payload = chunk.words.len();
+            let indices =
+                (0..run.words).map(|word| run.payload + word * header.lane_count() + rank);
+            match self.fragments.add(header, lane, indices, &mut chunk.words) {
+                Progress::Whole => chunk.runs.push(Run {
+                    payload,
+                    words: chunk.words.len() - payload,
+                    lanes: 1 << lane,
+                    ..run
+                }),
+                Progress::Broken => self.incomplete += 1,
+                Progress::Unfinished => {}
+            }
+        }
+    }
+
+    fn launch(&mut self, header: &Header, tables: &mut Tables) -> &Arc<Launch> {
+        if self.launches.len() > MAX_LAUNCHES {
+            self.launches
+                .retain(|_, launch| tables.launches - launch.ordinal < MAX_LAUNCHES as u64 / 2);
+        }
+        self.launches
+            .entry((header.grid, header.epoch))
+            .or_insert_with(|| {
+                tables.launches += 1;
+                Arc::new(Launch {
+                    ordinal: tables.launches - 1,
+                    name: tables.names.get(&header.name).cloned(),
+                    device: self.source.device,
+                })
+            })
+    }
+
+    fn remember_last_records(&mut self, chunk: &Chunk) {
+        let runs = chunk
+            .runs
+            .iter()
+            .rev()
+            .filter(|run| run.words <= LAST_RECORD_WORDS);
+        let newest_first = runs
+            .flat_map(|run| lanes_of(run.lanes.reverse_bits()).map(move |lane| (run, 31 - lane)));
+        let end = self.last_records.len();
+        for (run, lane) in newest_first.take(LAST_RECORDS) {
+            self.last_records.insert(end, chunk.record(run, lane));
+        }
+        self.last_records
+            .drain(..self.last_records.len().saturating_sub(LAST_RECORDS));
+    }
+
+    pub(super) fn gap(&mut self) {
+        self.fragments.abandon();
+    }
+
+    /// Gives up the records that are held for sorting.
+    pub(super) fn release(&mut self, tables: &mut Tables) {
+        if take(&mut self.held_bytes) > 0 {
+            tables.ready.push_back(Ready::Sorted(Sorted::new(
+                take(&mut self.held),
+                &tables.sites,
+            )));
+        }
+    }
+
+    fn pass_on_all(&mut self, tables: &mut Tables) {
+        self.release(tables);
+        tables.report_loss(LossCause::Incomplete, take(&mut self.incomplete), true, &[]);
+        tables.report_loss(
+            LossCause::Undecodable,
+            take(&mut self.undecodable),
+            !take(&mut self.garbled),
+            &[],
+        );
+        self.split_sort = false;
+    }
+
+    pub(super) fn sync(&mut self, tables: &mut Tables) {
+        self.pass_on_all(tables);
+        self.launches.clear();
+        self.unsynced = tables.launches;
+        tables.ready.push_back(Ready::One(Decoded::Sync));
+    }
+
+    pub(super) fn finish(&mut self, tables: &mut Tables) {
+        self.pass_on_all(tables);
+        tables.report_loss(LossCause::Interrupted, self.fragments.abandon(), false, &[]);
+    }
+
+    pub(super) fn fault(
+        &mut self,
+        cause: FaultCause,
+        ring_lost: bool,
+        failures: Vec<u64>,
+        tables: &mut Tables,
+    ) {
+        let still_running = matches!(cause, FaultCause::Timeout(_));
+        let (whereabouts, caveat) = if still_running {
+            self.last_sites.report(self.unsynced, &tables.sites)
+        } else {
+            (Vec::new(), None)
+        };
+        let failures = self
+            .index(failures, tables)
+            .into_records()
+            .map(Failure::new)
+            .collect();
+        if still_running {
+            self.pass_on_all(tables);
+        } else {
+            self.finish(tables);
+        }
+        let last_records = self.last_records.iter().cloned().collect();
+        tables.ready.push_back(Ready::One(Decoded::Sync));
+        tables.notify(Notice::Fault(Fault(Arc::new(Report {
+            cause,
+            ring_lost,
+            failures,
+            last_records,
+            last_records_are_old: !still_running
+                && self
+                    .last_records
+                    .back()
+                    .is_some_and(|last| last.launch() < self.unsynced),
+            whereabouts,
+            caveat,
+        }))));
+    }
+}

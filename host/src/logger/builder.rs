@@ -1,0 +1,361 @@
+//! A logger's options, from the program and from the environment.
+
+use std::ffi::OsString;
+use std::fmt;
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use log::LevelFilter;
+
+use crate::dump;
+use crate::logger::Logger;
+use crate::model::{
+    Error, Focus, Memory, Order, Overflow, ParseError, Route, SaveFormat, Sites, parse,
+};
+use crate::pipeline::{AnySink, Outlet};
+use crate::ring::{self, Filters, Shape};
+use crate::sink::save::Saver;
+use crate::sink::{Console, Facade, Sink, Text};
+
+const MAX_THREADS: usize = 256;
+
+/// Makes a [`Logger`]. A `GPRINT_*` variable that is set overrides the method that names it.
+///
+/// With no sink chosen, printed lines go to stdout, `gdbg!` to stderr, the level macros to the
+/// `log` facade, and `gsave!` to files. Choosing any sink replaces all of those.
+///
+/// ```
+/// let logger = gprint::Logger::builder().order(gprint::Order::Thread).prefix(true).stderr().build()?;
+/// # Ok::<(), gprint::Error>(())
+/// ```
+#[must_use]
+pub struct Builder {
+    ring_bytes: u64,
+    memory: Memory,
+    overflow: Overflow,
+    order: Order,
+    prefix: bool,
+    filters: Filters,
+    timeout: Option<Duration>,
+    patience: Duration,
+    threads: Option<usize>,
+    reads_environment: bool,
+    /// Whether the default sinks are used when no other is chosen.
+    console: bool,
+    terminals: Vec<Text>,
+    writers: Vec<Text>,
+    log: bool,
+    sinks: Vec<Box<dyn Sink>>,
+    dump: Option<PathBuf>,
+    save_dir: Option<PathBuf>,
+    save_format: SaveFormat,
+}
+
+impl Builder {
+    pub(crate) fn new() -> Self {
+        Self {
+            ring_bytes: 16 << 20,
+            memory: Memory::default(),
+            overflow: Overflow::default(),
+            order: Order::default(),
+            prefix: false,
+            filters: Filters::default(),
+            timeout: None,
+            patience: Duration::from_secs(10),
+            threads: None,
+            reads_environment: true,
+            console: true,
+            terminals: Vec::new(),
+            writers: Vec::new(),
+            log: false,
+            sinks: Vec::new(),
+            dump: None,
+            save_dir: None,
+            save_format: SaveFormat::Npy,
+        }
+    }
+
+    /// The ring's size in bytes, from 64 KiB to 16 GiB, rounded up to a power of two. The default
+    /// is 16 MiB. `GPRINT_RING`.
+    pub fn ring_size(self, bytes: u64) -> Self {
+        Self {
+            ring_bytes: bytes,
+            ..self
+        }
+    }
+
+    /// Where the ring lives. `GPRINT_MEMORY`.
+    pub fn memory(self, memory: Memory) -> Self {
+        Self { memory, ..self }
+    }
+
+    /// What happens when the ring is full. `GPRINT_OVERFLOW`.
+    pub fn overflow(self, overflow: Overflow) -> Self {
+        Self { overflow, ..self }
+    }
+
+    /// The order of delivery. `GPRINT_ORDER`.
+    pub fn order(self, order: Order) -> Self {
+        Self { order, ..self }
+    }
+
+    /// Starts each line of text with its file, line, block and thread. `GPRINT_PREFIX`.
+    pub fn prefix(self, prefix: bool) -> Self {
+        Self { prefix, ..self }
+    }
+
+    /// Stops the level macros past `level`, on the device. `GPRINT_LEVEL`.
+    pub fn level(mut self, level: LevelFilter) -> Self {
+        self.filters.level = level;
+        self
+    }
+
+    /// Lets only these blocks and threads log. `GPRINT_FOCUS`.
+    pub fn focus(mut self, focus: Focus) -> Self {
+        self.filters.focus = focus;
+        self
+    }
+
+    /// Lets only these call sites log. `GPRINT_SITES`.
+    pub fn sites(mut self, sites: Sites) -> Self {
+        self.filters.sites = sites;
+        self
+    }
+
+    /// Keeps the first `records` of each site in each launch, and counts the rest. `GPRINT_LIMIT`.
+    pub fn limit(mut self, records: u64) -> Self {
+        self.filters.limit = Some(records);
+        self
+    }
+
+    /// Makes `gbreak!` stop. With no debugger there, that ends the launch, and on the emulator the
+    /// process. `GPRINT_BREAK`.
+    pub fn breakpoints(mut self, on: bool) -> Self {
+        self.filters.breakpoints = on;
+        self
+    }
+
+    /// Makes every sync and emulation give up after this long, and report where the threads last
+    /// logged. `GPRINT_TIMEOUT`.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self {
+            timeout: Some(timeout),
+            ..self
+        }
+    }
+
+    /// How long kernels and syncs wait for sinks that take nothing at all. The default is 10 s.
+    /// `GPRINT_PATIENCE`.
+    pub fn patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    /// The most threads that format text, up to 256. The default is two fewer than the cores, up to
+    /// 16. `GPRINT_THREADS`.
+    pub fn threads(self, threads: usize) -> Self {
+        Self {
+            threads: Some(threads),
+            ..self
+        }
+    }
+
+    /// Reads no `GPRINT_*` variable, as a test might want.
+    pub fn ignore_environment(self) -> Self {
+        Self {
+            reads_environment: false,
+            ..self
+        }
+    }
+
+    /// Adds stdout as a sink. It takes the level macros too, unless [`Builder::log`] does.
+    pub fn stdout(mut self) -> Self {
+        self.terminals.push(Text::stdout());
+        self
+    }
+
+    /// Adds stderr as a sink. It takes the level macros too, unless [`Builder::log`] does.
+    pub fn stderr(mut self) -> Self {
+        self.terminals.push(Text::stderr());
+        self
+    }
+
+    /// Adds a sink that writes all records as text. Unlike a [`Text`] given to [`Builder::sink`],
+    /// it is formatted on several threads.
+    pub fn writer(mut self, writer: impl Write + Send + 'static) -> Self {
+        self.writers.push(Text::new(writer));
+        self
+    }
+
+    /// Adds the `log` facade as a sink. Without stdout or stderr beside it, it takes printed lines
+    /// too, as `Info`.
+    pub fn log(self) -> Self {
+        Self { log: true, ..self }
+    }
+
+    /// Adds any sink, such as a [`Capture`](crate::sink::Capture) or a crossbeam `Sender<Record>`.
+    pub fn sink(mut self, sink: impl Sink + 'static) -> Self {
+        self.sinks.push(Box::new(sink));
+        self
+    }
+
+    /// Adds a [dump] as a sink. `GPRINT_DUMP` does too, but keeps the default sinks, unless
+    /// `GPRINT_CONSOLE=0`.
+    pub fn dump(self, path: impl Into<PathBuf>) -> Self {
+        Self {
+            dump: Some(path.into()),
+            console: false,
+            ..self
+        }
+    }
+
+    /// Where `gsave!` writes; by default, the current directory. It is needed if other sinks are
+    /// chosen, and replaces none. `GPRINT_SAVE_DIR`.
+    pub fn save_dir(self, dir: impl Into<PathBuf>) -> Self {
+        Self {
+            save_dir: Some(dir.into()),
+            ..self
+        }
+    }
+
+    /// What `gsave!` writes; by default, `.npy`. `GPRINT_SAVE_FORMAT`.
+    pub fn save_format(self, save_format: SaveFormat) -> Self {
+        Self {
+            save_format,
+            ..self
+        }
+    }
+
+    /// Makes the logger. It needs no GPU yet.
+    pub fn build(mut self) -> Result<Logger, Error> {
+        if self.reads_environment {
+            self.read_variables(|name| std::env::var_os(name))?;
+        }
+        let shape = Shape {
+            words: ring::words_for(self.ring_bytes)?,
+            memory: self.memory,
+            overflow: self.overflow,
+        };
+        let dump = self.dump.as_deref().map(dump::Writer::create).transpose()?;
+        let sinks = self.take_sinks();
+        let threads = self
+            .threads
+            .unwrap_or_else(|| crate::util::cores().saturating_sub(2).min(16))
+            .clamp(1, MAX_THREADS);
+        let outlet = Outlet::start(sinks, dump, self.order, threads, self.patience)?;
+        Ok(Logger::from_parts(
+            outlet,
+            shape,
+            self.filters,
+            self.timeout,
+        ))
+    }
+
+    fn take_sinks(&mut self) -> Vec<AnySink> {
+        let prefixed = |text: Text| text.prefix(self.prefix);
+        let facade = || Facade::new(prefixed(Text::stderr()));
+        let no_others = self.writers.is_empty() && self.sinks.is_empty();
+        let use_defaults = self.console && no_others && self.terminals.is_empty() && !self.log;
+        let mut sinks = Vec::new();
+        if use_defaults {
+            let console =
+                Console::new(prefixed(Text::stdout())).diverting(Route::Stderr, Text::stderr());
+            sinks.push(AnySink::Console(console.diverting(Route::Facade, facade())));
+        }
+        // The facade can only veto a level that no other sink would take.
+        self.filters.follows_log = no_others
+            && self.dump.is_none()
+            && (use_defaults || self.log && self.terminals.len() < 2);
+        let mut facade = self.log.then(facade);
+        for text in self.terminals.drain(..) {
+            let console = Console::new(prefixed(text));
+            sinks.push(AnySink::Console(
+                facade.take().into_iter().fold(console, |console, facade| {
+                    console.diverting(Route::Facade, facade)
+                }),
+            ));
+        }
+        sinks.extend(facade.map(|facade| AnySink::Other(Box::new(facade))));
+        sinks.extend(
+            self.writers
+                .drain(..)
+                .map(|text| AnySink::Console(Console::new(prefixed(text)))),
+        );
+        sinks.extend(self.sinks.drain(..).map(AnySink::Other));
+        let save_dir = self.save_dir.take().or(use_defaults.then(|| ".".into()));
+        sinks.extend(save_dir.map(|dir| AnySink::Saver(Saver::new(dir, self.save_format))));
+        sinks
+    }
+
+    /// An empty variable counts as unset.
+    fn read_variables(&mut self, get: impl Fn(&str) -> Option<OsString>) -> Result<(), Error> {
+        type Setter = fn(&mut Builder, &str) -> Result<(), ParseError>;
+        let setters: [(&str, Setter); 15] = [
+            ("GPRINT_RING", |this, text| {
+                parse::size(text).map(|bytes| this.ring_bytes = bytes)
+            }),
+            ("GPRINT_MEMORY", |this, text| {
+                text.parse().map(|memory| this.memory = memory)
+            }),
+            ("GPRINT_OVERFLOW", |this, text| {
+                text.parse().map(|overflow| this.overflow = overflow)
+            }),
+            ("GPRINT_ORDER", |this, text| {
+                text.parse().map(|order| this.order = order)
+            }),
+            ("GPRINT_PREFIX", |this, text| {
+                parse::switch(text).map(|on| this.prefix = on)
+            }),
+            ("GPRINT_LEVEL", |this, text| {
+                parse::level(text).map(|level| this.filters.level = level)
+            }),
+            ("GPRINT_FOCUS", |this, text| {
+                text.parse().map(|focus| this.filters.focus = focus)
+            }),
+            ("GPRINT_SITES", |this, text| {
+                text.parse().map(|sites| this.filters.sites = sites)
+            }),
+            ("GPRINT_LIMIT", |this, text| {
+                parse::count(text).map(|limit| this.filters.limit = Some(limit))
+            }),
+            ("GPRINT_BREAK", |this, text| {
+                parse::switch(text).map(|on| this.filters.breakpoints = on)
+            }),
+            ("GPRINT_TIMEOUT", |this, text| {
+                parse::duration(text).map(|timeout| this.timeout = Some(timeout))
+            }),
+            ("GPRINT_PATIENCE", |this, text| {
+                parse::duration(text).map(|patience| this.patience = patience)
+            }),
+            ("GPRINT_THREADS", |this, text| {
+                parse::count(text).map(|threads| this.threads = Some(threads as usize))
+            }),
+            ("GPRINT_CONSOLE", |this, text| {
+                parse::switch(text).map(|on| this.console = on)
+            }),
+            ("GPRINT_SAVE_FORMAT", |this, text| {
+                parse::save_format(text).map(|format| this.save_format = format)
+            }),
+        ];
+        let get = |name| get(name).filter(|value| !value.to_string_lossy().trim().is_empty());
+        for (variable, set) in setters {
+            if let Some(value) = get(variable) {
+                // Windows' `set` keeps the quotes that a shell would take off.
+                let text = value.to_string_lossy();
+                set(self, text.trim().trim_matches(['"', '\'']))
+                    .map_err(|cause| Error::Variable { variable, cause })?;
+            }
+        }
+        self.dump = get("GPRINT_DUMP").map(PathBuf::from).or(self.dump.take());
+        self.save_dir = get("GPRINT_SAVE_DIR")
+            .map(PathBuf::from)
+            .or(self.save_dir.take());
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Builder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder").finish_non_exhaustive()
+    }
+}

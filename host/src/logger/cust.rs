@@ -1,0 +1,175 @@
+//! The logger on cust. It uses only what cust's published and git versions share.
+
+use std::ffi::{CString, c_void};
+
+use cust::error::{CudaError, CudaResult};
+use cust::function::{BlockSize, Function, FunctionAttribute, GridSize};
+use cust::memory::DeviceCopy;
+use cust::module::{Module, ModuleJitOption};
+use cust::stream::Stream;
+use gprint_wire::ring::{HANDLE_SYMBOL, handle};
+
+use crate::cuda::{Context, StreamRef};
+use crate::logger::Logger;
+use crate::model::{Dim, Error, dim};
+
+impl<'a> From<&'a Stream> for StreamRef<'a> {
+    fn from(stream: &'a Stream) -> Self {
+        // SAFETY: the result borrows the stream.
+        unsafe { Self::from_raw(stream.as_inner().cast()) }
+    }
+}
+
+fn failed(call: &'static str) -> impl FnOnce(CudaError) -> Error {
+    move |error| Error::Cuda {
+        call,
+        name: format!("{error:?}"),
+    }
+}
+
+impl Logger {
+    /// Loads PTX into the current context, and attaches it.
+    ///
+    /// ```no_run
+    /// # const PTX: &str = "";
+    /// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let _context = cust::quick_init()?;
+    /// let stream = cust::stream::Stream::new(cust::stream::StreamFlags::DEFAULT, None)?;
+    /// let logger = gprint::Logger::new()?;
+    /// let module = logger.load_ptx(PTX, &[])?;
+    /// unsafe { gprint::launch!(logger, module.hello<<<2, 64, 0, stream>>>())? };
+    /// # Ok(()) }
+    /// ```
+    pub fn load_ptx(
+        &self,
+        ptx: impl AsRef<str>,
+        options: &[ModuleJitOption],
+    ) -> Result<Module, Error> {
+        self.note_use();
+        let ptx = ptx.as_ref().trim_end_matches('\0');
+        let text = CString::new(ptx).ok().filter(|_| ptx.contains(".target"));
+        let text = text.ok_or(Error::Image {
+            reason: "it is not PTX; pass the text of the PTX, not a path",
+        })?;
+        let context = Context::current()?;
+        // cust drops the compiler's log and some of its error codes, so ask again for those.
+        let module = Module::from_ptx_cstr(&text, options).map_err(|error| {
+            context
+                .load(&text)
+                .err()
+                .unwrap_or_else(|| failed("cuModuleLoadDataEx")(error))
+        })?;
+        self.attach(&module, ptx)?;
+        Ok(module)
+    }
+
+    /// Makes a module of the current context log here. `image` is the PTX or cubin that it was
+    /// loaded from. None of its kernels may be running.
+    pub fn attach(&self, module: &Module, image: impl AsRef<[u8]>) -> Result<(), Error> {
+        self.attach_with(image.as_ref(), |_| {
+            match module.get_global::<[u64; handle::WORDS]>(HANDLE_SYMBOL) {
+                // Published cust shows a symbol's address, and a module's handle, in no other way.
+                Ok(symbol) => {
+                    match u64::from_str_radix(format!("{symbol:p}").trim_start_matches("0x"), 16) {
+                        Ok(address) => Ok(Some(address)),
+                        Err(_) => Err(Error::Image {
+                            reason: "this cust hides its address; use `attach_raw`",
+                        }),
+                    }
+                }
+                Err(CudaError::NotFound) => Ok(None),
+                Err(error) => Err(failed("cuModuleGetGlobal")(error)),
+            }
+        })
+    }
+}
+
+/// cust's `launch!` with the logger in front, checked and then synced.
+///
+/// A grid or block that is empty or too large is an [`Error::Dimension`](crate::Error::Dimension).
+/// On a stream that is being captured, it only launches. Like cust's, it needs an `unsafe` block.
+///
+/// ```no_run
+/// # fn run(logger: gprint::Logger, module: cust::module::Module, stream: cust::stream::Stream) -> Result<(), gprint::Error> {
+/// let n = 1000u32;
+/// unsafe { gprint::launch!(logger, module.count<<<n.div_ceil(256), 256, 0, stream>>>(n)) }
+/// # }
+/// ```
+#[macro_export]
+macro_rules! launch {
+    ($logger:expr, $module:ident . $kernel:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> $arguments:tt) => {
+        match $crate::__private::find_kernel(&$module, stringify!($kernel)) {
+            Ok(function) => $crate::launch!($logger, function<<<$grid, $block, $shared, $stream>>> $arguments),
+            Err(error) => Err($crate::__private::fault_or(&$logger, error)),
+        }
+    };
+    ($logger:expr, $function:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> ($($argument:expr),* $(,)?)) => {
+        match (&$logger, ($grid).into(), ($block).into()) {
+            (logger, grid, block) => match $crate::__private::before_launch(logger, &$function, grid, block) {
+                Ok(()) => $crate::__private::after_launch(
+                    logger,
+                    &$stream,
+                    // The arguments are temporaries, which live until the launch has copied them.
+                    $stream.launch(&$function, grid, block, $shared, &[$($crate::__private::argument(&$argument)),*]),
+                ),
+                Err(error) => Err(error),
+            },
+        }
+    };
+}
+
+#[doc(hidden)]
+pub fn find_kernel<'a>(module: &'a Module, name: &'static str) -> Result<Function<'a>, Error> {
+    module.get_function(name).map_err(|error| match error {
+        CudaError::NotFound => Error::NoKernel { name },
+        _ => failed("cuModuleGetFunction")(error),
+    })
+}
+
+#[doc(hidden)]
+pub fn argument<T: DeviceCopy>(value: &T) -> *mut c_void {
+    std::ptr::from_ref(value).cast_mut().cast()
+}
+
+/// An earlier launch's fault fails every later call, and has the better report.
+#[doc(hidden)]
+pub fn fault_or(logger: &Logger, error: Error) -> Error {
+    match (
+        &error,
+        matches!(error, Error::Cuda { .. }).then(|| logger.flush()),
+    ) {
+        (_, Some(Err(fault @ Error::Fault(_)))) => fault,
+        _ => error,
+    }
+}
+
+#[doc(hidden)]
+pub fn before_launch(
+    logger: &Logger,
+    function: &Function<'_>,
+    grid: GridSize,
+    block: BlockSize,
+) -> Result<(), Error> {
+    let max_threads = function
+        .get_attribute(FunctionAttribute::MaxThreadsPerBlock)
+        .map_or(dim::MAX_BLOCK_THREADS, |max| max as u32);
+    dim::check_launch(
+        Dim([grid.x, grid.y, grid.z]),
+        Dim([block.x, block.y, block.z]),
+        max_threads,
+    )?;
+    logger.follow_log_level()
+}
+
+#[doc(hidden)]
+pub fn after_launch(
+    logger: &Logger,
+    stream: &Stream,
+    launched: CudaResult<()>,
+) -> Result<(), Error> {
+    launched.map_err(|error| fault_or(logger, failed("cuLaunchKernel")(error)))?;
+    match logger.sync(stream) {
+        Err(Error::Capturing) => Ok(()),
+        outcome => outcome,
+    }
+}

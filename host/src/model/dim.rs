@@ -1,0 +1,57 @@
+//! A launch's shape, and CUDA's limits on it.
+
+use crate::model::Error;
+
+/// The size of a grid or a block, from `x`, `(x, y)` or `(x, y, z)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dim(pub(crate) [u32; 3]);
+
+impl From<u32> for Dim {
+    fn from(x: u32) -> Self {
+        Self([x, 1, 1])
+    }
+}
+
+impl From<(u32, u32)> for Dim {
+    fn from((x, y): (u32, u32)) -> Self {
+        Self([x, y, 1])
+    }
+}
+
+impl From<(u32, u32, u32)> for Dim {
+    fn from((x, y, z): (u32, u32, u32)) -> Self {
+        Self([x, y, z])
+    }
+}
+
+/// The most threads that any kernel's block can have.
+pub(crate) const MAX_BLOCK_THREADS: u32 = 1024;
+
+pub(crate) const BLOCK_THREADS: &str = "the block's x * y * z";
+
+/// The limits are those of every GPU since sm_70. A kernel's registers may lower `max_threads`.
+pub(crate) fn check_launch(Dim(grid): Dim, Dim(block): Dim, max_threads: u32) -> Result<(), Error> {
+    let threads = block.iter().fold(1u64, |product, &extent| {
+        product.saturating_mul(extent.into())
+    });
+    let limits = [
+        ("the grid's x", grid[0].into(), (1 << 31) - 1),
+        ("the grid's y", grid[1].into(), 65_535),
+        ("the grid's z", grid[2].into(), 65_535),
+        ("the block's x", block[0].into(), 1024),
+        ("the block's y", block[1].into(), 1024),
+        ("the block's z", block[2].into(), 64),
+        (BLOCK_THREADS, threads, max_threads.into()),
+    ];
+    match limits
+        .into_iter()
+        .find(|&(_, value, max)| value == 0 || value > max)
+    {
+        Some((dimension, value, max)) => Err(Error::Dimension {
+            dimension,
+            value,
+            max,
+        }),
+        None => Ok(()),
+    }
+}

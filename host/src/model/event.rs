@@ -1,0 +1,51 @@
+//! The one stream that a GPU, the emulator and a dump all give. A dump stores it as it is.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::model::{LossCause, Site};
+
+/// A ring: one for each context, and one for each emulation that runs at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Source {
+    pub(crate) id: u32,
+    /// `None` for the emulator.
+    pub(crate) device: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Event {
+    /// Comes before the site's first batch.
+    Site(Arc<Site>),
+    /// Comes before the first batch that has this id in its header's `name`.
+    Name { id: u32, text: Arc<str> },
+    /// Whole batches whose checksums held, end to end, each with its padding.
+    Batches { source: Source, words: Vec<u64> },
+    /// Batches are missing here. A `Loss` counts their records.
+    Gap { source: Source },
+    /// `places` holds a count for each place id, where known; `count` is the total.
+    Loss {
+        cause: LossCause,
+        count: u64,
+        exact: bool,
+        places: Vec<(u64, u64)>,
+    },
+    /// The program waited for the source's launches, so a grid id seen again is a new launch.
+    Sync { source: Source },
+    /// `failures` holds the batches of the failure slots, laid out as in `Batches`.
+    Fault {
+        source: Source,
+        cause: FaultCause,
+        ring_lost: bool,
+        failures: Vec<u64>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum FaultCause {
+    /// CUDA's name for the error.
+    Cuda(String),
+    Timeout(Duration),
+    /// The emulator's whole message.
+    Barrier(String),
+}

@@ -1,0 +1,233 @@
+//! The report of a launch that crashed, failed an assert, or hung.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::model::{FaultCause, Origin, Record, Site};
+use crate::text::Counted;
+
+/// What ended a launch, or the wait for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    /// `gassert!` or its kin, or `gindex!`, failed.
+    Assert,
+    /// A thread panicked, under the reporting panic handler or on the emulator.
+    Panic,
+    /// CUDA reported an error, such as an illegal address or a bare trap.
+    Cuda,
+    /// The launch was still running when the time ran out.
+    Timeout,
+    /// On the emulator, some of a block's threads never reached a barrier.
+    Barrier,
+}
+
+/// The report of a launch that crashed, failed an assert, or hung.
+#[derive(Clone, Debug)]
+pub struct Fault(pub(crate) Arc<Report>);
+
+#[derive(Debug)]
+pub(crate) struct Report {
+    pub(crate) cause: FaultCause,
+    pub(crate) ring_lost: bool,
+    pub(crate) failures: Vec<Failure>,
+    pub(crate) last_records: Vec<Record>,
+    /// The last records came before the last sync, so the launch that failed logged none of them.
+    pub(crate) last_records_are_old: bool,
+    pub(crate) whereabouts: Vec<Whereabouts>,
+    /// A sentence that says why the whereabouts may mislead.
+    pub(crate) caveat: Option<&'static str>,
+}
+
+/// One thread's failed assert or panic.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    record: Record,
+    file: String,
+    line: u32,
+}
+
+/// Threads of one launch whose last record came from one site.
+#[derive(Clone, Debug)]
+pub struct Whereabouts {
+    pub(crate) launch: u64,
+    pub(crate) site: Arc<Site>,
+    pub(crate) threads: u64,
+    pub(crate) first: Origin,
+}
+
+impl Fault {
+    /// What ended the launch, or the wait for it.
+    pub fn kind(&self) -> FaultKind {
+        match (self.0.failures.first(), &self.0.cause) {
+            (Some(failure), _) if failure.record.site.properties().is_panic => FaultKind::Panic,
+            (Some(_), _) => FaultKind::Assert,
+            (None, FaultCause::Cuda(_)) => FaultKind::Cuda,
+            (None, FaultCause::Timeout(_)) => FaultKind::Timeout,
+            (None, FaultCause::Barrier(_)) => FaultKind::Barrier,
+        }
+    }
+
+    /// CUDA's name for the error, such as `CUDA_ERROR_ILLEGAL_ADDRESS`.
+    pub fn cuda_error(&self) -> Option<&str> {
+        match &self.0.cause {
+            FaultCause::Cuda(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The first few threads that failed an assert or panicked.
+    pub fn failures(&self) -> &[Failure] {
+        &self.0.failures
+    }
+
+    /// The last few records before the fault, oldest first.
+    pub fn last_records(&self) -> &[Record] {
+        &self.0.last_records
+    }
+
+    /// After a time-out, where the threads of the latest launches last logged.
+    pub fn whereabouts(&self) -> &[Whereabouts] {
+        &self.0.whereabouts
+    }
+}
+
+impl Failure {
+    pub(crate) fn new(record: Record) -> Self {
+        // A panic's place is known only at run time, so it is in the values.
+        let values = if record.site.properties().is_panic {
+            record.values()
+        } else {
+            Vec::new()
+        };
+        let file = values
+            .first()
+            .and_then(|file| file.as_str())
+            .unwrap_or(record.site.file())
+            .to_owned();
+        let line = values
+            .get(1)
+            .and_then(|line| line.as_u64())
+            .map_or(record.site.line(), |line| line as u32);
+        Self { record, file, line }
+    }
+
+    /// The thread and the values. It displays as the expression, message and values.
+    pub fn record(&self) -> &Record {
+        &self.record
+    }
+
+    /// The file of the assert or panic.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line of the assert or panic.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+}
+
+impl Whereabouts {
+    /// See [`Record::launch`].
+    pub fn launch(&self) -> u64 {
+        self.launch
+    }
+
+    /// Where they last logged.
+    pub fn site(&self) -> &Arc<Site> {
+        &self.site
+    }
+
+    /// How many threads last logged there.
+    pub fn threads(&self) -> u64 {
+        self.threads
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = if self.record.site.properties().is_panic {
+            " panicked"
+        } else {
+            ""
+        };
+        write!(
+            f,
+            "{}:{} {}{verb}: {}",
+            self.file,
+            self.line,
+            self.record.origin(),
+            self.record
+        )
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let report = &self.0;
+        match (&report.cause, self.kind()) {
+            (_, FaultKind::Assert) => f.write_str("a kernel failed an assertion")?,
+            (_, FaultKind::Panic) => f.write_str("a kernel panicked")?,
+            (FaultCause::Timeout(waited), _) => {
+                write!(f, "a kernel was still running after {waited:?}")?
+            }
+            (FaultCause::Barrier(message), _) => f.write_str(message)?,
+            (FaultCause::Cuda(name), _) => {
+                write!(f, "a kernel crashed with {name}")?;
+                if ["CUDA_ERROR_LAUNCH_FAILED", "CUDA_ERROR_ILLEGAL_INSTRUCTION"]
+                    .contains(&name.as_str())
+                {
+                    f.write_str(
+                        "\nA panic ends this way. To learn which index was out of bounds, write `gindex!(x, i)` \
+                         for `x[i]`; under upstream rustc, `panic_handler!(report)` reports every panic.",
+                    )?;
+                }
+            }
+        }
+        for failure in &report.failures {
+            write!(f, "\n{failure}")?;
+        }
+        if report.ring_lost {
+            f.write_str("\nThe ring was in device memory, so all that was logged since the last sync is lost; set GPRINT_MEMORY=mapped.")?;
+        }
+        for launch in report.whereabouts.chunk_by(|a, b| a.launch == b.launch) {
+            write!(
+                f,
+                "\nlaunch {}: {} last at {}",
+                launch[0].launch,
+                Counted(launch[0].threads, "thread"),
+                launch[0].site
+            )?;
+            for group in &launch[1..] {
+                write!(f, ", {} at {}", Counted(group.threads, ""), group.site)?;
+            }
+            for group in launch {
+                write!(f, "\n  first at {}: {}", group.site, group.first)?;
+            }
+        }
+        if let Some(caveat) = report.caveat {
+            write!(f, "\n{caveat}")?;
+        }
+        if !report.last_records.is_empty() {
+            let when = if report.last_records_are_old {
+                ", all before the last sync"
+            } else {
+                ""
+            };
+            write!(f, "\nThe last lines logged{when}:")?;
+        }
+        for record in &report.last_records {
+            write!(
+                f,
+                "\n  {} {}: {}",
+                record.site,
+                record.origin(),
+                format!("{record:.400}").trim_end()
+            )?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Fault {}

@@ -1,0 +1,31 @@
+//! What every other part speaks of: sites, records, events, faults, notices, errors and settings.
+
+mod damage;
+pub(crate) mod dim;
+mod dump_error;
+mod error;
+mod event;
+mod fault;
+mod kind;
+mod notice;
+mod record;
+mod settings;
+mod site;
+
+pub use damage::Damage;
+pub(crate) use damage::{DamageKind, MAX_SITE_BYTES, MAX_SITES};
+pub use dim::Dim;
+pub use dump_error::Error as DumpError;
+pub use error::Error;
+pub(crate) use event::{Event, FaultCause, Source};
+pub(crate) use fault::Report;
+pub use fault::{Failure, Fault, FaultKind, Whereabouts};
+pub use kind::{Kind, Line, Properties, Route, properties};
+pub(crate) use notice::SORT_BYTES;
+pub use notice::{Loss, LossCause, Notice};
+pub use record::{Entry, Record};
+pub(crate) use record::{Launch, Origin, unravel};
+pub(crate) use settings::parse;
+pub use settings::{Focus, Memory, Order, Overflow, ParseError, SaveFormat, Sites};
+pub use site::Site;
+pub(crate) use site::{BadDescriptor, level_from_byte};

@@ -1,0 +1,152 @@
+//! What gprint itself has to say about a run.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::model::{Fault, Site};
+use crate::text::Counted;
+
+/// The most bytes of records that are held to be sorted into thread order.
+pub(crate) const SORT_BYTES: usize = 64 << 20;
+
+/// Something that a reader of the records must know. It displays as a sentence with the cure.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Notice {
+    /// Records passed the filters but were not delivered.
+    Loss(Loss),
+    /// A launch crashed, failed an assert, or timed out.
+    Fault(Fault),
+    /// Under [`Order::Thread`](crate::Order::Thread), there was too much to sort at once.
+    SortSplit,
+    /// Part of a dump could not be read.
+    Damage(super::Damage),
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Loss(loss) => loss.fmt(f),
+            Self::Fault(fault) => fault.fmt(f),
+            Self::Damage(damage) => damage.fmt(f),
+            Self::SortSplit => write!(
+                f,
+                "more than {} MiB of records were waiting to be sorted, so they come in parts, each \
+                 in thread order; sync more often, or narrow GPRINT_FOCUS",
+                SORT_BYTES >> 20
+            ),
+        }
+    }
+}
+
+/// Why records were not delivered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum LossCause {
+    /// The ring was full, under [`Overflow::KeepFirst`](crate::Overflow::KeepFirst).
+    RingFull,
+    /// The ring was full, and in [`Memory::Device`](crate::Memory::Device), which never waits.
+    DeviceRingFull,
+    /// Newer records took their room, under [`Overflow::KeepLast`](crate::Overflow::KeepLast).
+    Overwritten,
+    /// The ring was full, and the host made no progress for too long.
+    Stalled,
+    /// Their site had reached the [limit](crate::Builder::limit) for the launch.
+    Limit,
+    /// A fault or a time-out came while they were being written.
+    Interrupted,
+    /// Part of a long record was lost.
+    Incomplete,
+    /// Their site's descriptor is unknown, or their bytes make no sense.
+    Undecodable,
+}
+
+/// A count of records that were not delivered.
+#[derive(Clone, Debug)]
+pub struct Loss {
+    pub(crate) cause: LossCause,
+    pub(crate) count: u64,
+    pub(crate) exact: bool,
+    pub(crate) sites: Vec<(Arc<Site>, u64)>,
+}
+
+impl Loss {
+    /// Why the records were not delivered.
+    pub fn cause(&self) -> LossCause {
+        self.cause
+    }
+
+    /// How many records were not delivered.
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// Whether the count is exact. After a fault it is a lower bound.
+    pub fn is_exact(&self) -> bool {
+        self.exact
+    }
+
+    /// The count for each site, where that is known; the most severe level first.
+    pub fn sites(&self) -> impl ExactSizeIterator<Item = (&Arc<Site>, u64)> {
+        self.sites.iter().map(|(site, count)| (site, *count))
+    }
+}
+
+impl fmt::Display for Loss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const NAMED_SITES: usize = 8;
+        let (verb, reason) = match self.cause {
+            LossCause::RingFull => (
+                "lost",
+                "the ring was full; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING",
+            ),
+            LossCause::DeviceRingFull => (
+                "lost",
+                "the ring was full; set GPRINT_MEMORY=mapped, or raise GPRINT_RING",
+            ),
+            LossCause::Overwritten => (
+                "lost",
+                "newer ones took their room; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING",
+            ),
+            LossCause::Stalled => (
+                "lost",
+                "the ring was full and the host made no progress; mend the stuck sink, or raise GPRINT_PATIENCE",
+            ),
+            LossCause::Limit => ("held back", "raise GPRINT_LIMIT to see them"),
+            LossCause::Interrupted => ("lost", "their log calls never returned"),
+            LossCause::Incomplete => (
+                "lost",
+                "only a part of each arrived; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING",
+            ),
+            LossCause::Undecodable => (
+                "lost",
+                "they match no known call site; attach each module with the image that it was loaded from",
+            ),
+        };
+        write!(
+            f,
+            "{}{} {verb}",
+            if self.exact { "" } else { "at least " },
+            Counted(self.count, "record")
+        )?;
+        for (index, (site, count)) in self.sites.iter().take(NAMED_SITES).enumerate() {
+            write!(
+                f,
+                "{}{} at {site}",
+                if index == 0 { " (" } else { ", " },
+                Counted(*count, "")
+            )?;
+            if let Some(level) = site.level() {
+                write!(f, " {level}")?;
+            }
+        }
+        if let Some(others @ 1..) = self.sites.len().checked_sub(NAMED_SITES) {
+            write!(f, ", and at {}", Counted(others as u64, "more site"))?;
+        }
+        write!(
+            f,
+            "{}: {reason}",
+            if self.sites.is_empty() { "" } else { ")" }
+        )
+    }
+}

@@ -1,0 +1,198 @@
+//! What one thread logged in one call.
+
+use std::fmt::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::site::Recipe;
+use crate::model::{Notice, Site};
+use crate::text::Coordinates;
+use crate::util::ByteReader;
+use crate::value::{Array, ArrayRef, Value, decode_save};
+
+/// An item of a run: what a dump gives back, and what a channel can carry.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Entry {
+    /// A kernel logged this.
+    Record(Record),
+    /// gprint has this to say about the run.
+    Notice(Notice),
+    /// The program synced here: all of the launches that it waited for have been given.
+    Sync,
+}
+
+#[derive(Debug)]
+pub(crate) struct Launch {
+    pub(crate) ordinal: u64,
+    pub(crate) name: Option<Arc<str>>,
+    pub(crate) device: Option<u32>,
+}
+
+/// What one thread logged in one call. It displays as its message, to which `gprintln!` has not yet
+/// added the newline.
+#[derive(Clone)]
+pub struct Record {
+    pub(crate) site: Arc<Site>,
+    pub(crate) launch: Arc<Launch>,
+    pub(crate) block: [u32; 3],
+    pub(crate) block_dim: [u32; 3],
+    /// The linear index in the block.
+    pub(crate) thread: u32,
+    pub(crate) time: u64,
+    pub(crate) words: Vec<u64>,
+}
+
+impl Record {
+    /// The call that wrote it.
+    pub fn site(&self) -> &Arc<Site> {
+        &self.site
+    }
+
+    /// The level, for the level macros.
+    pub fn level(&self) -> Option<log::Level> {
+        self.site.level()
+    }
+
+    /// The GPU's ordinal, or `None` on the emulator.
+    pub fn device(&self) -> Option<u32> {
+        self.launch.device
+    }
+
+    /// Counts, from 0, the logger's launches that logged anything.
+    pub fn launch(&self) -> u64 {
+        self.launch.ordinal
+    }
+
+    /// The name of the last mark before the launch.
+    pub fn launch_name(&self) -> Option<&str> {
+        self.launch.name.as_deref()
+    }
+
+    /// CUDA's `blockIdx`.
+    pub fn block(&self) -> [u32; 3] {
+        self.block
+    }
+
+    /// CUDA's `blockDim`.
+    pub fn block_dim(&self) -> [u32; 3] {
+        self.block_dim
+    }
+
+    /// CUDA's `threadIdx`.
+    pub fn thread(&self) -> [u32; 3] {
+        unravel(self.thread, self.block_dim)
+    }
+
+    /// When it was written, on the device's clock. Only differences on one device mean anything.
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.time)
+    }
+
+    /// The arguments, in the order of [`Site::argument_names`]. Empty if they can't be read, which
+    /// the message then says.
+    pub fn values(&self) -> Vec<Value> {
+        crate::value::decode(&self.site.types, self.payload()).unwrap_or_default()
+    }
+
+    /// Displays as `block 2 thread 5`, or `block (2,1,0) thread (5,3,0)`.
+    pub fn origin(&self) -> impl fmt::Display + use<> {
+        Origin {
+            block: self.block,
+            thread: self.thread(),
+        }
+    }
+
+    /// The array of a `gsave!` or `gdisp!` record, whole.
+    pub fn array(&self) -> Option<Array> {
+        match (&self.site.recipe, &self.site.types[..]) {
+            (Recipe::Disp { .. }, [ty]) => Array::decode(ty, &mut ByteReader::new(self.payload())),
+            _ => Some(self.saved()?.1.to_array()),
+        }
+    }
+
+    /// The name of a `gsave!` record's array, as the kernel gave it.
+    pub fn saved_name(&self) -> Option<&str> {
+        Some(self.saved()?.0)
+    }
+
+    pub(crate) fn saved(&self) -> Option<(&str, ArrayRef<'_>)> {
+        (self.site.properties().is_saved).then(|| decode_save(&self.site.types, self.payload()))?
+    }
+
+    pub(crate) fn payload(&self) -> &[u8] {
+        bytemuck::cast_slice(&self.words)
+    }
+
+    #[inline]
+    pub(crate) fn write_message(&self, out: &mut String) {
+        if self.site.properties().names_origin {
+            let gap = if self.site.types.is_empty() { "" } else { " " };
+            // Writing to a `String` can't fail.
+            let _ = write!(
+                out,
+                "[{}:{} {}]{gap}",
+                self.site,
+                self.site.column(),
+                self.origin()
+            );
+        }
+        let start = out.len();
+        if self.site.render(self.payload(), out).is_none() {
+            out.truncate(start);
+            let _ = write!(
+                out,
+                "<gprint: the values for {:?} at {} can't be read>",
+                self.site.format(),
+                self.site
+            );
+        }
+    }
+}
+
+/// The coordinates of the `linear`-th point of `dim`.
+pub(crate) fn unravel(linear: u32, dim: [u32; 3]) -> [u32; 3] {
+    [
+        linear % dim[0],
+        linear / dim[0] % dim[1],
+        linear / dim[0] / dim[1],
+    ]
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Origin {
+    pub(crate) block: [u32; 3],
+    pub(crate) thread: [u32; 3],
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "block {} thread {}",
+            Coordinates(self.block),
+            Coordinates(self.thread)
+        )
+    }
+}
+
+impl fmt::Display for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut message = String::new();
+        self.write_message(&mut message);
+        f.pad(&message)
+    }
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "Record({} launch {} {}: {:?})",
+            self.site,
+            self.launch(),
+            self.origin(),
+            self.to_string()
+        )
+    }
+}

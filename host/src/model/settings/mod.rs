@@ -1,0 +1,130 @@
+//! Options, and the forms in which people type them.
+
+mod focus;
+pub(crate) mod parse;
+mod sites;
+
+use std::str::FromStr;
+
+use crate::value::ArrayError;
+pub use focus::Focus;
+pub use sites::Sites;
+
+/// A setting's text that makes no sense. It displays with the right form.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{text}` is not understood; expected {expected}")]
+pub struct ParseError {
+    text: String,
+    expected: &'static str,
+}
+
+impl ParseError {
+    pub(crate) fn new(text: &str, expected: &'static str) -> Self {
+        Self {
+            text: text.to_owned(),
+            expected,
+        }
+    }
+}
+
+/// Where the ring lives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Memory {
+    /// Pinned host memory that the GPU maps. It is read while the kernel runs, and after a fault.
+    #[default]
+    Mapped,
+    /// The GPU's own memory. It is faster to write, but is read only at a sync, never waits for
+    /// room, and is lost on a fault.
+    Device,
+}
+
+/// What happens when the ring is full.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Overflow {
+    /// Writers wait for the host, so nothing is lost.
+    #[default]
+    Wait,
+    /// Records are dropped and counted from then until the next sync.
+    KeepFirst,
+    /// The oldest records are overwritten and counted. The ring is read at a sync, time-out or fault.
+    KeepLast,
+}
+
+/// The order in which records are delivered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Order {
+    /// As they were written, which agrees with program order and barriers.
+    #[default]
+    Arrival,
+    /// By launch, block, thread and program order: the same on every run. Records are held until a
+    /// sync, time-out or fault.
+    Thread,
+}
+
+impl FromStr for Memory {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        parse::word(
+            text,
+            &[("mapped", Self::Mapped), ("device", Self::Device)],
+            "`mapped` or `device`",
+        )
+    }
+}
+
+impl FromStr for Overflow {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let choices = [
+            ("wait", Self::Wait),
+            ("keepfirst", Self::KeepFirst),
+            ("keeplast", Self::KeepLast),
+        ];
+        parse::word(text, &choices, "`wait`, `keep-first` or `keep-last`")
+    }
+}
+
+impl FromStr for Order {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        parse::word(
+            text,
+            &[("arrival", Self::Arrival), ("thread", Self::Thread)],
+            "`arrival` or `thread`",
+        )
+    }
+}
+
+/// A file format for arrays. It parses from `npy` or `mat`, in any case, with or without a dot.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum SaveFormat {
+    /// NumPy's `.npy`, for `numpy.load`.
+    #[default]
+    Npy,
+    /// MATLAB's `.mat` (level 5), for `load` in MATLAB and Octave. It holds less than 2 GiB.
+    Mat,
+}
+
+impl FromStr for SaveFormat {
+    type Err = ArrayError;
+
+    fn from_str(text: &str) -> Result<Self, ArrayError> {
+        match text
+            .trim()
+            .trim_start_matches('.')
+            .to_ascii_lowercase()
+            .as_str()
+        {
+            "npy" => Ok(Self::Npy),
+            "mat" => Ok(Self::Mat),
+            _ => Err(ArrayError::Format(text.to_owned())),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Which call sites may log.
+
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use super::{ParseError, parse};
+use crate::model::Site;
+
+const EXPECTED: &str = "files with optional lines, between commas, such as `lib.rs:40`, \
+    `src/fft.rs:10-60,util.rs` or `!noisy.rs`";
+
+/// Picks call sites by file and line. The default picks them all.
+///
+/// It is parsed from a list between commas. Each item is the end of a file's path, with an optional
+/// `:line` or `:first-last`. An item that starts with `!` leaves those sites out.
+///
+/// ```
+/// let sites: gprint::Sites = "fft.rs, !fft.rs:40".parse()?;
+/// # Ok::<(), gprint::ParseError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Sites {
+    patterns: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Pattern {
+    excludes: bool,
+    /// As `comparable` gives it.
+    file: String,
+    lines: RangeInclusive<u32>,
+}
+
+/// The leading slash keeps `a.rs` from matching `data.rs`.
+fn comparable(path: &str) -> String {
+    format!(
+        "/{}",
+        path.replace('\\', "/")
+            .trim_start_matches("./")
+            .trim_start_matches('/')
+    )
+    .to_lowercase()
+}
+
+impl Pattern {
+    fn parse(text: &str) -> Option<Self> {
+        let (file, place) = text.trim_start_matches('!').trim().split_once(".rs")?;
+        let lines = match place.split(':').map(str::trim).collect::<Vec<_>>()[..] {
+            [""] => 0..=u32::MAX,
+            ["", lines] => parse::range(lines)?,
+            // A column, as pasted from a compiler's message, is ignored.
+            ["", lines, column] if column.parse::<u32>().is_ok() => parse::range(lines)?,
+            _ => return None,
+        };
+        Some(Self {
+            excludes: text.starts_with('!'),
+            file: comparable(file) + ".rs",
+            lines,
+        })
+    }
+
+    /// Either path may be the longer: editors give absolute ones, and `file!()` often doesn't.
+    fn matches(&self, file: &str, line: u32) -> bool {
+        self.lines.contains(&line) && (file.ends_with(&self.file) || self.file.ends_with(file))
+    }
+}
+
+impl Sites {
+    /// Whether the site is picked.
+    pub fn contains(&self, site: &Site) -> bool {
+        self.picks(site.file(), site.line())
+    }
+
+    pub(crate) fn picks(&self, file: &str, line: u32) -> bool {
+        let file = comparable(file);
+        let with = |excludes| {
+            self.patterns
+                .iter()
+                .filter(move |pattern| pattern.excludes == excludes)
+        };
+        let matches = |pattern: &Pattern| pattern.matches(&file, line);
+        (with(false).next().is_none() || with(false).any(matches)) && !with(true).any(matches)
+    }
+}
+
+impl FromStr for Sites {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let lower = text.to_lowercase();
+        let items = lower
+            .split([',', ';'])
+            .map(str::trim)
+            .filter(|item| !item.is_empty());
+        let patterns = items
+            .map(Pattern::parse)
+            .collect::<Option<_>>()
+            .ok_or_else(|| ParseError::new(text, EXPECTED))?;
+        Ok(Self { patterns })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn picks_by_path_end_and_line() {
+        let picks = |sites: &str, line| {
+            sites
+                .parse::<Sites>()
+                .unwrap()
+                .picks("kernels/src/data.rs", line)
+        };
+        for sites in [
+            "data.rs",
+            "Data.RS : 40",
+            r".\src\data.rs:30-40",
+            "/home/me/kernels/src/data.rs:40:9",
+            "x.rs, data.rs:40..",
+            "!a.rs",
+        ] {
+            assert!(picks(sites, 40), "{sites}");
+        }
+        for sites in [
+            "a.rs",
+            "data.rs:41",
+            "data.rs:0..40",
+            "data.rs,!data.rs:40",
+            "other/data.rs",
+        ] {
+            assert!(!picks(sites, 40), "{sites}");
+        }
+    }
+
+    #[test]
+    fn mistakes_show_the_right_form() {
+        for text in [
+            "40",
+            "data",
+            "data.rs:x",
+            "data.rs 40",
+            "data.rs:40,52",
+            "a.rs b.rs",
+        ] {
+            assert!(
+                text.parse::<Sites>()
+                    .unwrap_err()
+                    .to_string()
+                    .contains("lib.rs:40"),
+                "{text}"
+            );
+        }
+    }
+}

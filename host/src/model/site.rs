@@ -1,0 +1,224 @@
+//! A call site, as its descriptor tells of it.
+
+use std::fmt;
+
+use gprint_wire::descriptor::{self, MAGIC, MAX_BYTES, PREAMBLE_BYTES};
+
+use super::{Kind, Properties, properties};
+use crate::text::fprintf;
+use crate::text::{Template, array};
+use crate::util::ByteReader;
+use crate::value::{Type, list};
+
+/// How a record's values become its message.
+pub(crate) enum Recipe {
+    Template(Template),
+    Disp { long: bool },
+    Fprintf(fprintf::Program),
+    Dbg,
+    Save,
+}
+
+/// A macro call in a kernel's source. It displays as `file:line`.
+pub struct Site {
+    pub(crate) id: u64,
+    /// Shared by the instantiations of a generic function.
+    pub(crate) place: u64,
+    pub(crate) descriptor: Box<[u8]>,
+    pub(crate) types: Vec<Type>,
+    pub(crate) recipe: Recipe,
+    kind: Kind,
+    level: Option<log::Level>,
+    line: u32,
+    column: u32,
+    module: String,
+    target: String,
+    file: String,
+    format: String,
+    names: Vec<String>,
+}
+
+/// Why bytes are not a descriptor that can be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum BadDescriptor {
+    Version(u16),
+    Damaged,
+}
+
+/// The level that a descriptor writes as `byte`.
+pub(crate) fn level_from_byte(byte: u8) -> Option<log::Level> {
+    log::Level::iter().find(|level| *level as u8 == byte)
+}
+
+impl Site {
+    /// Reads the descriptor at the start of `bytes`.
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, BadDescriptor> {
+        let mut preamble =
+            ByteReader::new(bytes.strip_prefix(&MAGIC).ok_or(BadDescriptor::Damaged)?);
+        let (version, len) = preamble
+            .u16()
+            .zip(preamble.u32())
+            .ok_or(BadDescriptor::Damaged)?;
+        let whole = bytes
+            .get(..len as usize)
+            .filter(|whole| whole.len() <= MAX_BYTES);
+        let whole = whole.ok_or(BadDescriptor::Damaged)?;
+        if version != descriptor::VERSION {
+            return Err(BadDescriptor::Version(version));
+        }
+        Self::parse_whole(whole).ok_or(BadDescriptor::Damaged)
+    }
+
+    fn parse_whole(whole: &[u8]) -> Option<Self> {
+        let (hashed, id) = whole.split_last_chunk()?;
+        let id = Some(u64::from_le_bytes(*id)).filter(|id| *id == descriptor::hash(hashed))?;
+        let body = hashed.get(PREAMBLE_BYTES..)?;
+        let mut bytes = ByteReader::new(body);
+        let wire_kind = descriptor::Kind::from_byte(bytes.u8()?)?;
+        let level = level_from_byte(bytes.u8()?);
+        let (line, column) = (bytes.u32()?, bytes.u32()?);
+        let text = |bytes: &mut ByteReader<'_>| bytes.text().map(str::to_owned);
+        let (module, target) = (text(&mut bytes)?, text(&mut bytes)?);
+        let (file, format) = (text(&mut bytes)?, text(&mut bytes)?);
+        let names = list(&mut bytes, text)?;
+        let place = descriptor::hash(&body[..body.len() - bytes.rest().len()]);
+        let types = names
+            .iter()
+            .map(|_| Type::parse(&mut bytes))
+            .collect::<Option<Vec<_>>>()?;
+
+        let template = || Template::compile(&format, &types).map(Recipe::Template);
+        let (kind, recipe) = match wire_kind {
+            descriptor::Kind::Print => (Kind::Print, template()?),
+            descriptor::Kind::Println => (Kind::Println, template()?),
+            descriptor::Kind::Log => (Kind::Log, template()?),
+            descriptor::Kind::Assert => (Kind::Assert, template()?),
+            descriptor::Kind::Panic => (Kind::Panic, template()?),
+            descriptor::Kind::Disp => (Kind::Disp, Recipe::Disp { long: false }),
+            descriptor::Kind::DispLong => (Kind::Disp, Recipe::Disp { long: true }),
+            descriptor::Kind::Fprintf => (
+                Kind::Fprintf,
+                Recipe::Fprintf(fprintf::Program::compile(&format, &types)?),
+            ),
+            descriptor::Kind::Dbg => (Kind::Dbg, Recipe::Dbg),
+            descriptor::Kind::Save => (Kind::Save, Recipe::Save),
+        };
+        let descriptor = whole.into();
+        Some(Self {
+            id,
+            place,
+            descriptor,
+            types,
+            recipe,
+            kind,
+            level,
+            line,
+            column,
+            module,
+            target,
+            file,
+            format,
+            names,
+        })
+    }
+
+    /// Appends the message for `payload`, or part of it and returns `None` if that is damaged.
+    #[inline]
+    pub(crate) fn render(&self, payload: &[u8], out: &mut String) -> Option<()> {
+        match &self.recipe {
+            Recipe::Template(template) => template.render(&self.types, payload, out),
+            Recipe::Disp { long } => array::render_disp(self.types.first()?, payload, *long, out),
+            Recipe::Fprintf(program) => program.render(&self.types, payload, out),
+            Recipe::Save => array::render_save(&self.types, payload, out),
+            Recipe::Dbg => {
+                for (name, value) in self
+                    .names
+                    .iter()
+                    .zip(crate::value::decode(&self.types, payload)?)
+                {
+                    out.extend([name, " = "]);
+                    crate::text::template::dbg(&value, out);
+                }
+                Some(())
+            }
+        }
+    }
+
+    /// Which macro it is.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    #[inline]
+    pub(crate) fn properties(&self) -> &'static Properties {
+        properties(self.kind)
+    }
+
+    /// The level, for the level macros.
+    pub fn level(&self) -> Option<log::Level> {
+        self.level
+    }
+
+    /// The source file, as `file!()` gives it.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line, from 1.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
+
+    /// The column, from 1.
+    pub fn column(&self) -> u32 {
+        self.column
+    }
+
+    /// The module's path.
+    pub fn module(&self) -> &str {
+        &self.module
+    }
+
+    /// The `log` target: the module's path, unless the call names another.
+    pub fn target(&self) -> &str {
+        &self.target
+    }
+
+    /// The format. In std's grammar, each argument is given by its index in
+    /// [`Record::values`](crate::Record::values).
+    pub fn format(&self) -> &str {
+        &self.format
+    }
+
+    /// The name or expression of each of a record's values.
+    pub fn argument_names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
+}
+
+/// Two sites are equal if they are the same call, with the same argument types.
+impl PartialEq for Site {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other) || self.id == other.id && self.descriptor == other.descriptor
+    }
+}
+
+impl Eq for Site {}
+
+impl std::hash::Hash for Site {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
+}
+
+impl fmt::Display for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+impl fmt::Debug for Site {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Site({:?} at {self}, {:?})", self.kind, self.format)
+    }
+}

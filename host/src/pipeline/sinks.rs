@@ -1,0 +1,133 @@
+//! The sinks, each kept from harming the others.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use super::Shared;
+use super::workers::{Rendered, TextPlan};
+use crate::model::Error;
+use crate::sink::save::Saver;
+use crate::sink::{Console, Sink, warn};
+use crate::util::lock;
+
+pub(crate) enum AnySink {
+    /// Its text is made by the formatting threads.
+    Console(Console),
+    /// Takes only what `gsave!` sends.
+    Saver(Saver),
+    Other(Box<dyn Sink>),
+}
+
+pub(super) struct Sinks {
+    /// `None` where a sink has failed, so that the indices stay those of the plans.
+    sinks: Vec<Option<AnySink>>,
+    shared: Arc<Shared>,
+}
+
+impl AnySink {
+    fn sink(&mut self) -> Option<&mut dyn Sink> {
+        match self {
+            Self::Console(console) => Some(console),
+            Self::Saver(_) => None,
+            Self::Other(sink) => Some(&mut **sink),
+        }
+    }
+}
+
+impl Sinks {
+    pub(super) fn new(sinks: Vec<AnySink>, shared: Arc<Shared>) -> Self {
+        Self {
+            sinks: sinks.into_iter().map(Some).collect(),
+            shared,
+        }
+    }
+
+    pub(super) fn plans(&self) -> Vec<Option<TextPlan>> {
+        let plan = |any: &Option<AnySink>| {
+            if let Some(AnySink::Console(console)) = any {
+                Some(console.plan())
+            } else {
+                None
+            }
+        };
+        self.sinks.iter().map(plan).collect()
+    }
+
+    pub(super) fn each(&mut self, mut action: impl FnMut(&mut dyn Sink) -> io::Result<()>) {
+        self.guarded(|_, any, _| any.sink().map_or(Ok(()), &mut action));
+    }
+
+    pub(super) fn write(&mut self, Rendered { chunk, texts }: &Rendered) {
+        self.guarded(|index, any, shared| {
+            if let (AnySink::Console(console), Some(text)) = (&mut *any, &texts[index])
+                && write_in_pieces(console, text, shared)?
+            {
+                return console.flush();
+            }
+            if let AnySink::Saver(saver) = any {
+                for record in chunk.saved_records() {
+                    match saver.save(&record) {
+                        Ok(path) => warn(format_args!("saved {}", path.display())),
+                        // One array that can't be saved is no reason to drop the next.
+                        Err(error) => report(shared, error),
+                    }
+                    shared.note_progress();
+                }
+            }
+            let Some(sink) = any.sink() else {
+                return Ok(());
+            };
+            chunk.try_for_each(|record| {
+                shared.note_progress();
+                sink.record(record)
+            })?;
+            sink.flush()
+        });
+    }
+
+    fn guarded(&mut self, mut action: impl FnMut(usize, &mut AnySink, &Shared) -> io::Result<()>) {
+        for (index, entry) in self.sinks.iter_mut().enumerate() {
+            let Some(any) = entry else { continue };
+            // A sink that panicked is dropped, so no one sees its state again.
+            let outcome = catch_unwind(AssertUnwindSafe(|| action(index, any, &self.shared)));
+            let outcome = outcome.unwrap_or_else(|panic| {
+                Err(io::Error::other(format!(
+                    "it panicked: {}",
+                    crate::util::panic_text(&*panic)
+                )))
+            });
+            if let Err(error) = outcome {
+                let _ = catch_unwind(AssertUnwindSafe(|| *entry = None));
+                if error.kind() != io::ErrorKind::BrokenPipe {
+                    report(&self.shared, error);
+                }
+            }
+            self.shared.note_progress();
+        }
+    }
+}
+
+/// As [`Console::write_rendered`], but a slow terminal or pipe shows progress on the way.
+fn write_in_pieces(console: &mut Console, mut text: &str, shared: &Shared) -> io::Result<bool> {
+    const PIECE_BYTES: usize = 64 << 10;
+    loop {
+        let beyond = text.as_bytes().get(PIECE_BYTES..).unwrap_or_default();
+        let end = memchr::memchr(b'\n', beyond).map_or(text.len(), |at| PIECE_BYTES + at + 1);
+        // It takes either every piece or none.
+        let taken = console.write_rendered(&text[..end])?;
+        text = &text[end..];
+        if !taken || text.is_empty() {
+            return Ok(taken);
+        }
+        shared.note_progress();
+    }
+}
+
+fn report(shared: &Shared, error: io::Error) {
+    const KEPT_ERRORS: usize = 8;
+    let mut errors = lock(&shared.errors);
+    if errors.len() < KEPT_ERRORS {
+        errors.push_back(Error::Sink(error));
+    }
+}

@@ -1,0 +1,88 @@
+//! Finds the scalars and strings in a record without decoding all of it.
+//!
+//! Strings part a record into stretches. Within a stretch, offsets are the same in every record.
+
+use crate::util::ByteReader;
+use crate::value::{Type, Value, decode_leaf, string};
+
+/// What lies beyond this many stretches is decoded.
+pub(super) const MAX_STRETCHES: usize = 8;
+
+/// An argument that a placeholder uses: as its value, its width or its precision.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Operand {
+    pub(super) index: usize,
+    /// Only for a scalar or string, with nothing but strings and fixed sizes before it.
+    pub(super) location: Option<Location>,
+}
+
+/// Where a value starts in a record.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Location {
+    stretch: usize,
+    offset: usize,
+}
+
+/// One record's arguments.
+pub(super) struct Arguments<'a> {
+    pub(super) types: &'a [Type],
+    /// The payload from the start of each stretch.
+    pub(super) stretches: &'a [&'a [u8]],
+    /// Empty if every operand that is used has a location.
+    pub(super) values: &'a [Value],
+}
+
+/// Each argument's operand, and the location of each string that ends a stretch.
+pub(super) fn operands(types: &[Type]) -> (Vec<Operand>, Vec<Location>) {
+    let (mut next, mut strings) = (Some(Location::default()), Vec::new());
+    let operand = |(index, ty): (usize, &Type)| {
+        let location = next.filter(|_| matches!(ty, Type::Scalar(_) | Type::Str));
+        next = next.and_then(|location| match ty {
+            Type::Str if location.stretch + 1 < MAX_STRETCHES => {
+                strings.push(location);
+                Some(Location {
+                    stretch: location.stretch + 1,
+                    offset: 0,
+                })
+            }
+            _ => Some(Location {
+                offset: ty.size()?.checked_add(location.offset)?,
+                ..location
+            }),
+        });
+        Operand { index, location }
+    };
+    (types.iter().enumerate().map(operand).collect(), strings)
+}
+
+pub(super) fn stretches<'a>(
+    strings: &[Location],
+    payload: &'a [u8],
+) -> Option<[&'a [u8]; MAX_STRETCHES]> {
+    let mut stretches = [payload; MAX_STRETCHES];
+    for location in strings {
+        let mut bytes = location.bytes(&stretches)?;
+        string(&mut bytes)?;
+        stretches[location.stretch + 1] = bytes.rest();
+    }
+    Some(stretches)
+}
+
+impl Location {
+    #[inline(always)]
+    pub(super) fn bytes<'a>(self, stretches: &[&'a [u8]]) -> Option<ByteReader<'a>> {
+        Some(ByteReader::new(
+            stretches.get(self.stretch)?.get(self.offset..)?,
+        ))
+    }
+}
+
+impl Arguments<'_> {
+    pub(super) fn with<T>(&self, operand: Operand, f: impl FnOnce(&Value) -> T) -> Option<T> {
+        if let Some(value) = self.values.get(operand.index) {
+            return Some(f(value));
+        }
+        let mut bytes = operand.location?.bytes(self.stretches)?;
+        Some(f(&decode_leaf(self.types.get(operand.index)?, &mut bytes)?))
+    }
+}

@@ -1,0 +1,262 @@
+//! From a site's format and a record's bytes to the text that `format!` would give.
+
+mod arguments;
+mod digits;
+mod fast;
+mod foreign;
+mod options;
+mod room;
+mod styles;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::{self, Write};
+
+use gprint_wire::format::{self, Argument, Count, Piece, Placeholder, Style};
+use gprint_wire::types::Scalar;
+
+use self::arguments::{Arguments, Location, Operand};
+use self::fast::{Literal, Number};
+use self::options::Options;
+use self::room::Room;
+use crate::value::{Folded, Type, Value, decode, string};
+
+/// Where a message's text is cut. Widths and names multiply, so a small record could ask for any
+/// amount.
+const TEXT_LIMIT: usize = 64 << 20;
+const TEXT_LIMIT_MARK: &str = "... <cut at 64 MiB of text>";
+
+/// A format, checked against its arguments' types and ready to render.
+#[derive(Debug)]
+pub(crate) struct Template {
+    steps: Vec<Step>,
+    tail: Literal,
+    /// The strings that part a record into stretches.
+    strings: Vec<Location>,
+    /// Whether every argument that is used has a [`Operand::location`], so that none needs decoding.
+    flat: bool,
+}
+
+/// A placeholder and the text before it.
+#[derive(Debug)]
+struct Step {
+    text: Literal,
+    operand: Operand,
+    shortcut: Option<Shortcut>,
+    style: Style,
+    options: Options,
+    width: Option<Operand>,
+    precision: Option<Operand>,
+}
+
+/// A way around std's formatter, which serves most values of its placeholder.
+#[derive(Debug)]
+enum Shortcut {
+    Number(Number),
+    /// A string as it is.
+    Text(Location),
+}
+
+impl Template {
+    /// `None` if the format is malformed, has an argument that is not an index, or asks of an
+    /// argument what its type can't do.
+    pub(crate) fn compile(format: &str, types: &[Type]) -> Option<Self> {
+        let (operands, strings) = arguments::operands(types);
+        let (mut steps, mut text) = (Vec::new(), String::new());
+        for piece in format::parse(format) {
+            match piece.ok()? {
+                Piece::Text(more) => text.push_str(more),
+                Piece::Placeholder(placeholder) => {
+                    steps.push(Step::compile(&text, &placeholder, types, &operands)?);
+                    text.clear();
+                }
+            }
+        }
+        let flat = (steps.iter())
+            .flat_map(|step| [Some(step.operand), step.width, step.precision])
+            .all(|operand| operand.is_none_or(|operand| operand.location.is_some()));
+        let tail = Literal::new(&text);
+        Some(Self {
+            steps,
+            tail,
+            strings,
+            flat,
+        })
+    }
+
+    /// Appends a record's text. If the payload is damaged, returns `None` and leaves `out` as it
+    /// was. `types` are those that the template was compiled for.
+    #[inline]
+    pub(crate) fn render(&self, types: &[Type], payload: &[u8], out: &mut String) -> Option<()> {
+        let start = out.len();
+        let done = if self.flat && self.strings.is_empty() {
+            self.run(
+                &Arguments {
+                    types,
+                    stretches: &[payload],
+                    values: &[],
+                },
+                out,
+            )
+        } else {
+            self.find_and_run(types, payload, out)
+        };
+        if done.is_none() {
+            out.truncate(start);
+        }
+        done
+    }
+
+    fn find_and_run(&self, types: &[Type], payload: &[u8], out: &mut String) -> Option<()> {
+        let stretches = &arguments::stretches(&self.strings, payload)?;
+        let values = &if self.flat {
+            Vec::new()
+        } else {
+            decode(types, payload)?
+        };
+        self.run(
+            &Arguments {
+                types,
+                stretches,
+                values,
+            },
+            out,
+        )
+    }
+
+    /// Inlined, so that the caller with a single stretch pays nothing to look it up.
+    #[inline(always)]
+    fn run(&self, arguments: &Arguments<'_>, out: &mut String) -> Option<()> {
+        let limit = out.len() + TEXT_LIMIT;
+        for step in &self.steps {
+            step.text.write(out);
+            let done = match &step.shortcut {
+                Some(Shortcut::Number(number)) => number.write(arguments.stretches, out),
+                Some(Shortcut::Text(location)) => whole_text(*location, arguments, out, limit),
+                None => None,
+            };
+            if done.is_none() && step.write(arguments, out, limit)?.is_err() {
+                out.push_str(TEXT_LIMIT_MARK);
+                return Some(());
+            }
+        }
+        self.tail.write(out);
+        Some(())
+    }
+}
+
+impl Step {
+    fn compile(
+        text: &str,
+        placeholder: &Placeholder<'_>,
+        types: &[Type],
+        operands: &[Operand],
+    ) -> Option<Self> {
+        let find = |argument| match argument {
+            Argument::Index(index) => operands.get(index).copied(),
+            Argument::Next | Argument::Name(_) => None,
+        };
+        let count = |count| match count {
+            Some(Count::Argument(argument)) => find(argument)
+                .filter(|operand| types[operand.index] == Type::Scalar(Scalar::U64))
+                .map(Some),
+            Some(Count::Literal(_)) | None => Some(None),
+        };
+        let (operand, style) = (find(placeholder.argument)?, placeholder.style);
+        let (width, precision) = (count(placeholder.width)?, count(placeholder.precision)?);
+        let options = Options::new(placeholder);
+        let is_static = width.is_none() && precision.is_none();
+        let shortcut = operand.location.filter(|_| is_static).and_then(|location| {
+            match types[operand.index] {
+                Type::Scalar(scalar) => {
+                    Number::compile(scalar, location, style, &options).map(Shortcut::Number)
+                }
+                _ => (*placeholder == Placeholder::plain(placeholder.argument))
+                    .then_some(Shortcut::Text(location)),
+            }
+        });
+        styles::fits(style, &types[operand.index]).then(|| Self {
+            text: Literal::new(text),
+            operand,
+            shortcut,
+            style,
+            options,
+            width,
+            precision,
+        })
+    }
+
+    /// Formats through std. The error is that the text reached `limit`.
+    #[inline(never)]
+    fn write(
+        &self,
+        arguments: &Arguments<'_>,
+        out: &mut String,
+        limit: usize,
+    ) -> Option<fmt::Result> {
+        // std panics at a count above 65535.
+        let count = |operand: Operand| {
+            let count = arguments.with(operand, Value::as_u64)??;
+            Some(count.try_into().unwrap_or(u16::MAX))
+        };
+        let mut options = self.options;
+        if let Some(operand) = self.width {
+            options.width = Some(count(operand)?);
+        }
+        if let Some(operand) = self.precision {
+            options.precision = Some(count(operand)?);
+        }
+        arguments.with(self.operand, |value| {
+            styles::write(value, self.style, options, &mut Capped { out, limit })
+        })
+    }
+}
+
+/// Appends a string, unless it is cut or damaged or the text has reached `limit`.
+#[inline(never)]
+fn whole_text(
+    location: Location,
+    arguments: &Arguments<'_>,
+    out: &mut String,
+    limit: usize,
+) -> Option<()> {
+    let (text, 0) = string(&mut location.bytes(arguments.stretches)?)? else {
+        return None;
+    };
+    Capped { out, limit }
+        .write_str(str::from_utf8(text).ok()?)
+        .ok()
+}
+
+/// Appends `number` as `Display` does.
+pub(crate) fn decimal(number: u32, out: &mut String) {
+    let put = |room: &mut Room<'_>| {
+        digits::decimal(number.into(), room);
+        Some(())
+    };
+    // SAFETY: digits are ASCII.
+    unsafe { Room::append(out, put) };
+}
+
+/// Appends `value` as std's `dbg!` shows it, with long runs of equal elements folded.
+pub(crate) fn dbg(value: &Value, out: &mut String) {
+    let limit = out.len() + TEXT_LIMIT;
+    if write!(Capped { out, limit }, "{:#?}", Folded(value)).is_err() {
+        out.push_str(TEXT_LIMIT_MARK);
+    }
+}
+
+/// Fails once the string has reached `limit`.
+struct Capped<'a> {
+    out: &'a mut String,
+    limit: usize,
+}
+
+impl Write for Capped<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        if self.out.len() >= self.limit {
+            return Err(fmt::Error);
+        }
+        self.out.write_str(text)
+    }
+}

@@ -1,0 +1,22 @@
+//! Small tools that know nothing of gprint: locks, threads and bytes.
+
+mod bytes;
+mod threads;
+
+pub(crate) use bytes::ByteReader;
+pub(crate) use threads::{Pool, SPIN, cores, lock, panic_text, spawn, spin_until};
+
+/// The longest start of `text` that has at most `bytes` bytes.
+pub fn clipped(text: &str, bytes: usize) -> &str {
+    let end = (0..=bytes.min(text.len())).rfind(|&end| text.is_char_boundary(end));
+    &text[..end.unwrap_or(0)]
+}
+
+/// The lanes in a warp's mask, lowest first.
+pub(crate) fn lanes_of(mut mask: u32) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros())?;
+        mask &= mask - 1;
+        Some(lane)
+    })
+}

@@ -1,0 +1,62 @@
+//! Starting threads, and sharing things between them.
+
+use std::any::Any;
+use std::io;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+/// How long a wait spins before it sleeps. Waking a thread costs more than a short launch.
+pub(crate) const SPIN: Duration = Duration::from_micros(200);
+
+/// Spins for at most [`SPIN`].
+pub(crate) fn spin_until(is_ready: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_ready() && start.elapsed() < SPIN {
+        std::hint::spin_loop();
+    }
+}
+
+pub(crate) fn spawn(
+    name: &str,
+    work: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle<()>> {
+    thread::Builder::new().name(name.into()).spawn(work)
+}
+
+pub(crate) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// The message in a panic's payload.
+pub(crate) fn panic_text(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<&str>().copied();
+    text.or(payload.downcast_ref::<String>().map(String::as_str))
+        .unwrap_or("Box<dyn Any>")
+}
+
+/// Takes a lock, poisoned or not. No lock here guards state that a panic could leave half changed.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Buffers to be used again: fresh ones of this size cost a page fault for every few batches.
+pub(crate) struct Pool<T>(Sender<T>, Receiver<T>);
+
+impl<T: Default> Pool<T> {
+    pub(crate) fn new(capacity: usize) -> Self {
+        let (sender, receiver) = bounded(capacity);
+        Self(sender, receiver)
+    }
+
+    pub(crate) fn take(&self) -> T {
+        self.1.try_recv().unwrap_or_default()
+    }
+
+    pub(crate) fn give(&self, buffer: T) {
+        // A full pool drops it.
+        let _ = self.0.try_send(buffer);
+    }
+}
