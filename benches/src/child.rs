@@ -65,8 +65,7 @@ pub fn note(text: &str) {
 }
 
 /// The child's side. It ends at the first failure, as a CUDA context may not outlive one.
-pub fn serve(ids: &[&str]) -> Result<()> {
-    let measurements = crate::rows::measurements();
+pub fn serve(measurements: &[Measurement], ids: &[&str]) -> Result<()> {
     for id in ids {
         let measurement = measurements.iter().find(|known| known.id() == *id);
         (measurement.context("no such measurement")?.run)()?;

@@ -7,29 +7,20 @@ use anyhow::{Result, ensure};
 use bench_kernels::scale::scale_print;
 use gprint::{Logger, Memory};
 
-use crate::child::sample;
+use crate::child::{Measurement, sample};
 use crate::text::Digester;
 use crate::work::{BLOCK, input, printed, rate, repeat, wall_time};
 
-pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
-}
-
-/// The processor, and any variable that overrides the default settings.
-pub fn describe() -> String {
-    let info = std::fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
-    let model = info
-        .lines()
-        .find_map(|line| line.strip_prefix("model name")?.split_once(": "));
-    let model = model.map_or("an unknown processor", |model| model.1);
-    let mut text = format!("{} cores of {model}", cores());
-    for (name, value) in std::env::vars_os() {
-        let name = name.to_string_lossy();
-        if name.starts_with("GPRINT_") && name != "GPRINT_TOOLCHAIN" {
-            text += &format!("; {name}={}", value.to_string_lossy());
-        }
-    }
-    text
+pub fn measurements() -> [Measurement; 4] {
+    [
+        Measurement {
+            overflows: true,
+            ..Measurement::new("ring-bytes", ring_bytes)
+        },
+        Measurement::new("idle", idle),
+        Measurement::new("new", new_logger),
+        Measurement::new("emulator", emulator),
+    ]
 }
 
 fn emulate(logger: &Logger, x: &[f32]) -> Result<()> {
@@ -48,7 +39,7 @@ fn print_then(logger: &Logger, threads: u32, after: impl FnOnce() -> Result<()>)
     after()
 }
 
-pub fn emulator() -> Result<()> {
+fn emulator() -> Result<()> {
     let (x, text) = (input(1 << 20), Digester::default());
     let expected = printed(&x, 1);
     let logger = Logger::builder().writer(text.clone()).build()?;
@@ -60,7 +51,7 @@ pub fn emulator() -> Result<()> {
     repeat(|| run().map(|seconds| sample("emulator", rate(expected.lines, seconds))))
 }
 
-pub fn new_logger() -> Result<()> {
+fn new_logger() -> Result<()> {
     for _ in 0..21 {
         let start = Instant::now();
         let logger = Logger::new()?;
@@ -72,7 +63,7 @@ pub fn new_logger() -> Result<()> {
 }
 
 /// Counts the warps whose records fit a ring that is not drained meanwhile.
-pub fn ring_bytes() -> Result<()> {
+fn ring_bytes() -> Result<()> {
     const RING: u64 = 1 << 20;
     const THREADS: u32 = 1 << 18;
     let text = Digester::default();
@@ -92,7 +83,7 @@ pub fn ring_bytes() -> Result<()> {
 }
 
 /// The time of the whole process, so the driver's threads count against the logger.
-pub fn idle() -> Result<()> {
+fn idle() -> Result<()> {
     let logger = Logger::new()?;
     print_then(&logger, 1 << 16, || {
         sleep(Duration::from_millis(200));

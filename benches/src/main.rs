@@ -1,12 +1,13 @@
 //! Times gprint beside its peers, and prints the table that docs/performance.md explains.
 //!
-//! `rows` lists the table's rows, and the measurement that gives each its samples. Measurements run
-//! in child processes, whose stdout is /dev/null.
+//! `rows` lists the table's rows, and names the measurement that gives each its samples. `host` and
+//! `gpu` hold the measurements, which `child` runs in other processes. `table` prints the samples.
 
 mod child;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod host;
+mod machine;
 mod rows;
 mod table;
 mod text;
@@ -16,13 +17,14 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
 
+use child::Measurement;
 use rows::{ROWS, Row};
 
 fn main() -> ExitCode {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let args: Vec<&str> = args.iter().map(String::as_str).collect();
     let outcome = match args.as_slice() {
-        [child::FLAG, names @ ..] => child::serve(names),
+        [child::FLAG, names @ ..] => child::serve(&measurements(), names),
         #[cfg(feature = "gpu")]
         ["--once", memory, kernel @ ..] if kernel.len() < 2 => {
             gpu::ours::once(memory, kernel.first().unwrap_or(&"scale_print"))
@@ -40,6 +42,14 @@ fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+fn measurements() -> Vec<Measurement> {
+    let mut all = Vec::new();
+    #[cfg(feature = "gpu")]
+    all.extend(gpu::measurements());
+    all.extend(host::measurements());
+    all
 }
 
 fn usage() -> String {
@@ -68,12 +78,12 @@ fn run(names: &[&str]) -> Result<()> {
     let rows: Vec<&Row> = ROWS.iter().filter(is_wanted).collect();
 
     #[cfg(feature = "gpu")]
-    let card = gpu::describe()?;
+    let card = gpu::card::describe()?;
     #[cfg(not(feature = "gpu"))]
     let card = "No GPU";
-    println!("{card}; {}.\n", host::describe());
+    println!("{card}; {}.\n", machine::describe());
 
-    let mut measurements = rows::measurements();
+    let mut measurements = measurements();
     measurements.retain(|measurement| rows.iter().any(|row| row.source == measurement.name));
     let outcomes = child::measure(&measurements)?;
     print!("{}", table::render(&rows, &outcomes));

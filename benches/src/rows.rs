@@ -1,7 +1,4 @@
-//! The table's rows with their targets, and the measurements behind them.
-
-use crate::child::Measurement;
-use crate::host;
+//! The table's rows with their targets.
 
 /// It holds for the median, or with a peer for the ratio of the medians.
 #[derive(Clone, Copy)]
@@ -94,19 +91,3 @@ pub const ROWS: &[Row] = {
         row("emulator", "M threads/s", "The emulator, with a line of text from every thread"),
     ]
 };
-
-pub fn measurements() -> Vec<Measurement> {
-    let mut all = Vec::new();
-    #[cfg(feature = "gpu")]
-    all.extend(crate::gpu::measurements());
-    all.extend([
-        Measurement {
-            overflows: true,
-            ..Measurement::new("ring-bytes", host::ring_bytes)
-        },
-        Measurement::new("idle", host::idle),
-        Measurement::new("new", host::new_logger),
-        Measurement::new("emulator", host::emulator),
-    ]);
-    all
-}

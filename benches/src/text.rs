@@ -17,7 +17,7 @@ pub struct Digest {
 impl Digest {
     /// The digest of what `threads` threads should log, as `lines` writes it for each.
     pub fn expected(threads: u32, lines: impl Fn(u32, &mut String) + Sync) -> Self {
-        let cores = crate::host::cores();
+        let cores = crate::machine::cores();
         let part = |first: usize| {
             let (mut digest, mut text) = (Self::default(), String::new());
             for thread in (first as u32..threads).step_by(cores) {

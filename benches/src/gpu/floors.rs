@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use cust::memory::{DeviceBuffer, LockedBuffer};
 use cust::module::Module;
 
-use super::{PTX, Scale, Span, THREADS};
+use super::scale::{PTX, Scale, THREADS};
+use super::timing::Span;
 use crate::work::BLOCK;
 
 enum Out {

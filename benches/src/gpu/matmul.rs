@@ -9,8 +9,9 @@ use cust::memory::DeviceBuffer;
 use cust::stream::Stream;
 use gprint::Memory;
 
-use super::ours::{Attached, switched_off};
-use super::{Span, compare, new_stream};
+use super::attached::{Attached, switched_off};
+use super::card::new_stream;
+use super::timing::{Span, compare};
 use crate::child::sample;
 use crate::text::Digest;
 use crate::work::{input, rate, repeat};

@@ -5,61 +5,17 @@ use std::fmt::Write;
 use anyhow::{Result, bail};
 use bench_kernels::scale::SLICE;
 use cust::module::Module;
-use cust::stream::Stream;
 use gprint::dump::Reader;
 use gprint::{Builder, Entry, Logger, Memory};
-use log::LevelFilter;
 
+use super::attached::{Attached, LARGE_RING, switched_off};
 use super::floors::Floor;
-use super::{PTX, Scale, Span, THREADS, all_printed, compare, open, stdout};
+use super::scale::{PTX, Scale, THREADS, all_printed};
+use super::stdout;
+use super::timing::compare;
 use crate::child::sample;
-use crate::text::{Digest, Digester};
+use crate::text::Digest;
 use crate::work::{input, printed, rate, repeat};
-
-/// It holds the largest launch, so no writer waits for the host.
-const LARGE_RING: u64 = 256 << 20;
-
-/// A logger with the benchmark's module.
-pub(super) struct Attached {
-    pub(super) module: Module,
-    pub(super) logger: Logger,
-}
-
-impl Attached {
-    fn new(builder: Builder) -> Result<Self> {
-        open()?;
-        let logger = builder.build()?;
-        let module = logger.load_ptx(PTX, &[])?;
-        Ok(Self { module, logger })
-    }
-
-    /// With a large ring, and a digest of its text.
-    pub(super) fn digested(memory: Memory) -> Result<(Self, Digester)> {
-        let text = Digester::default();
-        let builder = Logger::builder().memory(memory).ring_size(LARGE_RING);
-        Ok((Self::new(builder.writer(text.clone()))?, text))
-    }
-
-    /// The kernel's own seconds. Its text is checked.
-    pub(super) fn time(
-        &self,
-        stream: &Stream,
-        (text, expected): (&Digester, Digest),
-        launch: impl FnOnce() -> Result<()>,
-    ) -> Result<f64> {
-        let span = Span::around(stream, launch)?;
-        self.logger.sync(stream)?;
-        text.take().check(expected)?;
-        span.seconds()
-    }
-
-    /// Launches `scale_print` several times, and syncs once.
-    fn print(&self, scale: &Scale, launches: u32) -> Result<()> {
-        let kernel = self.module.get_function("scale_print")?;
-        (0..launches).try_for_each(|_| scale.launch(&kernel))?;
-        Ok(self.logger.sync(&scale.stream)?)
-    }
-}
 
 fn in_kernel(row: &str, kernel: &str, threads: u32, expected: Digest) -> Result<()> {
     let (mut scale, (ours, text)) = (Scale::new(threads)?, Attached::digested(Memory::Mapped)?);
@@ -185,13 +141,6 @@ pub fn one_line() -> Result<()> {
         sample("no-line", added);
     }
     Ok(())
-}
-
-/// A logger that stops `gdebug!` on the device, and a digest of its text.
-pub(super) fn switched_off() -> Result<(Attached, Digester)> {
-    let text = Digester::default();
-    let builder = Logger::builder().level(LevelFilter::Info);
-    Ok((Attached::new(builder.writer(text.clone()))?, text))
 }
 
 pub fn off() -> Result<()> {

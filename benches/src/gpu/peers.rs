@@ -5,7 +5,10 @@ use cust::context::{CurrentContext, ResourceLimit};
 use cust::function::FunctionAttribute::{LocalSizeBytes, NumRegisters};
 use cust::module::Module;
 
-use super::{PTX, Scale, Span, open, stdout};
+use super::card::open;
+use super::scale::{PTX, Scale};
+use super::stdout;
+use super::timing::Span;
 use crate::child::{Measurement, sample};
 use crate::work::{printed, rate, repeat};
 
