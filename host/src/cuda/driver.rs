@@ -8,13 +8,12 @@ use libloading::Library;
 
 use crate::model::Error;
 
-/// A context, stream, module or function.
-pub(super) type Handle = *mut c_void;
+/// The driver's handle of a context, stream, module or function.
+pub(super) type Raw = *mut c_void;
 
 /// A `CUresult`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
-#[must_use]
 pub(super) struct Code(c_int);
 
 impl Code {
@@ -29,79 +28,99 @@ impl Code {
     pub(super) const CONTEXT_IS_DESTROYED: Self = Self(709);
 
     pub(super) fn name(self) -> String {
-        let mut name = std::ptr::null();
         // SAFETY: on success the driver stores a pointer to a static C string.
         unsafe {
-            match get().map(|driver| (driver.cuGetErrorName)(self, &mut name)) {
-                Ok(Self::SUCCESS) => CStr::from_ptr(name).to_string_lossy().into_owned(),
+            match get().map(|driver| driver.error_name(self)) {
+                Ok(Ok(name)) => CStr::from_ptr(name).to_string_lossy().into_owned(),
                 _ => format!("CUDA error {}", self.0),
             }
         }
     }
+}
 
-    pub(super) fn check(self, call: &'static str) -> Result<(), Error> {
-        match self {
-            Self::SUCCESS => Ok(()),
-            Self::NO_DEVICE => Err(Error::NoGpu),
-            Self::STUB_LIBRARY => Err(Error::NoDriver {
+/// A call that did not succeed, and its result.
+pub(super) struct Refusal(pub(super) &'static str, pub(super) Code);
+
+impl From<Refusal> for Error {
+    fn from(Refusal(call, code): Refusal) -> Self {
+        match code {
+            Code::NO_DEVICE => Self::NoGpu,
+            Code::STUB_LIBRARY => Self::NoDriver {
                 reason: "the library that was found is the toolkit's stub".into(),
-            }),
-            _ => Err(Error::Cuda {
+            },
+            _ => Self::Cuda {
                 call,
-                name: self.name(),
-            }),
+                name: code.name(),
+            },
         }
     }
 }
 
+/// Each row makes a method of [`Driver`] from a function of `cuda.h`, and turns its result code into a
+/// `Result`. A type in brackets stands where the function takes a pointer to its answer.
+///
+/// A method is as unsafe as its function: handles must be alive, and addresses valid.
 macro_rules! functions {
-    ($($name:ident($($parameter:ty),*);)*) => {
-        #[allow(non_snake_case)]
+    ($($method:ident = $name:ident($($before:ident: $before_type:ty),* $([$answer:ty] $($after:ident: $after_type:ty),*)?);)*) => {
         pub(super) struct Driver {
-            $(pub(super) $name: unsafe extern "system" fn($($parameter),*) -> Code,)*
+            $($method: unsafe extern "system" fn($($before_type,)* $(*mut $answer, $($after_type),*)?) -> Code,)*
             _library: Library,
         }
+
+        #[allow(unused_parens, unused_mut, unused_unsafe, clippy::too_many_arguments)]
+        impl Driver {$(
+            pub(super) unsafe fn $method(&self, $($before: $before_type,)* $($($after: $after_type),*)?) -> Result<($($answer)?), Refusal> {
+                // SAFETY: every answer is an integer or a pointer, and the rest is the caller's promise.
+                unsafe {
+                    let mut _answer = ($(std::mem::zeroed::<$answer>())?);
+                    match (self.$method)($($before,)* $(&raw mut _answer as *mut $answer, $($after),*)?) {
+                        Code::SUCCESS => Ok(_answer),
+                        code => Err(Refusal(stringify!($name), code)),
+                    }
+                }
+            }
+        )*}
 
         fn load() -> Result<Driver, libloading::Error> {
             // SAFETY: this is NVIDIA's driver, the signatures are those of `cuda.h`, and the
             // library is never unloaded.
             unsafe {
                 let library = Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" })?;
-                Ok(Driver { $($name: *library.get(concat!(stringify!($name), "\0").as_bytes())?,)* _library: library })
+                Ok(Driver { $($method: *library.get(concat!(stringify!($name), "\0").as_bytes())?,)* _library: library })
             }
         }
     };
 }
 
 functions! {
-    cuInit(c_uint);
-    cuGetErrorName(Code, *mut *const c_char);
-    cuCtxGetCurrent(*mut Handle);
-    cuCtxGetId(Handle, *mut u64);
-    cuCtxGetDevice(*mut c_int);
-    cuCtxPushCurrent_v2(Handle);
-    cuCtxPopCurrent_v2(*mut Handle);
-    cuCtxSynchronize();
-    cuThreadExchangeStreamCaptureMode(*mut c_int);
-    cuStreamCreate(*mut Handle, c_uint);
-    cuStreamDestroy_v2(Handle);
-    cuStreamGetCtx(Handle, *mut Handle);
-    cuStreamIsCapturing(Handle, *mut c_int);
-    cuStreamQuery(Handle);
-    cuStreamSynchronize(Handle);
-    cuMemAlloc_v2(*mut u64, usize);
-    cuMemFree_v2(u64);
-    cuMemsetD8Async(u64, u8, usize, Handle);
-    cuMemHostRegister_v2(*mut c_void, usize, c_uint);
-    cuMemHostUnregister(*mut c_void);
-    cuMemHostGetDevicePointer_v2(*mut u64, *mut c_void, c_uint);
-    cuMemcpyDtoHAsync_v2(*mut c_void, u64, usize, Handle);
-    cuMemcpyHtoDAsync_v2(u64, *const c_void, usize, Handle);
-    cuModuleLoadDataEx(*mut Handle, *const c_void, c_uint, *mut c_int, *mut *mut c_void);
-    cuModuleUnload(Handle);
-    cuModuleGetGlobal_v2(*mut u64, *mut usize, Handle, *const c_char);
-    cuModuleGetFunction(*mut Handle, Handle, *const c_char);
-    cuLaunchKernel(Handle, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, c_uint, Handle, *mut *mut c_void, *mut *mut c_void);
+    init = cuInit(flags: c_uint);
+    error_name = cuGetErrorName(code: Code [*const c_char]);
+    current_context = cuCtxGetCurrent([Raw]);
+    context_id = cuCtxGetId(context: Raw [u64]);
+    current_device = cuCtxGetDevice([c_int]);
+    push_context = cuCtxPushCurrent_v2(context: Raw);
+    pop_context = cuCtxPopCurrent_v2([Raw]);
+    wait_for_context = cuCtxSynchronize();
+    exchange_capture_mode = cuThreadExchangeStreamCaptureMode(mode: &mut c_int);
+    create_stream = cuStreamCreate([Raw] flags: c_uint);
+    destroy_stream = cuStreamDestroy_v2(stream: Raw);
+    stream_context = cuStreamGetCtx(stream: Raw [Raw]);
+    capture_status = cuStreamIsCapturing(stream: Raw [c_int]);
+    query_stream = cuStreamQuery(stream: Raw);
+    wait_for_stream = cuStreamSynchronize(stream: Raw);
+    allocate = cuMemAlloc_v2([u64] bytes: usize);
+    free = cuMemFree_v2(address: u64);
+    fill = cuMemsetD8Async(address: u64, byte: u8, bytes: usize, stream: Raw);
+    register = cuMemHostRegister_v2(host: *mut c_void, bytes: usize, flags: c_uint);
+    unregister = cuMemHostUnregister(host: *mut c_void);
+    mapped_address = cuMemHostGetDevicePointer_v2([u64] host: *mut c_void, flags: c_uint);
+    copy_to_host = cuMemcpyDtoHAsync_v2(to: *mut c_void, from: u64, bytes: usize, stream: Raw);
+    copy_to_device = cuMemcpyHtoDAsync_v2(to: u64, from: *const c_void, bytes: usize, stream: Raw);
+    load_module = cuModuleLoadDataEx([Raw] image: *const c_char, count: c_uint, options: *mut c_int, values: *mut *mut c_void);
+    unload_module = cuModuleUnload(module: Raw);
+    find_global = cuModuleGetGlobal_v2([u64] bytes: &mut usize, module: Raw, name: *const c_char);
+    find_function = cuModuleGetFunction([Raw] module: Raw, name: *const c_char);
+    launch = cuLaunchKernel(function: Raw, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint, block_z: c_uint, shared_bytes: c_uint, stream: Raw, parameters: *mut *mut c_void, extra: *mut *mut c_void);
 }
 
 pub(super) fn get() -> Result<&'static Driver, Error> {
@@ -110,11 +129,3 @@ pub(super) fn get() -> Result<&'static Driver, Error> {
         reason: error.to_string(),
     })
 }
-
-/// Calls a driver function, and names it in the error. It needs an `unsafe` block.
-macro_rules! call {
-    ($driver:expr, $name:ident($($argument:expr),* $(,)?)) => {
-        ($driver.$name)($($argument),*).check(stringify!($name))
-    };
-}
-pub(super) use call;

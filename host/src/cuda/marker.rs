@@ -1,15 +1,15 @@
 //! The one-thread kernel behind a mark. Only a kernel can count the replays of a graph.
 
 use std::ffi::{CStr, c_void};
-use std::ptr::null_mut;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use super::context::{Context, Owned};
-use super::driver::{Driver, call};
+use super::driver::Driver;
 use super::stream::StreamRef;
 use crate::model::Error;
+use crate::ring::Ring;
 
-/// Adds one to the epoch, and sets the name unless that is zero.
+/// Adds one to the count of marks, and sets the name unless that is zero.
 const PTX: &CStr = c"
 .version 6.3
 .target sm_70
@@ -29,56 +29,49 @@ const PTX: &CStr = c"
 ";
 
 pub(super) struct Marker {
-    pub(super) module: Arc<Owned>,
+    module: Arc<Owned>,
     function: usize,
+    /// Runs when a mark is first captured in a graph.
+    captured: Once,
 }
 
 impl Marker {
-    /// It is loaded ahead of its use, because loading waits for running kernels.
+    /// Loads the kernel. That waits for running kernels, so it is done ahead of the first mark.
     pub(super) fn new(context: &Context) -> Result<Self, Error> {
-        let (driver, module, mut function) = (context.enter()?, context.load(PTX)?, null_mut());
-        // SAFETY: the module is loaded, and the pointers are to a local and a C string.
-        unsafe {
-            call!(
-                driver,
-                cuModuleGetFunction(&mut function, module.handle(), c"gprint_mark".as_ptr())
-            )
-        }?;
+        let (driver, module) = (context.enter()?, context.load(PTX)?);
+        // SAFETY: the module is loaded, and the name is a C string.
+        let function = unsafe { driver.find_function(module.handle(), c"gprint_mark".as_ptr()) }?;
         Ok(Self {
             module: Arc::new(module),
             function: function.expose_provenance(),
+            captured: Once::new(),
         })
     }
 
+    /// Queues a mark on the stream.
+    ///
     /// # Safety
-    /// `word` is a control block's mark, and lives until every run of this launch is over.
+    /// `self` and `ring` live until the context is idle.
     pub(super) unsafe fn launch(
         &self,
         driver: &Driver,
         stream: StreamRef<'_>,
-        mut word: u64,
+        ring: &Ring,
         mut name: u32,
     ) -> Result<(), Error> {
-        let mut parameters: [*mut c_void; 2] = [(&raw mut word).cast(), (&raw mut name).cast()];
-        let function = std::ptr::with_exposed_provenance_mut(self.function);
-        // SAFETY: the caller's promise; the parameters are those of the PTX above.
-        unsafe {
-            call!(
-                driver,
-                cuLaunchKernel(
-                    function,
-                    1,
-                    1,
-                    1,
-                    1,
-                    1,
-                    1,
-                    0,
-                    stream.handle,
-                    parameters.as_mut_ptr(),
-                    null_mut()
-                )
-            )
+        if stream.is_capturing(driver)? {
+            // The graph may outlive the logger, so the kernel and the word it writes must too.
+            let keep = || std::mem::forget((Arc::clone(&self.module), ring.control().keep()));
+            self.captured.call_once(keep);
         }
+        let mut word = ring.control().mark_address();
+        let mut parameters: [*mut c_void; 2] = [(&raw mut word).cast(), (&raw mut name).cast()];
+        let (kernel, parameters) = (
+            std::ptr::with_exposed_provenance_mut(self.function),
+            parameters.as_mut_ptr(),
+        );
+        let (stream, none) = (stream.handle, std::ptr::null_mut());
+        // SAFETY: the caller's promise; the parameters are those of the PTX above.
+        Ok(unsafe { driver.launch(kernel, 1, 1, 1, 1, 1, 1, 0, stream, parameters, none) }?)
     }
 }

@@ -1,4 +1,5 @@
-//! All that knows of CUDA.
+//! The GPU back end. `driver` makes every call into CUDA. `context`, `stream`, `memory`, `marker`
+//! and `modules` each own one kind of resource, and `gpu` uses them.
 
 mod context;
 mod driver;
@@ -6,8 +7,9 @@ mod gpu;
 pub(crate) mod image;
 mod marker;
 mod memory;
+mod modules;
 mod stream;
 
 pub(crate) use context::Context;
-pub(crate) use gpu::Gpu;
+pub(crate) use gpu::{Gpu, retire};
 pub use stream::StreamRef;

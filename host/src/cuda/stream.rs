@@ -2,11 +2,10 @@
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
-use super::Context;
-use super::driver::{self, Code, Driver, call};
+use super::context::Context;
+use super::driver::{self, Code, Driver, Refusal};
 use crate::model::Error;
 use crate::util::SPIN;
 
@@ -33,19 +32,14 @@ impl StreamRef<'_> {
         if self.handle.is_null() {
             return Context::current();
         }
-        let (driver, mut context) = (driver::get()?, null_mut());
+        let driver = driver::get()?;
         // SAFETY: the stream is alive, and the context's handle is the driver's own answer.
-        unsafe {
-            call!(driver, cuStreamGetCtx(self.handle, &mut context))?;
-            Context::of(driver, context)
-        }
+        unsafe { Context::of(driver, driver.stream_context(self.handle)?) }
     }
 
     pub(super) fn is_capturing(self, driver: &Driver) -> Result<bool, Error> {
-        let mut status = 0;
-        // SAFETY: the stream is alive, and the pointer is to a local.
-        unsafe { call!(driver, cuStreamIsCapturing(self.handle, &mut status)) }
-            .map(|()| status != 0)
+        // SAFETY: the stream is alive.
+        Ok(unsafe { driver.capture_status(self.handle) }? != 0)
     }
 
     pub(super) fn refuse_if_capturing(self, driver: &Driver) -> Result<(), Error> {
@@ -58,9 +52,9 @@ impl StreamRef<'_> {
 
     fn is_done(self, driver: &Driver) -> Result<bool, Error> {
         // SAFETY: the stream is alive.
-        match unsafe { (driver.cuStreamQuery)(self.handle) } {
-            Code::NOT_READY => Ok(false),
-            code => code.check("cuStreamQuery").map(|()| true),
+        match unsafe { driver.query_stream(self.handle) } {
+            Err(Refusal(_, Code::NOT_READY)) => Ok(false),
+            outcome => Ok(outcome.map(|()| true)?),
         }
     }
 
@@ -80,7 +74,7 @@ impl StreamRef<'_> {
         const POLL: Duration = Duration::from_micros(100);
         let Some(timeout) = timeout else {
             // SAFETY: the stream is alive.
-            return unsafe { call!(driver, cuStreamSynchronize(self.handle)) }.map(|()| true);
+            return Ok(unsafe { driver.wait_for_stream(self.handle) }.map(|()| true)?);
         };
         let start = Instant::now();
         while !self.is_done(driver)? {

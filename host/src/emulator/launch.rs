@@ -5,14 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
 use crossbeam_channel::{RecvTimeoutError, bounded};
-use gprint_wire::ring::control;
 
 use super::memory::HostDevice;
 use super::running::{Ending, Request, Running};
 use super::{block, panics};
 use crate::model::{Error, Source};
 use crate::pipeline::Outlet;
-use crate::ring::{Device, Drain, Ring, Shape};
+use crate::ring::{Config, Drain, Ring};
 
 /// Each may map a stack for every thread of a block, and a process has only so many mappings.
 const MAX_WORKERS: usize = 16;
@@ -22,7 +21,7 @@ pub(crate) struct Emulator {
     drain: Drain,
     ring: Arc<Ring>,
     /// A sync has failed, so there may be more to deliver. Only its owner touches it.
-    unsettled: AtomicBool,
+    has_rest: AtomicBool,
     /// A launch ended early, and may have left batches half written. Only its owner touches it.
     spent: AtomicBool,
 }
@@ -33,12 +32,12 @@ struct SharedKernel<'a>(&'a dyn Fn());
 unsafe impl Sync for SharedKernel<'_> {}
 
 impl Emulator {
-    pub(crate) fn new(source: Source, shape: Shape, outlet: Arc<Outlet>) -> Result<Self, Error> {
-        let ring = Arc::new(Ring::new(source, shape, Arc::new(HostDevice), outlet)?);
+    pub(crate) fn new(source: Source, config: Config, outlet: Arc<Outlet>) -> Result<Self, Error> {
+        let ring = Arc::new(Ring::new(source, config, Arc::new(HostDevice), outlet)?);
         Ok(Self {
             drain: Drain::start(&ring)?,
             ring,
-            unsettled: AtomicBool::new(false),
+            has_rest: AtomicBool::new(false),
             spent: AtomicBool::new(false),
         })
     }
@@ -52,10 +51,10 @@ impl Emulator {
     }
 
     /// Delivers what a failed sync left.
-    pub(crate) fn settle(&self) -> Result<(), Error> {
-        if self.unsettled.load(Ordering::Relaxed) {
-            self.ring.settle_finished(|| ())?;
-            self.unsettled.store(false, Ordering::Relaxed);
+    pub(crate) fn deliver_rest(&self) -> Result<(), Error> {
+        if self.has_rest.load(Ordering::Relaxed) {
+            self.ring.sync()?.wait()?;
+            self.has_rest.store(false, Ordering::Relaxed);
         }
         Ok(())
     }
@@ -64,21 +63,15 @@ impl Emulator {
     /// `kernel` may be called on several threads at once.
     pub(crate) unsafe fn run(&self, launch: Request, kernel: &dyn Fn()) -> Result<(), Error> {
         panics::install_hook();
-        // SAFETY: the word is in the ring's control block.
-        unsafe {
-            HostDevice.write(
-                self.ring.control_address(control::MARK),
-                &[u64::from(launch.name) << 32],
-            )
-        }?;
+        self.ring.control().set_name(launch.name)?;
         let running = Arc::new(Running::new(launch, &self.ring)?);
-        self.unsettled.store(true, Ordering::Relaxed);
+        self.has_rest.store(true, Ordering::Relaxed);
         self.drain.rouse();
         self.run_blocks(&running, &SharedKernel(kernel));
         let ending = running.take_ending();
         self.spent.store(ending.is_some(), Ordering::Relaxed);
         match ending {
-            None => self.settle(),
+            None => self.deliver_rest(),
             Some(Ending::Fault(cause)) => Err(self.ring.crash(cause)),
             Some(Ending::Error(error)) => self.ring.orphan().and(Err(error)),
         }

@@ -14,8 +14,7 @@ use rustc_hash::FxHashSet;
 
 use super::panics::Stopped;
 use super::running::{Ending, Running};
-use crate::model::{Error, FaultCause, Site, level_from_byte};
-use crate::ring::Place;
+use crate::model::{Error, FaultCause, Site};
 
 /// What a thread is waiting for.
 #[derive(Clone, Copy)]
@@ -187,18 +186,8 @@ unsafe impl Machine for Core {
 
     fn announce_place(&self, id: u64, place: &'static descriptor::Place) {
         if self.announced_places.borrow_mut().insert(id) {
-            let place = Place {
-                id,
-                level: level_from_byte(place.level),
-                target: place.target.to_owned(),
-                file: place.file.to_owned(),
-                line: place.line,
-            };
-            self.end_on_error(
-                self.running
-                    .ring
-                    .add_places([place], &self.running.launch.filters),
-            );
+            let filters = &self.running.launch.filters;
+            self.end_on_error(self.running.ring.add_places([place.into()], filters));
         }
     }
 
@@ -207,7 +196,7 @@ unsafe impl Machine for Core {
         if self.announced_sites.borrow_mut().insert(id)
             && let Ok(site) = Site::parse(descriptor)
         {
-            self.end_on_error(self.running.ring.register(site).map(drop));
+            self.end_on_error(self.running.ring.outlet().register(site).map(drop));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::model::{Error, Memory};
-use crate::ring::{Device, HostWords, Region};
+use crate::ring::{Allocation, Device, HostWords};
 
 pub(crate) struct HostDevice;
 
@@ -17,16 +17,15 @@ unsafe fn words<'a>(address: u64, len: usize) -> &'a [AtomicU64] {
 
 /// Acquire and release keep one copy ordered before the next, as a GPU's finished copies are.
 impl Device for HostDevice {
-    fn allocate(&self, words: usize, memory: Memory) -> Result<Region, Error> {
-        let host = HostWords::new(words)?;
+    unsafe fn allocate(
+        &self,
+        host: &HostWords,
+        memory: Memory,
+    ) -> Result<(u64, Allocation), Error> {
         let apart = (memory == Memory::Device)
-            .then(|| HostWords::new(words))
+            .then(|| HostWords::new(host.len()))
             .transpose()?;
-        Ok(Region {
-            address: apart.as_ref().unwrap_or(&host).address(),
-            device_side: Arc::new(apart),
-            host: Arc::new(host),
-        })
+        Ok((apart.as_ref().unwrap_or(host).address(), Arc::new(apart)))
     }
 
     unsafe fn read(&self, address: u64, out: &[AtomicU64]) -> Result<(), Error> {

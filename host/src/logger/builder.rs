@@ -4,17 +4,16 @@ use std::ffi::OsString;
 use std::fmt;
 use std::io::Write;
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
 use log::LevelFilter;
 
 use crate::dump;
 use crate::logger::Logger;
-use crate::model::{
-    Error, Focus, Memory, Order, Overflow, ParseError, Route, SaveFormat, Sites, parse,
-};
+use crate::model::{Error, Focus, Memory, Order, Overflow, Route, SaveFormat, Sites, parse};
 use crate::pipeline::{AnySink, Outlet};
-use crate::ring::{self, Filters, Shape};
+use crate::ring::{self, Config, Filters};
 use crate::sink::save::Saver;
 use crate::sink::{Console, Facade, Sink, Text};
 
@@ -39,7 +38,7 @@ pub struct Builder {
     filters: Filters,
     timeout: Option<Duration>,
     patience: Duration,
-    threads: Option<usize>,
+    threads: Option<u64>,
     reads_environment: bool,
     /// Whether the default sinks are used when no other is chosen.
     console: bool,
@@ -78,11 +77,9 @@ impl Builder {
 
     /// The ring's size in bytes, from 64 KiB to 16 GiB, rounded up to a power of two. The default
     /// is 16 MiB. `GPRINT_RING`.
-    pub fn ring_size(self, bytes: u64) -> Self {
-        Self {
-            ring_bytes: bytes,
-            ..self
-        }
+    pub fn ring_size(mut self, bytes: u64) -> Self {
+        self.ring_bytes = bytes;
+        self
     }
 
     /// Where the ring lives. `GPRINT_MEMORY`.
@@ -138,11 +135,9 @@ impl Builder {
 
     /// Makes every sync and emulation give up after this long, and report where the threads last
     /// logged. `GPRINT_TIMEOUT`.
-    pub fn timeout(self, timeout: Duration) -> Self {
-        Self {
-            timeout: Some(timeout),
-            ..self
-        }
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.timeout = Some(timeout);
+        self
     }
 
     /// How long kernels and syncs wait for sinks that take nothing at all. The default is 10 s.
@@ -153,11 +148,9 @@ impl Builder {
 
     /// The most threads that format text, up to 256. The default is two fewer than the cores, up to
     /// 16. `GPRINT_THREADS`.
-    pub fn threads(self, threads: usize) -> Self {
-        Self {
-            threads: Some(threads),
-            ..self
-        }
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = Some(threads as u64);
+        self
     }
 
     /// Reads no `GPRINT_*` variable, as a test might want.
@@ -211,11 +204,9 @@ impl Builder {
 
     /// Where `gsave!` writes; by default, the current directory. It is needed if other sinks are
     /// chosen, and replaces none. `GPRINT_SAVE_DIR`.
-    pub fn save_dir(self, dir: impl Into<PathBuf>) -> Self {
-        Self {
-            save_dir: Some(dir.into()),
-            ..self
-        }
+    pub fn save_dir(mut self, dir: impl Into<PathBuf>) -> Self {
+        self.save_dir = Some(dir.into());
+        self
     }
 
     /// What `gsave!` writes; by default, `.npy`. `GPRINT_SAVE_FORMAT`.
@@ -231,7 +222,7 @@ impl Builder {
         if self.reads_environment {
             self.read_variables(|name| std::env::var_os(name))?;
         }
-        let shape = Shape {
+        let config = Config {
             words: ring::words_for(self.ring_bytes)?,
             memory: self.memory,
             overflow: self.overflow,
@@ -240,12 +231,15 @@ impl Builder {
         let sinks = self.take_sinks();
         let threads = self
             .threads
-            .unwrap_or_else(|| crate::util::cores().saturating_sub(2).min(16))
+            .map_or_else(
+                || crate::util::cores().saturating_sub(2).min(16),
+                |threads| threads as usize,
+            )
             .clamp(1, MAX_THREADS);
         let outlet = Outlet::start(sinks, dump, self.order, threads, self.patience)?;
         Ok(Logger::from_parts(
             outlet,
-            shape,
+            config,
             self.filters,
             self.timeout,
         ))
@@ -289,62 +283,32 @@ impl Builder {
 
     /// An empty variable counts as unset.
     fn read_variables(&mut self, get: impl Fn(&str) -> Option<OsString>) -> Result<(), Error> {
-        type Setter = fn(&mut Builder, &str) -> Result<(), ParseError>;
-        let setters: [(&str, Setter); 15] = [
-            ("GPRINT_RING", |this, text| {
-                parse::size(text).map(|bytes| this.ring_bytes = bytes)
-            }),
-            ("GPRINT_MEMORY", |this, text| {
-                text.parse().map(|memory| this.memory = memory)
-            }),
-            ("GPRINT_OVERFLOW", |this, text| {
-                text.parse().map(|overflow| this.overflow = overflow)
-            }),
-            ("GPRINT_ORDER", |this, text| {
-                text.parse().map(|order| this.order = order)
-            }),
-            ("GPRINT_PREFIX", |this, text| {
-                parse::switch(text).map(|on| this.prefix = on)
-            }),
-            ("GPRINT_LEVEL", |this, text| {
-                parse::level(text).map(|level| this.filters.level = level)
-            }),
-            ("GPRINT_FOCUS", |this, text| {
-                text.parse().map(|focus| this.filters.focus = focus)
-            }),
-            ("GPRINT_SITES", |this, text| {
-                text.parse().map(|sites| this.filters.sites = sites)
-            }),
-            ("GPRINT_LIMIT", |this, text| {
-                parse::count(text).map(|limit| this.filters.limit = Some(limit))
-            }),
-            ("GPRINT_BREAK", |this, text| {
-                parse::switch(text).map(|on| this.filters.breakpoints = on)
-            }),
-            ("GPRINT_TIMEOUT", |this, text| {
-                parse::duration(text).map(|timeout| this.timeout = Some(timeout))
-            }),
-            ("GPRINT_PATIENCE", |this, text| {
-                parse::duration(text).map(|patience| this.patience = patience)
-            }),
-            ("GPRINT_THREADS", |this, text| {
-                parse::count(text).map(|threads| this.threads = Some(threads as usize))
-            }),
-            ("GPRINT_CONSOLE", |this, text| {
-                parse::switch(text).map(|on| this.console = on)
-            }),
-            ("GPRINT_SAVE_FORMAT", |this, text| {
-                parse::save_format(text).map(|format| this.save_format = format)
-            }),
-        ];
         let get = |name| get(name).filter(|value| !value.to_string_lossy().trim().is_empty());
-        for (variable, set) in setters {
-            if let Some(value) = get(variable) {
-                // Windows' `set` keeps the quotes that a shell would take off.
-                let text = value.to_string_lossy();
-                set(self, text.trim().trim_matches(['"', '\'']))
-                    .map_err(|cause| Error::Variable { variable, cause })?;
-            }
+        macro_rules! read {
+            ($($variable:literal: $field:expr => $parse:expr,)*) => {$(
+                if let Some(value) = get($variable) {
+                    // Windows' `set` keeps the quotes that a shell would take off.
+                    let parsed = $parse(value.to_string_lossy().trim().trim_matches(['"', '\'']));
+                    $field = parsed.map_err(|cause| Error::Variable { variable: $variable, cause })?.into();
+                }
+            )*};
+        }
+        read! {
+            "GPRINT_RING": self.ring_bytes => parse::size,
+            "GPRINT_MEMORY": self.memory => Memory::from_str,
+            "GPRINT_OVERFLOW": self.overflow => Overflow::from_str,
+            "GPRINT_ORDER": self.order => Order::from_str,
+            "GPRINT_PREFIX": self.prefix => parse::switch,
+            "GPRINT_LEVEL": self.filters.level => parse::level,
+            "GPRINT_FOCUS": self.filters.focus => Focus::from_str,
+            "GPRINT_SITES": self.filters.sites => Sites::from_str,
+            "GPRINT_LIMIT": self.filters.limit => parse::count,
+            "GPRINT_BREAK": self.filters.breakpoints => parse::switch,
+            "GPRINT_TIMEOUT": self.timeout => parse::duration,
+            "GPRINT_PATIENCE": self.patience => parse::duration,
+            "GPRINT_THREADS": self.threads => parse::count,
+            "GPRINT_CONSOLE": self.console => parse::switch,
+            "GPRINT_SAVE_FORMAT": self.save_format => parse::save_format,
         }
         self.dump = get("GPRINT_DUMP").map(PathBuf::from).or(self.dump.take());
         self.save_dir = get("GPRINT_SAVE_DIR")

@@ -13,13 +13,13 @@ use std::time::Duration;
 use log::LevelFilter;
 use rustc_hash::FxHashMap;
 
-use crate::cuda::{Context, Gpu, StreamRef, image};
+use crate::cuda::{Context, Gpu, StreamRef, image, retire};
 use crate::decode::MAX_NAMES;
 use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
 use crate::model::{Dim, Error, Event, FaultCause, Focus, Site, Sites, Source, dim};
 use crate::pipeline::Outlet;
-use crate::ring::{self, Filters, Place, Shape};
+use crate::ring::{self, Config, Filters, Subject};
 use crate::sink::warn;
 use crate::util::lock;
 pub use builder::Builder;
@@ -37,7 +37,7 @@ pub struct Logger {
 }
 
 struct State {
-    shape: Shape,
+    config: Config,
     filters: Filters,
     /// `log::max_level()` when the filters were last sent to the GPUs.
     log_level: LevelFilter,
@@ -84,12 +84,12 @@ impl Logger {
 
     pub(crate) fn from_parts(
         outlet: Outlet,
-        shape: Shape,
+        config: Config,
         filters: Filters,
         timeout: Option<Duration>,
     ) -> Self {
         let state = State {
-            shape,
+            config,
             filters,
             log_level: log::max_level(),
             gpus: Vec::new(),
@@ -144,13 +144,7 @@ impl Logger {
             .into_iter()
             .map(|site| self.outlet.register(site))
             .collect::<Result<_, _>>()?;
-        let places = sites.iter().map(|site| Place {
-            id: site.place,
-            level: site.level(),
-            target: site.target().to_owned(),
-            file: site.file().to_owned(),
-            line: site.line(),
-        });
+        let places = sites.iter().map(|site| Subject::from(&**site));
 
         let mut state = lock(&self.state);
         let gpu = match state.gpu(&context) {
@@ -160,7 +154,7 @@ impl Logger {
                 let gpu = Arc::new(Gpu::new(
                     context,
                     source,
-                    state.shape,
+                    state.config,
                     Arc::clone(&self.outlet),
                 )?);
                 state.gpus.push(Arc::clone(&gpu));
@@ -320,7 +314,7 @@ impl Logger {
             Some(emulator) => emulator,
             None => Emulator::new(
                 state.new_source(None),
-                state.shape,
+                state.config,
                 Arc::clone(&self.outlet),
             )?,
         };
@@ -357,8 +351,8 @@ impl Logger {
         state
             .idle_emulators
             .drain(..)
-            .try_for_each(|emulator| emulator.settle())?;
-        state.shape.words = words;
+            .try_for_each(|emulator| emulator.deliver_rest())?;
+        state.config.words = words;
         Ok(())
     }
 
@@ -414,13 +408,13 @@ impl Drop for Logger {
         let mut errors: Vec<Error> = state
             .gpus
             .drain(..)
-            .filter_map(|gpu| Arc::into_inner(gpu)?.retire().err())
+            .filter_map(|gpu| retire(Arc::into_inner(gpu)?).err())
             .collect();
         errors.extend(
             state
                 .idle_emulators
                 .drain(..)
-                .filter_map(|emulator| emulator.settle().err()),
+                .filter_map(|emulator| emulator.deliver_rest().err()),
         );
         errors.extend(self.outlet.close().err());
         errors.dedup_by_key(|error| error.to_string());

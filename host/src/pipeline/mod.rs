@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{SendTimeoutError, Sender, bounded};
 use rustc_hash::FxHashMap;
 
-use reply::Reply;
+use reply::{POLL, Reply};
 pub(crate) use sinks::AnySink;
 
 use crate::decode::{Decoded, Decoder};
@@ -26,8 +26,6 @@ use crate::sink;
 use crate::util::{Pool, lock};
 
 const QUEUED_EVENTS: usize = 16;
-/// How often a blocked thread looks for progress.
-const POLL: Duration = Duration::from_millis(10);
 /// The patience for a sink that was found stuck and has not moved since.
 const KNOWN_STUCK: Duration = Duration::from_millis(100);
 
@@ -145,8 +143,16 @@ impl Outlet {
         }
     }
 
-    pub(crate) fn words(&self) -> &Pool<Vec<u64>> {
-        &self.shared.words
+    /// A buffer for batches. The output thread returns it once they are written.
+    pub(crate) fn empty_buffer(&self) -> Vec<u64> {
+        let mut words = self.shared.words.take();
+        words.clear();
+        words
+    }
+
+    /// Takes back a buffer that was not sent.
+    pub(crate) fn recycle(&self, words: Vec<u64>) {
+        self.shared.words.give(words);
     }
 
     pub(crate) fn register(&self, site: Site) -> Result<Arc<Site>, Error> {
@@ -189,15 +195,14 @@ impl Outlet {
         self.send(Message::Event(event, None))
     }
 
-    /// Returns once the sinks have had the event, and all before it. Calls `meanwhile` first.
-    pub(crate) fn deliver(&self, event: Event, meanwhile: impl FnOnce()) -> Result<(), Error> {
-        self.round_trip(|reply| Message::Event(event, Some(reply)), meanwhile)?;
-        self.take_error()
+    /// Queues the event, and gives the means to wait until the sinks have had it and all before it.
+    pub(crate) fn deliver(&self, event: Event) -> Result<Delivery<'_>, Error> {
+        self.request(|reply| Message::Event(event, Some(reply)))
     }
 
     /// Delivers an [`Event::Fault`], and gives its report.
     pub(crate) fn deliver_fault(&self, event: Event) -> Error {
-        let delivered = self.round_trip(|reply| Message::Event(event.clone(), Some(reply)), || ());
+        let delivered = self.deliver(event.clone()).and_then(Delivery::answer);
         let fault = delivered
             .ok()
             .flatten()
@@ -228,12 +233,7 @@ impl Outlet {
 
     /// Returns once the sinks have had everything and are dropped.
     pub(crate) fn close(&self) -> Result<(), Error> {
-        self.round_trip(Message::Close, || ())?;
-        self.take_error()
-    }
-
-    fn take_error(&self) -> Result<(), Error> {
-        lock(&self.shared.errors).pop_front().map_or(Ok(()), Err)
+        self.request(Message::Close)?.wait()
     }
 
     fn send(&self, mut message: Message) -> Result<(), Error> {
@@ -248,14 +248,29 @@ impl Outlet {
         }
     }
 
-    fn round_trip(
-        &self,
-        message: impl FnOnce(Reply) -> Message,
-        meanwhile: impl FnOnce(),
-    ) -> Result<Option<Fault>, Error> {
+    fn request(&self, message: impl FnOnce(Reply) -> Message) -> Result<Delivery<'_>, Error> {
         let reply = Reply::default();
         self.send(message(reply.clone()))?;
-        meanwhile();
-        reply.wait(self)
+        Ok(Delivery(self, reply))
+    }
+}
+
+/// A message on its way to the sinks.
+#[must_use]
+pub(crate) struct Delivery<'a>(&'a Outlet, Reply);
+
+impl Delivery<'_> {
+    /// Returns once the sinks have had it, with the oldest of their errors that no one has had.
+    pub(crate) fn wait(self) -> Result<(), Error> {
+        let errors = &self.0.shared.errors;
+        self.answer()?;
+        lock(errors).pop_front().map_or(Ok(()), Err)
+    }
+
+    /// The fault that the message described, if it was one.
+    fn answer(self) -> Result<Option<Fault>, Error> {
+        let mut watch = None;
+        self.1
+            .wait(|| watch.get_or_insert_with(|| self.0.watch()).check())
     }
 }

@@ -2,13 +2,16 @@
 //! as long as the rest of a short sync's round trip.
 
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
+use std::time::Duration;
 
-use super::{Outlet, POLL};
 use crate::model::{Error, Fault};
 use crate::util::lock;
 use crate::util::spin_until;
 
-/// Both threads hold it.
+/// How often a blocked thread looks for progress.
+pub(super) const POLL: Duration = Duration::from_millis(10);
+
+/// One answer. The thread that asks and the one that answers each hold a clone.
 #[derive(Clone, Default)]
 pub(super) struct Reply(Arc<Exchange>);
 
@@ -28,15 +31,18 @@ impl Reply {
         self.0.answered.notify_one();
     }
 
-    /// Waits for as long as the sinks make progress.
-    pub(super) fn wait(self, outlet: &Outlet) -> Result<Option<Fault>, Error> {
-        let (answer, mut watch) = (&self.0.answer, None);
+    /// Waits for as long as `may_go_on`, which is asked every few milliseconds, lets it.
+    pub(super) fn wait(
+        self,
+        mut may_go_on: impl FnMut() -> Result<(), Error>,
+    ) -> Result<Option<Fault>, Error> {
+        let answer = &self.0.answer;
         spin_until(|| answer.get().is_some());
         loop {
             if let Some(fault) = answer.get() {
                 return Ok(fault.clone());
             }
-            watch.get_or_insert_with(|| outlet.watch()).check()?;
+            may_go_on()?;
             let (looking, is_due) = (lock(&self.0.looking), |_: &mut ()| answer.get().is_none());
             drop(self.0.answered.wait_timeout_while(looking, POLL, is_due));
         }

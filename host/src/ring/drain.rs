@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use super::Ring;
-use super::reader::Step;
+use super::feed::Step;
 use crate::model::Error;
 
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
@@ -36,6 +36,8 @@ impl Drain {
         let signals = Arc::<Signals>::default();
         let (ring, heeded) = (Arc::clone(ring), Arc::clone(&signals));
         let thread = ring
+            .shared
+            .config
             .is_live()
             .then(|| crate::util::spawn("gprint drain", move || run(&ring, &heeded)))
             .transpose()
@@ -59,14 +61,17 @@ impl Drain {
 }
 
 fn run(ring: &Ring, signals: &Signals) {
-    let mut nap = SHORTEST_NAP;
+    let (mut nap, mut progress) = (SHORTEST_NAP, 0);
     while !signals.stop.load(Ordering::Relaxed) {
         let step = ring.poll();
         if matches!(step, Step::Plenty) {
             nap = SHORTEST_NAP;
             continue;
         }
-        ring.beat();
+        // A slow sink is not a stuck one: writers wait for as long as the heartbeat changes.
+        if std::mem::replace(&mut progress, ring.outlet().progress()) != progress {
+            ring.shared.mailbox.beat();
+        }
         let is_roused = signals.roused.swap(false, Ordering::Relaxed);
         nap = match step {
             Step::Nothing if !is_roused => (nap + nap / 4).min(LONGEST_NAP),

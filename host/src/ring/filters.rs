@@ -2,11 +2,13 @@
 
 use std::ops::Range;
 
+use gprint_wire::descriptor;
 use gprint_wire::ring::{control, gate};
 use log::{Level, LevelFilter};
 use rustc_hash::FxHashMap;
 
-use crate::model::{Error, Focus, Sites};
+use super::control::Control;
+use crate::model::{Error, Focus, Site, Sites, level_from_byte};
 use crate::sink;
 
 #[derive(Clone, Debug)]
@@ -34,9 +36,9 @@ impl Default for Filters {
     }
 }
 
-/// What the filters ask of a place.
+/// What the filters need to know of a call. `id` is its place id.
 #[derive(Clone, PartialEq, Eq)]
-pub(crate) struct Place {
+pub(crate) struct Subject {
     pub(crate) id: u64,
     pub(crate) level: Option<Level>,
     pub(crate) target: String,
@@ -44,8 +46,32 @@ pub(crate) struct Place {
     pub(crate) line: u32,
 }
 
+impl From<&Site> for Subject {
+    fn from(site: &Site) -> Self {
+        Self {
+            id: site.place,
+            level: site.level(),
+            target: site.target().to_owned(),
+            file: site.file().to_owned(),
+            line: site.line(),
+        }
+    }
+}
+
+impl From<&descriptor::Place> for Subject {
+    fn from(place: &descriptor::Place) -> Self {
+        Self {
+            id: place.id(),
+            level: level_from_byte(place.level),
+            target: place.target.to_owned(),
+            file: place.file.to_owned(),
+            line: place.line,
+        }
+    }
+}
+
 impl Filters {
-    fn mutes(&self, place: &Place) -> bool {
+    fn mutes(&self, place: &Subject) -> bool {
         let vetoed = |level| self.follows_log && !sink::logger_takes(level, &place.target);
         place.level.is_some_and(vetoed) || !self.sites.picks(&place.file, place.line)
     }
@@ -54,7 +80,7 @@ impl Filters {
 /// The host's copy of a ring's table of places.
 pub(super) struct Places {
     /// The place with index `i` is at `i - 1`, with its slot.
-    known: Vec<(Place, usize)>,
+    known: Vec<(Subject, usize)>,
     indices: FxHashMap<u64, usize>,
     table: Vec<u64>,
     /// The slots that the device has not been sent.
@@ -71,13 +97,13 @@ impl Places {
         }
     }
 
-    pub(super) fn add(&mut self, place: Place, filters: &Filters) -> Result<(), Error> {
+    pub(super) fn add(&mut self, place: Subject, filters: &Filters) -> Result<(), Error> {
         if let Some((known, _)) = self
             .indices
             .get(&place.id)
             .map(|&index| &self.known[index - 1])
         {
-            let name = |place: &Place| format!("{}:{}", place.file, place.line);
+            let name = |place: &Subject| format!("{}:{}", place.file, place.line);
             return if *known == place {
                 Ok(())
             } else {
@@ -103,13 +129,8 @@ impl Places {
 
     fn update(&mut self, index: usize, filters: &Filters) {
         let (place, slot) = &self.known[index - 1];
-        let entry = place.id << 16
-            | if filters.mutes(place) {
-                control::MUTED
-            } else {
-                0
-            }
-            | index as u64;
+        let entry =
+            place.id << 16 | (u64::from(filters.mutes(place)) * control::MUTED) | index as u64;
         if std::mem::replace(&mut self.table[*slot], entry) != entry {
             let changed = self.changed.take().unwrap_or(*slot..*slot);
             self.changed = Some(changed.start.min(*slot)..changed.end.max(slot + 1));
@@ -120,11 +141,12 @@ impl Places {
         (1..=self.known.len()).for_each(|index| self.update(index, filters));
     }
 
-    /// The first slot and the entries that the device lacks.
-    pub(super) fn take_changes(&mut self) -> Option<(usize, &[u64])> {
-        self.changed
-            .take()
-            .map(|changed| (changed.start, &self.table[changed]))
+    /// Copies to the device the entries that it lacks.
+    pub(super) fn send(&mut self, control: &Control) -> Result<(), Error> {
+        let changed = self.changed.take();
+        changed.map_or(Ok(()), |slots| {
+            control.write_places(slots.start, &self.table[slots])
+        })
     }
 
     /// The place's id for each index. Index 0 has none.
@@ -152,11 +174,9 @@ impl Places {
     pub(super) fn gate(&self, filters: &Filters, all_known: bool) -> u32 {
         let (mut heard, mut muted) = (0, 0);
         for (place, slot) in &self.known {
-            *if self.table[*slot] & control::MUTED == 0 {
-                &mut heard
-            } else {
-                &mut muted
-            } |= 1 << place.level.map_or(0, |level| level as u32);
+            let is_muted = self.table[*slot] & control::MUTED != 0;
+            let levels = if is_muted { &mut muted } else { &mut heard };
+            *levels |= 1 << place.level.map_or(0, |level| level as u32);
         }
         let silent = if all_known { muted & !heard } else { 0 };
         let levels = ((2 << filters.level as u32) - 1) & !silent;

@@ -39,25 +39,17 @@ impl std::ops::Deref for HostWords {
     }
 }
 
-/// Zeroed words that a device can address.
-pub(crate) struct Region {
-    /// Frees the device's side. It is first, so that it is dropped before the pages it may pin.
-    pub(crate) device_side: Arc<dyn Any + Send + Sync>,
-    /// Where the device sees the words.
-    pub(crate) address: u64,
-    /// The very words if they are mapped; else room to copy them to.
-    pub(crate) host: Arc<HostWords>,
-}
-
-impl Region {
-    pub(crate) fn address_of(&self, index: usize) -> u64 {
-        self.address + index as u64 * 8
-    }
-}
+/// Whatever frees the device's side of an allocation when it is dropped.
+pub(crate) type Allocation = Arc<dyn Any + Send + Sync>;
 
 /// A GPU's context, or the emulator. Copies don't wait for running kernels, and are done on return.
 pub(crate) trait Device: Send + Sync {
-    fn allocate(&self, words: usize, memory: Memory) -> Result<Region, Error>;
+    /// Maps `host`, or allocates as many zeroed words on the device, and gives their address there.
+    ///
+    /// # Safety
+    /// `host` outlives the allocation.
+    unsafe fn allocate(&self, host: &HostWords, memory: Memory)
+    -> Result<(u64, Allocation), Error>;
 
     /// # Safety
     /// `address` starts `out.len()` words of one of this device's regions.
@@ -68,31 +60,74 @@ pub(crate) trait Device: Send + Sync {
     unsafe fn write(&self, address: u64, words: &[u64]) -> Result<(), Error>;
 }
 
-/// A region of device memory, with the device that can copy it.
-pub(super) struct Remote<'a>(pub(super) &'a dyn Device, pub(super) &'a Region);
+/// Zeroed words that a device can address.
+pub(crate) struct Region {
+    /// It is first, so that it is dropped before the pages that it may pin.
+    allocation: Allocation,
+    /// Where the device sees the words.
+    address: u64,
+    /// The very words if they are mapped; else room to copy them to.
+    host: Arc<HostWords>,
+    pub(super) device: Arc<dyn Device>,
+}
 
-impl Remote<'_> {
+impl Region {
+    pub(crate) fn new(
+        device: &Arc<dyn Device>,
+        words: usize,
+        memory: Memory,
+    ) -> Result<Self, Error> {
+        let host = Arc::new(HostWords::new(words)?);
+        // SAFETY: the fields' order drops the allocation first. `keep` is only for device memory.
+        let (address, allocation) = unsafe { device.allocate(&host, memory) }?;
+        let device = Arc::clone(device);
+        Ok(Self {
+            allocation,
+            address,
+            host,
+            device,
+        })
+    }
+
+    pub(crate) fn host(&self) -> &Arc<HostWords> {
+        &self.host
+    }
+
+    pub(super) fn address_of(&self, index: usize) -> u64 {
+        self.address + index as u64 * 8
+    }
+
+    /// The address on the device, and the length.
+    pub(super) fn extent(&self) -> (u64, usize) {
+        (self.address, self.host.len())
+    }
+
+    /// Keeps device memory allocated for as long as the result lives.
+    pub(super) fn keep(&self) -> Allocation {
+        Arc::clone(&self.allocation)
+    }
+
     /// Brings these words of the host's copy up to date.
     pub(super) fn fetch(&self, start: usize, len: usize) -> Result<&[AtomicU64], Error> {
-        let copy = &self.1.host[start..][..len];
+        let copy = &self.host[start..][..len];
         if len == 0 {
             return Ok(copy);
         }
         // SAFETY: the region is as long as its copy, which the slicing has checked.
-        unsafe { self.0.read(self.1.address_of(start), copy) }.map(|()| copy)
+        unsafe { self.device.read(self.address_of(start), copy) }.map(|()| copy)
     }
 
     pub(super) fn word(&self, index: usize) -> Result<u64, Error> {
-        assert!(index < self.1.host.len());
+        assert!(index < self.host.len());
         let word = [AtomicU64::new(0)];
         // SAFETY: the index has been checked.
-        unsafe { self.0.read(self.1.address_of(index), &word) }?;
+        unsafe { self.device.read(self.address_of(index), &word) }?;
         Ok(word[0].load(Ordering::Relaxed))
     }
 
     pub(super) fn write(&self, start: usize, words: &[u64]) -> Result<(), Error> {
-        assert!(start + words.len() <= self.1.host.len());
+        assert!(start + words.len() <= self.host.len());
         // SAFETY: the range has been checked.
-        unsafe { self.0.write(self.1.address_of(start), words) }
+        unsafe { self.device.write(self.address_of(start), words) }
     }
 }

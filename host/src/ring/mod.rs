@@ -1,119 +1,70 @@
 //! The host's side of a ring, for a GPU and for the emulator alike.
+//!
+//! A [`Ring`] tells writers how to write, through a [`Handle`], and has one reader, which threads
+//! take turns to use.
 
+mod control;
 mod drain;
+mod feed;
 mod filters;
+mod handle;
+mod losses;
+mod mailbox;
 mod memory;
 mod read_ahead;
 mod reader;
 mod scan;
+mod shared;
 #[cfg(test)]
 mod tests;
 mod tripwire;
 
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
-
-use gprint_wire::ring::{MAX_RING_BYTES, MIN_RING_BYTES, control, gate, handle, mailbox};
+use std::time::Duration;
 
 pub(crate) use drain::Drain;
-use filters::Places;
-pub(crate) use filters::{Filters, Place};
-use memory::Remote;
-pub(crate) use memory::{Device, HostWords, Region};
+pub(crate) use feed::Step;
+pub(crate) use filters::{Filters, Subject};
+pub(crate) use handle::Handle;
+pub(crate) use memory::{Allocation, Device, HostWords, Region};
 use reader::Reader;
-pub(crate) use reader::Step;
-use tripwire::Tripwire;
+use shared::Shared;
+pub(crate) use shared::{Config, words_for};
 
-use crate::model::{Error, Memory, Overflow, Site, Sites, Source};
-use crate::pipeline::Outlet;
+use crate::model::{Error, Event, FaultCause, Sites, Source};
+use crate::pipeline::{Delivery, Outlet};
 use crate::util::lock;
 
-pub(crate) type Handle = [u64; handle::WORDS];
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Shape {
-    pub(crate) words: usize,
-    pub(crate) memory: Memory,
-    pub(crate) overflow: Overflow,
-}
-
-/// The length of a ring of at least `bytes`.
-pub(crate) fn words_for(bytes: u64) -> Result<usize, Error> {
-    let in_range = (MIN_RING_BYTES..=MAX_RING_BYTES).contains(&bytes);
-    in_range
-        .then(|| (bytes.next_power_of_two() / 8) as usize)
-        .ok_or(Error::RingSize { bytes })
-}
-
-/// The locks are taken in the order of the fields.
 pub(crate) struct Ring {
-    source: Source,
-    memory: Memory,
-    overflow: Overflow,
-    outlet: Arc<Outlet>,
+    shared: Arc<Shared>,
     reader: Mutex<Reader>,
     /// How many threads want the reader. The drain thread stands aside for them. Only a hint.
     readers_waiting: AtomicUsize,
-    /// The ring's address and length, which a busy reader must not keep from a handle.
-    extent: Mutex<(u64, usize)>,
-    places: Mutex<Places>,
-    tripwire: Mutex<Tripwire>,
-    /// Relaxed: a launch that could hold records back comes between its store and its load.
-    budgets: AtomicBool,
-    /// The sinks' progress at the last heartbeat. Only a hint.
-    progress_at_beat: AtomicU64,
-    control: Region,
-    mailbox: Region,
-    device: Arc<dyn Device>,
 }
 
 impl Ring {
     pub(crate) fn new(
         source: Source,
-        shape: Shape,
+        config: Config,
         device: Arc<dyn Device>,
         outlet: Arc<Outlet>,
     ) -> Result<Self, Error> {
-        let words = device.allocate(shape.words, shape.memory)?;
-        let start = shape.words as u64;
-        let ring = Self {
-            source,
-            memory: shape.memory,
-            overflow: shape.overflow,
-            outlet,
-            extent: Mutex::new((words.address, shape.words)),
-            reader: Mutex::new(Reader::new(words, start)),
+        let words = Region::new(&device, config.words, config.memory)?;
+        let shared = Arc::new(Shared::new(source, config, &words, &device, outlet)?);
+        Ok(Self {
+            reader: Mutex::new(Reader::new(&shared, words)?),
             readers_waiting: AtomicUsize::new(0),
-            places: Mutex::new(Places::new()),
-            tripwire: Mutex::default(),
-            budgets: AtomicBool::new(false),
-            progress_at_beat: AtomicU64::new(0),
-            control: device.allocate(control::WORDS, Memory::Device)?,
-            mailbox: device.allocate(mailbox::WORDS, Memory::Mapped)?,
-            device,
-        };
-        ring.publish_tail(start);
-        ring.note_sync(None);
-        ring.open_at(start, shape.words)?;
-        Ok(ring)
+            shared,
+        })
     }
 
-    fn control(&self) -> Remote<'_> {
-        Remote(&*self.device, &self.control)
+    pub(crate) fn outlet(&self) -> &Outlet {
+        &self.shared.outlet
     }
 
-    /// Where the device sees a word of the control block.
-    pub(crate) fn control_address(&self, index: usize) -> u64 {
-        self.control.address_of(index)
-    }
-
-    pub(crate) fn cursor(&self) -> Result<u64, Error> {
-        self.control().word(control::CURSOR)
-    }
-
-    /// Whether it is read while kernels run.
-    fn is_live(&self) -> bool {
-        self.memory == Memory::Mapped && self.overflow != Overflow::KeepLast
+    pub(crate) fn control(&self) -> &control::Control {
+        &self.shared.control
     }
 
     fn reader(&self) -> MutexGuard<'_, Reader> {
@@ -123,118 +74,122 @@ impl Ring {
         reader
     }
 
-    /// Release: a writer that sees this tail may overwrite the words that were read before it.
-    fn publish_tail(&self, tail: u64) {
-        self.mailbox.host[mailbox::TAIL].store(tail, Ordering::Release);
+    /// Enters calls in the device's table of places, muted or not as the filters say.
+    pub(crate) fn add_places(
+        &self,
+        new: impl IntoIterator<Item = Subject>,
+        filters: &Filters,
+    ) -> Result<(), Error> {
+        let places = &mut self.shared.setup().places;
+        new.into_iter()
+            .try_for_each(|place| places.add(place, filters))?;
+        places.send(self.control())
     }
 
-    /// Only a hint, without the reader.
-    fn published_tail(&self) -> u64 {
-        self.mailbox.host[mailbox::TAIL].load(Ordering::Relaxed)
+    /// Applies the filters to the table of places, and gives the handle that goes with them.
+    pub(crate) fn apply(&self, filters: &Filters) -> Result<Handle, Error> {
+        let mut setup = self.shared.setup();
+        setup.places.update_all(filters);
+        setup.places.send(self.control())?;
+        self.shared.note_limit(filters);
+        Ok(handle::describe(&self.shared, &setup, filters))
     }
 
-    /// A slow sink is not a stuck one: writers wait for as long as the heartbeat changes.
-    fn beat(&self) {
-        let progress = self.outlet.progress();
-        if self.progress_at_beat.swap(progress, Ordering::Relaxed) != progress {
-            self.mailbox.host[mailbox::HEARTBEAT].fetch_add(1, Ordering::Relaxed);
+    /// Whether the ring has places, and `sites` picks none of them.
+    pub(crate) fn none_picked(&self, sites: &Sites) -> bool {
+        self.shared.setup().places.none_picked(sites)
+    }
+
+    /// Whether a limit has ever been set.
+    pub(crate) fn has_budgets(&self) -> bool {
+        self.shared.has_budgets()
+    }
+
+    /// Sends on what is ready, unless another thread is reading.
+    pub(crate) fn poll(&self) -> Step {
+        if !self.shared.config.is_live() || self.readers_waiting.load(Ordering::Relaxed) > 0 {
+            return Step::Nothing;
+        }
+        self.reader
+            .try_lock()
+            .map_or(Step::Nothing, |mut reader| reader.step())
+    }
+
+    /// Delivers everything that has been reserved, with the counts of what was not written, and ends
+    /// the launches. The ring is open afterwards.
+    pub(crate) fn flush(&self) -> Result<(), Error> {
+        self.read_to_cursor()?;
+        self.end_launches()?.wait()
+    }
+
+    /// As [`Ring::flush`], for the launches that the caller has seen end. If they logged little, it
+    /// makes no copy from the device. The sinks may still be at work when it returns.
+    pub(crate) fn sync(&self) -> Result<Delivery<'_>, Error> {
+        let mut reader = self.reader();
+        if !reader.catch_up_within_wire() {
+            let wire = reader.next_wire();
+            // A copy can be held up for long, and the drain thread needs the reader meanwhile.
+            drop(reader);
+            wire.map_or(Ok(()), |wire| self.control().lay_tripwire(wire))?;
+            let cursor = self.control().cursor()?;
+            reader = self.reader();
+            reader.catch_up(cursor, wire)?;
+        }
+        reader.note_sync();
+        drop(reader);
+        self.end_launches()
+    }
+
+    fn read_to_cursor(&self) -> Result<(), Error> {
+        let cursor = self.control().cursor()?;
+        self.reader().catch_up(cursor, None)
+    }
+
+    fn end_launches(&self) -> Result<Delivery<'_>, Error> {
+        let source = self.shared.source;
+        self.outlet().deliver(Event::Sync { source })
+    }
+
+    /// A launch is still running: delivers what it has logged, and reports where it is.
+    /// Without `can_copy`, it makes do with what is in host memory.
+    pub(crate) fn time_out(&self, waited: Duration, can_copy: bool) -> Error {
+        let read = if can_copy {
+            self.read_to_cursor()
+        } else {
+            self.reader().read_without_copies()
+        };
+        match read {
+            Ok(()) | Err(Error::SinkStuck { .. }) => self
+                .shared
+                .deliver_fault(FaultCause::Timeout(waited), false),
+            Err(error) => error,
         }
     }
 
-    /// The limit goes first: until the cursor follows, every reservation is still void.
-    fn open_at(&self, position: u64, words: usize) -> Result<(), Error> {
-        self.control()
-            .write(control::LIMIT, &[position + words as u64])?;
-        self.control().write(control::CURSOR, &[position])
+    /// No thread of the device will run again: delivers all that can be had, and reports the fault.
+    pub(crate) fn crash(&self, cause: FaultCause) -> Error {
+        self.reader().crash(cause)
+    }
+
+    pub(crate) fn has_crashed(&self) -> bool {
+        self.reader().has_crashed()
+    }
+
+    /// The device is gone, and its kernels with it: delivers what they left in host memory.
+    pub(crate) fn orphan(&self) -> Result<(), Error> {
+        self.reader().read_remains()?;
+        self.end_launches()?.wait()
     }
 
     /// No one will read the ring again, so no writer is to wait for that.
     pub(crate) fn abandon(&self) {
         let _reader = self.reader();
-        self.publish_tail(mailbox::TAIL_GONE);
+        self.shared.mailbox.say_host_is_gone();
     }
 
-    /// Gives the ring other words. No kernel is running, and it has just been settled. Returns the
+    /// Gives the ring other words. No kernel is running, and it has just been flushed. Returns the
     /// old words, to be kept until no handle names them.
     pub(crate) fn resize(&self, words: usize) -> Result<Region, Error> {
-        let mut reader = self.reader();
-        let region = self.device.allocate(words, self.memory)?;
-        self.open_at(reader.tail(), words)?;
-        *lock(&self.extent) = (region.address, words);
-        Ok(reader.replace_words(region))
-    }
-
-    /// Tells the decoder of a call site.
-    pub(crate) fn register(&self, site: Site) -> Result<Arc<Site>, Error> {
-        self.outlet.register(site)
-    }
-
-    pub(crate) fn add_places(
-        &self,
-        new: impl IntoIterator<Item = Place>,
-        filters: &Filters,
-    ) -> Result<(), Error> {
-        let mut places = lock(&self.places);
-        new.into_iter()
-            .try_for_each(|place| places.add(place, filters))?;
-        self.send_places(&mut places)
-    }
-
-    fn send_places(&self, places: &mut Places) -> Result<(), Error> {
-        places.take_changes().map_or(Ok(()), |(slot, entries)| {
-            self.control().write(control::PLACES + slot, entries)
-        })
-    }
-
-    pub(crate) fn none_picked(&self, sites: &Sites) -> bool {
-        lock(&self.places).none_picked(sites)
-    }
-
-    /// Applies the filters to the table of places, and gives the handle that goes with them. Its
-    /// token is left zero.
-    pub(crate) fn apply(&self, filters: &Filters) -> Result<Handle, Error> {
-        let (address, words) = *lock(&self.extent);
-        let mut places = lock(&self.places);
-        places.update_all(filters);
-        self.send_places(&mut places)?;
-        self.budgets
-            .fetch_or(filters.limit.is_some(), Ordering::Relaxed);
-        // The emulator meets its places as they run.
-        let mut switches = places.gate(filters, self.source.device.is_some());
-        switches |= if self.memory == Memory::Mapped {
-            gate::FENCE
-        } else {
-            0
-        };
-        switches |= if self.overflow == Overflow::KeepLast {
-            gate::KEEP_LAST
-        } else {
-            0
-        };
-        let waits = self.is_live() && self.overflow == Overflow::Wait;
-        // The first tick may come at once.
-        let ticks = (self.outlet.patience.as_nanos() >> handle::TICK_SHIFT) + 2;
-        let ticks = ticks.min(handle::MAX_PATIENCE.into()) as u64;
-
-        let mut made = [0; handle::WORDS];
-        made[handle::GATE] = switches.into();
-        made[handle::RING] = address;
-        made[handle::RING_MASK] = words as u64 - 1;
-        made[handle::CONTROL] = self.control.address;
-        made[handle::MAILBOX] = self.mailbox.address;
-        made[handle::PATIENCE] = if waits { ticks } else { 0 };
-        made[handle::BUDGET] = filters.limit.unwrap_or(0);
-        made[handle::FOCUS..].copy_from_slice(&filters.focus.words());
-        Ok(made)
-    }
-
-    /// Whether a limit has ever been set.
-    pub(crate) fn has_budgets(&self) -> bool {
-        self.budgets.load(Ordering::Relaxed)
-    }
-
-    /// Keeps the control block allocated for as long as the result lives.
-    pub(crate) fn keep_control(&self) -> impl Sized + use<> {
-        Arc::clone(&self.control.device_side)
+        self.reader().resize(words)
     }
 }

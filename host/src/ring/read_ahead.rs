@@ -10,7 +10,8 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender, bounded};
 use gprint_wire::batch::{ALIGN_WORDS, FRAGMENT_WORDS, batch_words};
 
-use super::{HostWords, scan};
+use super::memory::HostWords;
+use super::scan;
 use crate::util::spin_until;
 
 /// With fewer, it would take turns with the reader, the sinks or the program.
@@ -23,15 +24,23 @@ struct Job {
 }
 
 /// Batches that follow each other.
-pub(super) struct Run {
+pub(super) struct Batches {
     pub(super) positions: Range<u64>,
     pub(super) words: Vec<u64>,
+}
+
+impl Batches {
+    /// Copies up to a chunk of them, from `start`, into the empty `words`.
+    pub(super) fn take(ring: &HostWords, start: u64, mut words: Vec<u64>) -> Self {
+        let positions = start..scan::take_run(ring, start, &mut words);
+        Self { positions, words }
+    }
 }
 
 /// Dropping it ends the thread. The channels order its reads between the request and the answer.
 pub(super) struct ReadAhead {
     jobs: Sender<Job>,
-    runs: Receiver<Run>,
+    runs: Receiver<Batches>,
 }
 
 impl ReadAhead {
@@ -51,17 +60,17 @@ impl ReadAhead {
     }
 
     /// The run from the first batch at or after `from`, taken into the empty `words` while this
-    /// thread calls `meanwhile`.
+    /// thread calls `take_own`.
     pub(super) fn take_during<T>(
         &self,
         ring: &Arc<HostWords>,
         from: u64,
         words: Vec<u64>,
-        meanwhile: impl FnOnce() -> T,
-    ) -> (T, Option<Run>) {
+        take_own: impl FnOnce() -> T,
+    ) -> (T, Option<Batches>) {
         let ring = Arc::clone(ring);
         let sent = self.jobs.send(Job { ring, from, words });
-        (meanwhile(), sent.ok().and_then(|()| receive(&self.runs)))
+        (take_own(), sent.ok().and_then(|()| receive(&self.runs)))
     }
 }
 
@@ -70,20 +79,9 @@ fn receive<T>(channel: &Receiver<T>) -> Option<T> {
     channel.recv().ok()
 }
 
-fn take(
-    Job {
-        ring,
-        from,
-        mut words,
-    }: Job,
-) -> Run {
+fn take(Job { ring, from, words }: Job) -> Batches {
     let longest = u64::from(batch_words(32, FRAGMENT_WORDS as u32));
     let mut starts = (from..from + longest).step_by(ALIGN_WORDS);
     let start = starts.find(|&start| scan::has_begun(&ring, start));
-    let start = start.unwrap_or(from);
-    let end = scan::take_run(&ring, start, &mut words);
-    Run {
-        positions: start..end,
-        words,
-    }
+    Batches::take(&ring, start.unwrap_or(from), words)
 }

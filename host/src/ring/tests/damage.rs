@@ -82,7 +82,7 @@ fn a_crash_salvages_every_undamaged_record() {
 /// Two long records of a thread, without the end of the first and the start of the second.
 fn write_halves_of_two_records(rig: &Rig) {
     rig.write(0, 0..1, |_| true);
-    let len = rig.ring.cursor().unwrap() as usize - RING_WORDS;
+    let len = rig.ring.control().cursor().unwrap().position as usize - RING_WORDS;
     rig.write(0, 1..3, |_| true);
     let full_fragment = 72;
     for word in &rig.words()[full_fragment..len + full_fragment] {
@@ -103,10 +103,8 @@ fn fragments_are_not_joined_across_overwritten_batches() {
 fn a_sync_that_gives_up_on_a_gap_reports_it_and_leaves_the_ring_usable() {
     let rig = Rig::new(Memory::Mapped, Overflow::Wait);
     write_halves_of_two_records(&rig);
-    let cursor = rig.ring.cursor().unwrap();
-    rig.ring
-        .give_up_on_gaps(&mut rig.ring.reader(), cursor)
-        .unwrap();
+    let cursor = rig.ring.control().cursor().unwrap();
+    rig.ring.reader().give_up_on_gaps(cursor).unwrap();
     rig.write(0, 3..7, |_| true);
     rig.sync();
     let ledger = rig.ledger();

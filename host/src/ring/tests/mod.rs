@@ -58,7 +58,7 @@ fn waiting_writers_lose_nothing_over_many_laps() {
     let _drain = Drain::start(&rig.ring).unwrap();
     stress(&rig);
     assert_eq!(rig.ledger().delivered(), WRITERS as u64 * RECORDS);
-    assert!(rig.ring.cursor().unwrap() > 100 * RING_WORDS as u64);
+    assert!(rig.tail() > 100 * RING_WORDS as u64);
 }
 
 #[test]

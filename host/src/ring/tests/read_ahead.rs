@@ -4,24 +4,21 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::rig::{Random, Rig};
 use crate::model::{Memory, Overflow};
-use crate::ring::read_ahead::ReadAhead;
 use crate::ring::scan::CHUNK_WORDS;
 
 const WORDS: usize = 8 * CHUNK_WORDS;
 const CHUNK: u64 = CHUNK_WORDS as u64;
 
 fn reading_ahead() -> Rig {
-    let rig = Rig::sized(WORDS, Memory::Mapped, Overflow::Wait);
-    rig.ring.reader().read_ahead = ReadAhead::start().into();
-    rig
+    Rig::sized(WORDS, Memory::Mapped, Overflow::Wait)
 }
 
 /// How far one step moves the tail, with the sinks idle and the ring known to be flooded.
 fn step(rig: &Rig) -> u64 {
-    let before = rig.ring.published_tail();
-    rig.ring.reader().is_flooded = true;
+    let before = rig.tail();
+    rig.ring.reader().feed().pretend_flood();
     rig.ring.poll();
-    rig.ring.published_tail() - before
+    rig.tail() - before
 }
 
 #[test]
@@ -34,7 +31,7 @@ fn batches_of_any_length_come_once_and_in_order_over_several_laps() {
         assert!(step(&rig) >= 2 * CHUNK);
         rig.sync();
     }
-    assert!(rig.ring.published_tail() > 3 * WORDS as u64);
+    assert!(rig.tail() > 3 * WORDS as u64);
     assert!(rig.ledger().numbers[0].iter().copied().eq(0..16_000));
 }
 

@@ -19,7 +19,7 @@ use rustc_hash::FxHashSet;
 use crate::emulator::memory::HostDevice;
 use crate::model::{Loss, Memory, Notice, Order, Overflow, Record, Site, Source};
 use crate::pipeline::{AnySink, Outlet};
-use crate::ring::{Filters, Handle, Place, Ring, Shape};
+use crate::ring::{Config, Filters, Handle, Ring};
 use crate::sink::Sink;
 use crate::util::lock;
 
@@ -115,12 +115,12 @@ impl Rig {
             id: 1,
             device: None,
         };
-        let shape = Shape {
+        let config = Config {
             words,
             memory,
             overflow,
         };
-        let ring = Ring::new(source, shape, Arc::new(HostDevice), outlet.unwrap().into()).unwrap();
+        let ring = Ring::new(source, config, Arc::new(HostDevice), outlet.unwrap().into()).unwrap();
         Self {
             handle: ring.apply(&Filters::default()).unwrap(),
             ring: Arc::new(ring),
@@ -161,7 +161,11 @@ impl Rig {
     }
 
     pub(super) fn sync(&self) {
-        self.ring.settle_finished(|| ()).unwrap();
+        self.ring.sync().unwrap().wait().unwrap();
+    }
+
+    pub(super) fn tail(&self) -> u64 {
+        self.ring.reader().feed().tail()
     }
 
     pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {
@@ -169,7 +173,7 @@ impl Rig {
     }
 
     pub(super) fn control_word(&self, index: usize) -> &AtomicU64 {
-        let address = self.ring.control_address(index) as usize;
+        let address = self.handle[handle::CONTROL] as usize + index * 8;
         // SAFETY: `self.ring` keeps the control block, which is only ever seen as atomics.
         unsafe { &*std::ptr::with_exposed_provenance(address) }
     }
@@ -244,21 +248,16 @@ unsafe impl Machine for Lane {
 
     fn announce_place(&self, id: u64, place: &'static descriptor::Place) {
         if self.announced.borrow_mut().insert((false, id)) {
-            let place = Place {
-                id,
-                level: None,
-                target: place.target.to_owned(),
-                file: place.file.to_owned(),
-                line: place.line,
-            };
-            self.ring.add_places([place], &Filters::default()).unwrap();
+            self.ring
+                .add_places([place.into()], &Filters::default())
+                .unwrap();
         }
     }
 
     fn announce_site(&self, id: u64, descriptor: &'static [u8]) {
         if self.announced.borrow_mut().insert((true, id)) {
             let site = Site::parse(descriptor).ok().unwrap();
-            self.ring.outlet.register(site).unwrap();
+            self.ring.outlet().register(site).unwrap();
         }
     }
 }

@@ -1,0 +1,260 @@
+//! The ring's words and its tail: takes whole batches out, and sends them to the pipeline.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use gprint_wire::batch::ALIGN_WORDS;
+
+use super::memory::Region;
+use super::read_ahead::{Batches, ReadAhead};
+use super::scan::{self, CHUNK_WORDS, Salvage};
+use super::shared::Shared;
+use crate::model::{Error, Event, Memory};
+
+/// What one look at the tail found.
+pub(crate) enum Step {
+    /// Batches were taken, and more are likely.
+    Plenty,
+    Some,
+    Nothing,
+    /// The pipeline has no room.
+    Blocked,
+}
+
+/// What is known of the batches that are missing from a range.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Gaps {
+    /// Their writers died, so no later fragment of theirs follows.
+    Final,
+    /// One may hide the end of a thread's long record and the start of its next, whose other
+    /// fragments would then seem to belong together.
+    Unknown,
+}
+
+pub(super) struct Feed {
+    ring: Arc<Shared>,
+    words: Region,
+    /// All below this has been sent on, or is accounted for.
+    tail: u64,
+    /// The tail has passed a run of dropped reservations, and the ring is still to be reopened.
+    is_closed: bool,
+    /// The ring has been closed at some time. A writer can count its drop after the reopening.
+    has_dropped: bool,
+    /// How many records [`Feed::salvage`] has sent on.
+    salvaged: u64,
+    /// The last step found a whole chunk.
+    is_flooded: bool,
+    /// Started at the first flood.
+    read_ahead: OnceCell<Option<ReadAhead>>,
+}
+
+impl Feed {
+    /// Opens the ring. Positions start at its length, so that none is zero.
+    pub(super) fn new(ring: &Arc<Shared>, words: Region) -> Result<Self, Error> {
+        let mut feed = Self {
+            ring: Arc::clone(ring),
+            words,
+            tail: 0,
+            is_closed: false,
+            has_dropped: false,
+            salvaged: 0,
+            is_flooded: false,
+            read_ahead: OnceCell::new(),
+        };
+        feed.advance(feed.capacity());
+        feed.open().map(|()| feed)
+    }
+
+    pub(super) fn tail(&self) -> u64 {
+        self.tail
+    }
+
+    pub(super) fn capacity(&self) -> u64 {
+        self.words.host().len() as u64
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        self.is_closed
+    }
+
+    pub(super) fn has_dropped(&self) -> bool {
+        self.has_dropped
+    }
+
+    pub(super) fn salvaged(&self) -> u64 {
+        self.salvaged
+    }
+
+    /// Lets writers reserve from the tail. The ring is new or closed, or no kernel is running.
+    pub(super) fn open(&mut self) -> Result<(), Error> {
+        self.ring.control.open_at(self.tail, self.capacity())?;
+        self.is_closed = false;
+        Ok(())
+    }
+
+    /// Takes other words, and gives the old ones.
+    pub(super) fn resize(&mut self, len: usize) -> Result<Region, Error> {
+        let words = Region::new(&self.words.device, len, self.ring.config.memory)?;
+        self.ring.control.open_at(self.tail, len as u64)?;
+        self.ring.setup().extent = words.extent();
+        Ok(std::mem::replace(&mut self.words, words))
+    }
+
+    fn advance(&mut self, tail: u64) {
+        self.tail = tail;
+        self.ring.mailbox.publish_tail(tail);
+    }
+
+    /// Sends on the batches at the tail. The tail moves only once the pipeline has them, so a
+    /// blocked step loses nothing.
+    pub(super) fn step(&mut self) -> Step {
+        if !scan::has_begun(self.words.host(), self.tail) {
+            return self.skip_dropped_run();
+        }
+        let (batches, ahead) = self.take_batches();
+        let len = batches.words.len();
+        self.is_flooded = len >= CHUNK_WORDS;
+        if len == 0 {
+            self.ring.outlet.recycle(batches.words);
+            return self.skip_dropped_run();
+        }
+        if !self.offer(batches) {
+            return Step::Blocked;
+        }
+        match ahead {
+            // If these are blocked, the next step takes them again.
+            Some(ahead) if ahead.positions.start == self.tail && !ahead.words.is_empty() => {
+                _ = self.offer(ahead)
+            }
+            Some(ahead) => self.ring.outlet.recycle(ahead.words),
+            None => {}
+        }
+        if len >= CHUNK_WORDS.min(self.words.host().len() / 4) {
+            Step::Plenty
+        } else {
+            Step::Some
+        }
+    }
+
+    /// The batches at the tail and, while the sinks would take more than one thread gives, later ones.
+    fn take_batches(&self) -> (Batches, Option<Batches>) {
+        let (words, outlet) = (self.words.host(), &self.ring.outlet);
+        let take = || Batches::take(words, self.tail, outlet.empty_buffer());
+        if self.is_flooded
+            && outlet.keeps_up()
+            && let Some(ahead) = self.read_ahead.get_or_init(ReadAhead::start_if_cores_allow)
+        {
+            ahead.take_during(
+                words,
+                self.tail + CHUNK_WORDS as u64,
+                outlet.empty_buffer(),
+                take,
+            )
+        } else {
+            (take(), None)
+        }
+    }
+
+    fn offer(&mut self, Batches { positions, words }: Batches) -> bool {
+        let source = self.ring.source;
+        let is_sent = self.ring.outlet.offer(Event::Batches { source, words });
+        if is_sent {
+            self.advance(positions.end);
+        }
+        is_sent
+    }
+
+    /// The reservations that the last closing dropped, if the tail has yet to pass them.
+    pub(super) fn dropped_run(&self) -> Option<Range<u64>> {
+        self.ring.mailbox.dropped_run(self.tail)
+    }
+
+    pub(super) fn skip_dropped_run(&mut self) -> Step {
+        let Some(run) = self.dropped_run().filter(|run| run.start <= self.tail) else {
+            return Step::Nothing;
+        };
+        let source = self.ring.source;
+        if !self.ring.outlet.offer(Event::Gap { source }) {
+            return Step::Blocked;
+        }
+        self.advance(run.end);
+        (self.is_closed, self.has_dropped) = (true, true);
+        Step::Some
+    }
+
+    /// Whether an unread batch, whole or not, starts below `end`.
+    pub(super) fn has_unread_below(&self, end: u64) -> bool {
+        let mut positions = (self.tail..end).step_by(ALIGN_WORDS);
+        positions.any(|position| scan::has_begun(self.words.host(), position))
+    }
+
+    /// Brings the host's copy of a device ring up to date, for at most a lap from `range.start`.
+    pub(super) fn fetch(&self, range: Range<u64>) -> Result<(), Error> {
+        if self.ring.config.memory == Memory::Mapped || range.is_empty() {
+            return Ok(());
+        }
+        let start = range.start % self.capacity();
+        let len = (range.end - range.start).min(self.capacity());
+        let before_wrap = len.min(self.capacity() - start);
+        self.words.fetch(start as usize, before_wrap as usize)?;
+        self.words.fetch(0, (len - before_wrap) as usize).map(drop)
+    }
+
+    /// A copy of the words, for when writers would overwrite them faster than the sinks take them.
+    pub(super) fn snapshot(&self) -> Vec<AtomicU64> {
+        let words = self.words.host().iter();
+        words
+            .map(|word| word.load(Ordering::Relaxed).into())
+            .collect()
+    }
+
+    /// What has not been read, and can't have been overwritten, if the newest batch ends at `end`.
+    pub(super) fn last_lap(&self, end: u64) -> Range<u64> {
+        self.tail.max(end.saturating_sub(self.capacity()))..end
+    }
+
+    /// The last lap of the ring or of a copy of it, for when the cursor can't be read.
+    pub(super) fn find_last_lap(&self, copy: Option<&[AtomicU64]>) -> Range<u64> {
+        self.last_lap(scan::newest_end(
+            copy.unwrap_or(self.words.host()),
+            self.tail,
+        ))
+    }
+
+    /// Sends on the whole batches in `range` of the ring, or of a copy of it, past any gaps. Gives
+    /// the number of gaps that had a batch behind them.
+    pub(super) fn salvage(
+        &mut self,
+        range: Range<u64>,
+        copy: Option<&[AtomicU64]>,
+        gaps: Gaps,
+    ) -> Result<u64, Error> {
+        let (source, outlet) = (self.ring.source, Arc::clone(&self.ring.outlet));
+        if range.start > self.tail {
+            outlet.queue(Event::Gap { source })?;
+        }
+        let mut salvage = Salvage::new(range);
+        while !salvage.rest.is_empty() {
+            let (mut words, before) = (outlet.empty_buffer(), salvage.records);
+            if salvage.take(copy.unwrap_or(self.words.host()), &mut words) && gaps == Gaps::Unknown
+            {
+                outlet.queue(Event::Gap { source })?;
+            }
+            if !words.is_empty() {
+                outlet.queue(Event::Batches { source, words })?;
+            }
+            self.salvaged += salvage.records - before;
+            self.advance(salvage.rest.start);
+        }
+        Ok(salvage.gaps)
+    }
+
+    /// Makes the next step read ahead, however few the cores.
+    #[cfg(test)]
+    pub(super) fn pretend_flood(&mut self) {
+        self.read_ahead.get_or_init(ReadAhead::start);
+        self.is_flooded = true;
+    }
+}

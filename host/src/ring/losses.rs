@@ -1,0 +1,137 @@
+//! Turns the writers' counts into losses, each reported once.
+
+use std::sync::Arc;
+
+use super::control::Counts;
+use super::shared::Shared;
+use crate::model::{Error, Event, LossCause, Memory, Overflow};
+
+/// The counts of every place, by index.
+pub(super) struct Reading {
+    counts: Vec<Counts>,
+    /// False if more records may have been lost than it says.
+    pub(super) is_exact: bool,
+}
+
+pub(super) struct Losses {
+    ring: Arc<Shared>,
+    /// The highest counts that have been reported.
+    reported: Vec<Counts>,
+    /// How many records have been reported as overwritten.
+    overwritten: u64,
+}
+
+impl Losses {
+    pub(super) fn new(ring: &Arc<Shared>) -> Self {
+        Self {
+            ring: Arc::clone(ring),
+            reported: Vec::new(),
+            overwritten: 0,
+        }
+    }
+
+    /// The counts, copied from the device.
+    pub(super) fn read(&self) -> Result<Reading, Error> {
+        let places = self.ring.setup().places.indices();
+        let counts = self.ring.control.counts(places)?;
+        Ok(Reading {
+            counts,
+            is_exact: true,
+        })
+    }
+
+    /// Lower bounds of the counts, from host memory.
+    pub(super) fn estimate(&self) -> Reading {
+        let counts = self.ring.mailbox.counts(self.ring.setup().places.indices());
+        Reading {
+            counts,
+            is_exact: false,
+        }
+    }
+
+    /// Reports the records that found no room, as no fewer than `at_least`.
+    pub(super) fn report_dropped(&mut self, now: &Reading, at_least: u64) -> Result<(), Error> {
+        let cause = match (self.ring.config.memory, self.ring.config.overflow) {
+            (Memory::Device, _) => LossCause::DeviceRingFull,
+            (_, Overflow::Wait) => LossCause::Stalled,
+            _ => LossCause::RingFull,
+        };
+        self.report_growth(now, |counts| &mut counts.dropped, cause, at_least)
+    }
+
+    /// Reports the records that the limit held back.
+    pub(super) fn report_held(&mut self, now: &Reading) -> Result<(), Error> {
+        self.report_growth(now, |counts| &mut counts.held, LossCause::Limit, 0)
+    }
+
+    /// Reports the records that were written and are not among the `delivered`.
+    pub(super) fn report_overwritten(
+        &mut self,
+        now: &Reading,
+        delivered: u64,
+        at_least: u64,
+    ) -> Result<(), Error> {
+        let written: u64 = now.counts.iter().map(|counts| counts.written).sum();
+        let count = written.saturating_sub(delivered + self.overwritten);
+        self.report(
+            LossCause::Overwritten,
+            count.max(at_least),
+            now.is_exact,
+            Vec::new(),
+        )?;
+        self.overwritten += count;
+        Ok(())
+    }
+
+    /// Reports batches that never came whole. Each held a record or more.
+    pub(super) fn report_gaps(&self, gaps: u64) -> Result<(), Error> {
+        self.report(LossCause::Interrupted, gaps, false, Vec::new())
+    }
+
+    /// Reports how far one count of each place has grown since it was last reported.
+    fn report_growth(
+        &mut self,
+        now: &Reading,
+        field: fn(&mut Counts) -> &mut u64,
+        cause: LossCause,
+        at_least: u64,
+    ) -> Result<(), Error> {
+        let (mut reported, mut places) = (self.reported.clone(), Vec::new());
+        reported.resize(now.counts.len(), Counts::default());
+        for ((id, before), mut counts) in self
+            .ring
+            .setup()
+            .places
+            .ids()
+            .zip(&mut reported)
+            .zip(now.counts.iter().copied())
+        {
+            if let growth @ 1.. = field(&mut counts).saturating_sub(*field(before)) {
+                places.push((id, growth));
+                *field(before) += growth;
+            }
+        }
+        let count: u64 = places.iter().map(|place| place.1).sum();
+        self.report(cause, count.max(at_least), now.is_exact, places)?;
+        self.reported = reported;
+        Ok(())
+    }
+
+    fn report(
+        &self,
+        cause: LossCause,
+        count: u64,
+        exact: bool,
+        places: Vec<(u64, u64)>,
+    ) -> Result<(), Error> {
+        if count == 0 {
+            return Ok(());
+        }
+        self.ring.outlet.queue(Event::Loss {
+            cause,
+            count,
+            exact,
+            places,
+        })
+    }
+}

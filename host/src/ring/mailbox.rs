@@ -1,0 +1,83 @@
+//! The mailbox: words in host memory through which writers and the host signal each other. It can
+//! be read without a copy, and after a fault.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use gprint_wire::ring::mailbox;
+
+use super::control::Counts;
+use super::memory::{Device, Region};
+use super::scan;
+use crate::model::{Error, Memory};
+
+pub(super) struct Mailbox(Region);
+
+impl Mailbox {
+    pub(super) fn new(device: &Arc<dyn Device>) -> Result<Self, Error> {
+        Region::new(device, mailbox::WORDS, Memory::Mapped).map(Self)
+    }
+
+    pub(super) fn address(&self) -> u64 {
+        self.0.address_of(0)
+    }
+
+    fn words(&self) -> &[AtomicU64] {
+        self.0.host()
+    }
+
+    /// Release: a writer that sees this tail may overwrite the words that were read before it.
+    pub(super) fn publish_tail(&self, tail: u64) {
+        self.words()[mailbox::TAIL].store(tail, Ordering::Release);
+    }
+
+    /// Makes writers that find the ring full give up at once.
+    pub(super) fn say_host_is_gone(&self) {
+        self.publish_tail(mailbox::TAIL_GONE);
+    }
+
+    /// Tells waiting writers that the sinks are moving. Relaxed: it guards nothing.
+    pub(super) fn beat(&self) {
+        self.words()[mailbox::HEARTBEAT].fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// The reservations that the last closing dropped, if they end past `tail`.
+    pub(super) fn dropped_run(&self, tail: u64) -> Option<Range<u64>> {
+        // Acquire pairs with the fence that the closing writer puts between the start and the end.
+        let end = self.words()[mailbox::RUN_END].load(Ordering::Acquire);
+        (end > tail).then(|| self.words()[mailbox::RUN_START].load(Ordering::Relaxed)..end)
+    }
+
+    /// Relaxed: the end of the writer's launch comes between its store and this load.
+    pub(super) fn is_tripped(&self) -> bool {
+        self.words()[mailbox::TRIPPED].load(Ordering::Relaxed) != 0
+    }
+
+    /// Relaxed: the copy that lays the next wire orders this before the store of a writer that sees it.
+    pub(super) fn clear_tripped(&self) {
+        self.words()[mailbox::TRIPPED].store(0, Ordering::Relaxed);
+    }
+
+    /// Lower bounds of the first `places` places' counts, for when the device can't be read.
+    pub(super) fn counts(&self, places: usize) -> Vec<Counts> {
+        let tallies = self.words()[mailbox::TALLIES..][..places].iter();
+        let counts = tallies
+            .map(|tally| tally.load(Ordering::Relaxed))
+            .map(|tally| Counts {
+                dropped: tally,
+                written: tally,
+                held: 0,
+            });
+        counts.collect()
+    }
+
+    /// The batches of the failed asserts and panics that have been reported.
+    pub(super) fn failures(&self) -> Vec<u64> {
+        let mut batches = Vec::new();
+        for slot in self.words()[mailbox::FAILURES..].chunks_exact(mailbox::FAILURE_WORDS) {
+            scan::take_batch(slot, 0, 1, &mut batches);
+        }
+        batches
+    }
+}

@@ -1,0 +1,101 @@
+//! What a ring's parts have in common.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use gprint_wire::ring::{MAX_RING_BYTES, MIN_RING_BYTES};
+
+use super::control::Control;
+use super::filters::{Filters, Places};
+use super::mailbox::Mailbox;
+use super::memory::{Device, Region};
+use crate::model::{Error, Event, FaultCause, Memory, Overflow, Source};
+use crate::pipeline::Outlet;
+use crate::util::lock;
+
+/// A ring's length at its start, where it lives, and what happens when it is full.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Config {
+    pub(crate) words: usize,
+    pub(crate) memory: Memory,
+    pub(crate) overflow: Overflow,
+}
+
+impl Config {
+    /// Whether the ring is read while kernels run.
+    pub(super) fn is_live(self) -> bool {
+        self.memory == Memory::Mapped && self.overflow != Overflow::KeepLast
+    }
+}
+
+/// The length of a ring of at least `bytes`.
+pub(crate) fn words_for(bytes: u64) -> Result<usize, Error> {
+    let in_range = (MIN_RING_BYTES..=MAX_RING_BYTES).contains(&bytes);
+    in_range
+        .then(|| (bytes.next_power_of_two() / 8) as usize)
+        .ok_or(Error::RingSize { bytes })
+}
+
+/// What writers are told that can change. It is apart from the reader, which may be busy for long.
+pub(super) struct Setup {
+    pub(super) places: Places,
+    /// The address and the length of the ring's words.
+    pub(super) extent: (u64, usize),
+}
+
+pub(super) struct Shared {
+    pub(super) source: Source,
+    pub(super) config: Config,
+    pub(super) outlet: Arc<Outlet>,
+    pub(super) control: Control,
+    pub(super) mailbox: Mailbox,
+    /// Taken after the ring's reader, by a thread that needs both.
+    setup: Mutex<Setup>,
+    /// Whether a limit has ever been set. Relaxed: a launch that could hold records back comes
+    /// between its store and its load.
+    has_budgets: AtomicBool,
+}
+
+impl Shared {
+    pub(super) fn new(
+        source: Source,
+        config: Config,
+        words: &Region,
+        device: &Arc<dyn Device>,
+        outlet: Arc<Outlet>,
+    ) -> Result<Self, Error> {
+        let (places, extent) = (Places::new(), words.extent());
+        Ok(Self {
+            source,
+            config,
+            outlet,
+            control: Control::new(device)?,
+            mailbox: Mailbox::new(device)?,
+            setup: Mutex::new(Setup { places, extent }),
+            has_budgets: AtomicBool::new(false),
+        })
+    }
+
+    pub(super) fn setup(&self) -> MutexGuard<'_, Setup> {
+        lock(&self.setup)
+    }
+
+    pub(super) fn note_limit(&self, filters: &Filters) {
+        self.has_budgets
+            .fetch_or(filters.limit.is_some(), Ordering::Relaxed);
+    }
+
+    pub(super) fn has_budgets(&self) -> bool {
+        self.has_budgets.load(Ordering::Relaxed)
+    }
+
+    /// Reports a fault, with the failed asserts and panics that are in the mailbox.
+    pub(super) fn deliver_fault(&self, cause: FaultCause, ring_lost: bool) -> Error {
+        self.outlet.deliver_fault(Event::Fault {
+            source: self.source,
+            cause,
+            ring_lost,
+            failures: self.mailbox.failures(),
+        })
+    }
+}
