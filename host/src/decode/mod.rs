@@ -45,6 +45,13 @@ struct Tables {
 }
 
 impl Tables {
+    fn add_site(&mut self, site: Arc<Site>) {
+        self.site_indices.entry(site.id).or_insert_with(|| {
+            Arc::make_mut(&mut self.sites).push(site);
+            self.sites.len() as u32 - 1
+        });
+    }
+
     fn notify(&mut self, notice: Notice) {
         self.ready.push_back(Ready::One(Decoded::Notice(notice)));
     }
@@ -90,34 +97,20 @@ impl Decoder {
 
     pub(crate) fn push(&mut self, event: Event) {
         match event {
-            Event::Site(site) => {
-                let Tables {
-                    sites,
-                    site_indices,
-                    ..
-                } = &mut self.tables;
-                site_indices.entry(site.id).or_insert_with(|| {
-                    Arc::make_mut(sites).push(site);
-                    sites.len() as u32 - 1
-                });
-            }
+            Event::Site(site) => self.tables.add_site(site),
             Event::Name { id, text } => {
                 self.tables.names.insert(id, text);
                 if self.tables.names.len() > MAX_NAMES {
                     self.tables.names.pop_first();
                 }
             }
-            Event::Loss {
-                cause,
-                count,
-                exact,
-                places,
-            } => {
+            Event::Loss(loss) => {
                 // A loss is learnt just before a sync, and reads best after the records that were kept.
                 self.sources
                     .iter_mut()
                     .for_each(|state| state.release(&mut self.tables));
-                self.tables.report_loss(cause, count, exact, &places);
+                self.tables
+                    .report_loss(loss.cause, loss.count, loss.exact, &loss.places);
             }
             Event::Batches { source, words } => {
                 self.with(source, |state, tables| state.batches(words, tables))

@@ -30,12 +30,9 @@ impl Sorted {
         for (chunk, chunk_index) in chunks.iter().zip(0..) {
             for (run, run_index) in chunk.runs.iter().zip(0..) {
                 let header = chunk.header(run);
+                let launch = chunk.launches[run.launch as usize].ordinal;
                 runs.push((
-                    (
-                        chunk.launches[run.launch as usize].ordinal,
-                        header.block,
-                        header.warp(),
-                    ),
+                    (launch, header.block, header.warp()),
                     chunk_index,
                     run_index,
                 ));

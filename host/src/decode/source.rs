@@ -24,6 +24,7 @@ const LAST_RECORD_WORDS: usize = 1 << 12;
 /// How many launches since the last sync are told apart.
 const MAX_LAUNCHES: usize = 1 << 12;
 
+#[derive(Default)]
 pub(super) struct SourceState {
     pub(super) source: Source,
     order: Order,
@@ -48,17 +49,7 @@ impl SourceState {
         Self {
             source,
             order,
-            launches: FxHashMap::default(),
-            unsynced: 0,
-            fragments: Fragments::default(),
-            last_sites: LastSites::default(),
-            last_records: VecDeque::new(),
-            held: Vec::new(),
-            held_bytes: 0,
-            split_sort: false,
-            incomplete: 0,
-            undecodable: 0,
-            garbled: false,
+            ..Self::default()
         }
     }
 
@@ -98,11 +89,7 @@ impl SourceState {
             let start = at;
             at += header.batch_words();
             let Some(&site) = tables.site_indices.get(&header.site()) else {
-                self.undecodable += if header.has_more() {
-                    0
-                } else {
-                    header.lane_count() as u64
-                };
+                self.undecodable += u64::from(!header.has_more()) * header.lane_count() as u64;
                 continue;
             };
             let key = (header.grid, header.epoch);
@@ -144,14 +131,11 @@ impl SourceState {
         chunk: &mut Chunk,
     ) -> usize {
         let likeness = |header: &Header| {
-            let launch = (header.grid, header.epoch);
-            (
-                header.site_and_words,
-                header.lanes,
-                launch,
-                header.fragment,
-                header.has_more(),
-            )
+            let (launch, part) = (
+                (header.grid, header.epoch),
+                (header.fragment, header.has_more()),
+            );
+            (header.site_and_words, header.lanes, launch, part)
         };
         let (stride, wanted) = (first.batch_words(), likeness(first));
         let start = run.header + stride;

@@ -98,12 +98,8 @@ fn header_of((_, block, shape): Block) -> Header {
 }
 
 fn warps_in(block: Block) -> usize {
-    (header_of(block)
-        .block_dim()
-        .iter()
-        .product::<u32>()
-        .div_ceil(32) as usize)
-        .min(32)
+    let threads: u32 = header_of(block).block_dim().iter().product();
+    threads.div_ceil(32).min(32) as usize
 }
 
 impl LastSites {
@@ -130,13 +126,8 @@ impl LastSites {
     fn add(&mut self, block: Block) -> u32 {
         if self.newer.warps.len() >= GENERATION_WARPS {
             std::mem::swap(&mut self.older, &mut self.newer);
-            self.forgotten = self.forgotten.max(
-                self.newer
-                    .first_warps
-                    .drain()
-                    .map(|(block, _)| block.0)
-                    .max(),
-            );
+            let launches = self.newer.first_warps.drain().map(|(block, _)| block.0);
+            self.forgotten = self.forgotten.max(launches.max());
             self.newer.warps.clear();
             self.newer.lanes.clear();
             self.recent.clear();

@@ -6,7 +6,7 @@ use std::time::Duration;
 use gprint_wire::ring::mailbox;
 
 use super::frame::kind;
-use crate::model::{Event, FaultCause, LossCause, Source};
+use crate::model::{Event, FaultCause, LossCause, LossCounts, Source};
 use crate::util::{ByteReader, clipped};
 
 /// The device of the emulator.
@@ -20,33 +20,6 @@ const MAX_FAILURE_BYTES: usize = mailbox::FAILURE_SLOTS * mailbox::FAILURE_WORDS
 const CUDA: u32 = 1;
 const TIMEOUT: u32 = 2;
 const BARRIER: u32 = 3;
-
-fn loss_code(cause: LossCause) -> u32 {
-    match cause {
-        LossCause::RingFull => 1,
-        LossCause::DeviceRingFull => 2,
-        LossCause::Overwritten => 3,
-        LossCause::Stalled => 4,
-        LossCause::Limit => 5,
-        LossCause::Interrupted => 6,
-        LossCause::Incomplete => 7,
-        LossCause::Undecodable => 8,
-    }
-}
-
-fn loss_cause(code: u32) -> Option<LossCause> {
-    Some(match code {
-        1 => LossCause::RingFull,
-        2 => LossCause::DeviceRingFull,
-        3 => LossCause::Overwritten,
-        4 => LossCause::Stalled,
-        5 => LossCause::Limit,
-        6 => LossCause::Interrupted,
-        7 => LossCause::Incomplete,
-        8 => LossCause::Undecodable,
-        _ => return None,
-    })
-}
 
 fn pair(low: u32, high: u32) -> [u8; 8] {
     (u64::from(low) | u64::from(high) << 32).to_le_bytes()
@@ -70,15 +43,10 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
             fields.extend(source_of(source));
             (kind::GAP, &[])
         }
-        Event::Loss {
-            cause,
-            count,
-            exact,
-            places,
-        } => {
-            fields.extend(pair(loss_code(*cause), u32::from(*exact)));
-            fields.extend(count.to_le_bytes());
-            let words = places.iter().flat_map(|&(place, count)| [place, count]);
+        Event::Loss(loss) => {
+            fields.extend(pair(loss.cause.code(), u32::from(loss.exact)));
+            fields.extend(loss.count.to_le_bytes());
+            let words = loss.places.iter().flat_map(|&(id, count)| [id, count]);
             fields.extend(words.flat_map(u64::to_le_bytes));
             (kind::LOSS, &[])
         }
@@ -136,12 +104,12 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
         kind::GAP => Event::Gap {
             source: source(fields)?,
         },
-        kind::LOSS => Event::Loss {
-            cause: loss_cause(fields.u32()?)?,
+        kind::LOSS => Event::Loss(LossCounts {
+            cause: LossCause::from_code(fields.u32()?)?,
             exact: fields.u32()? & 1 != 0,
             count: fields.u64()?,
             places: std::iter::from_fn(|| fields.u64().zip(fields.u64())).collect(),
-        },
+        }),
         kind::SYNC => Event::Sync {
             source: source(fields)?,
         },

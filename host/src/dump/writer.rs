@@ -126,7 +126,7 @@ impl Writer {
                 self.repeat()?;
                 self.bytes_since_repeat += size_of_val(words.as_slice());
             }
-            Event::Loss { .. } | Event::Fault { .. } => self.repeat()?,
+            Event::Loss(_) | Event::Fault { .. } => self.repeat()?,
             Event::Gap { .. } | Event::Sync { .. } => {}
         }
         self.chunks.event(event)

@@ -134,11 +134,8 @@ pub fn argument<T: DeviceCopy>(value: &T) -> *mut c_void {
 /// An earlier launch's fault fails every later call, and has the better report.
 #[doc(hidden)]
 pub fn fault_or(logger: &Logger, error: Error) -> Error {
-    match (
-        &error,
-        matches!(error, Error::Cuda { .. }).then(|| logger.flush()),
-    ) {
-        (_, Some(Err(fault @ Error::Fault(_)))) => fault,
+    match matches!(error, Error::Cuda { .. }).then(|| logger.flush()) {
+        Some(Err(fault @ Error::Fault(_))) => fault,
         _ => error,
     }
 }
@@ -153,11 +150,8 @@ pub fn before_launch(
     let max_threads = function
         .get_attribute(FunctionAttribute::MaxThreadsPerBlock)
         .map_or(dim::MAX_BLOCK_THREADS, |max| max as u32);
-    dim::check_launch(
-        Dim([grid.x, grid.y, grid.z]),
-        Dim([block.x, block.y, block.z]),
-        max_threads,
-    )?;
+    let (grid, block) = ([grid.x, grid.y, grid.z], [block.x, block.y, block.z]);
+    dim::check_launch(Dim(grid), Dim(block), max_threads)?;
     logger.follow_log_level()
 }
 

@@ -36,25 +36,28 @@ pub struct Logger {
     state: Mutex<State>,
 }
 
+#[derive(Default)]
 struct State {
     config: Config,
     filters: Filters,
     /// `log::max_level()` when the filters were last sent to the GPUs.
-    log_level: LevelFilter,
+    log_level: Option<LevelFilter>,
     gpus: Vec<Arc<Gpu>>,
     idle_emulators: Vec<Emulator>,
-    sources: u32,
-    grids: u32,
+    /// The last ids that were given to a source, to an emulated grid and to a launch's name.
+    last_source: u32,
+    last_grid: u32,
+    last_name: u32,
     name_ids: FxHashMap<Arc<str>, u32>,
-    names: u32,
+    /// Whether a module was ever attached, or a kernel emulated.
     used: bool,
 }
 
 impl State {
     fn new_source(&mut self, device: Option<u32>) -> Source {
-        self.sources = self.sources.wrapping_add(1);
+        self.last_source = self.last_source.wrapping_add(1);
         Source {
-            id: self.sources,
+            id: self.last_source,
             device,
         }
     }
@@ -64,7 +67,7 @@ impl State {
     }
 
     fn send_filters(&mut self) -> Result<(), Error> {
-        self.log_level = log::max_level();
+        self.log_level = Some(log::max_level());
         self.gpus
             .iter()
             .try_for_each(|gpu| gpu.apply(&self.filters))
@@ -91,14 +94,8 @@ impl Logger {
         let state = State {
             config,
             filters,
-            log_level: log::max_level(),
-            gpus: Vec::new(),
-            idle_emulators: Vec::new(),
-            sources: 0,
-            grids: 0,
-            name_ids: FxHashMap::default(),
-            names: 0,
-            used: false,
+            log_level: Some(log::max_level()),
+            ..State::default()
         };
         Self {
             outlet: Arc::new(outlet),
@@ -155,7 +152,7 @@ impl Logger {
                     context,
                     source,
                     state.config,
-                    Arc::clone(&self.outlet),
+                    self.outlet.clone(),
                 )?);
                 state.gpus.push(Arc::clone(&gpu));
                 gpu
@@ -191,11 +188,9 @@ impl Logger {
         self.outlet.rouse();
         let Some(gpu) = self.gpu_of(stream)? else {
             // No kernel can log in this context, but the wait and its limit still hold.
-            let late = if stream.wait_unlogged(timeout)? {
-                None
-            } else {
-                timeout
-            };
+            let late = (!stream.wait_unlogged(timeout)?)
+                .then_some(timeout)
+                .flatten();
             return late.map_or(Ok(()), |waited| {
                 let source = lock(&self.state).new_source(None);
                 Err(self.outlet.deliver_fault(Event::Fault {
@@ -221,7 +216,7 @@ impl Logger {
     /// The program may install its `log` logger, or change its level, after attaching.
     pub(crate) fn follow_log_level(&self) -> Result<(), Error> {
         let mut state = lock(&self.state);
-        if state.filters.follows_log && state.log_level != log::max_level() {
+        if state.filters.follows_log && state.log_level != Some(log::max_level()) {
             state.send_filters()
         } else {
             Ok(())
@@ -257,16 +252,10 @@ impl Logger {
         if state.name_ids.len() >= MAX_NAMES / 2 {
             state.name_ids.clear();
         }
-        let (id, text) = (
-            state.names.checked_add(1).unwrap_or(1),
-            Arc::<str>::from(name),
-        );
-        self.outlet.queue(Event::Name {
-            id,
-            text: Arc::clone(&text),
-        })?;
-        state.names = id;
-        state.name_ids.insert(text, id);
+        let (id, text) = (state.last_name.checked_add(1).unwrap_or(1), Arc::from(name));
+        self.outlet.queue(Event::Name { id, text })?;
+        state.last_name = id;
+        state.name_ids.insert(name.into(), id);
         Ok(id)
     }
 
@@ -312,17 +301,13 @@ impl Logger {
         let mut state = lock(&self.state);
         let emulator = match state.idle_emulators.pop() {
             Some(emulator) => emulator,
-            None => Emulator::new(
-                state.new_source(None),
-                state.config,
-                Arc::clone(&self.outlet),
-            )?,
+            None => Emulator::new(state.new_source(None), state.config, self.outlet.clone())?,
         };
-        state.grids = state.grids.wrapping_add(1);
+        state.last_grid = state.last_grid.wrapping_add(1);
         let launch = Request {
             grid,
             block,
-            grid_id: state.grids,
+            grid_id: state.last_grid,
             name,
             filters: state.filters.clone(),
             timeout: self.timeout,
@@ -391,31 +376,18 @@ impl Drop for Logger {
                 "this logger was never attached to a module, so no kernel could log to it; load with `logger.load_ptx`, or call `logger.attach`",
             );
         }
-        let rings = state
-            .gpus
-            .iter()
-            .map(|gpu| gpu.ring())
-            .chain(state.idle_emulators.iter().map(Emulator::ring));
-        if rings
-            .map(|ring| ring.none_picked(&state.filters.sites))
-            .reduce(|a, b| a && b)
-            == Some(true)
-        {
+        let gpus = state.gpus.iter().map(|gpu| gpu.ring());
+        let rings = gpus.chain(state.idle_emulators.iter().map(Emulator::ring));
+        let none_picked = rings.map(|ring| ring.none_picked(&state.filters.sites));
+        if none_picked.reduce(|a, b| a && b) == Some(true) {
             warn(
                 "GPRINT_SITES matches no log call; give the file and the line on which the macro's name stands",
             );
         }
-        let mut errors: Vec<Error> = state
-            .gpus
-            .drain(..)
-            .filter_map(|gpu| retire(Arc::into_inner(gpu)?).err())
-            .collect();
-        errors.extend(
-            state
-                .idle_emulators
-                .drain(..)
-                .filter_map(|emulator| emulator.deliver_rest().err()),
-        );
+        let gpus = state.gpus.drain(..).filter_map(Arc::into_inner);
+        let mut errors: Vec<Error> = gpus.filter_map(|gpu| retire(gpu).err()).collect();
+        let emulators = state.idle_emulators.drain(..);
+        errors.extend(emulators.filter_map(|emulator| emulator.deliver_rest().err()));
         errors.extend(self.outlet.close().err());
         errors.dedup_by_key(|error| error.to_string());
         errors.iter().for_each(warn);

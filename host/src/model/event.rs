@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::model::{LossCause, Site};
 
 /// A ring: one for each context, and one for each emulation that runs at once.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Source {
     pub(crate) id: u32,
     /// `None` for the emulator.
@@ -15,21 +15,16 @@ pub(crate) struct Source {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Event {
-    /// Comes before the site's first batch.
+    /// A call site. It comes before the site's first batch.
     Site(Arc<Site>),
-    /// Comes before the first batch that has this id in its header's `name`.
+    /// A launch's name. It comes before the first batch that has this id in its header's `name`.
     Name { id: u32, text: Arc<str> },
     /// Whole batches whose checksums held, end to end, each with its padding.
     Batches { source: Source, words: Vec<u64> },
     /// Batches are missing here. A `Loss` counts their records.
     Gap { source: Source },
-    /// `places` holds a count for each place id, where known; `count` is the total.
-    Loss {
-        cause: LossCause,
-        count: u64,
-        exact: bool,
-        places: Vec<(u64, u64)>,
-    },
+    /// Records that were not delivered.
+    Loss(LossCounts),
     /// The program waited for the source's launches, so a grid id seen again is a new launch.
     Sync { source: Source },
     /// `failures` holds the batches of the failure slots, laid out as in `Batches`.
@@ -39,6 +34,16 @@ pub(crate) enum Event {
         ring_lost: bool,
         failures: Vec<u64>,
     },
+}
+
+/// A loss as a ring reports it, before its places are given their sites.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct LossCounts {
+    pub(crate) cause: LossCause,
+    pub(crate) count: u64,
+    pub(crate) exact: bool,
+    /// Place ids, each with its share of the count, where that is known.
+    pub(crate) places: Vec<(u64, u64)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

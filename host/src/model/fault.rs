@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::model::{FaultCause, Origin, Record, Site};
 use crate::text::Counted;
+use crate::value::Value;
 
 /// What ended a launch, or the wait for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,21 +95,15 @@ impl Fault {
 
 impl Failure {
     pub(crate) fn new(record: Record) -> Self {
-        // A panic's place is known only at run time, so it is in the values.
-        let values = if record.site.properties().is_panic {
-            record.values()
-        } else {
-            Vec::new()
-        };
-        let file = values
-            .first()
-            .and_then(|file| file.as_str())
-            .unwrap_or(record.site.file())
-            .to_owned();
-        let line = values
-            .get(1)
-            .and_then(|line| line.as_u64())
-            .map_or(record.site.line(), |line| line as u32);
+        // A panic's file and line are known only at run time, so they are in the values.
+        let values = (record.site.properties().is_panic).then(|| record.values());
+        let value = |index: usize| values.as_ref()?.get(index);
+        let (file, line) = (
+            value(0).and_then(Value::as_str),
+            value(1).and_then(Value::as_u64),
+        );
+        let file = file.unwrap_or(record.site.file()).to_owned();
+        let line = line.map_or(record.site.line(), |line| line as u32);
         Self { record, file, line }
     }
 
@@ -147,19 +142,10 @@ impl Whereabouts {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verb = if self.record.site.properties().is_panic {
-            " panicked"
-        } else {
-            ""
-        };
-        write!(
-            f,
-            "{}:{} {}{verb}: {}",
-            self.file,
-            self.line,
-            self.record.origin(),
-            self.record
-        )
+        let Self { record, file, line } = self;
+        let is_panic = record.site.properties().is_panic;
+        let verb = if is_panic { " panicked" } else { "" };
+        write!(f, "{file}:{line} {}{verb}: {record}", record.origin())
     }
 }
 
@@ -192,12 +178,11 @@ impl fmt::Display for Fault {
             f.write_str("\nThe ring was in device memory, so all that was logged since the last sync is lost; set GPRINT_MEMORY=mapped.")?;
         }
         for launch in report.whereabouts.chunk_by(|a, b| a.launch == b.launch) {
+            let (first, threads) = (&launch[0], Counted(launch[0].threads, "thread"));
             write!(
                 f,
-                "\nlaunch {}: {} last at {}",
-                launch[0].launch,
-                Counted(launch[0].threads, "thread"),
-                launch[0].site
+                "\nlaunch {}: {threads} last at {}",
+                first.launch, first.site
             )?;
             for group in &launch[1..] {
                 write!(f, ", {} at {}", Counted(group.threads, ""), group.site)?;
@@ -218,13 +203,8 @@ impl fmt::Display for Fault {
             write!(f, "\nThe last lines logged{when}:")?;
         }
         for record in &report.last_records {
-            write!(
-                f,
-                "\n  {} {}: {}",
-                record.site,
-                record.origin(),
-                format!("{record:.400}").trim_end()
-            )?;
+            let (origin, text) = (record.origin(), format!("{record:.400}"));
+            write!(f, "\n  {} {origin}: {}", record.site, text.trim_end())?;
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ pub(crate) use damage::{DamageKind, MAX_SITE_BYTES, MAX_SITES};
 pub use dim::Dim;
 pub use dump_error::Error as DumpError;
 pub use error::Error;
-pub(crate) use event::{Event, FaultCause, Source};
+pub(crate) use event::{Event, FaultCause, LossCounts, Source};
 pub(crate) use fault::Report;
 pub use fault::{Failure, Fault, FaultKind, Whereabouts};
 pub use kind::{Kind, Line, Properties, Route, properties};

@@ -39,26 +39,49 @@ impl fmt::Display for Notice {
     }
 }
 
-/// Why records were not delivered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum LossCause {
+/// Each row is a cause: its number in dumps, its name in JSON, and the end of its message.
+macro_rules! loss_causes {
+    ($($(#[$doc:meta])* $cause:ident = $code:literal, $name:literal, $advice:literal;)*) => {
+        /// Why records were not delivered.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum LossCause { $($(#[$doc])* $cause,)* }
+
+        const CAUSES: &[(LossCause, u32, &str, &str)] = &[$((LossCause::$cause, $code, $name, $advice),)*];
+    };
+}
+
+loss_causes! {
     /// The ring was full, under [`Overflow::KeepFirst`](crate::Overflow::KeepFirst).
-    RingFull,
+    RingFull = 1, "ring_full", "the ring was full; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING";
     /// The ring was full, and in [`Memory::Device`](crate::Memory::Device), which never waits.
-    DeviceRingFull,
+    DeviceRingFull = 2, "device_ring_full", "the ring was full; set GPRINT_MEMORY=mapped, or raise GPRINT_RING";
     /// Newer records took their room, under [`Overflow::KeepLast`](crate::Overflow::KeepLast).
-    Overwritten,
+    Overwritten = 3, "overwritten", "newer ones took their room; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING";
     /// The ring was full, and the host made no progress for too long.
-    Stalled,
+    Stalled = 4, "stalled", "the ring was full and the host made no progress; mend the stuck sink, or raise GPRINT_PATIENCE";
     /// Their site had reached the [limit](crate::Builder::limit) for the launch.
-    Limit,
+    Limit = 5, "limit", "raise GPRINT_LIMIT to see them";
     /// A fault or a time-out came while they were being written.
-    Interrupted,
+    Interrupted = 6, "interrupted", "their log calls never returned";
     /// Part of a long record was lost.
-    Incomplete,
+    Incomplete = 7, "incomplete", "only a part of each arrived; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING";
     /// Their site's descriptor is unknown, or their bytes make no sense.
-    Undecodable,
+    Undecodable = 8, "undecodable", "they match no known call site; attach each module with the image that it was loaded from";
+}
+
+impl LossCause {
+    pub(crate) fn code(self) -> u32 {
+        CAUSES[self as usize].1
+    }
+
+    pub(crate) fn from_code(code: u32) -> Option<Self> {
+        CAUSES.iter().find(|row| row.1 == code).map(|row| row.0)
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        CAUSES[self as usize].2
+    }
 }
 
 /// A count of records that were not delivered.
@@ -95,47 +118,13 @@ impl Loss {
 impl fmt::Display for Loss {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const NAMED_SITES: usize = 8;
-        let (verb, reason) = match self.cause {
-            LossCause::RingFull => (
-                "lost",
-                "the ring was full; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING",
-            ),
-            LossCause::DeviceRingFull => (
-                "lost",
-                "the ring was full; set GPRINT_MEMORY=mapped, or raise GPRINT_RING",
-            ),
-            LossCause::Overwritten => (
-                "lost",
-                "newer ones took their room; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING",
-            ),
-            LossCause::Stalled => (
-                "lost",
-                "the ring was full and the host made no progress; mend the stuck sink, or raise GPRINT_PATIENCE",
-            ),
-            LossCause::Limit => ("held back", "raise GPRINT_LIMIT to see them"),
-            LossCause::Interrupted => ("lost", "their log calls never returned"),
-            LossCause::Incomplete => (
-                "lost",
-                "only a part of each arrived; set GPRINT_OVERFLOW=wait, or raise GPRINT_RING",
-            ),
-            LossCause::Undecodable => (
-                "lost",
-                "they match no known call site; attach each module with the image that it was loaded from",
-            ),
-        };
-        write!(
-            f,
-            "{}{} {verb}",
-            if self.exact { "" } else { "at least " },
-            Counted(self.count, "record")
-        )?;
+        let at_least = if self.exact { "" } else { "at least " };
+        let is_held = self.cause == LossCause::Limit;
+        let verb = if is_held { "held back" } else { "lost" };
+        write!(f, "{at_least}{} {verb}", Counted(self.count, "record"))?;
         for (index, (site, count)) in self.sites.iter().take(NAMED_SITES).enumerate() {
-            write!(
-                f,
-                "{}{} at {site}",
-                if index == 0 { " (" } else { ", " },
-                Counted(*count, "")
-            )?;
+            let before = if index == 0 { " (" } else { ", " };
+            write!(f, "{before}{} at {site}", Counted(*count, ""))?;
             if let Some(level) = site.level() {
                 write!(f, " {level}")?;
             }
@@ -143,10 +132,7 @@ impl fmt::Display for Loss {
         if let Some(others @ 1..) = self.sites.len().checked_sub(NAMED_SITES) {
             write!(f, ", and at {}", Counted(others as u64, "more site"))?;
         }
-        write!(
-            f,
-            "{}: {reason}",
-            if self.sites.is_empty() { "" } else { ")" }
-        )
+        let close = if self.sites.is_empty() { "" } else { ")" };
+        write!(f, "{close}: {}", CAUSES[self.cause as usize].3)
     }
 }

@@ -126,25 +126,19 @@ impl Record {
 
     #[inline]
     pub(crate) fn write_message(&self, out: &mut String) {
-        if self.site.properties().names_origin {
-            let gap = if self.site.types.is_empty() { "" } else { " " };
-            // Writing to a `String` can't fail.
-            let _ = write!(
-                out,
-                "[{}:{} {}]{gap}",
-                self.site,
-                self.site.column(),
-                self.origin()
-            );
+        let site = &self.site;
+        // Writing to a `String` can't fail.
+        if site.properties().names_origin {
+            let gap = if site.types.is_empty() { "" } else { " " };
+            let _ = write!(out, "[{site}:{} {}]{gap}", site.column(), self.origin());
         }
         let start = out.len();
-        if self.site.render(self.payload(), out).is_none() {
+        if site.render(self.payload(), out).is_none() {
             out.truncate(start);
+            let format = site.format();
             let _ = write!(
                 out,
-                "<gprint: the values for {:?} at {} can't be read>",
-                self.site.format(),
-                self.site
+                "<gprint: the values for {format:?} at {site} can't be read>"
             );
         }
     }
@@ -167,12 +161,8 @@ pub(crate) struct Origin {
 
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "block {} thread {}",
-            Coordinates(self.block),
-            Coordinates(self.thread)
-        )
+        let (block, thread) = (Coordinates(self.block), Coordinates(self.thread));
+        write!(f, "block {block} thread {thread}")
     }
 }
 
@@ -186,12 +176,10 @@ impl fmt::Display for Record {
 
 impl fmt::Debug for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (site, launch, origin) = (&self.site, self.launch(), self.origin());
         write!(
             f,
-            "Record({} launch {} {}: {:?})",
-            self.site,
-            self.launch(),
-            self.origin(),
+            "Record({site} launch {launch} {origin}: {:?})",
             self.to_string()
         )
     }

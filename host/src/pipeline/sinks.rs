@@ -44,12 +44,9 @@ impl Sinks {
     }
 
     pub(super) fn plans(&self) -> Vec<Option<TextPlan>> {
-        let plan = |any: &Option<AnySink>| {
-            if let Some(AnySink::Console(console)) = any {
-                Some(console.plan())
-            } else {
-                None
-            }
+        let plan = |any: &Option<AnySink>| match any {
+            Some(AnySink::Console(console)) => Some(console.plan()),
+            _ => None,
         };
         self.sinks.iter().map(plan).collect()
     }

@@ -1,10 +1,11 @@
 //! Turns the writers' counts into losses, each reported once.
 
+use std::iter::zip;
 use std::sync::Arc;
 
 use super::control::Counts;
 use super::shared::Shared;
-use crate::model::{Error, Event, LossCause, Memory, Overflow};
+use crate::model::{Error, Event, LossCause, LossCounts, Memory, Overflow};
 
 /// The counts of every place, by index.
 pub(super) struct Reading {
@@ -73,12 +74,8 @@ impl Losses {
     ) -> Result<(), Error> {
         let written: u64 = now.counts.iter().map(|counts| counts.written).sum();
         let count = written.saturating_sub(delivered + self.overwritten);
-        self.report(
-            LossCause::Overwritten,
-            count.max(at_least),
-            now.is_exact,
-            Vec::new(),
-        )?;
+        let (cause, exact) = (LossCause::Overwritten, now.is_exact);
+        self.report(cause, count.max(at_least), exact, Vec::new())?;
         self.overwritten += count;
         Ok(())
     }
@@ -98,14 +95,8 @@ impl Losses {
     ) -> Result<(), Error> {
         let (mut reported, mut places) = (self.reported.clone(), Vec::new());
         reported.resize(now.counts.len(), Counts::default());
-        for ((id, before), mut counts) in self
-            .ring
-            .setup()
-            .places
-            .ids()
-            .zip(&mut reported)
-            .zip(now.counts.iter().copied())
-        {
+        let ids: Vec<_> = self.ring.setup().places.ids().collect();
+        for ((id, before), &(mut counts)) in zip(zip(ids, &mut reported), &now.counts) {
             if let growth @ 1.. = field(&mut counts).saturating_sub(*field(before)) {
                 places.push((id, growth));
                 *field(before) += growth;
@@ -127,11 +118,11 @@ impl Losses {
         if count == 0 {
             return Ok(());
         }
-        self.ring.outlet.queue(Event::Loss {
+        self.ring.outlet.queue(Event::Loss(LossCounts {
             cause,
             count,
             exact,
             places,
-        })
+        }))
     }
 }

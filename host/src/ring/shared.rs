@@ -14,7 +14,7 @@ use crate::pipeline::Outlet;
 use crate::util::lock;
 
 /// A ring's length at its start, where it lives, and what happens when it is full.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Config {
     pub(crate) words: usize,
     pub(crate) memory: Memory,

@@ -51,34 +51,25 @@ impl Capture {
 
     /// The records so far.
     pub fn records(&self) -> Vec<Record> {
-        self.select(|entry| {
-            if let Entry::Record(record) = entry {
-                Some(record)
-            } else {
-                None
-            }
+        self.select(|entry| match entry {
+            Entry::Record(record) => Some(record.clone()),
+            _ => None,
         })
     }
 
     /// The notices so far.
     pub fn notices(&self) -> Vec<Notice> {
-        self.select(|entry| {
-            if let Entry::Notice(notice) = entry {
-                Some(notice)
-            } else {
-                None
-            }
+        self.select(|entry| match entry {
+            Entry::Notice(notice) => Some(notice.clone()),
+            _ => None,
         })
     }
 
     /// The notices that are losses.
     pub fn losses(&self) -> Vec<Loss> {
-        self.select(|entry| {
-            if let Entry::Notice(Notice::Loss(loss)) = entry {
-                Some(loss)
-            } else {
-                None
-            }
+        self.select(|entry| match entry {
+            Entry::Notice(Notice::Loss(loss)) => Some(loss.clone()),
+            _ => None,
         })
     }
 
@@ -87,12 +78,8 @@ impl Capture {
         lock(&self.entries).clear();
     }
 
-    fn select<T: Clone>(&self, pick: impl Fn(&Entry) -> Option<&T>) -> Vec<T> {
-        lock(&self.entries)
-            .iter()
-            .filter_map(pick)
-            .cloned()
-            .collect()
+    fn select<T>(&self, pick: impl Fn(&Entry) -> Option<T>) -> Vec<T> {
+        lock(&self.entries).iter().filter_map(pick).collect()
     }
 
     fn keep(&self, entry: Entry) -> io::Result<()> {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sink;
-use crate::model::{FaultKind, LossCause, Notice, Record, Site};
+use crate::model::{FaultKind, Notice, Record, Site};
 use crate::value::json::{Nullable, Quoted};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -122,17 +122,7 @@ impl<W: Write> JsonLines<W> {
     fn push_notice(&mut self, notice: &Notice) -> fmt::Result {
         let (kind, members) = match notice {
             Notice::Loss(loss) => {
-                let cause = match loss.cause() {
-                    LossCause::RingFull => "ring_full",
-                    LossCause::DeviceRingFull => "device_ring_full",
-                    LossCause::Overwritten => "overwritten",
-                    LossCause::Stalled => "stalled",
-                    LossCause::Limit => "limit",
-                    LossCause::Interrupted => "interrupted",
-                    LossCause::Incomplete => "incomplete",
-                    LossCause::Undecodable => "undecodable",
-                };
-                let (count, exact) = (loss.count(), loss.is_exact());
+                let (cause, count, exact) = (loss.cause().name(), loss.count(), loss.is_exact());
                 let members = format!(r#""cause":"{cause}","count":{count},"exact":{exact},"#);
                 ("loss", members)
             }

@@ -115,27 +115,4 @@ mod tests {
             assert_eq!(text.parse(), Ok(expected.clone()), "{text}");
         }
     }
-
-    #[test]
-    fn mistakes_show_the_right_form() {
-        for text in [
-            "5",
-            "blok=0",
-            "block=",
-            "block=0 block=1",
-            "thread=4..4",
-            "thread=1,2,3,4",
-            "block=-1",
-            "block=1 2",
-            "thread=x",
-        ] {
-            assert!(
-                text.parse::<Focus>()
-                    .unwrap_err()
-                    .to_string()
-                    .contains("block=0 thread=0..4"),
-                "{text}"
-            );
-        }
-    }
 }

@@ -64,41 +64,23 @@ pub enum Order {
     Thread,
 }
 
-impl FromStr for Memory {
-    type Err = ParseError;
+/// Each row parses a type from these words, and says what is expected in place of another.
+macro_rules! from_words {
+    ($($type:ident: $($word:literal => $variant:ident),*; $expected:literal;)*) => {$(
+        impl FromStr for $type {
+            type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        parse::word(
-            text,
-            &[("mapped", Self::Mapped), ("device", Self::Device)],
-            "`mapped` or `device`",
-        )
-    }
+            fn from_str(text: &str) -> Result<Self, ParseError> {
+                parse::word(text, &[$(($word, Self::$variant)),*], $expected)
+            }
+        }
+    )*};
 }
 
-impl FromStr for Overflow {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        let choices = [
-            ("wait", Self::Wait),
-            ("keepfirst", Self::KeepFirst),
-            ("keeplast", Self::KeepLast),
-        ];
-        parse::word(text, &choices, "`wait`, `keep-first` or `keep-last`")
-    }
-}
-
-impl FromStr for Order {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        parse::word(
-            text,
-            &[("arrival", Self::Arrival), ("thread", Self::Thread)],
-            "`arrival` or `thread`",
-        )
-    }
+from_words! {
+    Memory: "mapped" => Mapped, "device" => Device; "`mapped` or `device`";
+    Overflow: "wait" => Wait, "keepfirst" => KeepFirst, "keeplast" => KeepLast; "`wait`, `keep-first` or `keep-last`";
+    Order: "arrival" => Arrival, "thread" => Thread; "`arrival` or `thread`";
 }
 
 /// A file format for arrays. It parses from `npy` or `mat`, in any case, with or without a dot.
@@ -116,15 +98,6 @@ impl FromStr for SaveFormat {
     type Err = ArrayError;
 
     fn from_str(text: &str) -> Result<Self, ArrayError> {
-        match text
-            .trim()
-            .trim_start_matches('.')
-            .to_ascii_lowercase()
-            .as_str()
-        {
-            "npy" => Ok(Self::Npy),
-            "mat" => Ok(Self::Mat),
-            _ => Err(ArrayError::Format(text.to_owned())),
-        }
+        parse::save_format(text).map_err(|_| ArrayError::Format(text.to_owned()))
     }
 }

@@ -26,21 +26,10 @@ pub(crate) fn word<T: Copy>(
 }
 
 pub(crate) fn switch(text: &str) -> Result<bool, ParseError> {
-    let choices = [
-        ("1", true),
-        ("on", true),
-        ("true", true),
-        ("yes", true),
-        ("0", false),
-        ("off", false),
-        ("false", false),
-        ("no", false),
-    ];
-    word(
-        text,
-        &choices,
-        "`1` or `0` (also on, off, true, false, yes, no)",
-    )
+    let on = ["1", "on", "true", "yes"].map(|word| (word, true));
+    let off = ["0", "off", "false", "no"].map(|word| (word, false));
+    let expected = "`1` or `0` (also on, off, true, false, yes, no)";
+    word(text, [on, off].as_flattened(), expected)
 }
 
 pub(crate) fn level(text: &str) -> Result<LevelFilter, ParseError> {
@@ -50,11 +39,8 @@ pub(crate) fn level(text: &str) -> Result<LevelFilter, ParseError> {
 }
 
 pub(crate) fn save_format(text: &str) -> Result<SaveFormat, ParseError> {
-    word(
-        text,
-        &[("npy", SaveFormat::Npy), ("mat", SaveFormat::Mat)],
-        "`npy` or `mat`",
-    )
+    let choices = [("npy", SaveFormat::Npy), ("mat", SaveFormat::Mat)];
+    word(text, &choices, "`npy` or `mat`")
 }
 
 /// A number that isn't negative, times its unit's factor.

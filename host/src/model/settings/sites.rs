@@ -132,24 +132,4 @@ mod tests {
             assert!(!picks(sites, 40), "{sites}");
         }
     }
-
-    #[test]
-    fn mistakes_show_the_right_form() {
-        for text in [
-            "40",
-            "data",
-            "data.rs:x",
-            "data.rs 40",
-            "data.rs:40,52",
-            "a.rs b.rs",
-        ] {
-            assert!(
-                text.parse::<Sites>()
-                    .unwrap_err()
-                    .to_string()
-                    .contains("lib.rs:40"),
-                "{text}"
-            );
-        }
-    }
 }

@@ -7,7 +7,7 @@ use gprint_wire::types::{Scalar, ViewOrder};
 use super::element::{Class, Number};
 use super::{Array, Layout};
 use crate::util::ByteReader;
-use crate::value::Type;
+use crate::value::{Type, Value};
 
 /// All that is known of an array but its elements.
 #[derive(Clone, Debug)]
@@ -152,13 +152,8 @@ impl<'a> ArrayRef<'a> {
     ) -> Option<Self> {
         let shape = (0..rank).map(|_| usize::try_from(bytes.u64()?).ok());
         let shape = shape.collect::<Option<_>>()?;
-        Self::decode_elements(
-            shape,
-            ViewOrder::from_byte(bytes.u8()?)?,
-            element,
-            bytes,
-            class_of,
-        )
+        let order = ViewOrder::from_byte(bytes.u8()?)?;
+        Self::decode_elements(shape, order, element, bytes, class_of)
     }
 
     fn decode_elements(
@@ -215,6 +210,15 @@ impl<'a> ArrayRef<'a> {
     pub(crate) fn element(&self, position: usize) -> &'a [u8] {
         let size = self.outline.element_size();
         &self.bytes[position * size..][..size]
+    }
+
+    /// The element with its own type.
+    pub(crate) fn exact_value(&self, position: usize) -> Value {
+        let class = self.outline.class;
+        match self.element(position).split_at(class.size()) {
+            (real, []) => class.value(real),
+            (re, im) => Value::Complex([class.value(re), class.value(im)].into()),
+        }
     }
 
     /// The real part, and the imaginary one if there is one.

@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::Array;
 use super::borrowed::{ArrayRef, OutOfBounds};
-use super::element::Class;
 
 impl fmt::Debug for Array {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -46,24 +45,6 @@ impl fmt::Debug for Nested<'_> {
             });
             return f.debug_list().entries(entries).finish();
         }
-        let (real, imaginary) = self
-            .array
-            .element(self.position)
-            .split_at(outline.class.size());
-        if !outline.complex {
-            return outline.class.debug(real, f);
-        }
-        f.debug_struct("Complex")
-            .field("re", &Part(outline.class, real))
-            .field("im", &Part(outline.class, imaginary))
-            .finish()
-    }
-}
-
-struct Part<'a>(Class, &'a [u8]);
-
-impl fmt::Debug for Part<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.debug(self.1, f)
+        self.array.exact_value(self.position).fmt(f)
     }
 }

@@ -5,6 +5,8 @@ use std::fmt;
 use gprint_wire::types::Scalar;
 use half::{bf16, f16};
 
+use crate::value::Value;
+
 mod sealed {
     pub trait Sealed: bytemuck::NoUninit + bytemuck::CheckedBitPattern {
         const CLASS: super::Class;
@@ -56,9 +58,9 @@ macro_rules! classes {
                 match self { $(Self::$class => $number(read::<$ty>(bytes)),)* }
             }
 
-            /// Formats the value that `bytes` starts with as its own type would.
-            pub(crate) fn debug(self, bytes: &[u8], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                match self { $(Self::$class => fmt::Debug::fmt(&read::<$ty>(bytes), f),)* }
+            /// The value that `bytes` starts with, as its own type.
+            pub(crate) fn value(self, bytes: &[u8]) -> Value {
+                match self { $(Self::$class => Value::$class(read(bytes)),)* }
             }
         }
 

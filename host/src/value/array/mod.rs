@@ -5,14 +5,13 @@ mod debug;
 #[cfg(feature = "cust")]
 mod device;
 mod element;
-mod values;
 
 pub(crate) use borrowed::{ArrayRef, OutOfBounds, Outline};
 pub(crate) use element::Number;
 pub use element::{Class, Element};
 
 use crate::util::ByteReader;
-use crate::value::Type;
+use crate::value::{Type, Value};
 
 /// The order in which an array's elements are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -236,6 +235,12 @@ impl Array {
                 (real, None) => real.to_f64(),
                 (real, Some(imaginary)) => real.to_f64().hypot(imaginary.to_f64()),
             })
+    }
+
+    /// The elements in the order `layout`, each exactly and with its own type.
+    pub fn values(&self, layout: Layout) -> impl Iterator<Item = Value> {
+        let array = self.borrowed();
+        (array.positions(layout)).map(move |position| array.exact_value(position))
     }
 
     fn position(&self, index: &[usize]) -> Option<usize> {
