@@ -49,7 +49,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// As after `| head`: the reader has all that it wants.
+    /// Whether stdout's reader has gone, as `| head` does. It has all it wants, so this is no failure.
     pub fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Output(cause) if cause.kind() == io::ErrorKind::BrokenPipe)
     }

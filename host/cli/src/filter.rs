@@ -37,8 +37,10 @@ pub struct Filter {
     /// Match --text in any letter case
     #[arg(short, long, requires = "text")]
     ignore_case: bool,
+    /// `export --name`: passes only the `gsave!` records with this name.
     #[arg(skip)]
     pub saved_name: Option<String>,
+    /// Whether each site seen so far passes `--site`, so that it is tested once.
     #[arg(skip)]
     known_sites: FxHashMap<Arc<Site>, bool>,
 }
@@ -72,12 +74,14 @@ impl Filter {
         })
     }
 
-    /// Whether `--block` or `--thread` was given. `1,3` there is easily taken for a list.
+    /// Whether `--block` or `--thread` was given. If nothing passes, the user may have meant their
+    /// `1,3` as a list, and is told that it is x and y.
     pub fn has_coordinates(&self) -> bool {
         !self.block.is_empty() || !self.thread.is_empty()
     }
 
-    /// Moves the test of text to a filter of its own, for lines that several records make.
+    /// Moves `--text` to a filter of its own. `show` applies that to whole lines, which may be made
+    /// of several records.
     pub fn take_text(&mut self) -> Self {
         Self {
             text: std::mem::take(&mut self.text),
@@ -108,7 +112,7 @@ fn coordinates(key: &str, text: &str) -> Result<Focus, &'static str> {
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Launches {
     ranges: Vec<RangeInclusive<u64>>,
-    /// In lower case.
+    /// The launches' names, in lower case.
     names: Vec<String>,
 }
 
@@ -120,7 +124,7 @@ impl Launches {
     }
 }
 
-/// The forms that a focus takes for one coordinate.
+/// Parses a number, a range or `*`, written as one coordinate of `GPRINT_FOCUS` is.
 fn range(text: &str) -> Option<RangeInclusive<u64>> {
     let number = |text: &str| text.trim().parse::<u64>().ok();
     let range = match text.split_once("..") {

@@ -1,4 +1,4 @@
-//! Reads dumps through the filters, and tells of all that they say went wrong.
+//! Reads dumps through the filters, and prints their losses, faults and damage to stderr.
 
 use std::fs::File;
 use std::io::{self, Read, Seek};
@@ -13,25 +13,28 @@ use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::terminal::{self, counted};
 
-/// Shorter work shows no progress bar.
+/// How long work goes on before a progress bar appears.
 const LONG_WORK: Duration = Duration::from_millis(500);
 
+/// A dump named on the command line.
 pub struct Dump {
     pub name: String,
     pub path: PathBuf,
-    /// Every pass reads this many bytes, though the file may grow. `None` for a pipe.
+    /// The file's length when it was opened, or `None` for a pipe. Every pass stops there, so that
+    /// all see the same records even if the file grows.
     len: Option<u64>,
-    /// What a pipe gave.
+    /// A temporary copy of a pipe's bytes, made by `keep`.
     copy: Option<File>,
 }
 
+/// How to read a dump once, from its start to its end.
 #[derive(Clone, Copy, Default)]
 pub struct Pass<'a> {
     pub order: Order,
     pub follow: bool,
-    /// What the progress bar says, if there may be one.
+    /// The progress bar's label, or `None` for no bar.
     pub progress: Option<&'a str>,
-    /// Another pass tells of the notices.
+    /// Print no notices, because another pass over the same dump does.
     pub silent: bool,
 }
 
@@ -69,7 +72,7 @@ impl Dump {
         }
     }
 
-    /// For a command that reads twice: copies a pipe to a temporary file.
+    /// Copies a pipe to a temporary file, so that it can be read more than once.
     pub fn keep(&mut self) -> Result<()> {
         if self.len.is_none() {
             let mut input = self.bytes().map_err(|cause| self.error(cause))?;
@@ -109,7 +112,7 @@ impl Dump {
         })
     }
 
-    /// Gives `visit` each entry that passes, and tells of each notice.
+    /// Gives `visit` each entry that passes the filter, and prints each notice to stderr.
     pub fn read(
         &self,
         filter: &mut Filter,
@@ -127,6 +130,7 @@ impl Dump {
     }
 }
 
+/// A pass in progress: the notices and syncs, and the records that pass the filter.
 pub struct Entries<'a> {
     dump: &'a Dump,
     reader: Reader,
@@ -183,7 +187,7 @@ pub fn means_missing(notice: &Notice) -> bool {
     matches!(notice, Notice::Loss(_) | Notice::Damage(_))
 }
 
-/// A bar on stderr, if that is a terminal. It goes when it is dropped.
+/// A progress bar on stderr, if that is a terminal. Dropping it erases the bar.
 pub struct Progress {
     pub bar: ProgressBar,
     start: Instant,
@@ -203,7 +207,7 @@ impl Progress {
         }
     }
 
-    /// Returns true once the bar has been switched on.
+    /// Shows the bar if the work has gone on for `LONG_WORK`, and returns whether it has.
     pub fn draw_if_long(&self) -> bool {
         let is_long = self.start.elapsed() > LONG_WORK;
         if is_long {
@@ -219,7 +223,8 @@ impl Drop for Progress {
     }
 }
 
-/// A bar would garble text that goes to the terminal, or to a pager on it.
+/// The label for a progress bar if stdout is a file, and otherwise `None`: a bar would garble text
+/// that goes to the terminal, or to a pager on it.
 pub fn label_if_stdout_is_file(label: &str) -> Option<&str> {
     let is_file = Path::new("/dev/stdout").is_file();
     is_file.then_some(label)

@@ -1,4 +1,7 @@
-//! Takes a record's values apart into scalars, each under a path such as `points[].x`.
+//! Takes a record's values apart into leaves: the single numbers and strings in them.
+//!
+//! A leaf's path is the way to it from its argument, such as `points[].x`. All the elements of a list
+//! share one path, so a path is what gets a row in `stats` and a column in a table.
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -6,7 +9,7 @@ use std::sync::Arc;
 use gprint::{Array, Kind, Layout, Record, Site, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-/// A longer expression or name is cut in a label, as every path below it holds a copy.
+/// The most bytes of an expression or a field's name in a label. Every path below it holds a copy.
 const NAME_BYTES: usize = 48;
 
 fn clipped(name: &str) -> &str {
@@ -17,20 +20,21 @@ fn clipped(name: &str) -> &str {
 /// What a leaf says of its argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
+    /// A number, `bool`, `char`, pointer or string that the kernel logged.
     Data,
     /// The name of a struct or of an enum's variant.
     Variant,
-    /// The same, where it has no fields.
+    /// The name of a struct or variant that has no fields.
     UnitVariant,
     /// A list's length.
     Length,
-    /// An array's extent.
+    /// An array's length in one dimension.
     Shape,
 }
 
 /// A scalar or string, and where it is.
 pub struct Leaf<'a> {
-    /// See [`Paths::path`].
+    /// The id of its path, which [`Paths::path`] takes.
     pub id: usize,
     pub role: Role,
     pub value: &'a Value,
@@ -38,11 +42,13 @@ pub struct Leaf<'a> {
     pub index: &'a [usize],
 }
 
+/// An argument, or a part of one.
 pub struct Path {
     /// An index into [`Paths::sites`].
     pub site: usize,
+    /// The argument's index in its call.
     pub argument: usize,
-    /// With `[]` for each list.
+    /// Its name for people, with `[]` for each list, as in `points[].x`.
     pub label: String,
     pub in_list: bool,
     /// Each child's key and id. A field's key is a hash of its name and its variant's, as two
@@ -92,7 +98,7 @@ impl Paths {
     /// Visits the leaves in order, and returns the site's index.
     pub fn walk(&mut self, record: &Record, mut visit: impl FnMut(Leaf<'_>)) -> usize {
         let (site, first) = self.site(record.site());
-        // `values` would cut a long list, and an array is always whole.
+        // `Record::values` cuts a very long list, so an array is taken whole from `Record::array`.
         let values = match (record.site().kind(), record.array()) {
             (Kind::Save, Some(array)) => {
                 let name = record.saved_name().unwrap_or_default();
@@ -243,7 +249,7 @@ pub fn indexed(label: &str, mut index: &[usize]) -> String {
     text
 }
 
-/// Grows a table by path or site to hold `id`.
+/// The entry for a path or site, in a table that grows to hold it.
 pub fn slot<T: Default>(table: &mut Vec<T>, id: usize) -> &mut T {
     if table.len() <= id {
         table.resize_with(id + 1, T::default);
@@ -275,7 +281,7 @@ pub fn type_name(value: &Value) -> &'static str {
     }
 }
 
-/// A float of any type, and no integer.
+/// The value if it is a float of any width. Unlike `Value::as_f64`, it is `None` for an integer.
 pub fn as_float(value: &Value) -> Option<f64> {
     match value {
         Value::F16(_) | Value::Bf16(_) | Value::F32(_) | Value::F64(_) => value.as_f64(),

@@ -28,7 +28,7 @@ enum Command {
     Export(export::Export),
 }
 
-/// As `diff` and `grep` use it.
+/// The exit status of a command that could not do its work, as in the system's `diff` and `grep`.
 const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {

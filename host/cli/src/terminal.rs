@@ -1,4 +1,4 @@
-//! What people read. A dump may come from anywhere, so none of its text reaches them unescaped.
+//! Writes to stdout and stderr. A dump may come from anywhere, so its control characters are escaped.
 
 use std::borrow::Cow;
 use std::fmt::{Display, Write as _};
@@ -8,7 +8,8 @@ use gprint::Record;
 
 /// Spells out the control characters that a terminal would obey. Line endings and tabs stay.
 pub fn escaped(text: &str) -> Cow<'_, str> {
-    // 0xC2 starts the C1 controls. With no early exit, the test is vectorised.
+    // A quick test for text that needs no change. In UTF-8, 0xC2 starts U+0080 to U+009F, which are
+    // control characters too. `fold` has no early exit, so the compiler can vectorise it.
     let suspect = |b: u8| (b < b' ' && b != b'\n' && b != b'\t') | (b == 0x7F) | (b == 0xC2);
     if !text.bytes().fold(false, |any, byte| any | suspect(byte)) {
         return text.into();
@@ -24,12 +25,12 @@ pub fn escaped(text: &str) -> Cow<'_, str> {
     safe.into()
 }
 
-/// Keeps text that has no business spanning lines to one.
+/// As `escaped`, with line endings spelt out too. For names, and for messages inside a report.
 pub fn one_line(text: &str) -> String {
     escaped(&text.replace('\n', "\\n").replace('\r', "\\r")).into_owned()
 }
 
-/// If stderr is closed, there is no one left to tell.
+/// Writes a line to stderr. A failure is ignored, as there is nowhere else to report it.
 pub fn warn(message: impl Display) {
     let line = format!("gprint: {message}\n");
     let _ = io::stderr().write_all(escaped(&line).as_bytes());
@@ -55,7 +56,7 @@ pub fn counted(count: u64, noun: &str) -> String {
     format!("{} {noun}{plural}", grouped(count))
 }
 
-/// `launch 3 "step" block 2 thread 5`.
+/// Where a record came from, as in `launch 3 "step" block 2 thread 5`.
 pub fn whence(record: &Record) -> String {
     let mut text = format!("launch {}", record.launch());
     if let Some(name) = record.launch_name() {

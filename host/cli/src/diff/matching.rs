@@ -7,7 +7,8 @@ use super::scalar::Tolerance;
 use super::sorter::Key;
 use crate::input::Progress;
 
-/// A thread's records past this many don't count toward its steps.
+/// How many of a thread's records are counted when finding how early its difference came. The limit
+/// bounds memory.
 const MAX_STEPS: usize = 1 << 21;
 
 /// Launch, block and thread.
@@ -17,7 +18,7 @@ type Thread = [u64; 3];
 pub struct Difference {
     /// The record's number in each run that has it.
     pub numbers: [Option<u64>; 2],
-    /// If both do, the first leaf that differs.
+    /// If both runs have it, the index of the first leaf that differs.
     pub leaf: usize,
     /// How many records the thread had logged at this site before.
     pub occurrence: u64,
@@ -25,19 +26,20 @@ pub struct Difference {
 
 #[derive(Default)]
 pub struct Outcome {
-    /// With its launch, and how many records its thread had logged before it.
+    /// The first difference, after its launch and how many records its thread had logged before it.
     pub first: Option<((u64, usize), Difference)>,
     pub pairs: u64,
     pub differing_records: u64,
     pub differing_threads: u64,
 }
 
-/// One thread's records come site by site. Their numbers give back its program order.
+/// The thread that is being compared. Its records come site by site, but each has its number in the
+/// order of arrival, which within one thread is program order.
 #[derive(Default)]
 struct Current {
     thread: Thread,
     numbers: [Vec<u64>; 2],
-    /// The earliest in each run's program order; a pair goes under the first run.
+    /// The earliest difference in each run's program order. A record that both have counts for run 0.
     earliest: [Option<Difference>; 2],
 }
 
@@ -50,7 +52,7 @@ impl Current {
         }
     }
 
-    /// Threads come lowest first, so the lowest wins a tie.
+    /// Adds this thread's differences to `outcome`. Threads come lowest first, so that one wins a tie.
     fn end(&mut self, outcome: &mut Outcome) {
         outcome.differing_threads += u64::from(self.earliest.iter().any(Option::is_some));
         for side in 0..2 {
@@ -69,7 +71,7 @@ impl Current {
     }
 }
 
-/// Sites that only one run has are left out.
+/// Compares the records of the sites that both runs have.
 pub fn compare(runs: &mut [Run; 2], tolerance: &Tolerance) -> io::Result<Outcome> {
     let progress = Progress::new("comparing", Some(runs[0].count + runs[1].count));
     let (mut outcome, mut current) = (Outcome::default(), Current::default());

@@ -17,10 +17,11 @@ const RUN_BYTES: usize = 48 << 20;
 
 pub struct Run {
     pub dump: Dump,
-    /// By launch, block, thread, site key, and number among the records that passed the filters.
+    /// The records, sorted by launch, block, thread, site key and number. A record's number is its
+    /// position among those that passed the filters.
     pub records: Sorted,
     pub count: u64,
-    /// By key: one of the sites that have it, and their count of records.
+    /// For each site key, one of the sites that have it, and their count of records.
     pub sites: BTreeMap<u64, (Arc<Site>, u64)>,
     /// What kind the first fault was.
     pub fault: Option<String>,
@@ -41,8 +42,8 @@ fn wording(format: &str) -> String {
     words + rest
 }
 
-/// What survives a rebuild and an edit elsewhere: the module, the macro and the format's words. A
-/// call without words goes by its arguments' names instead.
+/// A hash that finds the same call in another build: of the module, the macro and the format's words,
+/// which survive an edit elsewhere in the file. A call without words adds its arguments' names.
 fn site_key(site: &Site) -> u64 {
     let words = match site.kind() {
         Kind::Fprintf => site.format().to_owned(),
@@ -57,7 +58,7 @@ fn site_key(site: &Site) -> u64 {
     hasher.finish()
 }
 
-/// Sorts as the linear index does. y and z have at most 16 bits.
+/// A block's or thread's index as one number that sorts by z, y, then x. y and z fit in 16 bits.
 fn packed([x, y, z]: [u32; 3]) -> u64 {
     u64::from(x) | u64::from(y) << 32 | u64::from(z) << 48
 }

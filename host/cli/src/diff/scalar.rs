@@ -1,4 +1,4 @@
-//! Leaves as bytes that can wait in a file, and when two of them count as the same.
+//! Encodes leaves as bytes for the sorter's file, and decides whether two of them count as the same.
 
 use gprint::Value;
 
@@ -13,7 +13,7 @@ const F16: u8 = 5;
 const BF16: u8 = 6;
 const F32: u8 = 7;
 const F64: u8 = 8;
-/// In place of a length: eight bytes of length follow.
+/// The length byte of a long text. Its real length follows in eight bytes.
 const LONG: u8 = u8::MAX;
 
 /// Appends a tag, a length and bytes. An integer's width is dropped, and so is a pointer's address,
@@ -59,7 +59,7 @@ fn next<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     Some((tag, bytes.split_off(..len)?))
 }
 
-/// The value, and its type's bits of precision after the point and least exponent.
+/// Decodes a float leaf: its value, then its type's fraction bits and least normal exponent.
 fn float((tag, bytes): (u8, &[u8])) -> Option<(f64, (i32, i32))> {
     let format = match tag {
         F16 => (10, -14),

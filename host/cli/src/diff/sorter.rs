@@ -10,7 +10,7 @@ use std::rc::Rc;
 pub const KEY_WORDS: usize = 5;
 pub type Key = [u64; KEY_WORDS];
 
-/// What a merge reads from each run at a time.
+/// How many bytes the merge reads from each sorted run at a time.
 const RUN_BUFFER_BYTES: usize = 16 << 10;
 
 pub struct Sorter {
@@ -87,7 +87,7 @@ impl Sorter {
     }
 }
 
-/// The bytes of a shared file that one run has left.
+/// Reads one sorted run: the range of the temporary file that it has yet to give.
 struct Part(Rc<File>, Range<u64>);
 
 impl Read for Part {

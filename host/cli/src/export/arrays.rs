@@ -14,11 +14,13 @@ use crate::error::{Error, Result};
 use crate::input::{Dump, Pass};
 use crate::terminal::{self, whence};
 
-/// How many series of pictures remember their last number. The others find it in the folder.
+/// For how many file stems the last number used is remembered. Without it, the search for a free
+/// name starts at 1.
 const KNOWN_SERIES: usize = 1 << 16;
 
 impl Export {
-    /// Lists each file on stdout, with its array's summary: a heat map's legend.
+    /// Writes the arrays, and lists each file on stdout with its min and max, which a heat map needs
+    /// as its legend.
     pub(super) fn arrays(&mut self, dumps: &[Dump], format: Format) -> Result<()> {
         let target = self.output.clone().unwrap_or_default();
         if self.format_of_output() == Some(format) && !target.is_dir() {
@@ -103,7 +105,8 @@ impl Export {
     }
 }
 
-/// The files are the work, so it goes on if no one reads the list.
+/// Prints a file's name and its array's summary. A closed pipe is ignored, so that `| head` does not
+/// stop the files from being written.
 fn list(path: &Path, array: &Array) -> Result<()> {
     match terminal::print(&format!("{}: {}\n", path.display(), array.summary())) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),

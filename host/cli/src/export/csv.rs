@@ -15,15 +15,16 @@ pub struct Csv<W> {
     out: W,
     /// Spell out control characters, as the text may reach a terminal.
     escapes: bool,
-    /// Each with whether it holds a list, which it does as JSON without the closing bracket.
+    /// The row's cells, each with whether it is a list. A list is JSON, and `end_row` closes its bracket.
     cells: Vec<(String, bool)>,
     buffer: String,
 }
 
-/// Text is always quoted, which tells an empty string from a null.
+/// Appends text in quotes. All text has them, so that an empty string differs from a null.
 fn quote(text: &str, out: &mut String) {
     out.push('"');
-    // A spreadsheet would run these as formulas. Guarding the guard lets a reader take it off.
+    // A `'` in front stops a spreadsheet from running the text as a formula. Text that starts with
+    // `'` gets one too, so that a reader can always remove the first.
     if text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r', '\'']) {
         out.push('\'');
     }

@@ -1,16 +1,17 @@
-//! An array as a picture, in which no NaN can hide.
+//! Draws an array as a PNG picture. Every NaN and Inf stays visible when a large array is reduced.
 
 use std::io::{self, BufWriter, Write};
 
 use gprint::{Array, Layout};
 
-/// A small array is enlarged to about this many pixels, and a large one reduced to the next.
+/// A small array is enlarged until its longer side has about this many pixels.
 const LEAST_PIXELS: usize = 512;
+/// A large array is reduced until no side has more pixels than this.
 const MOST_PIXELS: usize = 2048;
 /// A vector is drawn at least this thick.
 const LEAST_THICKNESS: usize = 16;
 
-/// From the least finite value to the greatest, growing lighter, and with no red in it.
+/// The colours from the least finite value to the greatest. They grow lighter, and leave red for NaN.
 const SCALE: [[f64; 3]; 4] = [
     [20.0, 24.0, 96.0],
     [24.0, 110.0, 160.0],
@@ -38,7 +39,8 @@ fn worst(a: f64, b: f64) -> f64 {
 }
 
 impl HeatMap {
-    /// Pages past the second dimension go below each other if row-major, side by side if not.
+    /// An array of more than two dimensions is drawn as its matrices: below each other if it is
+    /// row-major, and side by side if not.
     pub fn new(array: &Array) -> io::Result<Self> {
         let (shape, summary) = (array.shape(), array.summary());
         if array.is_out_of_bounds() || shape.contains(&0) {

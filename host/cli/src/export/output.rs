@@ -12,7 +12,7 @@ use crate::input::Dump;
 pub struct Output {
     file: File,
     path: PathBuf,
-    /// `None` for a device or a pipe, which is written in place.
+    /// The hidden file that is being written, or `None` for a device or pipe, which is written in place.
     draft: Option<TempPath>,
     force: bool,
 }
@@ -24,7 +24,7 @@ pub fn naming(path: &Path) -> impl Fn(io::Error) -> Error {
     }
 }
 
-/// Refuses a name that would cost the user a file.
+/// Refuses to write over one of the dumps, or over any other file without `force`.
 pub fn check_free(path: &Path, force: bool, dumps: &[Dump]) -> Result<()> {
     let is_same = |dump: &Dump| dump.path.canonicalize().ok() == path.canonicalize().ok();
     match path.is_file() {

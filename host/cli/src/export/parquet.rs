@@ -49,7 +49,8 @@ pub struct Parquet<W: Write> {
     notices: Vec<Value>,
 }
 
-/// Half floats widen exactly to FLOAT, which every reader has. No type holds 128 bits, so those are text.
+/// An empty column for a leaf's type, and its Parquet types. Half floats widen exactly to FLOAT, which
+/// every reader has. Parquet has no 128-bit integer, so those are text.
 fn storage(type_name: &str) -> (Data, Physical, Option<LogicalType>) {
     let integer = |bits| Some(LogicalType::integer(bits, type_name.starts_with('i')));
     match type_name {
@@ -101,7 +102,7 @@ impl Cells {
         self.row_has_value = is_value;
     }
 
-    /// Frees the cells, as another column may be the long one in the next group.
+    /// Writes the cells and frees their memory, as another column may need it in the next group.
     fn write(&mut self, out: &mut SerializedColumnWriter<'_>) -> ParquetResult<usize> {
         fn write<T: DataType>(
             out: &mut SerializedColumnWriter<'_>,
@@ -132,7 +133,7 @@ impl<W: Write + Send> Parquet<W> {
         let schema = Type::group_type_builder("record")
             .with_fields(fields)
             .build()?;
-        // Indexes of pages would be held until the end, and so grow with the file.
+        // Page indexes are off: the writer holds them until the end, so memory would grow with the file.
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_statistics_enabled(EnabledStatistics::Chunk)

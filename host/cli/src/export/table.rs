@@ -13,7 +13,7 @@ use crate::leaves::{Paths, Role, slot, type_name};
 const MAX_COLUMNS: usize = 2000;
 const MAX_NAME_CHARS: usize = 120;
 
-/// In the order in which `write_row` fills them.
+/// The name and type of the columns that every record has, in the order that `write_row` fills them.
 const COMMON: [(&str, &str); 17] = [
     ("source", "str"),
     ("device", "u32"),
@@ -36,12 +36,13 @@ const COMMON: [(&str, &str); 17] = [
 
 pub struct Column {
     pub name: String,
-    /// As `leaves::type_name` gives it.
+    /// The type of its values, as `leaves::type_name` gives it.
     pub type_name: &'static str,
     pub is_list: bool,
 }
 
-/// A cell that gets no value is null. A list's cell gets one for each element.
+/// A file format that is written row by row. A cell that gets no value is null, and a list's cell gets
+/// one value for each element.
 pub trait Table {
     fn text(&mut self, column: usize, text: &str);
     fn value(&mut self, column: usize, value: &Value);
@@ -60,13 +61,13 @@ struct Seen {
 pub struct Schema {
     pub columns: Vec<Column>,
     paths: Paths,
-    /// By path.
+    /// For each path's id, its column and type, if it has a column.
     column_of: Vec<Option<(usize, &'static str)>>,
     message: String,
 }
 
 impl Schema {
-    /// Reads the dumps once, as a table's columns must be known before its first row.
+    /// Finds the columns by reading the dumps once, as they must be known before the first row.
     pub fn survey(dumps: &[Dump], filter: &mut Filter) -> Result<Self> {
         let (mut paths, mut seen) = (Paths::default(), Vec::<Seen>::new());
         let pass = Pass {
@@ -83,7 +84,7 @@ impl Schema {
                     let seen = slot(&mut seen, leaf.id);
                     let needs_column = match leaf.role {
                         Role::Data | Role::Shape | Role::UnitVariant => true,
-                        // A struct's name says nothing. An enum shows itself by varying.
+                        // A name gets a column only if it varies, as an enum's does and a struct's can't.
                         Role::Variant => {
                             seen.first_variant.get_or_insert_with(|| leaf.value.clone())
                                 != leaf.value

@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::threads::{self, Warp};
 
-/// What has been gathered is printed once it takes about this much memory.
+/// The gathered lines are printed once they take about this much memory.
 const HELD_BYTES: usize = 48 << 20;
-/// What a line and a warp take in the tables, with their slack.
+/// The memory that a line and a warp take, counting the tables' spare capacity.
 const LINE_BYTES: usize = 384;
 const WARP_BYTES: usize = 96;
 
-/// Launch, site and text.
+/// What makes two lines the same: their launch, site and text.
 type Key = (u64, Arc<Site>, Arc<str>);
 
 struct Line {
@@ -26,14 +26,15 @@ struct Line {
 #[derive(Default)]
 pub struct Fold {
     indices: FxHashMap<Key, usize>,
-    /// In the order in which they first came.
+    /// The distinct lines, in the order in which they first came.
     lines: Vec<Line>,
+    /// For an index into `lines` and a warp, the mask of the lanes that logged the line.
     lanes: FxHashMap<(usize, Warp), u32>,
     bytes: usize,
 }
 
 impl Fold {
-    /// Returns whether it is time to drain.
+    /// Counts one thread's line. Returns whether memory is full, so that it is time to `drain`.
     pub fn add(&mut self, first: &Record, text: &str) -> bool {
         let text: Arc<str> = match first.site().kind() {
             Kind::Dbg => (text.replacen(&format!(" {}]", first.origin()), "]", 1)).into(),

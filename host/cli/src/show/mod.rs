@@ -20,6 +20,7 @@ use crate::error::Result;
 use crate::filter::Filter;
 use crate::input::{Dump, Pass, label_if_stdout_is_file};
 
+/// How often `--follow` writes out the lines that it has buffered.
 const FOLLOW_FLUSH: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
@@ -50,7 +51,7 @@ pub struct Show {
     filter: Filter,
 }
 
-/// A panic ends the program, so poison means nothing.
+/// Locks a mutex and ignores poison, since a panic ends the program anyway.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -77,7 +78,8 @@ impl Show {
         dumps.iter().try_for_each(|dump| self.show(dump, &screen))
     }
 
-    /// Each reader blocks on its own file, while this thread passes on what they have written.
+    /// Follows each dump on a thread of its own, since a reader blocks until its file grows. This
+    /// thread flushes their lines to stdout.
     fn follow_all(self, dumps: Vec<Dump>, screen: Mutex<Screen>) -> Result<()> {
         let (shared, (sender, outcomes)) = (Arc::new((self, screen)), mpsc::channel());
         for dump in dumps {

@@ -20,7 +20,7 @@ pub struct Style {
 pub struct Screen {
     style: Style,
     buffer: String,
-    /// The last text lacks its newline, which it gets only if more follows.
+    /// Whether the last text lacked a newline. It gets one only if more text follows.
     unfinished: bool,
 }
 
@@ -33,7 +33,8 @@ impl Screen {
         }
     }
 
-    /// `who` stands in for the record's block and thread.
+    /// Adds a line. `first` is the record that began it, and `who`, from `--fold`, is printed in
+    /// place of that record's block and thread.
     pub fn line(
         &mut self,
         dump: Option<&str>,

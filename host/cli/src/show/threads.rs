@@ -4,13 +4,14 @@ use gprint::Record;
 
 use crate::terminal::counted;
 
-/// How many runs of indices, and how many differently filled kinds of block, are named.
+/// How many runs of consecutive indices are named before `...`.
 const RUNS: usize = 4;
+/// How many groups of blocks are named. The blocks of a group have the same threads in the set.
 const KINDS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Warp {
-    /// z first, so that x runs fastest.
+    /// The block's z, y and x, so that warps sort by the block's linear index.
     block: [u32; 3],
     index: u32,
 }
@@ -28,7 +29,8 @@ impl Warp {
     }
 }
 
-/// `warps` are sorted, each with its mask of lanes; together they logged `times` lines.
+/// Names the threads of `warps`, which are sorted and each have a mask of lanes. Together they
+/// logged `times` lines.
 pub fn describe(warps: &[(Warp, u32)], [width, height, _]: [u32; 3], times: u64) -> String {
     let filling = |&(warp, mask): &(Warp, u32)| (warp.index, mask);
     let (mut kinds, mut others) = (Vec::<(&[(Warp, u32)], Vec<[u32; 3]>)>::new(), false);
@@ -72,7 +74,8 @@ fn joined(parts: impl Iterator<Item = String>, more: bool, separator: &str) -> S
     parts.join(separator)
 }
 
-/// Sorted points, z first: as the box that they fill, or else as runs along x.
+/// Names a set of indices as the box that they fill, or else as runs along x. They are sorted, and
+/// each is `[z, y, x]`.
 fn points(points: &[[u32; 3]]) -> String {
     let bounds = |points: &[[u32; 3]]| {
         [2, 1, 0].map(|axis| {

@@ -1,5 +1,6 @@
 //! `gprint stats`: for each site, the count and each argument's range, mean and NaNs.
 
+mod json;
 mod report;
 mod tally;
 
@@ -29,7 +30,8 @@ pub struct Stats {
     filter: Filter,
 }
 
-/// Dump, launch, block and thread (z first, or zeros in arrival order), and arrival.
+/// What decides which NaN is first: its dump, launch, block and thread (z before x), then its order
+/// of arrival. Under `--order arrival` the launch, block and thread are left at zero.
 type Rank = (usize, u64, [u32; 6], u64);
 
 struct FirstNan {
@@ -50,9 +52,9 @@ struct Argument {
 #[derive(Default)]
 struct Totals {
     paths: Paths,
-    /// By site.
+    /// The number of records from each of `paths.sites`.
     counts: Vec<u64>,
-    /// By path.
+    /// The figures of each path, by its id.
     arguments: Vec<Argument>,
     records: u64,
     is_incomplete: bool,
@@ -114,11 +116,10 @@ impl Stats {
                 Ok(())
             })?;
         }
-        let report = if self.json {
-            report::json
-        } else {
-            report::text
+        let report = match self.json {
+            true => json::line(&totals, &dumps)?,
+            false => report::text(&totals, &dumps),
         };
-        Ok(terminal::print(&report(&totals, &dumps))?)
+        Ok(terminal::print(&report)?)
     }
 }

@@ -1,6 +1,6 @@
-//! The totals as tables, or as JSON.
+//! The totals as tables.
 
-use gprint::{Kind, Site, Value};
+use gprint::{Kind, Site};
 
 use super::{Argument, FirstNan, Totals};
 use crate::input::Dump;
@@ -11,14 +11,15 @@ const HEADINGS: [&str; 8] = [
     "argument", "type", "count", "min", "max", "mean", "NaN", "Inf",
 ];
 
-struct Section<'a> {
-    site: &'a Site,
-    count: u64,
-    arguments: Vec<(&'a str, &'a Argument)>,
+/// One site's count of records, and the label and figures of each of its arguments.
+pub(super) struct Section<'a> {
+    pub site: &'a Site,
+    pub count: u64,
+    pub arguments: Vec<(&'a str, &'a Argument)>,
 }
 
-/// In the order of the source, which is the same on every run.
-fn sections(totals: &Totals) -> Vec<Section<'_>> {
+/// Every site's section, sorted by file and line, so that the order is the same on every run.
+pub(super) fn sections(totals: &Totals) -> Vec<Section<'_>> {
     let sites = totals.paths.sites.iter().zip(&totals.counts);
     let mut sections: Vec<_> = sites
         .map(|(site, &count)| Section {
@@ -137,76 +138,4 @@ pub(super) fn text(totals: &Totals, dumps: &[Dump]) -> String {
         out += &format!("The run had {}.\n", counted(totals.faults, "fault"));
     }
     out
-}
-
-fn quoted(text: &str) -> String {
-    Value::Str(text.to_owned()).json().to_string()
-}
-
-fn object(members: &[(&str, Option<String>)]) -> String {
-    let member = |(key, value): &(_, Option<String>)| {
-        format!("\"{key}\":{}", value.as_deref().unwrap_or("null"))
-    };
-    format!(
-        "{{{}}}",
-        members.iter().map(member).collect::<Vec<_>>().join(",")
-    )
-}
-
-fn list(items: impl Iterator<Item = String>) -> Option<String> {
-    Some(format!("[{}]", items.collect::<Vec<_>>().join(",")))
-}
-
-fn argument_json(label: &str, Argument { tally, first_nan }: &Argument, dumps: &[Dump]) -> String {
-    let json = |value: &Value| value.json().to_string();
-    let first_nan = first_nan.as_ref().map(|first| {
-        object(&[
-            ("source", Some(quoted(&dumps[first.rank.0].name))),
-            ("launch", Some(first.launch.to_string())),
-            ("block", list(first.block.iter().map(u32::to_string))),
-            ("thread", list(first.thread.iter().map(u32::to_string))),
-            ("index", list(first.index.iter().map(usize::to_string))),
-        ])
-    });
-    object(&[
-        ("name", Some(quoted(label))),
-        ("type", Some(quoted(tally.type_name))),
-        ("count", Some(tally.count.to_string())),
-        ("min", tally.range.as_ref().map(|range| json(&range.0))),
-        ("max", tally.range.as_ref().map(|range| json(&range.1))),
-        ("mean", tally.mean().map(|mean| json(&Value::F64(mean)))),
-        ("nan", Some(tally.nans.to_string())),
-        ("inf", Some(tally.infinities.to_string())),
-        ("first_nan", first_nan),
-    ])
-}
-
-pub(super) fn json(totals: &Totals, dumps: &[Dump]) -> String {
-    let sites = sections(totals).into_iter().map(
-        |Section {
-             site,
-             count,
-             arguments,
-         }| {
-            let arguments = arguments
-                .iter()
-                .map(|row| argument_json(row.0, row.1, dumps));
-            object(&[
-                ("module", Some(quoted(site.module()))),
-                ("file", Some(quoted(site.file()))),
-                ("line", Some(site.line().to_string())),
-                ("column", Some(site.column().to_string())),
-                ("level", site.level().map(|level| quoted(level.as_str()))),
-                ("format", Some(quoted(site.format()))),
-                ("count", Some(count.to_string())),
-                ("arguments", list(arguments)),
-            ])
-        },
-    );
-    object(&[
-        ("records", Some(totals.records.to_string())),
-        ("complete", Some((!totals.is_incomplete).to_string())),
-        ("faults", Some(totals.faults.to_string())),
-        ("sites", list(sites)),
-    ]) + "\n"
 }

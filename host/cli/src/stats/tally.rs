@@ -13,7 +13,7 @@ pub struct Tally {
     pub count: u64,
     pub nans: u64,
     pub infinities: u64,
-    /// Of the finite values, each with its own type, so that an integer is exact.
+    /// The least and greatest finite values. They keep their type, so that an integer is exact.
     pub range: Option<(Value, Value)>,
     small: Sum,
     huge: Sum,
@@ -73,7 +73,7 @@ impl Tally {
         false
     }
 
-    /// Of the finite values.
+    /// The mean of the finite values.
     pub fn mean(&self) -> Option<f64> {
         let finite = self.count - self.nans - self.infinities;
         (self.range.as_ref()).map(|_| self.small.over(finite) + self.huge.over(finite) * HUGE)
