@@ -5,13 +5,14 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use gprint::__private::Counted;
 use gprint::dump::Reader;
 use gprint::{Entry, Notice, Order};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::error::{Error, Result};
 use crate::filter::Filter;
-use crate::terminal::{self, counted};
+use crate::terminal::{self};
 
 /// How long work goes on before a progress bar appears.
 const LONG_WORK: Duration = Duration::from_millis(500);
@@ -162,7 +163,7 @@ impl Entries<'_> {
             (0, _) => self.tell("it holds no records"),
             (seen, 0) => self.tell(format_args!(
                 "the filters pass none of its {}{}",
-                counted(seen, "record"),
+                Counted(seen, "record"),
                 match self.filter.has_coordinates() {
                     true =>
                         " (in --block and --thread, `1,3` is x,y; for a list, repeat the option)",

@@ -6,16 +6,12 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use gprint::{Array, Kind, Layout, Record, Site, Value};
+use gprint::__private::{clipped, properties};
+use gprint::{Array, Layout, Record, Site, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// The most bytes of an expression or a field's name in a label. Every path below it holds a copy.
 const NAME_BYTES: usize = 48;
-
-fn clipped(name: &str) -> &str {
-    let end = (0..=NAME_BYTES.min(name.len())).rfind(|&end| name.is_char_boundary(end));
-    &name[..end.unwrap_or(0)]
-}
 
 /// What a leaf says of its argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -82,9 +78,9 @@ impl Paths {
         self.paths.extend(arguments.map(|(argument, name)| Path {
             site: known.0,
             argument,
-            label: match (site.kind(), argument) {
-                (Kind::Save, 0) => "name".to_owned(),
-                _ => clipped(name).to_owned(),
+            label: match (properties(site.kind()).is_saved, argument) {
+                (true, 0) => "name".to_owned(),
+                _ => clipped(name, NAME_BYTES).to_owned(),
             },
             in_list: false,
             children: Vec::new(),
@@ -99,9 +95,8 @@ impl Paths {
     pub fn walk(&mut self, record: &Record, mut visit: impl FnMut(Leaf<'_>)) -> usize {
         let (site, first) = self.site(record.site());
         // `Record::values` cuts a very long list, so an array is taken whole from `Record::array`.
-        let values = match (record.site().kind(), record.array()) {
-            (Kind::Save, Some(array)) => {
-                let name = record.saved_name().unwrap_or_default();
+        let values = match (record.saved_name(), record.array()) {
+            (Some(name), Some(array)) => {
                 vec![Value::Str(name.to_owned()), Value::Array(array)]
             }
             (_, Some(array)) => vec![Value::Array(array)],
@@ -121,7 +116,7 @@ impl Paths {
             path.recent = found;
             return path.children[found].1;
         }
-        let (owner, step) = (clipped(owner), clipped(step));
+        let (owner, step) = (clipped(owner, NAME_BYTES), clipped(step, NAME_BYTES));
         let suffix = match (owner, step) {
             (_, "[]") => step.to_owned(),
             // What is in a `Some` goes by the option's own name.

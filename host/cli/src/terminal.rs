@@ -42,20 +42,6 @@ pub fn print(report: &str) -> io::Result<()> {
     io::stdout().flush()
 }
 
-/// `1,234`.
-pub fn grouped(count: u64) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
-}
-
-/// `1 thread`, `1,234 threads`.
-pub fn counted(count: u64, noun: &str) -> String {
-    let plural = if count == 1 { "" } else { "s" };
-    format!("{} {noun}{plural}", grouped(count))
-}
-
 /// Where a record came from, as in `launch 3 "step" block 2 thread 5`.
 pub fn whence(record: &Record) -> String {
     let mut text = format!("launch {}", record.launch());

@@ -8,6 +8,7 @@ mod sorter;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use gprint::__private::Counted;
 use gprint::{Record, Value};
 
 use self::matching::{Difference, Outcome};
@@ -17,7 +18,7 @@ use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::input::Dump;
 use crate::leaves::{Paths, as_float, indexed};
-use crate::terminal::{self, counted, one_line, whence};
+use crate::terminal::{self, one_line, whence};
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -52,7 +53,7 @@ impl Diff {
             };
         }
         if outcome.first.is_none() {
-            let pairs = counted(outcome.pairs, "record");
+            let pairs = Counted(outcome.pairs, "record");
             report += &format!("The sites that both runs have agree, in {pairs}.\n");
         }
         if is_incomplete {
@@ -80,7 +81,7 @@ impl Diff {
         }
         let mut report = format!("The runs part in {}", head.unwrap_or_default());
         if difference.occurrence > 0 {
-            let before = counted(difference.occurrence, "record");
+            let before = Counted(difference.occurrence, "record");
             report += &format!(", after {before} from the same site");
         }
         report += ":\n";
@@ -124,8 +125,8 @@ fn values(a: Option<&(String, Value)>, b: Option<&(String, Value)>) -> String {
 fn extent(outcome: &Outcome) -> String {
     format!(
         "In all, they differ in {} from {}.\n",
-        counted(outcome.differing_records, "record"),
-        counted(outcome.differing_threads, "thread")
+        Counted(outcome.differing_records, "record"),
+        Counted(outcome.differing_threads, "thread")
     )
 }
 
@@ -138,7 +139,7 @@ fn one_sided([a, b]: &[Run; 2]) -> String {
             .collect();
         sites.sort_by_key(|(site, _)| (site.file(), site.line()));
         for (site, count) in sites {
-            let (name, count) = (&run.dump.name, counted(*count, "record"));
+            let (name, count) = (&run.dump.name, Counted(*count, "record"));
             report += &format!("Only in {name}: {site} {:?}, {count}\n", site.format());
         }
         if let Some(fault) = run.fault.as_ref().filter(|_| run.fault != other.fault) {

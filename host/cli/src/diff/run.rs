@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use gprint::{Entry, FaultKind, Kind, Notice, Record, Site};
+use gprint::__private::properties;
+use gprint::{Entry, FaultKind, Notice, Record, Site};
 
 use super::scalar;
 use super::sorter::{Sorted, Sorter};
@@ -45,9 +46,9 @@ fn wording(format: &str) -> String {
 /// A hash that finds the same call in another build: of the module, the macro and the format's words,
 /// which survive an edit elsewhere in the file. A call without words adds its arguments' names.
 fn site_key(site: &Site) -> u64 {
-    let words = match site.kind() {
-        Kind::Fprintf => site.format().to_owned(),
-        _ => wording(site.format()),
+    let words = match properties(site.kind()).has_c_format {
+        true => site.format().to_owned(),
+        false => wording(site.format()),
     };
     let mut hasher = DefaultHasher::new();
     (site.module(), site.kind(), &words).hash(&mut hasher);

@@ -5,7 +5,8 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gprint::{Array, Entry, Kind, Record, SaveFormat, Saver};
+use gprint::__private::{properties, saved_file_stem};
+use gprint::{Array, Entry, Record, SaveFormat, Saver};
 
 use super::heat_map::HeatMap;
 use super::output::{check_free, naming};
@@ -93,13 +94,15 @@ impl Export {
             ..Pass::default()
         };
         dump.read(&mut self.filter, pass, |entry| match entry {
-            Entry::Record(record) if record.site().kind() == Kind::Save => match record.array() {
-                Some(array) => visit(record, array),
-                None => {
-                    terminal::warn(format_args!("{}: {record}", dump.name));
-                    Ok(())
+            Entry::Record(record) if properties(record.site().kind()).is_saved => {
+                match record.array() {
+                    Some(array) => visit(record, array),
+                    None => {
+                        terminal::warn(format_args!("{}: {record}", dump.name));
+                        Ok(())
+                    }
                 }
-            },
+            }
             _ => Ok(()),
         })
     }
@@ -122,19 +125,7 @@ fn numbered_picture(
     series: &mut HashMap<PathBuf, u64>,
 ) -> io::Result<PathBuf> {
     let map = HeatMap::new(array)?;
-    let name = record.saved_name().filter(|name| !name.is_empty());
-    let name = name.unwrap_or("array").chars().take(40);
-    let name: String = name
-        .map(|c| if c.is_alphanumeric() { c } else { '_' })
-        .collect();
-    let [block, thread] = [record.block(), record.thread()].map(|index| match index {
-        [x, 0, 0] => x.to_string(),
-        [x, y, z] => format!("{x}-{y}-{z}"),
-    });
-    let stem = format!(
-        "{name}_launch{}_block{block}_thread{thread}",
-        record.launch()
-    );
+    let stem = saved_file_stem(record);
     if series.len() == KNOWN_SERIES {
         series.clear();
     }

@@ -3,7 +3,8 @@
 use std::io;
 use std::sync::Arc;
 
-use gprint::{Kind, Record, Site};
+use gprint::__private::properties;
+use gprint::{Record, Site};
 use rustc_hash::FxHashMap;
 
 use super::threads::{self, Warp};
@@ -36,9 +37,9 @@ pub struct Fold {
 impl Fold {
     /// Counts one thread's line. Returns whether memory is full, so that it is time to `drain`.
     pub fn add(&mut self, first: &Record, text: &str) -> bool {
-        let text: Arc<str> = match first.site().kind() {
-            Kind::Dbg => (text.replacen(&format!(" {}]", first.origin()), "]", 1)).into(),
-            _ => text.into(),
+        let text: Arc<str> = match properties(first.site().kind()).names_origin {
+            true => (text.replacen(&format!(" {}]", first.origin()), "]", 1)).into(),
+            false => text.into(),
         };
         let key = (first.launch(), Arc::clone(first.site()), Arc::clone(&text));
         let index = *self.indices.entry(key).or_insert_with(|| {

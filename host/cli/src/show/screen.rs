@@ -4,7 +4,8 @@ use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
 use anstyle::AnsiColor;
-use gprint::{Kind, Record};
+use gprint::__private::properties;
+use gprint::Record;
 use log::Level;
 
 use crate::terminal::{escaped, one_line};
@@ -49,7 +50,7 @@ impl Screen {
             self.buffer.extend([&one_line(dump), ": "]);
         }
         // `gdbg!` names its place and thread itself.
-        let prefix = self.style.prefix && first.site().kind() != Kind::Dbg;
+        let prefix = self.style.prefix && !properties(first.site().kind()).names_origin;
         if prefix || first.level().is_some() || who.is_some() {
             self.head(first, prefix, who).map_err(io::Error::other)?;
         }
@@ -87,7 +88,11 @@ impl Screen {
             None => write!(out, "{}", record.origin())?,
         }
         // A matrix starts on a line of its own, to keep its columns.
-        let gap = if site.kind() == Kind::Disp { '\n' } else { ' ' };
+        let gap = if properties(site.kind()).has_columns {
+            '\n'
+        } else {
+            ' '
+        };
         write!(out, ":{dim:#}{gap}")
     }
 

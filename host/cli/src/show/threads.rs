@@ -1,8 +1,7 @@
 //! A set of threads in few words, such as `block 0-3 thread 0-31 (128 threads)`.
 
+use gprint::__private::Counted;
 use gprint::Record;
-
-use crate::terminal::counted;
 
 /// How many runs of consecutive indices are named before `...`.
 const RUNS: usize = 4;
@@ -59,12 +58,12 @@ pub fn describe(warps: &[(Warp, u32)], [width, height, _]: [u32; 3], times: u64)
         .sum();
     match (threads, times) {
         (1, 1) => text,
-        (1, _) => format!("{text} ({})", counted(times, "time")),
-        _ if threads == times => format!("{text} ({})", counted(threads, "thread")),
+        (1, _) => format!("{text} ({})", Counted(times, "time")),
+        _ if threads == times => format!("{text} ({})", Counted(threads, "thread")),
         _ => format!(
             "{text} ({}, {} in all)",
-            counted(threads, "thread"),
-            counted(times, "time")
+            Counted(threads, "thread"),
+            Counted(times, "time")
         ),
     }
 }

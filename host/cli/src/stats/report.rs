@@ -1,11 +1,12 @@
 //! The totals as tables.
 
-use gprint::{Kind, Site};
+use gprint::__private::{Counted, properties};
+use gprint::Site;
 
 use super::{Argument, FirstNan, Totals};
 use crate::input::Dump;
 use crate::leaves::indexed;
-use crate::terminal::{counted, grouped, one_line};
+use crate::terminal::one_line;
 
 const HEADINGS: [&str; 8] = [
     "argument", "type", "count", "min", "max", "mean", "NaN", "Inf",
@@ -48,14 +49,10 @@ pub(super) fn sections(totals: &Totals) -> Vec<Section<'_>> {
 
 /// The call, much as it was written.
 fn call(site: &Site) -> String {
-    match site.kind() {
-        Kind::Disp => "gdisp!".to_owned(),
-        Kind::Dbg => "gdbg!".to_owned(),
-        Kind::Save => "gsave!".to_owned(),
-        _ => match site.level() {
-            Some(level) => format!("{level} {:?}", site.format()),
-            None => format!("{:?}", site.format()),
-        },
+    match (properties(site.kind()).formatless_macro, site.level()) {
+        (Some(name), _) => name.to_owned(),
+        (None, Some(level)) => format!("{level} {:?}", site.format()),
+        (None, None) => format!("{:?}", site.format()),
     }
 }
 
@@ -67,7 +64,8 @@ fn cells(label: &str, Argument { tally, .. }: &Argument) -> [String; 8] {
     let rounded = |mean: f64| format!("{mean:.6e}").parse().unwrap_or(mean);
     let mean = tally.mean().map(|mean| format!("{:?}", rounded(mean)));
     let [min, max, mean] = [min, max, mean].map(|cell| cell.unwrap_or_else(|| "-".to_owned()));
-    let [count, nans, infinities] = [tally.count, tally.nans, tally.infinities].map(grouped);
+    let [count, nans, infinities] =
+        [tally.count, tally.nans, tally.infinities].map(|count| Counted(count, "").to_string());
     let (label, type_name) = (one_line(label), tally.type_name.to_owned());
     [label, type_name, count, min, max, mean, nans, infinities]
 }
@@ -106,7 +104,7 @@ pub(super) fn text(totals: &Totals, dumps: &[Dump]) -> String {
     } in &sections
     {
         let name = one_line(&site.to_string());
-        out += &format!("{name} {}: {}\n", call(site), counted(*count, "record"));
+        out += &format!("{name} {}: {}\n", call(site), Counted(*count, "record"));
         let rows = arguments
             .iter()
             .map(|(label, argument)| cells(label, argument));
@@ -126,8 +124,8 @@ pub(super) fn text(totals: &Totals, dumps: &[Dump]) -> String {
         }
         out += "\n";
     }
-    let sites = counted(sections.len() as u64, "site");
-    out += &format!("{} from {sites}\n", counted(totals.records, "record"));
+    let sites = Counted(sections.len() as u64, "site");
+    out += &format!("{} from {sites}\n", Counted(totals.records, "record"));
     if let Some((_, first)) = nans.iter().min_by_key(|nan| nan.0) {
         out += &format!("The first NaN of all: {first}\n");
     }
@@ -135,7 +133,7 @@ pub(super) fn text(totals: &Totals, dumps: &[Dump]) -> String {
         out += "Some records were lost, held back or damaged, and are not counted.\n";
     }
     if totals.faults > 0 {
-        out += &format!("The run had {}.\n", counted(totals.faults, "fault"));
+        out += &format!("The run had {}.\n", Counted(totals.faults, "fault"));
     }
     out
 }
