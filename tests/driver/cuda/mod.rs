@@ -10,6 +10,7 @@ mod marks;
 mod resize;
 mod sync;
 mod timeouts;
+mod wraps;
 
 use std::process::Command;
 use std::time::{Duration, Instant};

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError, RwLock};
 
 use super::code::{Code, Outcome};
+use super::kernel::Clock;
 use super::memory::{Kind, Memory};
 use super::queue::{Job, Queue};
 
@@ -61,6 +62,7 @@ pub struct ContextState {
     pub default_stream: Handle,
     pub queue: Queue,
     pub next_grid_id: u64,
+    pub clock: Arc<Clock>,
     /// Set by the first thread that crashes. Every kernel of the context then stops.
     pub crash: Arc<OnceLock<Code>>,
     /// The crash, once all the kernels have stopped. From then on calls fail with it.
@@ -164,6 +166,7 @@ impl State {
             default_stream: self.create_stream(handle, StreamKind::Default),
             queue: Queue::default(),
             next_grid_id: 1,
+            clock: Arc::default(),
             crash: Arc::default(),
             fault: None,
         };

@@ -7,7 +7,7 @@ use std::alloc::Layout;
 use std::any::TypeId;
 use std::cell::{Cell, OnceCell};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -33,15 +33,38 @@ pub(super) struct Launch {
     pub body: Arc<dyn Fn() + Send + Sync>,
 }
 
+/// `%globaltimer`, held as its lead on the host's clock. It is relaxed, as it guards nothing.
+#[derive(Default)]
+pub(super) struct Clock(AtomicU64);
+
+impl Clock {
+    fn host_time() -> u64 {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed().as_nanos() as u64
+    }
+
+    fn now(&self) -> u64 {
+        self.0
+            .load(Ordering::Relaxed)
+            .wrapping_add(Self::host_time())
+    }
+
+    pub fn set(&self, now: u64) {
+        self.0
+            .store(now.wrapping_sub(Self::host_time()), Ordering::Relaxed);
+    }
+}
+
 /// What a launch's blocks share.
 struct Running {
     launch: Launch,
     context: Handle,
     ticket: u64,
     /// The module's handle as it was when the launch began, as in a GPU's constant cache. Each word
-    /// comes with whether it is an address in memory that is gone. No memory goes during a launch.
+    /// comes with whether it leads to memory that is gone. No memory goes during a launch.
     handle: Vec<(u64, bool)>,
     crash: Arc<OnceLock<Code>>,
+    clock: Arc<Clock>,
     blocks_left: AtomicU32,
 }
 
@@ -65,13 +88,14 @@ pub(super) fn start(state: &State, context: Handle, ticket: u64, launch: &Launch
             bytes,
         )
     };
-    let check = |word| (word, state.memory.former_kind(word).is_some());
+    let check = |word| (word, state.memory.leads_to_released(word));
     let running = Arc::new(Running {
         launch: launch.clone(),
         context,
         ticket,
         handle: words.into_iter().map(check).collect(),
         crash: Arc::clone(&state.contexts[&context].crash),
+        clock: Arc::clone(&state.contexts[&context].clock),
         blocks_left: AtomicU32::new(launch.blocks),
     });
     for block in 0..launch.blocks {
@@ -202,11 +226,10 @@ unsafe impl Machine for Lane {
 
     /// The writer reads the clock for a batch's header.
     fn now(&self) -> u64 {
-        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
         if let Some(action) = INTERRUPTION.take() {
             action();
         }
-        START.elapsed().as_nanos() as u64
+        self.running.clock.now()
     }
 
     fn gather(&self, _key: u64) -> u32 {

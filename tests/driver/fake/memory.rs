@@ -98,6 +98,28 @@ impl Memory {
         self.find(address, 1).is_none().then_some(former.kind)
     }
 
+    /// Whether `address` is in released memory, or starts device memory that begins with such an
+    /// address among its settings, as a control block does.
+    pub fn leads_to_released(&self, address: u64) -> bool {
+        let mut settings = [0u64; 64];
+        let bytes = size_of_val(&settings);
+        if self
+            .find(address, bytes)
+            .is_some_and(|block| (block.kind, block.range.start) == (Kind::Device, address))
+        {
+            // SAFETY: the one range is live, and the other is a local.
+            unsafe {
+                copy(
+                    settings.as_mut_ptr().expose_provenance() as u64,
+                    address,
+                    bytes,
+                )
+            };
+        }
+        let mut addresses = settings.into_iter().chain([address]);
+        addresses.any(|address| self.former_kind(address).is_some())
+    }
+
     /// Sets live bytes. No kernel is using them.
     pub fn fill(&self, start: u64, value: u8, bytes: usize) {
         let allocation = self

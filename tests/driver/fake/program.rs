@@ -176,6 +176,11 @@ impl Context {
         self.call().context_state().next_grid_id = id;
     }
 
+    /// Sets `%globaltimer`, for running kernels too. It runs on from there.
+    pub fn set_clock(&self, nanoseconds: u64) {
+        self.call().context_state().clock.set(nanoseconds);
+    }
+
     /// Stops the context's kernels where they are, as a watchdog does. Later calls fail with `code`.
     pub fn kill(&self, code: Code) {
         let mut call = self.call();
@@ -257,7 +262,10 @@ impl Stream {
         threads: u32,
         body: impl Fn() + Send + Sync + 'static,
     ) {
-        assert!(blocks > 0 && threads > 0, "a launch needs a thread");
+        assert!(
+            blocks > 0 && (1..=1024).contains(&threads),
+            "CUDA refuses this shape"
+        );
         let Ok(mut call) = self.call() else { return };
         let context = call.context_state();
         let launch = Launch {
