@@ -79,8 +79,10 @@ pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value}
 pub mod __private {
     #[cfg(feature = "cust")]
     pub use crate::logger::cust::{after_launch, argument, before_launch, fault_or, find_kernel};
+    pub use crate::model::{FaultDetails, fault_details};
     pub use crate::model::{Line, Properties, Route, properties};
     pub use crate::sink::save::saved_file_stem;
     pub use crate::text::Counted;
     pub use crate::util::clipped;
+    pub use crate::value::{is_exhausted, struct_form};
 }

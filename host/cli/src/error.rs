@@ -44,8 +44,18 @@ pub enum Error {
     ArraysSkipped(u64),
     #[error("{0} changed while it was being read; try again on a copy")]
     Changed(String),
-    #[error("no difference was found, but records are missing, so the runs may differ there")]
-    Inconclusive,
+    #[error("no difference was found, but there may be one that can't be seen: {0}")]
+    Inconclusive(String),
+    #[error("nothing was compared, because the filters pass no record of either run")]
+    NothingCompared,
+    #[error(
+        "the records have more than {0} different arguments and fields; pick some sites with --site"
+    )]
+    TooManyPaths(String),
+    #[error(
+        "a record from {0} repeats more than {1} MiB of its variants' names; leave its site out with --site"
+    )]
+    RowTooLong(String, usize),
 }
 
 impl Error {

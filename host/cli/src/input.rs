@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use gprint::__private::Counted;
 use gprint::dump::Reader;
-use gprint::{Entry, Notice, Order};
+use gprint::{Entry, Order};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::error::{Error, Result};
@@ -108,8 +108,7 @@ impl Dump {
             progress,
             may_draw: pass.progress.is_some(),
             silent: pass.silent,
-            seen: 0,
-            passed: 0,
+            counts: Counts::default(),
         })
     }
 
@@ -119,7 +118,7 @@ impl Dump {
         filter: &mut Filter,
         pass: Pass<'_>,
         mut visit: impl FnMut(&Entry) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<Counts> {
         let mut entries = self.entries(filter, pass)?;
         while let Some(entry) = entries.next()? {
             visit(&entry)?;
@@ -127,8 +126,15 @@ impl Dump {
                 entries.tell(notice);
             }
         }
-        Ok(())
+        Ok(entries.counts)
     }
+}
+
+/// How many records a dump has, and how many of them passed the filter.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub seen: u64,
+    pub passed: u64,
 }
 
 /// A pass in progress: the notices and syncs, and the records that pass the filter.
@@ -139,8 +145,7 @@ pub struct Entries<'a> {
     progress: Progress,
     may_draw: bool,
     silent: bool,
-    seen: u64,
-    passed: u64,
+    counts: Counts,
 }
 
 impl Entries<'_> {
@@ -148,18 +153,18 @@ impl Entries<'_> {
         while let Some(entry) = self.reader.next() {
             let entry = entry.map_err(|cause| self.dump.error(cause))?;
             if let Entry::Record(record) = &entry {
-                self.seen += 1;
-                if self.may_draw && self.seen.is_multiple_of(64) {
+                self.counts.seen += 1;
+                if self.may_draw && self.counts.seen.is_multiple_of(64) {
                     self.may_draw = !self.progress.draw_if_long();
                 }
                 if !self.filter.passes(record) {
                     continue;
                 }
-                self.passed += 1;
+                self.counts.passed += 1;
             }
             return Ok(Some(entry));
         }
-        match (self.seen, self.passed) {
+        match (self.counts.seen, self.counts.passed) {
             (0, _) => self.tell("it holds no records"),
             (seen, 0) => self.tell(format_args!(
                 "the filters pass none of its {}{}",
@@ -181,11 +186,6 @@ impl Entries<'_> {
             self.progress.bar.suspend(warn);
         }
     }
-}
-
-/// Whether the notice means that records are missing from what was read.
-pub fn means_missing(notice: &Notice) -> bool {
-    matches!(notice, Notice::Loss(_) | Notice::Damage(_))
 }
 
 /// A progress bar on stderr, if that is a terminal. Dropping it erases the bar.

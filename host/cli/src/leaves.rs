@@ -6,12 +6,17 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use gprint::__private::{clipped, properties};
+use gprint::__private::{Counted, clipped, properties};
 use gprint::{Array, Layout, Record, Site, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::error::{Error, Result};
+
 /// The most bytes of an expression or a field's name in a label. Every path below it holds a copy.
 const NAME_BYTES: usize = 48;
+/// The most bytes of a whole label, and the most paths. Together they bound the memory of [`Paths`].
+const LABEL_BYTES: usize = 256;
+const MAX_PATHS: usize = 100_000;
 
 /// What a leaf says of its argument.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,9 +31,12 @@ pub enum Role {
     Length,
     /// An array's length in one dimension.
     Shape,
+    /// A list, array, tuple, struct, range or the like, whole, before the leaves of its parts. Two
+    /// values can have equal parts and still differ, as `..4` and `4..` do.
+    Compound,
 }
 
-/// A scalar or string, and where it is.
+/// A value, and where it is.
 pub struct Leaf<'a> {
     /// The id of its path, which [`Paths::path`] takes.
     pub id: usize,
@@ -61,7 +69,27 @@ pub struct Paths {
     /// A site's index, and the id of its first argument.
     known: FxHashMap<Arc<Site>, (usize, usize)>,
     paths: Vec<Path>,
+    /// Where the walk is in each list that it has entered.
     index: Vec<usize>,
+    /// Whether the walk has so far found nothing missing from its record.
+    is_whole: bool,
+}
+
+pub struct Walked {
+    /// An index into [`Paths::sites`].
+    pub site: usize,
+    /// False if a value was cut short, a view was out of bounds, or the values can't be read.
+    pub is_whole: bool,
+}
+
+/// A record's values, or none if they can't be read.
+pub fn arguments(record: &Record) -> Vec<Value> {
+    // `Record::values` cuts a very long list, so an array is taken whole from `Record::array`.
+    match (record.array(), record.saved_name()) {
+        (Some(array), Some(name)) => vec![Value::Str(name.to_owned()), Value::Array(array)],
+        (Some(array), None) => vec![Value::Array(array)],
+        (None, _) => record.values(),
+    }
 }
 
 impl Paths {
@@ -91,21 +119,23 @@ impl Paths {
         known
     }
 
-    /// Visits the leaves in order, and returns the site's index.
-    pub fn walk(&mut self, record: &Record, mut visit: impl FnMut(Leaf<'_>)) -> usize {
+    /// Visits the record's leaves in order.
+    pub fn walk(&mut self, record: &Record, mut visit: impl FnMut(Leaf<'_>)) -> Result<Walked> {
         let (site, first) = self.site(record.site());
-        // `Record::values` cuts a very long list, so an array is taken whole from `Record::array`.
-        let values = match (record.saved_name(), record.array()) {
-            (Some(name), Some(array)) => {
-                vec![Value::Str(name.to_owned()), Value::Array(array)]
-            }
-            (_, Some(array)) => vec![Value::Array(array)],
-            (_, None) => record.values(),
-        };
+        let values = arguments(record);
+        self.is_whole = values.len() == record.site().argument_names().len();
         for (value, id) in values.iter().zip(first..) {
             self.value(id, value, &mut visit);
         }
-        site
+        if self.paths.len() > MAX_PATHS {
+            return Err(Error::TooManyPaths(
+                Counted(MAX_PATHS as u64, "").to_string(),
+            ));
+        }
+        Ok(Walked {
+            site,
+            is_whole: self.is_whole,
+        })
     }
 
     fn child(&mut self, parent: usize, owner: &str, step: &str) -> usize {
@@ -127,7 +157,7 @@ impl Paths {
             _ => format!(".{step}"),
         };
         let child = Path {
-            label: path.label.clone() + &suffix,
+            label: clipped(&(path.label.clone() + &suffix), LABEL_BYTES).to_owned(),
             in_list: path.in_list || step == "[]",
             children: Vec::new(),
             recent: 0,
@@ -153,6 +183,16 @@ impl Paths {
     }
 
     fn value(&mut self, id: usize, value: &Value, visit: &mut impl FnMut(Leaf<'_>)) {
+        if let Value::List(_)
+        | Value::Tuple(_)
+        | Value::Struct(_)
+        | Value::Range(_)
+        | Value::Complex(_)
+        | Value::SlicePointer { .. }
+        | Value::Array(_) = value
+        {
+            self.leaf(id, Role::Compound, value, visit);
+        }
         match value {
             Value::List(items) => {
                 let (len, element) = (self.child(id, "", "len()"), self.child(id, "", "[]"));
@@ -164,6 +204,7 @@ impl Paths {
                 }
             }
             Value::Cut { kept, missing } => {
+                self.is_whole = false;
                 self.value(id, kept, visit);
                 self.member(id, "missing()", &Value::U64(*missing), visit);
             }
@@ -208,6 +249,7 @@ impl Paths {
     fn array(&mut self, id: usize, array: &Array, visit: &mut impl FnMut(Leaf<'_>)) {
         let (shape, outer) = (array.shape(), self.index.len());
         let mut element = id;
+        self.is_whole &= !array.is_out_of_bounds();
         if !shape.is_empty() {
             let extents = self.child(id, "", "shape()");
             let extent = self.child(extents, "", "[]");

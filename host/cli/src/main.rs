@@ -9,6 +9,7 @@ mod leaves;
 mod show;
 mod stats;
 mod terminal;
+mod unseen;
 
 use std::process::ExitCode;
 
@@ -22,7 +23,7 @@ enum Command {
     Show(show::Show),
     /// For each call site, the count and each argument's min, max, mean and NaNs
     Stats(stats::Stats),
-    /// Find the first value at which two runs part; exits with 0 if none, 1 if so, 2 on trouble
+    /// Find the first value at which two runs differ; exits with 0 if none does, 1 if one does, 2 if it can't tell
     Diff(diff::Diff),
     /// Write records as JSON Lines, CSV or Parquet, or saved arrays as .npy, .mat or PNG
     Export(export::Export),

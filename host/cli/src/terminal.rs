@@ -1,7 +1,7 @@
 //! Writes to stdout and stderr. A dump may come from anywhere, so its control characters are escaped.
 
 use std::borrow::Cow;
-use std::fmt::{Display, Write as _};
+use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
 use gprint::Record;
@@ -28,6 +28,27 @@ pub fn escaped(text: &str) -> Cow<'_, str> {
 /// As `escaped`, with line endings spelt out too. For names, and for messages inside a report.
 pub fn one_line(text: &str) -> String {
     escaped(&text.replace('\n', "\\n").replace('\r', "\\r")).into_owned()
+}
+
+/// Text for one line of a report: its first few hundred bytes, and `...` if there is more. The rest is
+/// never formatted, since a small record can hold a value whose text is huge.
+pub fn abridged(text: impl Display) -> String {
+    const BYTES: usize = 400;
+    struct Start(String);
+    impl fmt::Write for Start {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            for c in text.chars() {
+                if self.0.len() >= BYTES {
+                    return Err(fmt::Error);
+                }
+                self.0.push(c);
+            }
+            Ok(())
+        }
+    }
+    let mut start = Start(String::new());
+    let mark = write!(start, "{text}").map_or("...", |()| "");
+    one_line(start.0.trim_end()) + mark
 }
 
 /// Writes a line to stderr. A failure is ignored, as there is nowhere else to report it.

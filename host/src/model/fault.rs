@@ -40,6 +40,29 @@ pub(crate) struct Report {
     pub(crate) caveat: Option<&'static str>,
 }
 
+/// What a fault's report says that its public methods don't. The viewer compares faults by it.
+#[derive(Clone, Copy, Debug)]
+pub struct FaultDetails<'a> {
+    /// The ring was in device memory, so all that was logged since the last sync is lost.
+    pub ring_lost: bool,
+    /// The last records came before the last sync.
+    pub last_records_are_old: bool,
+    /// The emulator's own account of the fault.
+    pub emulator_message: Option<&'a str>,
+}
+
+/// See [`FaultDetails`].
+pub fn fault_details(Fault(report): &Fault) -> FaultDetails<'_> {
+    FaultDetails {
+        ring_lost: report.ring_lost,
+        last_records_are_old: report.last_records_are_old,
+        emulator_message: match &report.cause {
+            FaultCause::Barrier(message) => Some(message),
+            _ => None,
+        },
+    }
+}
+
 /// One thread's failed assert or panic.
 #[derive(Clone, Debug)]
 pub struct Failure {

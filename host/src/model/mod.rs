@@ -19,7 +19,7 @@ pub use dump_error::Error as DumpError;
 pub use error::Error;
 pub(crate) use event::{Event, FaultCause, LossCounts, Source};
 pub(crate) use fault::Report;
-pub use fault::{Failure, Fault, FaultKind, Whereabouts};
+pub use fault::{Failure, Fault, FaultDetails, FaultKind, Whereabouts, fault_details};
 pub use kind::{Kind, Line, Properties, Route, properties};
 pub(crate) use notice::SORT_BYTES;
 pub use notice::{Loss, LossCause, Notice};

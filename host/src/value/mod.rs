@@ -211,3 +211,17 @@ impl Range {
         matches!(self.kind, RangeKind::Inclusive | RangeKind::ToInclusive)
     }
 }
+
+/// What decides how a struct prints, besides its names and values: its brackets and skipped fields,
+/// and the library whose style it has. The viewer compares structs by it.
+pub fn struct_form(value: &Struct) -> (u8, Option<u8>) {
+    (
+        value.variant.form as u8,
+        value.foreign.map(|style| style as u8),
+    )
+}
+
+/// Whether an inclusive range has been iterated to its end, which its `Debug` says.
+pub fn is_exhausted(range: &Range) -> bool {
+    range.exhausted
+}

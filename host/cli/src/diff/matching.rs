@@ -1,18 +1,17 @@
-//! Pairs the records of two runs, and finds the first pair that differs.
+//! Pairs the records of two runs, and finds the first pair that differs and the first change of order.
 
 use std::io;
 
-use super::run::Run;
+use super::run::{PART_LEAVES, Run, Thread};
 use super::scalar::Tolerance;
-use super::sorter::Key;
+use super::sorter::Sorter;
 use crate::input::Progress;
 
 /// How many of a thread's records are counted when finding how early its difference came. The limit
 /// bounds memory.
 const MAX_STEPS: usize = 1 << 21;
-
-/// Launch, block and thread.
-type Thread = [u64; 3];
+/// The memory for sorting one thread's pairs back into program order.
+const ORDER_BYTES: usize = 8 << 20;
 
 #[derive(Clone, Copy)]
 pub struct Difference {
@@ -24,6 +23,9 @@ pub struct Difference {
     pub occurrence: u64,
 }
 
+/// Two records that a thread logged in opposite orders: for each run their numbers, the earlier first.
+pub type Swap = [[u64; 2]; 2];
+
 #[derive(Default)]
 pub struct Outcome {
     /// The first difference, after its launch and how many records its thread had logged before it.
@@ -31,16 +33,23 @@ pub struct Outcome {
     pub pairs: u64,
     pub differing_records: u64,
     pub differing_threads: u64,
+    /// The first swap in the lowest thread that has one.
+    pub first_swap: Option<Swap>,
+    pub reordered_threads: u64,
 }
 
 /// The thread that is being compared. Its records come site by site, but each has its number in the
 /// order of arrival, which within one thread is program order.
-#[derive(Default)]
 struct Current {
     thread: Thread,
     numbers: [Vec<u64>; 2],
     /// The earliest difference in each run's program order. A record that both have counts for run 0.
     earliest: [Option<Difference>; 2],
+    /// Each pair's two numbers, as a key.
+    pairs: Sorter,
+    sites: u64,
+    /// Whether one run lacks a record. That shifts the pairs, which would look like a change of order.
+    has_unpaired: bool,
 }
 
 impl Current {
@@ -52,8 +61,22 @@ impl Current {
         }
     }
 
+    /// Goes through the pairs in the first run's order, until one steps back in the second's.
+    fn first_swap(&mut self) -> io::Result<Option<Swap>> {
+        let (mut pairs, mut last) = (self.pairs.finish()?, None);
+        while let Some([a, b, ..]) = pairs.peek() {
+            match last.replace([a, b]) {
+                Some([last_a, last_b]) if b < last_b => {
+                    return Ok(Some([[last_a, a], [b, last_b]]));
+                }
+                _ => pairs.pop(&mut Vec::new())?,
+            }
+        }
+        Ok(None)
+    }
+
     /// Adds this thread's differences to `outcome`. Threads come lowest first, so that one wins a tie.
-    fn end(&mut self, outcome: &mut Outcome) {
+    fn end(&mut self, outcome: &mut Outcome) -> io::Result<()> {
         outcome.differing_threads += u64::from(self.earliest.iter().any(Option::is_some));
         for side in 0..2 {
             if let Some(difference) = self.earliest[side].take() {
@@ -68,27 +91,59 @@ impl Current {
             }
             self.numbers[side].clear();
         }
+        if self.sites > 1
+            && !self.has_unpaired
+            && let Some(swap) = self.first_swap()?
+        {
+            outcome.first_swap.get_or_insert(swap);
+            outcome.reordered_threads += 1;
+        }
+        self.pairs.clear();
+        (self.sites, self.has_unpaired) = (0, false);
+        Ok(())
     }
 }
 
+/// Takes the records with these numbers from the runs, and returns the first leaf at which they differ.
+fn take_records(
+    runs: &mut [Run; 2],
+    numbers: [Option<u64>; 2],
+    [a, b]: &mut [Vec<u8>; 2],
+    tolerance: &Tolerance,
+) -> io::Result<Option<usize>> {
+    let (mut first, mut start) = (None, 0);
+    while runs[0].next_part(numbers[0], a)? | runs[1].next_part(numbers[1], b)? {
+        first = first.or_else(|| Some(start + tolerance.first_difference(a, b)?));
+        start += PART_LEAVES;
+    }
+    Ok(first)
+}
+
 /// Compares the records of the sites that both runs have.
-pub fn compare(runs: &mut [Run; 2], tolerance: &Tolerance) -> io::Result<Outcome> {
+pub fn compare(
+    runs: &mut [Run; 2],
+    tolerance: &Tolerance,
+    ignore_order: bool,
+) -> io::Result<Outcome> {
     let progress = Progress::new("comparing", Some(runs[0].count + runs[1].count));
-    let (mut outcome, mut current) = (Outcome::default(), Current::default());
-    let (mut payloads, mut taken) = ([Vec::new(), Vec::new()], 0);
-    let (mut last_slot, mut occurrence) = (None, 0);
-    let slot_of = |[slot @ .., _]: Key| slot;
+    let mut current = Current {
+        thread: Thread::default(),
+        numbers: Default::default(),
+        earliest: [None; 2],
+        pairs: Sorter::new(ORDER_BYTES),
+        sites: 0,
+        has_unpaired: false,
+    };
+    let (mut outcome, mut payloads, mut taken) = (Outcome::default(), Default::default(), 0);
+    let (mut last_call, mut occurrence) = (None, 0);
     for round in 0u64.. {
-        let heads = runs.each_ref().map(|run| run.records.peek());
-        let Some(slot) = heads.into_iter().flatten().map(slot_of).min() else {
+        let heads = runs.each_ref().map(Run::peek);
+        let Some(call @ (thread, site)) = heads.iter().flatten().map(|head| head.0).min() else {
             break;
         };
-        let [thread @ .., site] = slot;
-        let numbers = heads.map(|head| head.filter(|key| slot_of(*key) == slot).map(|[.., n]| n));
-        for side in (0..2).filter(|&side| numbers[side].is_some()) {
-            runs[side].records.pop(&mut payloads[side])?;
-            taken += 1;
-        }
+        let numbers = heads.map(|head| head.filter(|head| head.0 == call).map(|head| head.1));
+        let mut leaf = take_records(runs, numbers, &mut payloads, tolerance)?;
+        taken += numbers.iter().flatten().count() as u64;
         if round.is_multiple_of(1 << 16) && progress.draw_if_long() {
             progress.bar.set_position(taken);
         }
@@ -96,24 +151,26 @@ pub fn compare(runs: &mut [Run; 2], tolerance: &Tolerance) -> io::Result<Outcome
             continue;
         }
         if thread != current.thread {
-            current.end(&mut outcome);
+            current.end(&mut outcome)?;
             current.thread = thread;
         }
-        occurrence = if last_slot.replace(slot) == Some(slot) {
-            occurrence + 1
+        if last_call.replace(call) == Some(call) {
+            occurrence += 1;
         } else {
-            0
-        };
+            occurrence = 0;
+            current.sites += 1;
+        }
         for (known, number) in current.numbers.iter_mut().zip(numbers) {
             known.extend(number.filter(|_| known.len() < MAX_STEPS));
         }
-        let leaf = match numbers {
-            [Some(_), Some(_)] => {
-                outcome.pairs += 1;
-                tolerance.first_difference(&payloads[0], &payloads[1])
+        if let [Some(a), Some(b)] = numbers {
+            outcome.pairs += 1;
+            if !ignore_order {
+                current.pairs.push([a, b, 0, 0, 0], &[])?;
             }
-            _ => Some(0),
-        };
+        } else {
+            (leaf, current.has_unpaired) = (Some(0), true);
+        }
         if let Some(leaf) = leaf {
             outcome.differing_records += 1;
             current.note(Difference {
@@ -123,6 +180,6 @@ pub fn compare(runs: &mut [Run; 2], tolerance: &Tolerance) -> io::Result<Outcome
             });
         }
     }
-    current.end(&mut outcome);
+    current.end(&mut outcome)?;
     Ok(outcome)
 }

@@ -1,5 +1,6 @@
-//! `gprint diff`: the first value at which two runs part.
+//! `gprint diff`: the first value at which two runs differ.
 
+mod faults;
 mod matching;
 mod run;
 mod scalar;
@@ -9,16 +10,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use gprint::__private::Counted;
-use gprint::{Record, Value};
+use gprint::Record;
 
-use self::matching::{Difference, Outcome};
+use self::faults::Faults;
+use self::matching::{Difference, Outcome, Swap};
 use self::run::Run;
 use self::scalar::Tolerance;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::input::Dump;
 use crate::leaves::{Paths, as_float, indexed};
-use crate::terminal::{self, one_line, whence};
+use crate::terminal::{self, abridged, one_line, whence};
+use crate::unseen::Unseen;
 
 #[derive(clap::Args)]
 pub struct Diff {
@@ -26,6 +29,9 @@ pub struct Diff {
     a: PathBuf,
     /// The second dump
     b: PathBuf,
+    /// Allow a thread to reach its call sites in another order
+    #[arg(long)]
+    ignore_order: bool,
     #[command(flatten)]
     tolerance: Tolerance,
     #[command(flatten)]
@@ -35,34 +41,62 @@ pub struct Diff {
 impl Diff {
     pub fn run(mut self) -> Result<ExitCode> {
         let (a, b) = (Dump::open(&self.a, false)?, Dump::open(&self.b, false)?);
+        let mut unseen = Unseen::default();
         let mut runs = [
-            Run::read(a, &mut self.filter)?,
-            Run::read(b, &mut self.filter)?,
+            Run::read(a, &mut self.filter, &mut unseen)?,
+            Run::read(b, &mut self.filter, &mut unseen)?,
         ];
-        let outcome = matching::compare(&mut runs, &self.tolerance).map_err(Error::Temporary)?;
-        let mut report = match outcome.first {
-            Some((_, first)) => self.first(&runs, first)? + &extent(&outcome),
-            None => String::new(),
-        };
-        report += &one_sided(&runs);
-        let is_incomplete = runs.iter().any(|run| run.is_incomplete);
+        let outcome = matching::compare(&mut runs, &self.tolerance, self.ignore_order);
+        let mut report = self.report(&runs, &outcome.map_err(Error::Temporary)?)?;
         if report.is_empty() {
-            return match is_incomplete {
-                true => Err(Error::Inconclusive),
-                false => Ok(ExitCode::SUCCESS),
+            let [a, b] = runs.map(|run| run.filtered);
+            return if a.passed + b.passed == 0 && a.seen + b.seen > 0 {
+                Err(Error::NothingCompared)
+            } else if !unseen.is_empty() {
+                let reasons: Vec<_> = unseen.reasons().collect();
+                Err(Error::Inconclusive(reasons.join(", and ")))
+            } else {
+                Ok(ExitCode::SUCCESS)
             };
         }
-        if outcome.first.is_none() {
-            let pairs = Counted(outcome.pairs, "record");
-            report += &format!("The sites that both runs have agree, in {pairs}.\n");
-        }
-        if is_incomplete {
-            report += "Some records were lost, held back or damaged, which may be the cause.\n";
+        for reason in unseen.reasons() {
+            report += &format!("Not all could be compared: {reason}.\n");
         }
         match terminal::print(&report).map_err(Error::from) {
             Err(error) if !error.is_closed_pipe() => Err(error),
             _ => Ok(ExitCode::FAILURE),
         }
+    }
+
+    /// Every kind of difference that was found. Empty if there is none.
+    fn report(&mut self, runs: &[Run; 2], outcome: &Outcome) -> Result<String> {
+        let mut report = String::new();
+        if let Some((_, first)) = outcome.first {
+            report += &self.first(runs, first)?;
+            report += &format!(
+                "In all, they differ in {} from {}.\n",
+                Counted(outcome.differing_records, "record"),
+                Counted(outcome.differing_threads, "thread")
+            );
+        }
+        if let Some(swap) = outcome.first_swap {
+            report += &self.swap(runs, swap)?;
+            let threads = Counted(outcome.reordered_threads, "thread");
+            report += &format!("In all, it changed in {threads}; --ignore-order allows that.\n");
+        }
+        let shared_sites_agree = report.is_empty();
+        report += &one_sided_sites(runs);
+        report += &Faults::differences(runs.each_ref().map(|run| (&*run.dump.name, &run.faults)));
+        if shared_sites_agree && !report.is_empty() {
+            report += &match outcome.pairs {
+                0 => "The runs have no site in common, so no values were compared.\n".to_owned(),
+                pairs => {
+                    let pairs = Counted(pairs, "record");
+                    format!("The sites that both runs have agree, in {pairs}.\n")
+                }
+            };
+        }
+        Ok(report)
     }
 
     fn first(&mut self, runs: &[Run; 2], difference: Difference) -> Result<String> {
@@ -73,10 +107,9 @@ impl Diff {
                 lines += &format!("  {name}: the thread logged no such record\n");
                 continue;
             };
-            let record = run.record(number, &mut self.filter)?;
-            let message = one_line(format!("{record:.400}").trim_end());
-            lines += &format!("  {name}: {}: {message}\n", record.site());
-            leaves.push(leaf(&record, difference.leaf));
+            let (record, line) = run.record(number, &mut self.filter)?;
+            lines += &format!("  {name}: {line}\n");
+            leaves.push(leaf(&record, difference.leaf)?);
             head.get_or_insert_with(|| whence(&record));
         }
         let mut report = format!("The runs part in {}", head.unwrap_or_default());
@@ -90,26 +123,48 @@ impl Diff {
         }
         Ok(report + &lines)
     }
-}
 
-/// The label and value of a record's `number`-th leaf.
-fn leaf(record: &Record, number: usize) -> Option<(String, Value)> {
-    let (mut paths, mut count, mut found) = (Paths::default(), 0, None);
-    paths.walk(record, |leaf| {
-        if count == number {
-            found = Some((leaf.id, leaf.index.to_vec(), leaf.value.clone()));
+    fn swap(&mut self, runs: &[Run; 2], swap: Swap) -> Result<String> {
+        let (mut thread, mut lines) = (String::new(), String::new());
+        for (run, numbers) in runs.iter().zip(swap) {
+            for (when, number) in ["first", "later"].into_iter().zip(numbers) {
+                let (record, line) = run.record(number, &mut self.filter)?;
+                lines += &format!("  {}, {when}: {line}\n", run.dump.name);
+                thread = whence(&record);
+            }
         }
-        count += 1;
-    });
-    found.map(|(id, index, value)| (indexed(&paths.path(id).label, &index), value))
+        Ok(format!("The order of calls changed in {thread}:\n{lines}"))
+    }
 }
 
-fn values(a: Option<&(String, Value)>, b: Option<&(String, Value)>) -> String {
-    let label = one_line(a.or(b).map_or("", |leaf| &leaf.0));
-    let shown =
-        [a, b].map(|leaf| leaf.map_or("nothing".to_owned(), |leaf| format!("{:?}", leaf.1)));
-    let mut line = format!("  {label}: {:.400} against {:.400}", shown[0], shown[1]);
-    if let [Some(a), Some(b)] = [a, b].map(|leaf| as_float(&leaf?.1))
+/// A leaf as the report shows it.
+struct Shown {
+    label: String,
+    text: String,
+    float: Option<f64>,
+}
+
+/// The `number`-th of a record's leaves that are compared.
+fn leaf(record: &Record, number: usize) -> Result<Option<Shown>> {
+    let (mut paths, mut numbers, mut found) = (Paths::default(), 0.., None);
+    paths.walk(record, |leaf| {
+        if scalar::is_compared(&leaf) && numbers.next() == Some(number) {
+            let text = abridged(format_args!("{:?}", leaf.value));
+            found = Some((leaf.id, leaf.index.to_vec(), text, as_float(leaf.value)));
+        }
+    })?;
+    Ok(found.map(|(id, index, text, float)| Shown {
+        label: one_line(&indexed(&paths.path(id).label, &index)),
+        text,
+        float,
+    }))
+}
+
+fn values(a: Option<&Shown>, b: Option<&Shown>) -> String {
+    let label = a.or(b).map_or("", |leaf| &leaf.label);
+    let shown = [a, b].map(|leaf| leaf.map_or("nothing", |leaf| &leaf.text));
+    let mut line = format!("  {label}: {} against {}", shown[0], shown[1]);
+    if let [Some(a), Some(b)] = [a, b].map(|leaf| leaf?.float)
         && (a - b).is_finite()
         && a != b
     {
@@ -122,28 +177,23 @@ fn values(a: Option<&(String, Value)>, b: Option<&(String, Value)>) -> String {
     line + "\n"
 }
 
-fn extent(outcome: &Outcome) -> String {
-    format!(
-        "In all, they differ in {} from {}.\n",
-        Counted(outcome.differing_records, "record"),
-        Counted(outcome.differing_threads, "thread")
-    )
-}
-
-/// The sites and the fault that one run has and the other lacks.
-fn one_sided([a, b]: &[Run; 2]) -> String {
+/// A line for each site that one run has and the other lacks.
+fn one_sided_sites([a, b]: &[Run; 2]) -> String {
     let mut report = String::new();
     for (run, other) in [(a, b), (b, a)] {
         let mut sites: Vec<_> = (run.sites.iter())
-            .filter_map(|(key, site)| (!other.sites.contains_key(key)).then_some(site))
+            .filter_map(|(key, logged)| (!other.sites.contains_key(key)).then_some(logged))
             .collect();
-        sites.sort_by_key(|(site, _)| (site.file(), site.line()));
-        for (site, count) in sites {
-            let (name, count) = (&run.dump.name, Counted(*count, "record"));
-            report += &format!("Only in {name}: {site} {:?}, {count}\n", site.format());
-        }
-        if let Some(fault) = run.fault.as_ref().filter(|_| run.fault != other.fault) {
-            report += &format!("Only in {}: a fault ({fault})\n", run.dump.name);
+        sites.sort_by_key(|logged| (logged.site.file(), logged.site.line()));
+        for logged in sites {
+            let (name, site) = (&run.dump.name, &logged.site);
+            let what = logged.failure.clone().unwrap_or_else(|| {
+                let level = site.level().map(|level| format!(" {level}"));
+                let (level, count) = (level.unwrap_or_default(), Counted(logged.count, "record"));
+                let call = abridged(format_args!("{site}{level} {:?}", site.format()));
+                format!("{call}, {count}")
+            });
+            report += &format!("Only in {name}: {what}\n");
         }
     }
     report

@@ -1,8 +1,11 @@
 //! Encodes leaves as bytes for the sorter's file, and decides whether two of them count as the same.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use gprint::__private::{is_exhausted, struct_form};
 use gprint::Value;
 
-use crate::leaves::as_float;
+use crate::leaves::{Leaf, Role, as_float};
 
 const NEGATIVE: u8 = 0;
 const NATURAL: u8 = 1;
@@ -13,12 +16,49 @@ const F16: u8 = 5;
 const BF16: u8 = 6;
 const F32: u8 = 7;
 const F64: u8 = 8;
+const BOOL: u8 = 9;
+const EXTENT: u8 = 10;
+const FORM: u8 = 11;
+/// Anything else, as its `Debug` text.
+const OTHER: u8 = 12;
 /// The length byte of a long text. Its real length follows in eight bytes.
 const LONG: u8 = u8::MAX;
 
+/// Whether `diff` looks at the leaf. A variant's name is already in its value's [`form`].
+pub fn is_compared(leaf: &Leaf<'_>) -> bool {
+    !matches!(leaf.role, Role::Variant | Role::UnitVariant)
+}
+
+/// A hash of all that a compound value prints besides its parts.
+fn form(value: &Value) -> u64 {
+    let hasher = &mut DefaultHasher::new();
+    match value {
+        // A list prints as an array of one dimension does.
+        Value::List(_) => ("array", 1usize, false).hash(hasher),
+        Value::Array(array) => {
+            ("array", array.shape().len(), array.is_out_of_bounds()).hash(hasher);
+            // `gsave!` prints the class, and there is no element to give it away.
+            if array.shape().contains(&0) {
+                (array.class().to_string(), array.is_complex()).hash(hasher);
+            }
+        }
+        Value::Tuple(members) => ("tuple", members.len()).hash(hasher),
+        Value::Struct(value) => {
+            ("struct", value.name(), struct_form(value)).hash(hasher);
+            value.fields().for_each(|(name, _)| name.hash(hasher));
+        }
+        Value::Range(range) => {
+            let bounds = [range.start(), range.end()].map(|bound| bound.is_some());
+            ("range", bounds, range.is_inclusive(), is_exhausted(range)).hash(hasher);
+        }
+        _ => std::mem::discriminant(value).hash(hasher),
+    }
+    hasher.finish()
+}
+
 /// Appends a tag, a length and bytes. An integer's width is dropped, and so is a pointer's address,
 /// which no two runs share.
-pub fn encode(value: &Value, out: &mut Vec<u8>) {
+pub fn encode(role: Role, value: &Value, out: &mut Vec<u8>) {
     let mut push = |tag, bytes: &[u8]| {
         out.extend([tag, bytes.len().min(LONG.into()) as u8]);
         if bytes.len() >= LONG.into() {
@@ -27,6 +67,8 @@ pub fn encode(value: &Value, out: &mut Vec<u8>) {
         out.extend(bytes);
     };
     let (tag, magnitude) = match (value, as_float(value), value.as_i128()) {
+        _ if role == Role::Compound => (FORM, form(value).into()),
+        (Value::U64(len), ..) if role != Role::Data => (EXTENT, u128::from(*len)),
         (_, Some(float), _) => {
             let tag = match value {
                 Value::F16(_) => F16,
@@ -40,11 +82,11 @@ pub fn encode(value: &Value, out: &mut Vec<u8>) {
         (_, _, Some(negative @ ..0)) => (NEGATIVE, negative.unsigned_abs()),
         (_, _, Some(natural)) => (NATURAL, natural.unsigned_abs()),
         (Value::U128(natural), ..) => (NATURAL, *natural),
-        (Value::Bool(flag), ..) => (NATURAL, u128::from(*flag)),
+        (Value::Bool(flag), ..) => (BOOL, u128::from(*flag)),
         (Value::Pointer(0), ..) => (NULL_POINTER, 0),
         (Value::Pointer(_), ..) => (POINTER, 0),
         (Value::Str(text), ..) => return push(TEXT, text.as_bytes()),
-        _ => return push(TEXT, format!("{value:?}").as_bytes()),
+        _ => return push(OTHER, format!("{value:?}").as_bytes()),
     };
     let used = (u128::BITS - magnitude.leading_zeros()).div_ceil(8);
     push(tag, &magnitude.to_le_bytes()[..used as usize]);
@@ -110,7 +152,11 @@ impl Tolerance {
         let (gap, larger) = ((a - b).abs(), a.abs().max(b.abs()));
         let exponent = ((larger.to_bits() >> 52) as i32 - 1023).max(least);
         let last_place = f64::from_bits(((exponent + 1023) as u64) << 52) / 2f64.powi(precision);
-        let within = |amount: Option<f64>, unit: f64| amount.is_some_and(|n| gap <= n * unit);
+        // Near the largest floats both sides could overflow, and so look equal.
+        let within = |amount: Option<f64>, unit: f64| match gap.is_finite() {
+            true => amount.is_some_and(|n| gap <= n * unit),
+            false => amount.is_some_and(|n| (a / 2.0 - b / 2.0).abs() <= n * (unit / 2.0)),
+        };
         a.to_bits() == b.to_bits()
             || within(self.abs.or(self.tolerance), 1.0)
             || within(self.rel.or(self.tolerance), larger)
@@ -141,7 +187,7 @@ mod tests {
     fn same(tolerance: Tolerance, a: Value, b: Value) -> bool {
         let [a, b] = [a, b].map(|value| {
             let mut bytes = Vec::new();
-            encode(&value, &mut bytes);
+            encode(Role::Data, &value, &mut bytes);
             bytes
         });
         tolerance.first_difference(&a, &b).is_none()
@@ -179,6 +225,13 @@ mod tests {
         };
         assert!(same(rel, F64(100.0), F64(99.0)) && !same(rel, F64(100.0), F64(98.9)));
         assert!(!same(rel, F64(f64::INFINITY), F64(1.0)) && !same(rel, U64(1000), U64(1001)));
+        let wide = Tolerance {
+            rel: Some(1.5),
+            ..exact
+        };
+        assert!(
+            !same(wide, F64(f64::MAX), F64(f64::MIN)) && same(wide, F64(f64::MAX), F64(-1e307))
+        );
         let abs = Tolerance {
             abs: Some(0.5),
             ..exact

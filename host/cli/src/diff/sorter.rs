@@ -67,14 +67,23 @@ impl Sorter {
         Ok(())
     }
 
-    pub fn finish(mut self) -> io::Result<Sorted> {
+    /// Forgets the records, and keeps the memory for more.
+    pub fn clear(&mut self) {
+        self.keys.clear();
+        self.payloads.clear();
+        self.runs.clear();
+        self.file = None;
+    }
+
+    /// Gives the records in order. Call `clear` before pushing more.
+    pub fn finish(&mut self) -> io::Result<Sorted> {
         let mut last = Vec::new();
         match self.file {
             Some(_) => self.spill()?,
             None => self.write_run(&mut last)?,
         }
         let mut runs: Vec<Box<dyn Read>> = vec![Box::new(Cursor::new(last))];
-        for (range, file) in self.runs.into_iter().zip(self.file.iter().cycle()) {
+        for (range, file) in self.runs.drain(..).zip(self.file.iter().cycle()) {
             let part = Part(Rc::clone(file), range);
             runs.push(Box::new(BufReader::with_capacity(RUN_BUFFER_BYTES, part)));
         }

@@ -1,6 +1,6 @@
 //! The arrays of `gsave!`, each to a file.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -9,8 +9,8 @@ use gprint::__private::{properties, saved_file_stem};
 use gprint::{Array, Entry, Record, SaveFormat, Saver};
 
 use super::heat_map::HeatMap;
-use super::output::{check_free, naming};
-use super::{Export, Format};
+use super::output::Output;
+use super::{Export, Format, interrupt};
 use crate::error::{Error, Result};
 use crate::input::{Dump, Pass};
 use crate::terminal::{self, whence};
@@ -27,18 +27,21 @@ impl Export {
         if self.format_of_output() == Some(format) && !target.is_dir() {
             return self.one_array(dumps, format, &target);
         }
-        let (mut written, mut skipped, mut series) = (0, 0, HashMap::new());
-        for dump in dumps {
+        let (mut written, mut unsuited, mut unreadable) = (0, 0, 0);
+        let mut series = HashMap::new();
+        for (dump, subfolder) in dumps.iter().zip(subfolders(dumps)) {
             let folder = match dumps {
                 [_] => target.clone(),
-                _ => target.join(dump.path.file_stem().unwrap_or_default()),
+                _ => target.join(subfolder),
             };
-            self.each_saved(dump, |record, array| {
+            unreadable += self.each_saved(dump, |record, array| {
+                let uninterrupted = interrupt::hold();
                 let saved = match format {
                     Format::Png => numbered_picture(record, &array, &folder, &mut series),
                     Format::Mat => Saver::new(&folder, SaveFormat::Mat).save(record),
                     _ => Saver::new(&folder, SaveFormat::Npy).save(record),
                 };
+                drop(uninterrupted);
                 match saved {
                     Ok(path) => {
                         written += 1;
@@ -46,7 +49,7 @@ impl Export {
                     }
                     // This array does not suit the format. The others still may.
                     Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
-                        skipped += 1;
+                        unsuited += 1;
                         terminal::warn(format_args!("{}: {}: {error}", dump.name, whence(record)));
                     }
                     Err(error) => return Err(error.into()),
@@ -54,58 +57,92 @@ impl Export {
                 Ok(())
             })?;
         }
-        match (written, skipped) {
+        match (written, unsuited + unreadable) {
             (0, 0) => Err(Error::NoArray),
             (_, 0) => Ok(()),
-            _ => Err(Error::ArraysSkipped(skipped)),
+            (_, skipped) => Err(Error::ArraysSkipped(skipped)),
         }
     }
 
     fn one_array(&mut self, dumps: &[Dump], format: Format, path: &Path) -> Result<()> {
-        check_free(path, self.force, dumps)?;
-        let mut found = None;
+        let output = Output::new(path, self.force, dumps)?;
+        let (mut found, mut unreadable) = (None, 0);
         for dump in dumps {
-            self.each_saved(dump, |_, array| match found.replace(array) {
+            unreadable += self.each_saved(dump, |_, array| match found.replace(array) {
                 Some(_) => Err(Error::SeveralArrays),
                 None => Ok(()),
             })?;
         }
-        let array = found.ok_or(Error::NoArray)?;
-        path.parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .map_err(naming(path))?;
-        match format {
-            Format::Png => HeatMap::new(&array)
-                .and_then(|map| map.write(File::create(path)?))
-                .map_err(naming(path))?,
-            _ => array.save(path)?,
+        if unreadable > 0 {
+            return Err(Error::ArraysSkipped(unreadable));
         }
+        let array = found.ok_or(Error::NoArray)?;
+        let draft = output.draft_path();
+        let written = match format {
+            Format::Png => HeatMap::new(&array).and_then(|map| map.write(File::create(draft)?)),
+            _ => array.save(draft),
+        };
+        written.map_err(|cause| output.error(cause))?;
+        output.finish()?;
         list(path, &array)
     }
 
+    /// Visits the arrays of `gsave!` that pass the filter, and returns how many more can't be read.
     fn each_saved(
         &mut self,
         dump: &Dump,
         mut visit: impl FnMut(&Record, Array) -> Result<()>,
-    ) -> Result<()> {
+    ) -> Result<u64> {
         let pass = Pass {
             order: self.order,
             progress: Some("reading"),
             ..Pass::default()
         };
+        let mut unreadable = 0;
         dump.read(&mut self.filter, pass, |entry| match entry {
             Entry::Record(record) if properties(record.site().kind()).is_saved => {
                 match record.array() {
                     Some(array) => visit(record, array),
                     None => {
+                        unreadable += 1;
                         terminal::warn(format_args!("{}: {record}", dump.name));
                         Ok(())
                     }
                 }
             }
             _ => Ok(()),
-        })
+        })?;
+        Ok(unreadable)
     }
+}
+
+/// A different folder's name for each dump: its file's stem. Dumps that share a stem get the folders
+/// that tell them apart in front, as in `a_run` and `b_run`, or failing that a number behind.
+fn subfolders(dumps: &[Dump]) -> Vec<String> {
+    let stem = |path: &Path| path.file_stem().unwrap_or_default().display().to_string();
+    let folder = |path: &Path| {
+        let path = std::path::absolute(path).unwrap_or_default();
+        (path.parent().and_then(|folder| folder.canonicalize().ok())).unwrap_or_default()
+    };
+    let places: Vec<_> = (dumps.iter())
+        .map(|dump| (folder(&dump.path), stem(&dump.path)))
+        .collect();
+    let mut taken = HashSet::new();
+    let name = |(folder, stem): &(PathBuf, String)| {
+        let namesakes = places.iter().filter(|place| place.1 == *stem);
+        let is_shared = |above: &&Path| namesakes.clone().all(|place| place.0.starts_with(above));
+        let shared = folder.ancestors().find(is_shared).unwrap_or(folder);
+        let own = folder.iter().skip(shared.iter().count());
+        let prefix: String = own.map(|part| format!("{}_", part.display())).collect();
+        let (mut name, mut number) = (format!("{prefix}{stem}"), 1);
+        // Some file systems ignore letter case.
+        while !taken.insert(name.to_lowercase()) {
+            number += 1;
+            name = format!("{prefix}{stem}_{number}");
+        }
+        name
+    };
+    places.iter().map(name).collect()
 }
 
 /// Prints a file's name and its array's summary. A closed pipe is ignored, so that `| head` does not
@@ -136,7 +173,11 @@ fn numbered_picture(
         let path = folder.join(format!("{stem}_{number}.png"));
         match File::create_new(&path) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
-            file => return map.write(file?).map(|()| path),
+            file => {
+                // Half a picture would only fail later, in another program.
+                let written = map.write(file?).inspect_err(|_| _ = fs::remove_file(&path));
+                return written.map(|()| path);
+            }
         }
     }
 }

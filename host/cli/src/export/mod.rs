@@ -3,6 +3,7 @@
 mod arrays;
 mod csv;
 mod heat_map;
+mod interrupt;
 mod output;
 mod parquet;
 mod table;
@@ -75,15 +76,21 @@ impl Export {
             (format, _) => format.unwrap_or(Format::Jsonl),
         };
         let mut dumps = Dump::open_all(&self.dumps, false)?;
+        interrupt::watch()?;
         if let Format::Npy | Format::Mat | Format::Png = format {
             return self.arrays(&dumps, format);
         }
         let Some(path) = self.output.clone() else {
             return self.records(&mut dumps, format, io::stdout());
         };
-        let output = Output::create(&path, self.force, &dumps)?;
-        self.records(&mut dumps, format, output.file())?;
-        output.finish()
+        let output = Output::new(&path, self.force, &dumps)?;
+        match self.records(&mut dumps, format, output.create()?) {
+            Ok(()) => output.finish(),
+            Err(Error::Output(cause)) if cause.kind() != io::ErrorKind::BrokenPipe => {
+                Err(output.error(cause))
+            }
+            failed => failed,
+        }
     }
 
     fn format_of_output(&self) -> Option<Format> {

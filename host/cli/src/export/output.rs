@@ -2,74 +2,106 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
 
-use tempfile::TempPath;
+use tempfile::{TempDir, TempPath};
 
+use super::interrupt;
 use crate::error::{Error, Result};
 use crate::input::Dump;
 
 pub struct Output {
-    file: File,
+    /// The name that the user gave.
     path: PathBuf,
-    /// The hidden file that is being written, or `None` for a device or pipe, which is written in place.
-    draft: Option<TempPath>,
+    /// `None` for a device or a pipe, which is written in place.
+    draft: Option<Draft>,
     force: bool,
 }
 
-pub fn naming(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::File {
-        path: path.to_owned(),
-        cause,
-    }
+/// The file until it is whole. It has the user's name for it, from which `Array::save` takes the format
+/// and MATLAB's variable, and so it is hidden in a folder of its own.
+struct Draft {
+    folder: TempDir,
+    file: PathBuf,
+    /// Where it will go. A link is written through, not replaced.
+    target: PathBuf,
 }
 
-/// Refuses to write over one of the dumps, or over any other file without `force`.
-pub fn check_free(path: &Path, force: bool, dumps: &[Dump]) -> Result<()> {
-    let is_same = |dump: &Dump| dump.path.canonicalize().ok() == path.canonicalize().ok();
-    match path.is_file() {
-        true if dumps.iter().any(is_same) => Err(Error::OutputIsInput(path.to_owned())),
-        true if !force => Err(Error::Exists(path.to_owned())),
-        _ => Ok(()),
+impl Draft {
+    fn new(path: &Path) -> io::Result<Self> {
+        let target = path.canonicalize().or_else(|_| path::absolute(path))?;
+        let name = path.file_name().ok_or(io::ErrorKind::InvalidFilename)?;
+        // Missing folders are made only at the end, so that a failure leaves none.
+        let beside = target.ancestors().skip(1).find(|folder| folder.exists());
+        let mut to_remove = interrupt::hold();
+        let folder = TempDir::with_prefix_in(".gprint", beside.unwrap_or(Path::new(".")))?;
+        *to_remove = Some(folder.path().to_owned());
+        Ok(Self {
+            file: folder.path().join(name),
+            folder,
+            target,
+        })
+    }
+
+    fn rename(self, force: bool) -> io::Result<()> {
+        if let Ok(old) = self.target.metadata() {
+            // A full disk may show only when the data is forced out, and the old file must outlive that.
+            let new = File::options().write(true).open(&self.file)?;
+            new.sync_all()?;
+            new.set_permissions(old.permissions())?;
+        }
+        let _uninterrupted = interrupt::hold();
+        self.target.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let file = TempPath::try_from_path(self.file)?;
+        match force {
+            true => file.persist(&self.target)?,
+            false => file.persist_noclobber(&self.target)?,
+        }
+        self.folder.close()
     }
 }
 
 impl Output {
-    pub fn create(path: &Path, force: bool, dumps: &[Dump]) -> Result<Self> {
-        check_free(path, force, dumps)?;
-        // A link is written through, not replaced.
-        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let open = || {
-            if path.exists() && !path.is_file() {
-                return Ok((File::options().write(true).open(path)?, None));
-            }
-            let folder = target.parent().unwrap_or(Path::new("."));
-            fs::create_dir_all(folder)?;
-            let draft = tempfile::Builder::new()
-                .prefix(".gprint")
-                .make_in(folder, |path| File::create_new(path))?;
-            let (file, draft) = draft.into_parts();
-            Ok((file, Some(draft)))
-        };
-        let (file, draft) = open().map_err(naming(path))?;
-        Ok(Self {
-            file,
-            path: target,
-            draft,
+    /// Refuses to write over one of the dumps, or over any other file without `force`.
+    pub fn new(path: &Path, force: bool, dumps: &[Dump]) -> Result<Self> {
+        let is_same = |dump: &Dump| dump.path.canonicalize().ok() == path.canonicalize().ok();
+        let mut output = Self {
+            path: path.to_owned(),
+            draft: None,
             force,
-        })
-    }
-
-    pub fn file(&self) -> &File {
-        &self.file
-    }
-
-    pub fn finish(self) -> Result<()> {
-        let named = match self.draft {
-            Some(draft) if self.force => draft.persist(&self.path),
-            Some(draft) => draft.persist_noclobber(&self.path),
-            None => Ok(()),
         };
-        named.map_err(|error| naming(&self.path)(error.error))
+        match path.is_file() {
+            true if dumps.iter().any(is_same) => return Err(Error::OutputIsInput(output.path)),
+            true if !force => return Err(Error::Exists(output.path)),
+            false if path.exists() => {}
+            _ => output.draft = Some(Draft::new(path).map_err(|cause| output.error(cause))?),
+        }
+        Ok(output)
+    }
+
+    /// Where to write.
+    pub fn draft_path(&self) -> &Path {
+        self.draft.as_ref().map_or(&self.path, |draft| &draft.file)
+    }
+
+    pub fn create(&self) -> Result<File> {
+        File::create(self.draft_path()).map_err(|cause| self.error(cause))
+    }
+
+    /// An error of writing, under the user's name for the file and not the draft's.
+    pub fn error(&self, cause: io::Error) -> Error {
+        let (draft, path) = (self.draft_path().display(), self.path.display());
+        let message = (cause.to_string())
+            .replace(&format!("cannot write {draft}: "), "")
+            .replace(&draft.to_string(), &path.to_string());
+        Error::File {
+            path: self.path.clone(),
+            cause: io::Error::new(cause.kind(), message),
+        }
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let renamed = self.draft.take().map(|draft| draft.rename(self.force));
+        renamed.unwrap_or(Ok(())).map_err(|cause| self.error(cause))
     }
 }

@@ -19,8 +19,9 @@ use crate::error::Result;
 
 /// A row group is written once its cells take about this much memory.
 const GROUP_BYTES: usize = 48 << 20;
-/// How many notices go into the file's metadata.
+/// How many notices go into the file's metadata, and the most characters of each.
 const MAX_NOTICES: usize = 100;
+const NOTICE_CHARS: usize = 60_000;
 
 enum Data {
     Bool(Vec<bool>),
@@ -216,7 +217,8 @@ impl<W: Write + Send> Table for Parquet<W> {
 
     fn notice(&mut self, message: String) {
         if self.notices.len() < MAX_NOTICES {
-            self.notices.push(Value::Str(message));
+            self.notices
+                .push(Value::Str(format!("{message:.NOTICE_CHARS$}")));
         }
     }
 

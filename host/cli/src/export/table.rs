@@ -12,6 +12,9 @@ use crate::leaves::{Paths, Role, slot, type_name};
 
 const MAX_COLUMNS: usize = 2000;
 const MAX_NAME_CHARS: usize = 120;
+/// The most text of variants' names in one row. A record holds each as a byte or two, so a small one
+/// could ask for any amount.
+const MAX_VARIANT_BYTES: usize = 32 << 20;
 
 /// The name and type of the columns that every record has, in the order that `write_row` fills them.
 const COMMON: [(&str, &str); 17] = [
@@ -89,12 +92,12 @@ impl Schema {
                             seen.first_variant.get_or_insert_with(|| leaf.value.clone())
                                 != leaf.value
                         }
-                        Role::Length => false,
+                        Role::Length | Role::Compound => false,
                     };
                     if needs_column {
                         seen.type_name = Some(type_name(leaf.value));
                     }
-                });
+                })?;
                 Ok(())
             })?;
         }
@@ -175,13 +178,23 @@ impl Schema {
         self.message.clear();
         write!(self.message, "{record}").map_err(std::io::Error::other)?;
         table.text(16, &self.message);
+        let mut variant_bytes = 0;
         self.paths.walk(record, |leaf| {
             if let Some(Some((column, expected))) = self.column_of.get(leaf.id)
+                && leaf.role != Role::Compound
                 && type_name(leaf.value) == *expected
             {
-                table.value(*column, leaf.value);
+                if leaf.role != Role::Data {
+                    variant_bytes += leaf.value.as_str().map_or(0, str::len);
+                }
+                if variant_bytes <= MAX_VARIANT_BYTES {
+                    table.value(*column, leaf.value);
+                }
             }
-        });
+        })?;
+        if variant_bytes > MAX_VARIANT_BYTES {
+            return Err(Error::RowTooLong(site.to_string(), MAX_VARIANT_BYTES >> 20));
+        }
         table.end_row()
     }
 }

@@ -18,8 +18,10 @@ const WARP_BYTES: usize = 96;
 /// What makes two lines the same: their launch, site and text.
 type Key = (u64, Arc<Site>, Arc<str>);
 
+/// It does not keep its record, which can be far larger than its text.
 struct Line {
-    first: Record,
+    site: Arc<Site>,
+    block_dim: [u32; 3],
     text: Arc<str>,
     times: u64,
 }
@@ -43,9 +45,10 @@ impl Fold {
         };
         let key = (first.launch(), Arc::clone(first.site()), Arc::clone(&text));
         let index = *self.indices.entry(key).or_insert_with(|| {
-            self.bytes += LINE_BYTES + text.len() + payload_bytes(first);
+            self.bytes += LINE_BYTES + text.len();
             self.lines.push(Line {
-                first: first.clone(),
+                site: Arc::clone(first.site()),
+                block_dim: first.block_dim(),
                 text,
                 times: 0,
             });
@@ -57,10 +60,10 @@ impl Fold {
         self.bytes + self.lanes.len() * WARP_BYTES > HELD_BYTES
     }
 
-    /// Gives each line's first record, its threads in words, and its text.
+    /// Gives each line's site, its threads in words, and its text.
     pub fn drain(
         &mut self,
-        mut print: impl FnMut(&Record, &str, &str) -> io::Result<()>,
+        mut print: impl FnMut(&Site, &str, &str) -> io::Result<()>,
     ) -> io::Result<()> {
         let Self { lines, lanes, .. } = std::mem::take(self);
         let mut lanes: Vec<_> = lanes.into_iter().collect();
@@ -70,20 +73,9 @@ impl Fold {
                 .iter()
                 .map(|&((_, warp), mask)| (warp, mask))
                 .collect();
-            let who = threads::describe(&warps, line.first.block_dim(), line.times);
-            print(&line.first, &who, &line.text)?;
+            let who = threads::describe(&warps, line.block_dim, line.times);
+            print(&line.site, &who, &line.text)?;
         }
         Ok(())
     }
-}
-
-/// A large array's text is only its corners, but its record is kept whole.
-fn payload_bytes(record: &Record) -> usize {
-    let elements = record.array().map(|array| {
-        array
-            .shape()
-            .iter()
-            .fold(1, |n: usize, len| n.saturating_mul(*len))
-    });
-    elements.unwrap_or(0).saturating_mul(8).min(HELD_BYTES)
 }

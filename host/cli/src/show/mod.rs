@@ -15,7 +15,7 @@ use gprint::sink::EachLine;
 use gprint::{Entry, Order, Sink};
 
 use self::fold::Fold;
-use self::screen::{Screen, Style};
+use self::screen::{Screen, Style, Who};
 use crate::error::Result;
 use crate::filter::Filter;
 use crate::input::{Dump, Pass, label_if_stdout_is_file};
@@ -102,13 +102,14 @@ impl Show {
         let name = (self.dumps.len() > 1).then_some(dump.name.as_str());
         let fold = Mutex::new(Fold::default());
         let unfold = || {
-            lock(&fold).drain(|first, who, text| lock(screen).line(name, first, Some(who), text))
+            lock(&fold)
+                .drain(|site, who, text| lock(screen).line(name, site, Who::Folded(who), text))
         };
         let mut lines = EachLine::new(|first, text| {
             if !text_filter.passes_text(text) {
                 Ok(())
             } else if !self.fold {
-                lock(screen).line(name, first, None, text)
+                lock(screen).line(name, first.site(), Who::Thread(first), text)
             } else {
                 let is_full = lock(&fold).add(first, text);
                 if is_full { unfold() } else { Ok(()) }

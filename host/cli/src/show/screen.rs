@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use anstyle::AnsiColor;
 use gprint::__private::properties;
-use gprint::Record;
+use gprint::{Record, Site};
 use log::Level;
 
 use crate::terminal::{escaped, one_line};
@@ -16,6 +16,14 @@ pub struct Style {
     pub prefix: bool,
     pub color: bool,
     pub raw: bool,
+}
+
+/// Who logged a line.
+pub enum Who<'a> {
+    /// The thread of the record that began it.
+    Thread(&'a Record),
+    /// A set of threads in words, from `--fold`.
+    Folded(&'a str),
 }
 
 pub struct Screen {
@@ -34,13 +42,11 @@ impl Screen {
         }
     }
 
-    /// Adds a line. `first` is the record that began it, and `who`, from `--fold`, is printed in
-    /// place of that record's block and thread.
     pub fn line(
         &mut self,
         dump: Option<&str>,
-        first: &Record,
-        who: Option<&str>,
+        site: &Site,
+        who: Who<'_>,
         text: &str,
     ) -> io::Result<()> {
         if std::mem::replace(&mut self.unfinished, !text.ends_with('\n')) {
@@ -50,9 +56,9 @@ impl Screen {
             self.buffer.extend([&one_line(dump), ": "]);
         }
         // `gdbg!` names its place and thread itself.
-        let prefix = self.style.prefix && !properties(first.site().kind()).names_origin;
-        if prefix || first.level().is_some() || who.is_some() {
-            self.head(first, prefix, who).map_err(io::Error::other)?;
+        let prefix = self.style.prefix && !properties(site.kind()).names_origin;
+        if prefix || site.level().is_some() || matches!(who, Who::Folded(_)) {
+            self.head(site, prefix, who).map_err(io::Error::other)?;
         }
         match self.style.raw {
             true => self.buffer += text,
@@ -64,10 +70,10 @@ impl Screen {
         Ok(())
     }
 
-    fn head(&mut self, record: &Record, prefix: bool, who: Option<&str>) -> fmt::Result {
+    fn head(&mut self, site: &Site, prefix: bool, who: Who<'_>) -> fmt::Result {
         let paint = |style| Some(style).filter(|_| self.style.color).unwrap_or_default();
-        let (out, site) = (&mut self.buffer, record.site());
-        if let Some(level) = record.level() {
+        let out = &mut self.buffer;
+        if let Some(level) = site.level() {
             let color = match level {
                 Level::Error => AnsiColor::Red,
                 Level::Warn => AnsiColor::Yellow,
@@ -84,8 +90,8 @@ impl Screen {
             write!(out, "{}:{} ", escaped(site.file()), site.line())?;
         }
         match who {
-            Some(who) => out.push_str(who),
-            None => write!(out, "{}", record.origin())?,
+            Who::Folded(who) => out.push_str(who),
+            Who::Thread(record) => write!(out, "{}", record.origin())?,
         }
         // A matrix starts on a line of its own, to keep its columns.
         let gap = if properties(site.kind()).has_columns {

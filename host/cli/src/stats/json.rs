@@ -83,7 +83,7 @@ fn row<'a>(label: &str, Argument { tally, first_nan }: &'a Argument, dumps: &[Du
         count: tally.count,
         min: min.map(Logged),
         max: max.map(Logged),
-        mean: tally.mean().map(Value::F64).map(Logged),
+        mean: tally.mean().map(Logged),
         nan: tally.nans,
         inf: tally.infinities,
         first_nan: first_nan.as_ref().map(|first| location(first, dumps)),
@@ -109,7 +109,7 @@ pub(super) fn line(totals: &Totals, dumps: &[Dump]) -> std::io::Result<String> {
     let sections = sections(totals).into_iter();
     let report = Report {
         records: totals.records,
-        complete: !totals.is_incomplete,
+        complete: totals.unseen.is_empty(),
         faults: totals.faults,
         sites: sections.map(|section| site(section, dumps)).collect(),
     };

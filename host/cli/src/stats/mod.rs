@@ -2,6 +2,7 @@
 
 mod json;
 mod report;
+mod sum;
 mod tally;
 
 use std::path::PathBuf;
@@ -11,9 +12,10 @@ use gprint::{Entry, Notice, Order, Record};
 use self::tally::Tally;
 use crate::error::Result;
 use crate::filter::Filter;
-use crate::input::{Dump, Pass, means_missing};
+use crate::input::{Dump, Pass};
 use crate::leaves::{Paths, Role, slot};
 use crate::terminal::{self, whence};
+use crate::unseen::Unseen;
 
 #[derive(clap::Args)]
 pub struct Stats {
@@ -57,14 +59,14 @@ struct Totals {
     /// The figures of each path, by its id.
     arguments: Vec<Argument>,
     records: u64,
-    is_incomplete: bool,
+    unseen: Unseen,
     faults: u64,
 }
 
 impl Totals {
-    fn add(&mut self, dump: usize, record: &Record, order: Order) {
+    fn add(&mut self, dump: usize, record: &Record, order: Order) -> Result<()> {
         self.records += 1;
-        let site = self.paths.walk(record, |leaf| {
+        let walked = self.paths.walk(record, |leaf| {
             if leaf.role != Role::Data {
                 return;
             }
@@ -88,12 +90,16 @@ impl Totals {
                     index: leaf.index.to_vec(),
                 });
             }
-        });
-        *slot(&mut self.counts, site) += 1;
+        })?;
+        *slot(&mut self.counts, walked.site) += 1;
+        if !walked.is_whole {
+            self.unseen.partial_record(record.site());
+        }
+        Ok(())
     }
 
     fn note(&mut self, notice: &Notice) {
-        self.is_incomplete |= means_missing(notice);
+        self.unseen.notice(notice);
         self.faults += u64::from(matches!(notice, Notice::Fault(_)));
     }
 }
@@ -109,7 +115,7 @@ impl Stats {
         for (index, dump) in dumps.iter().enumerate() {
             dump.read(&mut self.filter, pass, |entry| {
                 match entry {
-                    Entry::Record(record) => totals.add(index, record, self.order),
+                    Entry::Record(record) => totals.add(index, record, self.order)?,
                     Entry::Notice(notice) => totals.note(notice),
                     _ => {}
                 }

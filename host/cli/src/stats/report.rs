@@ -60,9 +60,7 @@ fn cells(label: &str, Argument { tally, .. }: &Argument) -> [String; 8] {
     let (min, max) = (tally.range.as_ref())
         .map(|(min, max)| (format!("{min:?}"), format!("{max:?}")))
         .unzip();
-    // Seven digits, in the shortest form.
-    let rounded = |mean: f64| format!("{mean:.6e}").parse().unwrap_or(mean);
-    let mean = tally.mean().map(|mean| format!("{:?}", rounded(mean)));
+    let mean = tally.short_mean().map(|mean| format!("{mean:?}"));
     let [min, max, mean] = [min, max, mean].map(|cell| cell.unwrap_or_else(|| "-".to_owned()));
     let [count, nans, infinities] =
         [tally.count, tally.nans, tally.infinities].map(|count| Counted(count, "").to_string());
@@ -129,8 +127,8 @@ pub(super) fn text(totals: &Totals, dumps: &[Dump]) -> String {
     if let Some((_, first)) = nans.iter().min_by_key(|nan| nan.0) {
         out += &format!("The first NaN of all: {first}\n");
     }
-    if totals.is_incomplete {
-        out += "Some records were lost, held back or damaged, and are not counted.\n";
+    for reason in totals.unseen.reasons() {
+        out += &format!("These figures are not complete: {reason}.\n");
     }
     if totals.faults > 0 {
         out += &format!("The run had {}.\n", Counted(totals.faults, "fault"));

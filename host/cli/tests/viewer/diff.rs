@@ -1,5 +1,5 @@
 use gprint_device::compat::thread;
-use gprint_device::{View, gassert, gprintln, gsave};
+use gprint_device::{Complex, View, gassert, gassert_eq, gerror, gprintln, gsave, gwarn};
 
 use crate::Desk;
 
@@ -22,8 +22,8 @@ fn arrival_order_moved_lines_and_addresses_make_no_difference() {
         let renamed = u64::from(thread::index_1d());
         // The odd lanes arrive after the barrier.
         let log = || {
+            gprintln!("index {renamed:#4x} at {:p}", &renamed);
             gprintln!("ratio {:.3}", 0.0 / renamed as f32);
-            gprintln!("index {renamed:4} at {:p}", &renamed);
         };
         (renamed % 2 == 0).then(log);
         thread::sync_threads();
@@ -130,4 +130,181 @@ fn runs_with_missing_records_are_never_called_the_same() {
     let dump = std::fs::read(desk.path("whole")).unwrap();
     std::fs::write(desk.path("cut"), &dump[..dump.len() - 1]).unwrap();
     desk.refuses("diff whole cut", "records are missing");
+}
+
+#[test]
+fn failed_asserts_are_compared_by_their_values() {
+    let desk = Desk::new();
+    for (name, left) in [("a", 1), ("same", 1), ("b", 2)] {
+        desk.failing_dump(name, 1, || gassert_eq!(left, 0));
+    }
+    assert_eq!(desk.run("diff a same").code, 0);
+    for filters in ["", " --level error"] {
+        let text = report(&desk, &format!("a b{filters}"));
+        assert!(text.contains("\n  left: 1 against 2\n"), "{text}");
+    }
+}
+
+#[test]
+fn faults_differ_by_thread_message_and_number() {
+    let desk = Desk::new();
+    for (name, n) in [("1", 1), ("2", 2)] {
+        let is_hit = || thread::index_1d() == n;
+        desk.failing_dump(&format!("thread{name}"), 4, || gassert!(!is_hit()));
+        desk.failing_dump(&format!("panic{name}"), 1, || panic!("bad {n}"));
+        desk.failing_dump(&format!("barrier{name}"), 4, || match is_hit() {
+            true => thread::sync_threads(),
+            false => thread::sync_threads(),
+        });
+    }
+    desk.dump("clean", 1, 1, || gprintln!("line"));
+    desk.add_fault("clean", "cuda", 1, 0, "CUDA_ERROR_ILLEGAL_ADDRESS");
+    desk.add_fault("clean", "other", 1, 0, "CUDA_ERROR_MISALIGNED_ADDRESS");
+    desk.add_fault("cuda", "twice", 1, 0, "CUDA_ERROR_ILLEGAL_ADDRESS");
+    for (runs, part) in [
+        ("thread1 thread2", "thread2: the thread logged no such"),
+        ("panic1 panic2", r#"message: "bad 1" against "bad 2""#),
+        ("clean panic1", "thread 0 panicked: bad 1"),
+        ("barrier1 barrier2", "Only in barrier2: a fault (barrier): "),
+        (
+            "cuda other",
+            "Only in other: a fault (CUDA_ERROR_MISALIGNED",
+        ),
+        ("cuda twice", "Only in twice: a fault (CUDA_ERROR_ILLEGAL"),
+    ] {
+        let text = report(&desk, runs);
+        assert!(text.contains(part), "{runs}: {text}");
+    }
+    for run in ["panic1", "barrier1", "cuda"] {
+        assert_eq!(desk.run(&format!("diff {run} {run}")).code, 0, "{run}");
+    }
+}
+
+#[test]
+fn a_time_out_or_a_lost_ring_leaves_it_unsure() {
+    let desk = Desk::new();
+    desk.dump("clean", 1, 1, || gprintln!("line"));
+    desk.add_fault("clean", "hung", 2, 0, "");
+    desk.add_fault("clean", "lost", 1, 1, "CUDA_ERROR_ILLEGAL_ADDRESS");
+    for (run, reason) in [
+        ("hung", "a wait timed out"),
+        ("lost", "records are missing"),
+    ] {
+        desk.refuses(&format!("diff {run} {run}"), reason);
+        let stats = desk.run(&format!("stats --json {run}")).stdout;
+        assert!(stats.contains(r#""complete":false"#), "{stats}");
+    }
+}
+
+#[test]
+fn values_that_were_not_seen_whole_are_never_called_the_same() {
+    let desk = Desk::new();
+    for (name, last) in [("a", 0.0f32), ("b", f32::NAN)] {
+        let mut data = vec![0.0; 100_000];
+        data[99_999] = last;
+        let text = format!("{}{last:3}", "x".repeat(70_000));
+        let run = |kind: &str| format!("{kind}-{name}");
+        desk.dump(&run("slice"), 1, 1, || gprintln!("{:?}", &data[..]));
+        desk.dump(&run("text"), 1, 1, || gprintln!("{}", &text[..]));
+        desk.dump(&run("view"), 1, 1, || {
+            gsave!("y", View::row_major(&data, [1000, 1000]));
+        });
+        desk.failing_dump(&run("assert"), 1, || gassert_eq!(&data[..], &[0.0f32][..]));
+        // A failure's slot is too small for these, so its values can't be read.
+        let large: [f32; 30_000] = data[70_000..].try_into().unwrap();
+        desk.failing_dump(&run("unread"), 1, || gassert!(false, "{large:?}"));
+        desk.dump(&run("saved"), 1, 1, || gsave!("y", &data[..]));
+    }
+    for kind in ["slice", "text", "view", "assert", "unread"] {
+        let arguments = format!("diff {kind}-a {kind}-b");
+        desk.refuses(&arguments, "unreadable in 2 records, first at ");
+    }
+    let text = report(&desk, "saved-a saved-b");
+    assert!(text.contains("[99999]: 0.0 against NaN"), "{text}");
+}
+
+#[test]
+fn filters_that_pass_nothing_give_no_verdict() {
+    let desk = Desk::new();
+    desk.dump("a", 1, 1, || gprintln!("line"));
+    desk.dump("silent", 1, 1, || {});
+    for filter in ["--site typo.rs", "--launch 1", "-b 9", "-l error", "-e x"] {
+        desk.refuses(&format!("diff a a {filter}"), "nothing was compared");
+    }
+    let ran = desk.run("diff silent silent");
+    assert!(
+        ran.code == 0 && ran.stderr.contains("no records"),
+        "{ran:?}"
+    );
+}
+
+#[test]
+fn whatever_prints_differently_differs() {
+    mod a {
+        #[derive(gprint_device::Format)]
+        pub struct Point {
+            pub x: u8,
+        }
+    }
+    mod b {
+        #[derive(gprint_device::Format)]
+        pub struct Point {
+            pub y: u8,
+        }
+    }
+    let desk = Desk::new();
+    macro_rules! values_differ {
+        ($($a:expr, $b:expr => $part:literal;)*) => {$({
+            let desk = Desk::new();
+            desk.dump("a", 1, 1, || { let v = $a; gprintln!("it is {v:?}") });
+            desk.dump("b", 1, 1, || { let v = $b; gprintln!("it is {v:?}") });
+            let text = report(&desk, "a b");
+            assert!(text.contains(concat!("  v: ", $part, "\n")), "{text}");
+        })*};
+    }
+    values_differ! {
+        ..4, 4.. => "..4 against 4..";
+        0..4, 0..=4 => "0..4 against 0..=4";
+        0..=0, { let mut spent = 0..=0; spent.next(); spent } => "0..=0 against 0..=0 (exhausted)";
+        true, 1 => "true against 1";
+        'a', "'a'" => r#"'a' against "'a'""#;
+        [1], (1, 1) => "[1] against (1, 1)";
+        ((1, 2),), (1, 2) => "((1, 2),) against (1, 2)";
+        None::<u8>, "None" => r#"None against "None""#;
+        (1, 2), Complex { re: 1, im: 2 } => "(1, 2) against Complex { re: 1, im: 2 }";
+        a::Point { x: 1 }, b::Point { y: 1 } => "Point { x: 1 } against Point { y: 1 }";
+    }
+    desk.dump("warn", 1, 1, || gwarn!("a {0} {1} {0}", 1, 2));
+    desk.dump("error", 1, 1, || gerror!("a {0} {1} {0}", 1, 2));
+    desk.dump("turned", 1, 1, || gwarn!("a {0} {1} {1}", 1, 2));
+    for other in ["error", "turned"] {
+        let text = report(&desk, &format!("warn {other}"));
+        assert!(text.contains("no site in common"), "{text}");
+    }
+}
+
+#[test]
+fn tells_of_a_thread_whose_calls_changed_order() {
+    let desk = Desk::new();
+    for (name, swapped) in [("a", 0..0), ("b", 2..4)] {
+        desk.dump(name, 1, 4, || {
+            let (read, write) = (|| gprintln!("read"), || gprintln!("write"));
+            match swapped.contains(&thread::index_1d()) {
+                true => (write(), read()),
+                false => (read(), write()),
+            };
+        });
+    }
+    let text = report(&desk, "a b");
+    let ends = text.lines().map(|line| line.rsplit(": ").next().unwrap());
+    let expected = [
+        "The order of calls changed in launch 0 block 0 thread 2:",
+        "read",
+        "write",
+        "write",
+        "read",
+        "In all, it changed in 2 threads; --ignore-order allows that.",
+    ];
+    assert!(ends.eq(expected), "{text}");
+    assert_eq!(desk.stdout("diff a b --ignore-order"), "");
 }

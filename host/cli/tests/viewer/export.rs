@@ -231,3 +231,32 @@ fn arrays_become_files_and_heat_maps() {
         [[20, 24, 96], [255, 0, 0], [255, 255, 255], [245, 230, 60]]
     );
 }
+
+#[test]
+fn each_dump_has_its_own_folder_of_arrays() {
+    let desk = Desk::new();
+    for name in ["a/x/run.gplog", "b/x/run.gplog", "c/one.gplog", "c/one.old"] {
+        desk.dump(name, 1, 1, || gsave!("y", [1u8]));
+    }
+    let dumps = "a/x/run.gplog a/../b/x/run.gplog c/one.gplog c/one.old";
+    let listed = desk.stdout(&format!("export {dumps} --format npy"));
+    let folders = listed.lines().map(|line| line.split('/').next().unwrap());
+    assert!(
+        folders.eq(["a_x_run", "b_x_run", "one", "one_2"]),
+        "{listed}"
+    );
+}
+
+#[test]
+fn one_array_replaces_its_file_and_makes_its_folder() {
+    let desk = Desk::new();
+    desk.dump("run", 1, 1, || gsave!("y", [1u8]));
+    fs::write(desk.path("speed.mat"), "old").unwrap();
+    desk.stdout("export run -o speed.mat --force");
+    let new = fs::read(desk.path("speed.mat")).unwrap();
+    assert!(new.windows(5).any(|variable| variable == b"speed"));
+    desk.refuses("export run -o never/y.npy --name z", "no array");
+    desk.stdout("export run -o made/below/y.npy");
+    assert!(desk.path("made/below/y.npy").is_file());
+    assert_eq!(desk.files(), ["made", "run", "speed.mat"]);
+}

@@ -1,7 +1,11 @@
 //! The viewer as a user runs it, on dumps of emulated kernels.
 
+mod crafted;
 mod diff;
+mod diff_property;
 mod export;
+mod interrupted;
+mod limits;
 mod show;
 mod stats;
 
@@ -48,6 +52,23 @@ impl Desk {
         kernel: impl Fn() + Sync,
     ) {
         launch(&self.builder(name).build().unwrap(), grid, block, kernel);
+    }
+
+    /// A dump of a kernel that fails an assert, panics or misses a barrier.
+    fn failing_dump(&self, name: &str, threads: u32, kernel: impl Fn() + Sync) {
+        let logger = self.builder(name).build().unwrap();
+        // SAFETY: the kernel is `Sync`, so it has no data race.
+        unsafe { logger.emulate(1, threads, kernel) }.unwrap_err();
+    }
+
+    /// The names of the files and folders at the top, sorted.
+    fn files(&self) -> Vec<String> {
+        let entries = std::fs::read_dir(&self.0).unwrap();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
+        names.sort();
+        names
     }
 
     /// The arguments are between spaces; `~` stands for a space within one.

@@ -77,3 +77,34 @@ fn sums_up_several_dumps_together() {
     assert!(text.contains("192 records from 2 sites"), "{text}");
     assert!(text.ends_with("bad launch 0 block 1 thread 5\n"), "{text}");
 }
+
+fn stats(desk: &Desk, arguments: &str) -> Value {
+    serde_json::from_str(&desk.stdout(&format!("stats --json {arguments}"))).unwrap()
+}
+
+#[test]
+fn a_slice_that_was_cut_is_not_complete() {
+    let desk = Desk::new();
+    let mut data = vec![0.0f32; 100_000];
+    data[70_000..].fill(f32::NAN);
+    desk.dump("cut", 1, 1, || gprintln!("{:?}", &data[..]));
+    assert_eq!(stats(&desk, "cut")["complete"], false);
+    let text = desk.stdout("stats cut");
+    assert!(text.contains("not complete: values are cut"), "{text}");
+    desk.dump("saved", 1, 1, || gsave!("y", &data[..]));
+    let saved = stats(&desk, "saved");
+    assert_eq!(saved["complete"], true);
+    assert_eq!(saved["sites"][0]["arguments"][1]["nan"], 30_000);
+}
+
+#[test]
+fn the_mean_is_exact_and_within_the_range() {
+    let desk = Desk::new();
+    desk.dump("run", 1, 1, || {
+        let large = [(1i64 << 62) + 100, -1 << 62];
+        gprintln!("{large:?} {:?} {:?}", [0.1f64; 3], [0.1f32; 3]);
+    });
+    let arguments = &stats(&desk, "run")["sites"][0]["arguments"];
+    let means = [0, 1, 2].map(|argument| arguments[argument]["mean"].as_f64());
+    assert_eq!(means, [50.0, 0.1, 0.1].map(Some));
+}

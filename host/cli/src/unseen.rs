@@ -1,0 +1,57 @@
+//! What a command could not see. Unless that is nothing, it must not say "same" or "complete".
+
+use std::sync::Arc;
+
+use gprint::__private::{Counted, fault_details};
+use gprint::{FaultKind, Notice, Site};
+
+use crate::terminal::one_line;
+
+#[derive(Default)]
+pub struct Unseen {
+    /// Whole records were lost, held back or damaged.
+    records: bool,
+    /// A wait timed out, so a kernel may have had more to log.
+    timed_out: bool,
+    /// How many records lack some of their values, and the site of the first.
+    partial: Option<(u64, Arc<Site>)>,
+}
+
+impl Unseen {
+    pub fn notice(&mut self, notice: &Notice) {
+        match notice {
+            Notice::Loss(_) | Notice::Damage(_) => self.records = true,
+            Notice::Fault(fault) => {
+                self.records |= fault_details(fault).ring_lost;
+                self.timed_out |= fault.kind() == FaultKind::Timeout;
+            }
+            _ => {}
+        }
+    }
+
+    /// Counts a record that was cut short, can't be read, or has a view that is out of bounds.
+    pub fn partial_record(&mut self, site: &Arc<Site>) {
+        self.partial.get_or_insert_with(|| (0, Arc::clone(site))).0 += 1;
+    }
+
+    /// A clause for each kind of thing that was not seen.
+    pub fn reasons(&self) -> impl Iterator<Item = String> {
+        let records = "some records are missing (lost, held back or damaged)";
+        let timed_out = "a kernel was still running when a wait timed out";
+        let partial = self.partial.as_ref().map(|(count, site)| {
+            format!(
+                "values are cut short, out of bounds or unreadable in {}, first at {} \
+                 (`gsave!` logs an array of any length whole)",
+                Counted(*count, "record"),
+                one_line(&site.to_string())
+            )
+        });
+        let flagged = [(self.records, records), (self.timed_out, timed_out)].into_iter();
+        let flagged = flagged.filter(|reason| reason.0);
+        flagged.map(|reason| reason.1.to_owned()).chain(partial)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.reasons().next().is_none()
+    }
+}
