@@ -82,7 +82,7 @@ pub mod __private {
     pub use crate::model::{FaultDetails, fault_details};
     pub use crate::model::{Line, Properties, Route, properties};
     pub use crate::sink::save::saved_file_stem;
-    pub use crate::text::Counted;
+    pub use crate::text::{Coordinates, Counted};
     pub use crate::util::clipped;
     pub use crate::value::{is_exhausted, struct_form};
 }

@@ -52,6 +52,8 @@ pub enum Error {
         "the records have more than {0} different arguments and fields; pick some sites with --site"
     )]
     TooManyPaths(String),
+    #[error("the figures would take more than {0} MiB; pick some with --site or --launch")]
+    TooManyFigures(isize),
     #[error(
         "a record from {0} repeats more than {1} MiB of its variants' names; leave its site out with --site"
     )]

@@ -63,13 +63,18 @@ pub fn print(report: &str) -> io::Result<()> {
     io::stdout().flush()
 }
 
+/// `launch 3`, or `launch 3 "step"`.
+pub fn launch_title(number: u64, name: Option<&str>) -> String {
+    match name {
+        Some(name) => format!("launch {number} {name:?}"),
+        None => format!("launch {number}"),
+    }
+}
+
 /// Where a record came from, as in `launch 3 "step" block 2 thread 5`.
 pub fn whence(record: &Record) -> String {
-    let mut text = format!("launch {}", record.launch());
-    if let Some(name) = record.launch_name() {
-        let _ = write!(text, " {name:?}");
-    }
-    format!("{text} {}", record.origin())
+    let launch = launch_title(record.launch(), record.launch_name());
+    format!("{launch} {}", record.origin())
 }
 
 #[cfg(test)]

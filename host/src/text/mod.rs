@@ -6,6 +6,6 @@ mod numbers;
 pub(crate) mod template;
 
 pub use array::{Disp, Summary};
-pub(crate) use numbers::Coordinates;
+pub use numbers::Coordinates;
 pub use numbers::Counted;
 pub(crate) use template::Template;

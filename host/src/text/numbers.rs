@@ -23,7 +23,7 @@ impl fmt::Display for Counted<'_> {
 }
 
 /// An index, shown as one number where the others are zero.
-pub(crate) struct Coordinates(pub(crate) [u32; 3]);
+pub struct Coordinates(pub [u32; 3]);
 
 impl Coordinates {
     /// Appends what `Display` writes, several times sooner.

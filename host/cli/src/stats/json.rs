@@ -1,11 +1,13 @@
 //! The totals as one JSON object.
 
+use std::cell::RefCell;
+use std::io::{self, Write};
+
 use gprint::Value;
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::report::{Section, sections};
-use super::{Argument, FirstNan, Totals};
+use super::{Argument, Section, Totals, figures};
 use crate::input::Dump;
 
 /// A value from a dump, written as JSON Lines write it: an `f32` keeps its own digits, a 128-bit
@@ -23,12 +25,25 @@ fn text(text: &str) -> Logged {
     Logged(Value::Str(text.to_owned()))
 }
 
+/// A list whose items are made as they are written, so that a long one takes no memory.
+struct List<'a, T>(RefCell<Box<dyn Iterator<Item = T> + 'a>>);
+
+fn list<'a, T>(items: impl Iterator<Item = T> + 'a) -> List<'a, T> {
+    List(RefCell::new(Box::new(items)))
+}
+
+impl<T: Serialize> Serialize for List<'_, T> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(&mut *self.0.borrow_mut())
+    }
+}
+
 #[derive(serde::Serialize)]
 struct Report<'a> {
     records: u64,
     complete: bool,
     faults: u64,
-    sites: Vec<Site<'a>>,
+    sites: List<'a, Site<'a>>,
 }
 
 #[derive(serde::Serialize)]
@@ -40,13 +55,30 @@ struct Site<'a> {
     level: Option<&'static str>,
     format: Logged,
     count: u64,
-    arguments: Vec<Row<'a>>,
+    arguments: List<'a, Row<'a>>,
 }
 
 #[derive(serde::Serialize)]
 struct Row<'a> {
     name: Logged,
     r#type: &'static str,
+    #[serde(flatten)]
+    figures: Figures<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    launches: Option<List<'a, Launch<'a>>>,
+}
+
+#[derive(serde::Serialize)]
+struct Launch<'a> {
+    source: Logged,
+    launch: u64,
+    launch_name: Option<Logged>,
+    #[serde(flatten)]
+    figures: Figures<'a>,
+}
+
+#[derive(serde::Serialize)]
+struct Figures<'a> {
     count: u64,
     min: Option<Logged>,
     max: Option<Logged>,
@@ -54,6 +86,9 @@ struct Row<'a> {
     nan: u64,
     inf: u64,
     first_nan: Option<Location<'a>>,
+    first_inf: Option<Location<'a>>,
+    min_at: Option<Location<'a>>,
+    max_at: Option<Location<'a>>,
 }
 
 #[derive(serde::Serialize)]
@@ -65,32 +100,49 @@ struct Location<'a> {
     index: &'a [usize],
 }
 
-fn location<'a>(first: &'a FirstNan, dumps: &[Dump]) -> Location<'a> {
-    Location {
-        source: text(&dumps[first.rank.0].name),
-        launch: first.launch,
-        block: first.block,
-        thread: first.thread,
-        index: &first.index,
-    }
-}
-
-fn row<'a>(label: &str, Argument { tally, first_nan }: &'a Argument, dumps: &[Dump]) -> Row<'a> {
+fn figures<'a>(figures: &'a figures::Figures, dumps: &[Dump]) -> Figures<'a> {
+    let location = |location: &'a Option<figures::Location>| {
+        (location.as_ref()).map(|figures::Location { origin, index }| Location {
+            source: text(&dumps[origin.dump].name),
+            launch: origin.launch,
+            block: origin.block,
+            thread: origin.thread,
+            index,
+        })
+    };
+    let tally = &figures.tally;
     let (min, max) = tally.range.clone().unzip();
-    Row {
-        name: text(label),
-        r#type: tally.type_name,
+    Figures {
         count: tally.count,
         min: min.map(Logged),
         max: max.map(Logged),
         mean: tally.mean().map(Logged),
         nan: tally.nans,
         inf: tally.infinities,
-        first_nan: first_nan.as_ref().map(|first| location(first, dumps)),
+        first_nan: location(&figures.first_nan),
+        first_inf: location(&figures.first_inf),
+        min_at: location(&figures.min_at),
+        max_at: location(&figures.max_at),
     }
 }
 
-fn site<'a>(section: Section<'a>, dumps: &[Dump]) -> Site<'a> {
+fn row<'a>(label: &str, argument: &'a Argument, dumps: &'a [Dump]) -> Row<'a> {
+    let launches = argument.launches.iter();
+    let launches = launches.map(|(&(dump, number), launch)| Launch {
+        source: text(&dumps[dump].name),
+        launch: number,
+        launch_name: launch.name.as_deref().map(text),
+        figures: figures(&launch.figures, dumps),
+    });
+    Row {
+        name: text(label),
+        r#type: argument.overall.tally.type_name,
+        figures: figures(&argument.overall, dumps),
+        launches: (!argument.launches.is_empty()).then(|| list(launches)),
+    }
+}
+
+fn site<'a>(section: Section<'a>, dumps: &'a [Dump]) -> Site<'a> {
     let (site, arguments) = (section.site, section.arguments.into_iter());
     Site {
         module: text(site.module()),
@@ -100,18 +152,18 @@ fn site<'a>(section: Section<'a>, dumps: &[Dump]) -> Site<'a> {
         level: site.level().map(|level| level.as_str()),
         format: text(site.format()),
         count: section.count,
-        arguments: (arguments.map(|(label, argument)| row(label, argument, dumps))).collect(),
+        arguments: list(arguments.map(|(label, argument)| row(label, argument, dumps))),
     }
 }
 
-/// One line, with its newline.
-pub(super) fn line(totals: &Totals, dumps: &[Dump]) -> std::io::Result<String> {
-    let sections = sections(totals).into_iter();
+pub(super) fn write(totals: &Totals, dumps: &[Dump], mut out: impl Write) -> io::Result<()> {
+    let sections = totals.sections().into_iter();
     let report = Report {
         records: totals.records,
         complete: totals.unseen.is_empty(),
         faults: totals.faults,
-        sites: sections.map(|section| site(section, dumps)).collect(),
+        sites: list(sections.map(|section| site(section, dumps))),
     };
-    Ok(serde_json::to_string(&report)? + "\n")
+    serde_json::to_writer(&mut out, &report)?;
+    writeln!(out)
 }

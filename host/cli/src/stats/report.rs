@@ -1,51 +1,18 @@
 //! The totals as tables.
 
-use gprint::__private::{Counted, properties};
+use std::io::{self, Write};
+
+use gprint::__private::{Coordinates, Counted, properties};
 use gprint::Site;
 
-use super::{Argument, FirstNan, Totals};
+use super::figures::{Figures, Location};
+use super::tally::Tally;
+use super::{Argument, Section, Totals};
 use crate::input::Dump;
 use crate::leaves::indexed;
-use crate::terminal::one_line;
+use crate::terminal::{escaped, launch_title, one_line};
 
-const HEADINGS: [&str; 8] = [
-    "argument", "type", "count", "min", "max", "mean", "NaN", "Inf",
-];
-
-/// One site's count of records, and the label and figures of each of its arguments.
-pub(super) struct Section<'a> {
-    pub site: &'a Site,
-    pub count: u64,
-    pub arguments: Vec<(&'a str, &'a Argument)>,
-}
-
-/// Every site's section, sorted by file and line, so that the order is the same on every run.
-pub(super) fn sections(totals: &Totals) -> Vec<Section<'_>> {
-    let sites = totals.paths.sites.iter().zip(&totals.counts);
-    let mut sections: Vec<_> = sites
-        .map(|(site, &count)| Section {
-            site,
-            count,
-            arguments: Vec::new(),
-        })
-        .collect();
-    let mut ids: Vec<_> = (0..totals.arguments.len()).collect();
-    ids.retain(|&id| totals.arguments[id].tally.count > 0);
-    ids.sort_by_key(|&id| totals.paths.path(id).argument);
-    for id in ids {
-        let path = totals.paths.path(id);
-        (sections[path.site].arguments).push((&path.label, &totals.arguments[id]));
-    }
-    sections.sort_by_cached_key(
-        |Section {
-             site, arguments, ..
-         }| {
-            let types: Vec<_> = arguments.iter().map(|row| row.1.tally.type_name).collect();
-            (site.file().to_owned(), site.line(), site.column(), types)
-        },
-    );
-    sections
-}
+const FIGURES: [&str; 6] = ["count", "min", "max", "mean", "NaN", "Inf"];
 
 /// The call, much as it was written.
 fn call(site: &Site) -> String {
@@ -56,82 +23,162 @@ fn call(site: &Site) -> String {
     }
 }
 
-fn cells(label: &str, Argument { tally, .. }: &Argument) -> [String; 8] {
-    let (min, max) = (tally.range.as_ref())
-        .map(|(min, max)| (format!("{min:?}"), format!("{max:?}")))
-        .unzip();
-    let mean = tally.short_mean().map(|mean| format!("{mean:?}"));
-    let [min, max, mean] = [min, max, mean].map(|cell| cell.unwrap_or_else(|| "-".to_owned()));
+/// The cells under [`FIGURES`], with tabs between them.
+fn cells(tally: &Tally) -> String {
+    let (min, max) = tally.range.clone().unzip();
+    let [min, max, mean] = [min, max, tally.short_mean()]
+        .map(|value| value.map_or("-".to_owned(), |value| format!("{value:?}")));
     let [count, nans, infinities] =
         [tally.count, tally.nans, tally.infinities].map(|count| Counted(count, "").to_string());
-    let (label, type_name) = (one_line(label), tally.type_name.to_owned());
-    [label, type_name, count, min, max, mean, nans, infinities]
+    [count, min, max, mean, nans, infinities].join("\t")
 }
 
-fn table(rows: &[[String; 8]]) -> String {
-    // `format!` takes no width past 16 bits, and a long name should not push the rest away.
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count().min(60))
-            .max()
-    };
-    let widths: [_; 8] = std::array::from_fn(|column| width(column).unwrap_or(0));
-    let line = |row: &[String; 8]| {
-        let cells = row.iter().zip(widths).enumerate();
-        let cells = cells.map(|(column, (cell, width))| match column {
-            0 | 1 => format!("  {cell:<width$}"),
-            _ => format!("  {cell:>width$}"),
-        });
-        cells.collect::<String>() + "\n"
-    };
-    rows.iter().map(line).collect()
+struct Report<'a, W> {
+    totals: &'a Totals,
+    dumps: &'a [Dump],
+    out: W,
 }
 
-pub(super) fn text(totals: &Totals, dumps: &[Dump]) -> String {
-    let sections = sections(totals);
-    let place = |first: &FirstNan| match dumps {
-        [_] => first.whence.clone(),
-        _ => format!("{} {}", dumps[first.rank.0].name, first.whence),
-    };
-    let mut out = String::new();
-    let mut nans = Vec::new();
-    for Section {
-        site,
-        count,
-        arguments,
-    } in &sections
-    {
-        let name = one_line(&site.to_string());
-        out += &format!("{name} {}: {}\n", call(site), Counted(*count, "record"));
-        let rows = arguments
-            .iter()
-            .map(|(label, argument)| cells(label, argument));
-        let rows: Vec<_> = [HEADINGS.map(String::from)]
-            .into_iter()
-            .chain(rows)
-            .collect();
-        if !arguments.is_empty() {
-            out += &table(&rows);
+impl<W: Write> Report<'_, W> {
+    fn line(&mut self, text: &str) -> io::Result<()> {
+        writeln!(self.out, "{}", escaped(text))
+    }
+
+    /// Each row is the cells under `headings`, which are aligned left, and a tally.
+    fn table<'t, const N: usize>(
+        &mut self,
+        headings: [&str; N],
+        rows: impl Iterator<Item = ([String; N], &'t Tally)>,
+    ) -> io::Result<()> {
+        let headings = (headings.map(String::from), FIGURES.join("\t"));
+        let rows = rows.map(|(names, tally)| (names, cells(tally)));
+        let rows: Vec<_> = [headings].into_iter().chain(rows).collect();
+        fn split((names, figures): &(impl AsRef<[String]>, String)) -> impl Iterator<Item = &str> {
+            (names.as_ref().iter().map(String::as_str)).chain(figures.split('\t'))
         }
-        for (label, argument) in arguments {
-            if let Some(first) = &argument.first_nan {
-                let label = one_line(&indexed(label, &first.index));
-                out += &format!("  first NaN: {label}, {}\n", place(first));
-                nans.push((first.rank, format!("{name} {label}, {}", place(first))));
+        let mut widths = vec![0; N + FIGURES.len()];
+        for row in &rows {
+            for (width, cell) in widths.iter_mut().zip(split(row)) {
+                // A long name should not push the other columns away.
+                *width = cell.chars().count().min(60).max(*width);
             }
         }
-        out += "\n";
+        for row in &rows {
+            let cells = split(row).zip(&widths).enumerate();
+            let cells = cells.map(|(column, (cell, width))| match column < N {
+                true => format!("  {cell:<width$}"),
+                false => format!("  {cell:>width$}"),
+            });
+            self.line(&cells.collect::<String>())?;
+        }
+        Ok(())
+    }
+
+    /// `launch 3 "step"`, after the dump's name if there are several.
+    fn launch(&self, dump: usize, launch: u64, name: Option<&str>) -> String {
+        match self.dumps {
+            [_] => launch_title(launch, name),
+            _ => format!("{} {}", self.dumps[dump].name, launch_title(launch, name)),
+        }
+    }
+
+    /// `tile[0, 1], launch 3 block 2 thread 5`.
+    fn location(&self, label: &str, Location { origin, index }: &Location) -> String {
+        let launch = self.launch(origin.dump, origin.launch, origin.launch_name.as_deref());
+        let [block, thread] = [origin.block, origin.thread].map(Coordinates);
+        let label = one_line(&indexed(label, index));
+        format!("{label}, {launch} block {block} thread {thread}")
+    }
+
+    fn locations(&mut self, label: &str, figures: &Figures) -> io::Result<()> {
+        // Where every value is the same, no place is more telling than another.
+        let varies = (figures.tally.range.as_ref()).is_some_and(|(min, max)| min != max);
+        for (what, location) in [
+            ("min", figures.min_at.as_ref().filter(|_| varies)),
+            ("max", figures.max_at.as_ref().filter(|_| varies)),
+            ("first Inf", figures.first_inf.as_ref()),
+            ("first NaN", figures.first_nan.as_ref()),
+        ] {
+            if let Some(location) = location {
+                self.line(&format!("  {what}: {}", self.location(label, location)))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn launches(&mut self, label: &str, argument: &Argument) -> io::Result<()> {
+        let rows: Vec<_> = (argument.launches.iter())
+            .map(|(&(dump, number), launch)| {
+                let title = self.launch(dump, number, launch.name.as_deref());
+                ([title], &launch.figures.tally)
+            })
+            .collect();
+        self.line("")?;
+        self.table([&one_line(label)], rows.into_iter())
+    }
+
+    fn section(&mut self, section: &Section<'_>) -> io::Result<()> {
+        let (site, arguments) = (section.site, &section.arguments);
+        let (name, count) = (
+            one_line(&site.to_string()),
+            Counted(section.count, "record"),
+        );
+        self.line(&format!("{name} {}: {count}", call(site)))?;
+        if !arguments.is_empty() {
+            let rows = arguments.iter().map(|(label, argument)| {
+                let tally = &argument.overall.tally;
+                ([one_line(label), tally.type_name.to_owned()], tally)
+            });
+            self.table(["argument", "type"], rows)?;
+        }
+        for (label, argument) in arguments {
+            self.locations(label, &argument.overall)?;
+        }
+        for (label, argument) in arguments.iter().filter(|_| self.totals.by_launch) {
+            self.launches(label, argument)?;
+        }
+        self.line("")
+    }
+
+    /// Names the first NaN or Inf in all the sections, if there is one.
+    fn first_of_all(
+        &mut self,
+        what: &str,
+        sections: &[Section<'_>],
+        first_in: fn(&Figures) -> Option<&Location>,
+    ) -> io::Result<()> {
+        let firsts = sections.iter().flat_map(|section| {
+            (section.arguments.iter()).filter_map(|(label, argument)| {
+                Some((section.site, label, first_in(&argument.overall)?))
+            })
+        });
+        match firsts.min_by_key(|first| first.2.origin.rank(self.totals.order)) {
+            Some((site, label, first)) => {
+                let (site, first) = (one_line(&site.to_string()), self.location(label, first));
+                self.line(&format!("The first {what} of all: {site} {first}"))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) fn write(totals: &Totals, dumps: &[Dump], out: impl Write) -> io::Result<()> {
+    let (mut report, sections) = (Report { totals, dumps, out }, totals.sections());
+    for section in &sections {
+        report.section(section)?;
     }
     let sites = Counted(sections.len() as u64, "site");
-    out += &format!("{} from {sites}\n", Counted(totals.records, "record"));
-    if let Some((_, first)) = nans.iter().min_by_key(|nan| nan.0) {
-        out += &format!("The first NaN of all: {first}\n");
-    }
+    report.line(&format!(
+        "{} from {sites}",
+        Counted(totals.records, "record")
+    ))?;
+    report.first_of_all("Inf", &sections, |figures| figures.first_inf.as_ref())?;
+    report.first_of_all("NaN", &sections, |figures| figures.first_nan.as_ref())?;
     for reason in totals.unseen.reasons() {
-        out += &format!("These figures are not complete: {reason}.\n");
+        report.line(&format!("These figures are not complete: {reason}."))?;
     }
     if totals.faults > 0 {
-        out += &format!("The run had {}.\n", Counted(totals.faults, "fault"));
+        report.line(&format!("The run had {}.", Counted(totals.faults, "fault")))?;
     }
-    out
+    Ok(())
 }

@@ -61,4 +61,8 @@ impl Sum {
     pub fn whole_mean(&self, count: u64) -> Option<i128> {
         ((self.total() / count) >> ONE_BIT).try_into().ok()
     }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.bins.capacity() * size_of::<(u32, i128)>()
+    }
 }

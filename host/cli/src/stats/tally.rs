@@ -1,5 +1,7 @@
 //! The running figures of one argument.
 
+use std::cmp::Ordering;
+
 use gprint::Value;
 
 use super::sum::Sum;
@@ -19,11 +21,25 @@ pub struct Tally {
     sum: Sum,
 }
 
-fn is_less(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::U128(a), Value::U128(b)) => a < b,
-        (Value::Bool(a), Value::Bool(b)) => a < b,
-        _ => as_float(a).map_or_else(|| a.as_i128() < b.as_i128(), |a| Some(a) < b.as_f64()),
+/// What kind of value was added.
+pub enum Added {
+    /// With how it compares to the min and the max before it.
+    Finite {
+        to_min: Ordering,
+        to_max: Ordering,
+    },
+    Nan,
+    Infinity,
+    NoNumber,
+}
+
+/// Compares two numbers of one type. -0 is less than 0, so that no figure depends on which came first.
+fn compare(a: &Value, b: &Value) -> Ordering {
+    match (a, b, as_float(a).zip(as_float(b))) {
+        (.., Some((a, b))) => a.total_cmp(&b),
+        (Value::U128(a), Value::U128(b), _) => a.cmp(b),
+        (Value::Bool(a), Value::Bool(b), _) => a.cmp(b),
+        _ => a.as_i128().cmp(&b.as_i128()),
     }
 }
 
@@ -39,30 +55,34 @@ fn as_printed(value: &Value) -> f64 {
 }
 
 impl Tally {
-    /// Returns whether the value is NaN. A `bool` counts as 0 or 1; text is only counted.
-    pub fn add(&mut self, value: &Value) -> bool {
+    /// A `bool` counts as 0 or 1. Text is only counted.
+    pub fn add(&mut self, value: &Value) -> Added {
         self.type_name = type_name(value);
         self.count += 1;
         let Some(number) = as_number(value) else {
-            return false;
+            return Added::NoNumber;
         };
-        if !number.is_finite() {
-            self.nans += u64::from(number.is_nan());
-            self.infinities += u64::from(number.is_infinite());
-            return number.is_nan();
+        if number.is_nan() {
+            self.nans += 1;
+            return Added::Nan;
         }
-        match &mut self.range {
-            None => self.range = Some((value.clone(), value.clone())),
-            Some((min, _)) if is_less(value, min) => *min = value.clone(),
-            Some((_, max)) if is_less(max, value) => *max = value.clone(),
-            Some(_) => {}
+        if number.is_infinite() {
+            self.infinities += 1;
+            return Added::Infinity;
+        }
+        let (min, max) = (self.range).get_or_insert_with(|| (value.clone(), value.clone()));
+        let (to_min, to_max) = (compare(value, min), compare(value, max));
+        if to_min.is_lt() {
+            min.clone_from(value);
+        } else if to_max.is_gt() {
+            max.clone_from(value);
         }
         match (value, value.as_i128()) {
             (_, Some(integer)) => self.sum.add_integer(integer < 0, integer.unsigned_abs()),
             (Value::U128(integer), _) => self.sum.add_integer(false, *integer),
             _ => self.sum.add_float(number),
         }
-        false
+        Added::Finite { to_min, to_max }
     }
 
     /// The mean of the finite values. As printed, it lies between the min and the max as printed. For
@@ -86,6 +106,10 @@ impl Tally {
         let short = as_float(&mean).and_then(|mean| format!("{mean:.6e}").parse().ok());
         let short = short.filter(|short| (as_printed(min)..=as_printed(max)).contains(short));
         Some(short.map_or(mean, Value::F64))
+    }
+
+    pub fn heap_bytes(&self) -> usize {
+        self.sum.heap_bytes()
     }
 }
 

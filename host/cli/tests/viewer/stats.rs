@@ -2,7 +2,7 @@ use gprint_device::compat::thread;
 use gprint_device::{Format, View, gprintln, gsave};
 use serde_json::{Value, json};
 
-use crate::Desk;
+use crate::{Desk, launch};
 
 #[derive(Format)]
 struct Point {
@@ -40,10 +40,10 @@ fn sums_up_each_field_and_names_the_first_nan() {
         (&stats["records"], &stats["complete"]),
         (&json!(192), &json!(true))
     );
-    let first_nan =
-        json!({"source": "run", "launch": 0, "block": [1, 0, 0], "thread": [5, 0, 0], "index": []});
+    let at = |block: u32, thread: u32| json!({"source": "run", "launch": 0, "block": [block, 0, 0], "thread": [thread, 0, 0], "index": []});
     let mean = f64::from((1..96).sum::<i32>() - 37 - 70) / 93.0;
-    let x = json!({"name": "point.x", "type": "f32", "count": 96, "min": 1.0, "max": 95.0, "mean": mean, "nan": 2, "inf": 1, "first_nan": first_nan});
+    let x = json!({"name": "point.x", "type": "f32", "count": 96, "min": 1.0, "max": 95.0, "mean": mean, "nan": 2, "inf": 1, "first_nan": at(1, 5),
+        "first_inf": at(0, 0), "min_at": at(0, 1), "max_at": at(2, 31)});
     let arguments = &stats["sites"][0]["arguments"];
     assert_eq!(arguments[0], x);
     assert_eq!(
@@ -107,4 +107,72 @@ fn the_mean_is_exact_and_within_the_range() {
     let arguments = &stats(&desk, "run")["sites"][0]["arguments"];
     let means = [0, 1, 2].map(|argument| arguments[argument]["mean"].as_f64());
     assert_eq!(means, [50.0, 0.1, 0.1].map(Some));
+}
+
+#[test]
+fn says_where_the_min_the_max_and_the_first_inf_were() {
+    let desk = Desk::new();
+    desk.dump("run", 1, (2, 2), || {
+        let (i, same) = (thread::index(), 7);
+        let v = [
+            [0.0, 0.0],
+            [0.0, 9.0],
+            [-9.0, f32::INFINITY],
+            [9.0, f32::INFINITY],
+        ][i as usize];
+        // Thread 3 arrives first, and ties with thread 1 for the max.
+        let log = || gprintln!("{same} {v:?}");
+        (i == 3).then(log);
+        thread::sync_threads();
+        (i != 3).then(log);
+    });
+    for (order, max, inf) in [
+        (
+            "arrival",
+            "v[0], launch 0 block 0 thread (1,1,0)",
+            "(1,1,0)",
+        ),
+        ("thread", "v[1], launch 0 block 0 thread 1", "(0,1,0)"),
+    ] {
+        let text = desk.stdout(&format!("stats run --order {order}"));
+        let inf = format!("v[1], launch 0 block 0 thread {inf}");
+        let expected = [
+            "  min: v[0], launch 0 block 0 thread (0,1,0)",
+            &format!("  max: {max}"),
+            &format!("  first Inf: {inf}"),
+            "",
+        ];
+        assert!(text.lines().skip(4).take(4).eq(expected), "{text}");
+        let last = text.lines().last().unwrap();
+        assert!(last.starts_with("The first Inf of all: ") && last.ends_with(&inf));
+    }
+}
+
+#[test]
+fn gives_the_figures_of_each_launch() {
+    let desk = Desk::new();
+    let logger = desk.builder("run").build().unwrap();
+    for scale in [1.0f32, 100.0, f32::INFINITY] {
+        launch(&logger, 1, 3, || {
+            let x = scale * thread::index_1d() as f32;
+            gprintln!("{x}");
+        });
+    }
+    drop(logger);
+    let text = desk.stdout("stats run --by-launch");
+    let table = "
+  x         count  min    max   mean  NaN  Inf
+  launch 0      3  0.0    2.0    1.0    0    0
+  launch 1      3  0.0  200.0  100.0    0    0
+  launch 2      3    -      -      -    1    2
+";
+    assert!(text.contains(table), "{text}");
+    let launches = &stats(&desk, "run run --by-launch")["sites"][0]["arguments"][0]["launches"];
+    assert_eq!(launches.as_array().unwrap().len(), 6);
+    assert_eq!(
+        (&launches[4]["launch"], &launches[4]["max"]),
+        (&json!(1), &json!(200.0))
+    );
+    assert_eq!(launches[2]["first_inf"]["thread"], json!([1, 0, 0]));
+    assert!(!desk.stdout("stats run --json").contains("launches"));
 }
