@@ -1,0 +1,56 @@
+//! Every flag, short form and alias of the viewer. tests/viewer tests what they do.
+
+use std::fs;
+
+use crate::{fixtures, viewer};
+
+/// Every command takes these. Each picks at least one record of calls.gplog.
+const FILTERS: [&str; 4] = [
+    "--level info --site sample_dumps.rs --launch 0-4,7 --block 0 --thread 0..4",
+    "-l trace -s sample_dumps.rs:1-999,!other.rs -b *,0 -t 0-3 -e WARN -i",
+    "--sites sample_dumps.rs --launches levels --blocks 0,0 --threads 0 --grep warn",
+    "--focus global=0 --launch 1.. --text Warn --ignore-case",
+];
+
+const COMMANDS: [&str; 4] = ["show a", "stats a", "diff a b", "export a"];
+
+const OPTIONS: [&str; 20] = [
+    "--version",
+    "show a b --order thread --prefix --fold --color always --raw",
+    "show a --order arrival -p --follow --colour never",
+    "show a -f --color auto",
+    "stats a b --order thread --json",
+    "diff a b --tolerance 1e-6 --abs 0.5 --rel 0.001% --ulps 2",
+    "diff a b --tol 1e-6 --atol 0.5 --rtol 1e-5 --ulp 2",
+    "export a b --order thread --format jsonl",
+    "export a -f csv --raw",
+    "export a --output all.jsonl",
+    "export a --out all.csv",
+    "export a -o all.csv --force",
+    "export a -o all.parquet",
+    "export a -o table --format parquet",
+    "export a --format npy -o npy",
+    "export a --format mat -o mat",
+    "export a --format png -o png",
+    "export a --name x -o x.npy",
+    "export a --name x -o x.mat",
+    "export a --name x -o x.png",
+];
+
+#[test]
+fn every_released_command_line_still_works() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a", "b"] {
+        let dump = fixtures().join("e1feae0/calls.gplog");
+        fs::copy(dump, folder.path().join(name)).unwrap();
+    }
+    let filtered = COMMANDS
+        .iter()
+        .flat_map(|command| FILTERS.map(|filters| format!("{command} {filters}")));
+    for line in filtered.chain(OPTIONS.map(String::from)) {
+        let output = viewer(folder.path()).args(line.split(' ')).output();
+        let output = output.unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "gprint {line}: {stderr}");
+    }
+}
