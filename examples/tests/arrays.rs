@@ -1,6 +1,5 @@
 //! The array examples print the same text on either back end, and their files load elsewhere.
 
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
@@ -23,17 +22,6 @@ fn matrix(folder: &Path, format: &str) -> String {
     )
 }
 
-fn runs(program: &str, arguments: &[&str]) -> bool {
-    let output = Command::new(program).args(arguments).output();
-    let runs = output.is_ok_and(|output| output.status.success());
-    if !runs {
-        // Not `eprintln!`, which the test runner hides.
-        let note = format!("skipped: can't run {program} {arguments:?}\n");
-        std::io::stderr().write_all(note.as_bytes()).unwrap();
-    }
-    runs
-}
-
 #[test]
 fn matmul_shows_its_shared_tile() {
     assert_eq!(
@@ -51,40 +39,26 @@ fn matrix_shows_a_tile_and_saves_what_the_host_saves() {
 }
 
 #[test]
+#[ignore = "needs NumPy; run `cargo xtask test numpy`"]
 fn numpy_agrees() {
-    if runs("python3", &["-c", "import numpy"]) {
-        let folder = tempfile::tempdir().unwrap();
-        matrix(folder.path(), "npy");
-        let script = include_str!("../check_matrix.py");
-        let report = stdout(
-            Command::new("python3")
-                .args(["-c", script])
-                .arg(folder.path()),
-        );
-        assert_eq!(report.matches("agrees").count(), 2);
-    }
+    let folder = tempfile::tempdir().unwrap();
+    matrix(folder.path(), "npy");
+    let mut python = Command::new("python3");
+    python.args(["-c", include_str!("../check_matrix.py")]);
+    let report = stdout(python.arg(folder.path()));
+    assert_eq!(report.matches("agrees").count(), 2);
 }
 
 #[test]
+#[ignore = "needs Octave; run `cargo xtask test octave`"]
 fn octave_agrees() {
-    if runs("octave-cli", &["--version"]) {
-        let folder = tempfile::tempdir().unwrap();
-        matrix(folder.path(), "mat");
-        std::fs::write(
-            folder.path().join("check_matrix.m"),
-            include_str!("../check_matrix.m"),
-        )
-        .unwrap();
-        let arguments = ["--norc", "--no-history", "--eval", "check_matrix('.')"];
-        assert!(
-            stdout(
-                Command::new("octave-cli")
-                    .args(arguments)
-                    .current_dir(&folder)
-            )
-            .contains("agree")
-        );
-    }
+    let folder = tempfile::tempdir().unwrap();
+    matrix(folder.path(), "mat");
+    let script = include_str!("../check_matrix.m");
+    std::fs::write(folder.path().join("check_matrix.m"), script).unwrap();
+    let mut octave = Command::new("octave-cli");
+    octave.args(["--norc", "--no-history", "--eval", "check_matrix('.')"]);
+    assert!(stdout(octave.current_dir(&folder)).contains("agree"));
 }
 
 #[test]

@@ -16,8 +16,8 @@ fn runs_through_when_switched_off() {
 }
 
 #[test]
-#[ignore = "needs gdb, or with the feature `gpu` cuda-gdb"]
-fn the_debugger_stops_at_the_call_and_goes_on() {
+#[ignore = "needs gdb, or with the feature `gpu` cuda-gdb; run `cargo xtask test gdb`"]
+fn gdb_stops_at_the_call_and_goes_on() {
     let debugger = if cfg!(feature = "gpu") {
         "cuda-gdb"
     } else {

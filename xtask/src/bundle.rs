@@ -48,7 +48,8 @@ pub fn gather(workspace: &Workspace, args: &[String]) -> Result<()> {
         if targets.is_empty() {
             continue;
         }
-        // Each package is built alone, so that the viewer doesn't get cust from the others.
+        // Build each package alone. Built together, they would share features, and the viewer
+        // would link cust and need the driver.
         let gpu = package.features.contains_key("gpu");
         if gpu {
             tools::for_gpu_feature()?;

@@ -1,40 +1,49 @@
-//! `cargo xtask test`: every check, and a line on each at the end.
+//! `cargo xtask test`: runs every check, and ends with a line on each.
 
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
-use crate::process::{Run, cargo};
+use crate::process::{Run, cargo, export};
+use crate::programs::BENCHES;
+use crate::tools::{self, Missing, Program};
 use crate::workspace::{Package, Workspace};
-use crate::{driver, model, package, picked, ptx, tools};
+use crate::{driver, imports, model, package, picked, ptx, released};
 
-enum Outcome {
-    Passed,
-    Skipped(&'static str),
-}
+/// A check counts as skipped, and not as failed, if its error is [`Missing`].
+type Check = fn(&Workspace) -> Result<()>;
 
-type Check = fn(&Workspace) -> Result<Outcome>;
-
-const CHECKS: [(&str, Check); 10] = [
-    ("fmt", |_| passed(cargo("fmt --all --check").run())),
-    ("clippy", |_| passed(clippy())),
-    ("features", |workspace| passed(each_feature(workspace))),
-    ("nvptx", |workspace| passed(clippy_for_the_gpu(workspace))),
-    ("doc", |workspace| passed(rustdoc(workspace))),
-    ("unit", |workspace| passed(tests_without_cuda(workspace))),
-    ("model", ring_model),
-    ("ptx", |workspace| passed(kernel_builds(workspace))),
+const CHECKS: [(&str, Check); 15] = [
+    ("fmt", |_| cargo("fmt --all --check").run()),
+    ("imports", |workspace| {
+        imports::check(&workspace.package("gprint")?.folder().join("src"))
+    }),
+    ("clippy", |_| clippy()),
+    ("features", each_feature),
+    ("nvptx", clippy_for_the_gpu),
+    ("doc", rustdoc),
+    ("unit", tests_without_cuda),
+    ("numpy", |workspace| {
+        tests_that_need(workspace, &tools::NUMPY, "arrays")
+    }),
+    ("octave", |workspace| {
+        tests_that_need(workspace, &tools::OCTAVE, "arrays")
+    }),
+    ("gdb", |workspace| {
+        tests_that_need(workspace, &tools::GDB, "debugger")
+    }),
+    ("model", |workspace| {
+        model::check(workspace, &tools::spin()?)
+    }),
+    ("ptx", kernel_builds),
     ("gpu", tests_on_the_gpu),
-    ("package", |workspace| passed(package::check(workspace))),
+    ("released", released::check),
+    ("package", package::check),
 ];
 
 const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
 const DEVICE: &str = "gprint-device";
-
-fn passed(result: Result<()>) -> Result<Outcome> {
-    result.map(|()| Outcome::Passed)
-}
 
 pub fn run(workspace: &Workspace, args: &[String]) -> Result<()> {
     let names = picked(args, &CHECKS.map(|(name, _)| name))?;
@@ -47,8 +56,8 @@ pub fn run(workspace: &Workspace, args: &[String]) -> Result<()> {
         eprintln!("\n== {name}");
         let start = Instant::now();
         let outcome = match check(workspace) {
-            Ok(Outcome::Passed) => "passed".to_owned(),
-            Ok(Outcome::Skipped(reason)) => format!("skipped: {reason}"),
+            Ok(()) => "passed".to_owned(),
+            Err(error) if error.is::<Missing>() => format!("skipped: {error:#}"),
             Err(error) => {
                 failures += 1;
                 format!("FAILED: {error:#}")
@@ -69,27 +78,39 @@ fn clippy() -> Result<()> {
 
 /// Lints each package with no feature, and with each feature alone.
 fn each_feature(workspace: &Workspace) -> Result<()> {
-    tools::for_gpu_feature()?;
+    tools::libcuda_for_checking()?;
+    // The build scripts of these features compile kernels. The benchmarks' also runs nvcc.
+    let toolchain = tools::if_available(tools::toolchain())?;
+    let toolkit = tools::if_available(tools::toolkit())?;
+    let can_build = |package: &Package, feature: &str| match feature {
+        "gpu" if package.name == BENCHES => toolchain.is_ok() && toolkit.is_ok(),
+        "gpu" | "cudarc" => toolchain.is_ok(),
+        _ => true,
+    };
     let packages = workspace
         .packages
         .iter()
         .filter(|package| !package.features.is_empty());
-    lint_features(packages, &[], |package| {
+    lint_features(packages, can_build, |package| {
         let mut clippy = cargo("clippy");
         // The device crate's tests count on macros that most of its features remove.
         clippy.args((package.name != DEVICE).then_some("--all-targets"));
         clippy
-    })
+    })?;
+    toolchain.context("the features `gpu` and `cudarc` (the rest passed)")?;
+    toolkit.context("the benchmarks' feature `gpu` (the rest passed)")?;
+    Ok(())
 }
 
-/// The same for the code that runs on the GPU, as the GPU's compiler sees it.
+/// Lints the device and kernel crates for the GPU target, with each feature alone.
 fn clippy_for_the_gpu(workspace: &Workspace) -> Result<()> {
     let toolchain = tools::toolchain()?;
     let packages = [workspace.package(DEVICE)?]
         .into_iter()
         .chain(workspace.kernel_crates());
     // Only rust-cuda compiles cuda_std for the GPU.
-    lint_features(packages, &["cuda_std"], |_| {
+    let can_build = |_: &Package, feature: &str| feature != "cuda_std";
+    lint_features(packages, can_build, |_| {
         let mut clippy = toolchain.cargo("clippy");
         clippy.env("CARGO_TARGET_DIR", workspace.kernel_target());
         clippy
@@ -98,14 +119,14 @@ fn clippy_for_the_gpu(workspace: &Workspace) -> Result<()> {
 
 fn lint_features<'a>(
     packages: impl Iterator<Item = &'a Package>,
-    except: &[&str],
+    can_build: impl Fn(&Package, &str) -> bool,
     clippy: impl Fn(&Package) -> Command,
 ) -> Result<()> {
     let mut failed = Vec::new();
     for package in packages {
         let features = package
             .feature_names()
-            .filter(|feature| !except.contains(feature));
+            .filter(|feature| can_build(package, feature));
         for feature in [""].into_iter().chain(features) {
             let outcome = clippy(package)
                 .args([
@@ -128,26 +149,24 @@ fn lint_features<'a>(
 }
 
 fn rustdoc(workspace: &Workspace) -> Result<()> {
-    tools::for_gpu_feature()?;
+    tools::libcuda_for_checking()?;
     let mut doc = cargo("doc --no-deps --lib --features=gprint/cust");
     for package in workspace
         .published()
         .filter(|package| !package.targets_of(&["lib", "proc-macro"]).is_empty())
     {
         doc.args(["--package", &package.name])
-            .args(library_features(package));
+            .args(features_without_cuda(package));
     }
     doc.env("RUSTDOCFLAGS", "-Dwarnings").run()
 }
 
-/// Flags for the features that only add support for another library, and need no CUDA.
-fn library_features(package: &Package) -> impl Iterator<Item = String> {
+/// Cargo's flags for the features that add support for another library, and need no CUDA.
+fn features_without_cuda(package: &Package) -> impl Iterator<Item = String> {
     package
-        .features
-        .iter()
-        .filter(|(name, _)| !["cust", "cuda_std"].contains(&name.as_str()))
-        .filter(|(_, enables)| enables.iter().any(|entry| entry.starts_with("dep:")))
-        .map(|(name, _)| format!("--features={}/{name}", package.name))
+        .library_features()
+        .filter(|name| !["cust", "cuda_std"].contains(name))
+        .map(|name| format!("--features={}/{name}", package.name))
 }
 
 /// Unit, property and documentation tests, and the end-to-end suite on the emulator.
@@ -157,37 +176,52 @@ fn tests_without_cuda(workspace: &Workspace) -> Result<()> {
         !tree.lines().any(|line| line.starts_with("cust ")),
         "a package turns on cust by default, so a plain `cargo test` would need CUDA; see `cargo tree --workspace -i cust`"
     );
-    cargo("test --workspace --no-fail-fast")
-        .args(workspace.published().flat_map(library_features))
-        .run()
+    cargo_test(workspace).run()
 }
 
-fn ring_model(workspace: &Workspace) -> Result<Outcome> {
-    match tools::spin()? {
-        Some(spin) => passed(model::check(workspace, &spin)),
-        None => Ok(Outcome::Skipped(
-            "the Spin model checker is not on the PATH, and apt could not fetch it",
-        )),
-    }
+/// `cargo test` for the whole workspace. Every check uses the same features, and so the same build.
+fn cargo_test(workspace: &Workspace) -> Command {
+    let mut test = cargo("test --workspace --no-fail-fast");
+    test.args(workspace.published().flat_map(features_without_cuda));
+    test
+}
+
+/// Runs the tests that a plain `cargo test` ignores because they need `program`. They are in the
+/// test programs named `target`, and have the program's package in their names.
+fn tests_that_need(workspace: &Workspace, program: &Program, target: &str) -> Result<()> {
+    let mut test = cargo_test(workspace);
+    test.args(["--test", target, "--", "--ignored", program.package]);
+    program.provide_to(&mut test)?;
+    test.run()?;
+    let listed = test.arg("--list").stderr(Stdio::null()).output()?.stdout;
+    ensure!(
+        String::from_utf8(listed)?.contains(": test"),
+        "no ignored test has `{}` in its name",
+        program.package
+    );
+    Ok(())
 }
 
 fn kernel_builds(workspace: &Workspace) -> Result<()> {
-    ptx::build(workspace, &[])?;
-    cargo("test --package gprint-build --test compile -- --ignored").run()
+    tools::toolchain()?;
+    let built = tools::if_available(ptx::build(workspace, &[]))?;
+    cargo("test --package gprint-build --test compile -- --ignored").run()?;
+    built.context("ptxas and the budgets (the rest passed)")
 }
 
-fn tests_on_the_gpu(workspace: &Workspace) -> Result<Outcome> {
-    if driver::find().is_none() {
-        return Ok(Outcome::Skipped("no CUDA driver with a GPU was found"));
+fn tests_on_the_gpu(workspace: &Workspace) -> Result<()> {
+    if driver::find_supported()?.capability < 75 {
+        export("GPRINT_TEST_ARCH", "sm_70");
     }
     tools::for_gpu_feature()?;
-    // The suite also attaches a cubin, which ptxas makes.
-    tools::toolkit()?;
+    // The benchmarks need nvcc, and the suite's test of a cubin needs ptxas.
+    let toolkit = tools::if_available(tools::toolkit())?;
     let mut test = cargo("test --release --no-fail-fast");
     for package in workspace
         .packages
         .iter()
         .filter(|package| package.features.contains_key("gpu"))
+        .filter(|package| toolkit.is_ok() || package.name != BENCHES)
     {
         test.args([
             "--package",
@@ -200,5 +234,7 @@ fn tests_on_the_gpu(workspace: &Workspace) -> Result<Outcome> {
             .flat_map(|target| &target.required_features);
         test.args(required.map(|feature| format!("--features={}/{feature}", package.name)));
     }
-    passed(test.run())
+    test.run()?;
+    toolkit.context("the benchmarks and the cubin test (the rest passed)")?;
+    Ok(())
 }

@@ -4,7 +4,8 @@ use anyhow::{Context, Result, ensure};
 
 use crate::workspace::CompiledOut;
 
-/// `ptx` is the build with the case's feature.
+/// Compares the case's two kernels. `ptx` was built with the case's feature, and `default_ptx`
+/// without.
 pub fn check(case: &CompiledOut, default_ptx: &str, ptx: &str) -> Result<()> {
     let CompiledOut {
         feature,
@@ -24,8 +25,8 @@ pub fn check(case: &CompiledOut, default_ptx: &str, ptx: &str) -> Result<()> {
     Ok(())
 }
 
-/// A kernel's body without comments. Parameters, labels and variables are named after their kernel,
-/// so they are numbered in the order in which they appear.
+/// A kernel's body without comments, and with numbers in place of the names of its parameters,
+/// labels and variables. Those names contain the kernel's own, so they always differ.
 fn instructions(ptx: &str, kernel: &str) -> Result<String> {
     let body = || {
         let rest = ptx.split_once(&format!(".entry {kernel}("))?.1;

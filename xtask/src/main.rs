@@ -4,11 +4,13 @@ mod bundle;
 mod checks;
 mod compiled_out;
 mod driver;
+mod imports;
 mod model;
 mod package;
 mod process;
 mod programs;
 mod ptx;
+mod released;
 mod tools;
 mod workspace;
 
@@ -23,8 +25,8 @@ const USAGE: &str = "\
 Usage: cargo xtask <command>
 
   demo [EXAMPLE] [ARGS]   Run an example: on the GPU if there is one, else on the emulator
-  test [CHECK]...         Run all checks, or some of: fmt clippy features nvptx doc unit model
-                          ptx gpu package
+  test [CHECK]...         Run all checks, or some of: fmt imports clippy features nvptx doc
+                          unit numpy octave gdb model ptx gpu released package
   ptx [CRATE]...          Compile the kernel crates to target/ptx, and assemble them with ptxas
   bench [ARGS]            Run the benchmarks
   bundle [PART]...        Gather binaries in ./bundle for a GPU machine without Rust. Takes all
@@ -68,8 +70,7 @@ fn run(args: &[String]) -> Result<()> {
     }
 }
 
-/// The names that a command line picks from `known`, with or without dashes before them. An empty
-/// command line picks none.
+/// The arguments as names, without any leading dashes. It is an error if one is not in `known`.
 fn picked<'a>(args: &'a [String], known: &[&str]) -> Result<Vec<&'a str>> {
     let names: Vec<_> = args.iter().map(|arg| arg.trim_start_matches('-')).collect();
     match names.iter().find(|name| !known.contains(name)) {

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use crate::process::Run;
 use crate::workspace::Workspace;
 
-/// Settings under which every interleaving must be free of errors.
+/// Sizes and options of the model. With each, Spin must find no error in any interleaving.
 const SOUND: [&str; 7] = [
     "-DWRITERS=2 -DRECORDS=2 -DRING=2",
     "-DWRITERS=3 -DRECORDS=1 -DRING=2",
@@ -41,7 +41,7 @@ pub fn check(workspace: &Workspace, spin: &Path) -> Result<()> {
     fs::copy(model, folder.join("ring.pml"))?;
     for settings in SOUND {
         let report = search(spin, &folder, settings)?;
-        // A search that runs out of depth or memory also ends with no errors.
+        // Spin also reports no errors when it runs out of depth or memory, so rule that out.
         let is_whole = !report.contains("too small") && !report.contains("not completed");
         ensure!(
             report.contains("errors: 0") && is_whole,

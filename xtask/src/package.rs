@@ -31,7 +31,7 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     let dump = run_project(workspace, &outside.join("from-packages"), &version, &patch)?;
     install_viewer(workspace, outside, &patch, &dump)?;
 
-    // Cargo keeps a clone for each URL that it has seen, so this one stays the same.
+    // The repository has a fixed path, because cargo keeps a clone of every git URL for ever.
     let repository = workspace.target.join("newcomer/repository");
     commit_working_tree(&repository)?;
     let url = format!("git = 'file://{}'", repository.display());
@@ -39,9 +39,10 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     Ok(())
 }
 
-/// Returns a manifest's `[patch]` that puts the packaged crates in the registry's place.
+/// Packages the crates and unpacks them in `folder`. Returns a `[patch]` section that makes a
+/// project use them in place of the registry's.
 fn unpack_packages(workspace: &Workspace, folder: &Path) -> Result<String> {
-    // What follows builds every package from its archive, which is all that verifying would do.
+    // Skip cargo's trial build of each archive: the newcomer's project builds them all anyway.
     let mut command = cargo("package --allow-dirty --no-verify");
     command
         .args(
@@ -57,7 +58,7 @@ fn unpack_packages(workspace: &Workspace, folder: &Path) -> Result<String> {
         let archive = workspace
             .target
             .join(format!("package/{}.crate", stem(package)));
-        // The archive's fixed dates would hide a change from cargo.
+        // `-m` dates the files now. With the archive's fixed dates, cargo would miss a change.
         Command::new("tar")
             .arg("-xzmf")
             .arg(archive)
@@ -131,7 +132,7 @@ fn install_viewer(workspace: &Workspace, outside: &Path, patch: &str, dump: &Pat
     Ok(())
 }
 
-/// Makes a repository of the files as they are now, committed or not.
+/// Commits the checkout's files, uncommitted changes included, to a separate repository.
 fn commit_working_tree(repository: &Path) -> Result<()> {
     Command::new("git")
         .args(["init", "--quiet"])
@@ -158,7 +159,8 @@ fn commit_working_tree(repository: &Path) -> Result<()> {
     Ok(())
 }
 
-/// A cargo that keeps third-party crates' builds from one check to the next.
+/// Cargo for a project in a temporary folder. Its target folder is kept, so that other people's
+/// crates are compiled only once.
 fn outside_cargo(workspace: &Workspace, args: &str) -> Command {
     let mut cargo = cargo(args);
     cargo

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 pub trait Run {
     /// Shows the command, runs it, and fails if it does.
     fn run(&mut self) -> Result<()>;
-    /// Runs the command for what it prints.
+    /// Runs the command, fails if it does, and returns its stdout.
     fn read(&mut self) -> Result<String>;
 }
 
@@ -49,11 +49,11 @@ fn command_line(command: &Command) -> String {
         .join(" ")
 }
 
-/// The cargo that runs this program, with its first arguments.
+/// A command for the cargo that started xtask. `args` is split at spaces.
 pub fn cargo(args: &str) -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    // What `cargo run` says of this package would reach build scripts that watch these variables,
-    // and make them run again under a plain cargo.
+    // Remove the variables in which `cargo run` describes xtask's own package. Some build scripts
+    // watch them, and would run again each time that one changed between xtask and a plain cargo.
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| {
             name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
@@ -73,7 +73,7 @@ pub fn on_path(program: &str) -> Option<PathBuf> {
 
 /// Sets a variable for this program and all that it starts.
 pub fn export(name: &str, value: impl AsRef<std::ffi::OsStr>) {
-    // SAFETY: xtask starts no thread, and loads the CUDA driver, which does, only in a process of
-    // its own.
+    // SAFETY: xtask has one thread. The CUDA driver starts others, but only a child process loads
+    // it.
     unsafe { env::set_var(name, value) }
 }

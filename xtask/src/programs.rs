@@ -28,7 +28,7 @@ pub fn demo(workspace: &Workspace, args: &[String]) -> Result<()> {
         .collect();
     let name = picked(name, &known)?.pop().unwrap_or("demo");
     examples.retain(|example| example.name == name);
-    // Such an example has another way to the GPU than cust, and always embeds the PTX.
+    // An example that requires a feature, as cudarc's does, embeds PTX even where there is no GPU.
     if examples
         .iter()
         .any(|example| !example.required_features.is_empty())
@@ -52,7 +52,7 @@ pub fn bench(workspace: &Workspace, args: &[String]) -> Result<()> {
     });
     let gpu = choose_back_end()?;
     if gpu {
-        // The peers are CUDA C++.
+        // nvcc compiles the printf kernels that gprint is compared with.
         tools::toolkit()?;
     }
     for program in build(package, &benches, "release", gpu)? {
@@ -61,15 +61,14 @@ pub fn bench(workspace: &Workspace, args: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Whether to run on a GPU. If so, the tools for that are ready.
+/// Returns whether there is a GPU to run on, and if so prepares the tools that build for it.
 fn choose_back_end() -> Result<bool> {
-    let gpu = driver::find().is_some();
-    if gpu {
-        tools::for_gpu_feature()?;
-    } else {
-        eprintln!("No CUDA driver with a GPU was found: building for the emulator.");
+    if let Err(missing) = driver::find_supported() {
+        eprintln!("Building for the emulator: {missing}.");
+        return Ok(false);
     }
-    Ok(gpu)
+    tools::for_gpu_feature()?;
+    Ok(true)
 }
 
 /// Builds the targets, and returns their executables in the same order.

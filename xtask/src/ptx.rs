@@ -11,10 +11,12 @@ use gprint_build::Builder;
 use crate::workspace::{Resources, Workspace};
 use crate::{compiled_out, picked, tools};
 
-/// The oldest architecture that CUDA 13 assembles for, and the one on which budgets hold.
+/// The oldest architecture that CUDA 13 assembles for.
 const OLDEST: &str = "sm_75";
+/// The architecture on which registers and stack are measured.
 const MEASURED: &str = "sm_90";
 
+/// Without a toolkit it does all that needs no ptxas, and then gives [`tools::Missing`].
 pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
     let mut crates: Vec<_> = workspace
         .kernel_crates()
@@ -28,7 +30,7 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
         "there is no kernel crate under kernels/"
     );
     tools::toolchain()?;
-    let ptxas = tools::toolkit()?.join("bin/ptxas");
+    let toolkit = tools::if_available(tools::toolkit())?;
 
     for package in crates {
         let settings = package.settings();
@@ -47,22 +49,19 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
                 .replace('/', "-");
             let ptx = Builder::new(package.folder())
                 .features(features)
+                .arch(settings.arch.as_deref().unwrap_or(OLDEST))
                 .line_info(settings.line_info)
                 .target_dir(workspace.kernel_target())
                 .output(workspace.target.join(format!("ptx/{name}.ptx")))
                 .build()?;
-            assemble(&ptxas, &ptx, OLDEST)?;
-            let used = assemble(&ptxas, &ptx, MEASURED)?;
-            println!(
-                "{}, on {MEASURED}:\n  registers  stack  kernel",
-                ptx.display()
-            );
-            for (kernel, Resources { registers, stack }) in &used {
-                println!("  {registers:9}  {stack:5}  {kernel}");
+            if let Ok(toolkit) = &toolkit {
+                let used = measure(&toolkit.join("bin/ptxas"), &ptx)?;
+                if features.is_empty() {
+                    check_budgets(&settings.budgets, &used)
+                        .with_context(|| format!("{}'s budgets", package.name))?;
+                }
             }
             if features.is_empty() {
-                check_budgets(&settings.budgets, &used)
-                    .with_context(|| format!("{}'s budgets", package.name))?;
                 default_ptx = fs::read_to_string(&ptx)?;
             }
             for case in &settings.compiled_out {
@@ -73,7 +72,22 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
             }
         }
     }
+    toolkit?;
     Ok(())
+}
+
+/// Assembles the PTX, and prints and returns what each kernel uses.
+fn measure(ptxas: &Path, ptx: &Path) -> Result<BTreeMap<String, Resources>> {
+    assemble(ptxas, ptx, OLDEST)?;
+    let used = assemble(ptxas, ptx, MEASURED)?;
+    println!(
+        "{}, on {MEASURED}:\n  registers  stack  kernel",
+        ptx.display()
+    );
+    for (kernel, Resources { registers, stack }) in &used {
+        println!("  {registers:9}  {stack:5}  {kernel}");
+    }
+    Ok(used)
 }
 
 fn assemble(ptxas: &Path, ptx: &Path, arch: &str) -> Result<BTreeMap<String, Resources>> {
@@ -94,7 +108,7 @@ fn assemble(ptxas: &Path, ptx: &Path, arch: &str) -> Result<BTreeMap<String, Res
 fn read_report(report: &str) -> Result<BTreeMap<String, Resources>> {
     let kernel = |section: &str| {
         let name = section.split('\'').next()?;
-        // What follows this line is about the functions that the kernel calls.
+        // The kernel's part ends with the line `Used ..`. The rest is about functions that it calls.
         let end = section.find("Used ")?;
         let (frame, usage) = (&section[..end], section[end..].lines().next()?);
         let stack = number_before(usage, " bytes cumulative stack")

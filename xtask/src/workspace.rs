@@ -47,21 +47,24 @@ struct Metadata {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct KernelSettings {
-    /// It holds no kernel, only functions that other crates' kernels call.
+    /// Whether the crate holds no kernel, only functions that other crates' kernels call.
     pub library: bool,
-    /// Upstream rustc can't compile it.
+    /// Whether only rust-cuda can compile the crate.
     pub rust_cuda_only: bool,
-    /// Its programs build it with line information.
+    /// Whether to build the crate with line information, as the programs that use it do.
     pub line_info: bool,
-    /// Builds to make besides the one with default features.
+    /// The architecture to build for, if the programs that use the crate name one.
+    pub arch: Option<String>,
+    /// Sets of features to build with, besides the default set.
     pub feature_sets: Vec<Vec<String>>,
-    /// What kernels may use, by name, in the build with default features.
+    /// The most registers and stack that each named kernel may use, with default features.
     pub budgets: BTreeMap<String, Resources>,
     /// Log calls that must leave no trace when they are compiled out.
     pub compiled_out: Vec<CompiledOut>,
 }
 
-/// With `feature`, `kernel` must have the instructions that `like` has by default.
+/// A pair of kernels that differ by a log call. With `feature`, which removes the call, `kernel`
+/// must have the same instructions as `like`.
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct CompiledOut {
@@ -70,7 +73,7 @@ pub struct CompiledOut {
     pub like: String,
 }
 
-/// What ptxas gives each thread of a kernel.
+/// The registers and stack that ptxas allots to each thread of a kernel.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
 #[serde(deny_unknown_fields)]
 pub struct Resources {
@@ -80,13 +83,18 @@ pub struct Resources {
 }
 
 impl Workspace {
-    /// Also makes the workspace's root the current folder.
+    /// Reads the workspace that holds the current folder, and makes its root the current folder.
     pub fn load() -> Result<Self> {
-        let json = cargo("metadata --no-deps --format-version=1").read()?;
-        let workspace: Self =
-            serde_json::from_str(&json).context("could not read the packages' metadata")?;
+        let workspace = Self::at(Path::new("."))?;
         std::env::set_current_dir(&workspace.root)?;
         Ok(workspace)
+    }
+
+    /// Reads the workspace that holds `folder`.
+    pub fn at(folder: &Path) -> Result<Self> {
+        let mut metadata = cargo("metadata --no-deps --format-version=1");
+        let json = metadata.current_dir(folder).read()?;
+        serde_json::from_str(&json).context("could not read the packages' metadata")
     }
 
     pub fn package(&self, name: &str) -> Result<&Package> {
@@ -99,7 +107,7 @@ impl Workspace {
     pub fn published(&self) -> impl Iterator<Item = &Package> {
         self.packages
             .iter()
-            .filter(|package| package.publish.is_none())
+            .filter(|package| package.is_published())
     }
 
     /// The crates under kernels/ that upstream rustc compiles.
@@ -110,8 +118,8 @@ impl Workspace {
         })
     }
 
-    /// Where `gprint_build::Builder` works by default in a build script, so that `core` is
-    /// compiled once for all.
+    /// The target folder for kernels. It is the one that build scripts use, so that `core` is
+    /// compiled for the GPU only once.
     pub fn kernel_target(&self) -> PathBuf {
         self.target.join("gprint")
     }
@@ -122,6 +130,10 @@ impl Package {
         self.manifest_path
             .parent()
             .expect("a manifest is a file in a folder")
+    }
+
+    pub fn is_published(&self) -> bool {
+        self.publish.is_none()
     }
 
     pub fn settings(&self) -> KernelSettings {
@@ -136,6 +148,13 @@ impl Package {
             .keys()
             .map(String::as_str)
             .filter(|&name| name != "default")
+    }
+
+    /// The features that add support for another library, such as `glam` and `cust`.
+    pub fn library_features(&self) -> impl Iterator<Item = &str> {
+        let adds_dependency = |entry: &String| entry.starts_with("dep:");
+        self.feature_names()
+            .filter(move |name| self.features[*name].iter().any(adds_dependency))
     }
 
     pub fn targets_of(&self, kinds: &[&str]) -> Vec<&Target> {

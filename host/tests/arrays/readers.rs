@@ -1,6 +1,6 @@
-//! NumPy and Octave load what we save. Each test says so if it is skipped for want of its program.
+//! NumPy and Octave load what we save. These tests are ignored by default; `cargo xtask test`
+//! installs both programs and runs them.
 
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
@@ -41,21 +41,14 @@ fn samples(layout: Layout) -> Vec<(Array, &'static str, &'static str)> {
     ]
 }
 
-/// Runs `script` in `dir`, if `probe` runs.
-fn check(command: &[&str], probe: &str, script: &str, dir: &Path) {
-    let run = |code| {
-        Command::new(command[0])
-            .args(&command[1..])
-            .arg(code)
-            .current_dir(dir)
-            .output()
-    };
-    if !run(probe).is_ok_and(|output| output.status.success()) {
-        // Not `eprintln!`, which the test runner hides.
-        let note = format!("skipped: `{}` can't run `{probe}`\n", command[0]);
-        return std::io::stderr().write_all(note.as_bytes()).unwrap();
-    }
-    let output = run(script).unwrap();
+/// Runs `script` in `dir`, as the last argument of `command`.
+fn check(command: &[&str], script: &str, dir: &Path) {
+    let output = Command::new(command[0])
+        .args(&command[1..])
+        .arg(script)
+        .current_dir(dir)
+        .output()
+        .unwrap_or_else(|error| panic!("can't run {}: {error}", command[0]));
     assert!(
         output.status.success(),
         "{}",
@@ -64,6 +57,7 @@ fn check(command: &[&str], probe: &str, script: &str, dir: &Path) {
 }
 
 #[test]
+#[ignore = "needs NumPy; run `cargo xtask test numpy`"]
 fn numpy_loads_every_class() {
     let dir = tempfile::tempdir().unwrap();
     let mut script = String::from("import numpy as np\n");
@@ -100,10 +94,11 @@ fn numpy_loads_every_class() {
         &Array::from_slice(&[Complex { re: 1i16, im: -2 }]),
         "a['im'].tolist() == [-2]",
     );
-    check(&["python3", "-c"], "import numpy", &script, dir.path());
+    check(&["python3", "-c"], &script, dir.path());
 }
 
 #[test]
+#[ignore = "needs Octave; run `cargo xtask test octave`"]
 fn octave_loads_every_class() {
     let dir = tempfile::tempdir().unwrap();
     let mut script = String::new();
@@ -139,7 +134,6 @@ fn octave_loads_every_class() {
     load("empty", &crate::rows::<f64>(&[], &[0, 3]), "zeros(0, 3)");
     check(
         &["octave-cli", "--norc", "--no-history", "--eval"],
-        "1;",
         &script,
         dir.path(),
     );
