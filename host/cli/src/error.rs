@@ -48,6 +48,10 @@ pub enum Error {
     Inconclusive(String),
     #[error("nothing was compared, because the filters pass no record of either run")]
     NothingCompared,
+    #[error("--where names `{name}`, which no record has; the names are {known}")]
+    UnknownName { name: String, known: String },
+    #[error("--where can't be decided for any record: {0}")]
+    NeverDecided(&'static str),
     #[error(
         "the records have more than {0} different arguments and fields; pick some sites with --site"
     )]

@@ -8,6 +8,9 @@ use gprint::{Focus, Record, Site, Sites};
 use log::Level;
 use rustc_hash::FxHashMap;
 
+use crate::condition::Condition;
+use crate::error::Result;
+
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Filters")]
 pub struct Filter {
@@ -37,6 +40,14 @@ pub struct Filter {
     /// Match --text in any letter case
     #[arg(short, long, requires = "text")]
     ignore_case: bool,
+    /// A condition on arguments, fields and the thread's place: `bin >= 16 && !is_finite(x)`, `lane == 0`
+    #[arg(
+        short = 'w',
+        long = "where",
+        value_name = "CONDITION",
+        allow_hyphen_values = true
+    )]
+    conditions: Vec<Condition>,
     /// `export --name`: passes only the `gsave!` records with this name.
     #[arg(skip)]
     pub saved_name: Option<String>,
@@ -51,7 +62,29 @@ fn any<T>(choices: &[T], test: impl FnMut(&T) -> bool) -> bool {
 }
 
 impl Filter {
-    pub fn passes(&mut self, record: &Record) -> bool {
+    /// Whether the record passes, or why `--where` can't tell.
+    pub fn passes(&mut self, record: &Record) -> Result<bool, &'static str> {
+        (self.conditions.iter()).for_each(|condition| condition.learn_names(record));
+        if !self.passes_others(record) {
+            return Ok(false);
+        }
+        let mut outcome = Ok(self.conditions.is_empty());
+        for condition in &self.conditions {
+            outcome = match (outcome, condition.test(record)) {
+                (Ok(true), _) | (_, Ok(false)) => outcome,
+                (_, other) => other,
+            };
+        }
+        outcome
+    }
+
+    /// Fails if `--where` has shown itself to be a mistake. Call it once every dump has been read, as
+    /// only then are all the names known.
+    pub fn check(&self) -> Result<()> {
+        self.conditions.iter().try_for_each(Condition::check)
+    }
+
+    fn passes_others(&mut self, record: &Record) -> bool {
         let focuses = [&self.block, &self.thread, &self.focus];
         (focuses.iter()).all(|focus| any(focus, |focus| focus.contains(record)))
             && any(&self.launch, |launches| launches.contains(record))

@@ -109,6 +109,7 @@ impl Dump {
             may_draw: pass.progress.is_some(),
             silent: pass.silent,
             counts: Counts::default(),
+            first_undecided: None,
         })
     }
 
@@ -135,6 +136,8 @@ impl Dump {
 pub struct Counts {
     pub seen: u64,
     pub passed: u64,
+    /// How many were left out because `--where` can't be decided for them.
+    pub undecided: u64,
 }
 
 /// A pass in progress: the notices and syncs, and the records that pass the filter.
@@ -146,6 +149,8 @@ pub struct Entries<'a> {
     may_draw: bool,
     silent: bool,
     counts: Counts,
+    /// The site of the first undecided record, and the reason.
+    first_undecided: Option<String>,
 }
 
 impl Entries<'_> {
@@ -157,12 +162,24 @@ impl Entries<'_> {
                 if self.may_draw && self.counts.seen.is_multiple_of(64) {
                     self.may_draw = !self.progress.draw_if_long();
                 }
-                if !self.filter.passes(record) {
-                    continue;
+                match self.filter.passes(record) {
+                    Ok(true) => self.counts.passed += 1,
+                    Ok(false) => continue,
+                    Err(reason) => {
+                        self.counts.undecided += 1;
+                        let site = record.site();
+                        (self.first_undecided).get_or_insert_with(|| format!("{site}, {reason}"));
+                        continue;
+                    }
                 }
-                self.counts.passed += 1;
             }
             return Ok(Some(entry));
+        }
+        if let Some(first) = &self.first_undecided {
+            self.tell(format_args!(
+                "left out {} for which --where can't be decided; in the first, at {first}",
+                Counted(self.counts.undecided, "record")
+            ));
         }
         match (self.counts.seen, self.counts.passed) {
             (0, _) => self.tell("it holds no records"),

@@ -82,6 +82,13 @@ pub struct Walked {
     pub is_whole: bool,
 }
 
+/// The names of a site's arguments. That of a saved array's name is `name`.
+pub fn argument_labels(site: &Site) -> impl Iterator<Item = &str> {
+    let name = properties(site.kind()).is_saved.then_some("name");
+    let rest = site.argument_names().skip(name.iter().len());
+    name.into_iter().chain(rest)
+}
+
 /// A record's values, or none if they can't be read.
 pub fn arguments(record: &Record) -> Vec<Value> {
     // `Record::values` cuts a very long list, so an array is taken whole from `Record::array`.
@@ -102,14 +109,11 @@ impl Paths {
             return *known;
         }
         let known = (self.sites.len(), self.paths.len());
-        let arguments = site.argument_names().enumerate();
+        let arguments = argument_labels(site).enumerate();
         self.paths.extend(arguments.map(|(argument, name)| Path {
             site: known.0,
             argument,
-            label: match (properties(site.kind()).is_saved, argument) {
-                (true, 0) => "name".to_owned(),
-                _ => clipped(name, NAME_BYTES).to_owned(),
-            },
+            label: clipped(name, NAME_BYTES).to_owned(),
             in_list: false,
             children: Vec::new(),
             recent: 0,

@@ -1,5 +1,6 @@
 //! The viewer of gprint's dumps. It needs no CUDA.
 
+mod condition;
 mod diff;
 mod error;
 mod export;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use gprint::__private::{Counted, fault_details};
 use gprint::{FaultKind, Notice, Site};
 
+use crate::input::Counts;
 use crate::terminal::one_line;
 
 #[derive(Default)]
@@ -13,6 +14,8 @@ pub struct Unseen {
     records: bool,
     /// A wait timed out, so a kernel may have had more to log.
     timed_out: bool,
+    /// `--where` could not be decided for some records.
+    undecided: bool,
     /// How many records lack some of their values, and the site of the first.
     partial: Option<(u64, Arc<Site>)>,
 }
@@ -29,6 +32,10 @@ impl Unseen {
         }
     }
 
+    pub fn filtered(&mut self, counts: Counts) {
+        self.undecided |= counts.undecided > 0;
+    }
+
     /// Counts a record that was cut short, can't be read, or has a view that is out of bounds.
     pub fn partial_record(&mut self, site: &Arc<Site>) {
         self.partial.get_or_insert_with(|| (0, Arc::clone(site))).0 += 1;
@@ -38,6 +45,7 @@ impl Unseen {
     pub fn reasons(&self) -> impl Iterator<Item = String> {
         let records = "some records are missing (lost, held back or damaged)";
         let timed_out = "a kernel was still running when a wait timed out";
+        let undecided = "--where can't be decided for some records";
         let partial = self.partial.as_ref().map(|(count, site)| {
             format!(
                 "values are cut short, out of bounds or unreadable in {}, first at {} \
@@ -46,8 +54,12 @@ impl Unseen {
                 one_line(&site.to_string())
             )
         });
-        let flagged = [(self.records, records), (self.timed_out, timed_out)].into_iter();
-        let flagged = flagged.filter(|reason| reason.0);
+        let flagged = [
+            (self.records, records),
+            (self.timed_out, timed_out),
+            (self.undecided, undecided),
+        ];
+        let flagged = flagged.into_iter().filter(|reason| reason.0);
         flagged.map(|reason| reason.1.to_owned()).chain(partial)
     }
 

@@ -46,6 +46,7 @@ impl Diff {
             Run::read(a, &mut self.filter, &mut unseen)?,
             Run::read(b, &mut self.filter, &mut unseen)?,
         ];
+        self.filter.check()?;
         let outcome = matching::compare(&mut runs, &self.tolerance, self.ignore_order);
         let mut report = self.report(&runs, &outcome.map_err(Error::Temporary)?)?;
         if report.is_empty() {

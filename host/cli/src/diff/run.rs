@@ -152,6 +152,7 @@ impl Run {
             }
             Ok(())
         })?;
+        unseen.filtered(filtered);
         Ok(Self {
             dump,
             parts: sorter.finish().map_err(Error::Temporary)?,

@@ -57,6 +57,7 @@ impl Export {
                 Ok(())
             })?;
         }
+        self.filter.check()?;
         match (written, unsuited + unreadable) {
             (0, 0) => Err(Error::NoArray),
             (_, 0) => Ok(()),
@@ -73,6 +74,7 @@ impl Export {
                 None => Ok(()),
             })?;
         }
+        self.filter.check()?;
         if unreadable > 0 {
             return Err(Error::ArraysSkipped(unreadable));
         }

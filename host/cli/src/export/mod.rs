@@ -120,6 +120,7 @@ impl Export {
         }
         dumps.iter_mut().try_for_each(Dump::keep)?;
         let mut schema = Schema::survey(dumps, &mut self.filter)?;
+        self.filter.check()?;
         if format == Format::Csv {
             let escapes = self.output.is_none() && !self.raw;
             let table = Csv::new(&schema.columns, escapes, out);
@@ -140,7 +141,7 @@ impl Export {
             })?;
             sink.sync()?;
         }
-        Ok(())
+        self.filter.check()
     }
 
     fn table(&mut self, dumps: &[Dump], schema: &mut Schema, mut table: impl Table) -> Result<()> {

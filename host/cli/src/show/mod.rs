@@ -75,7 +75,8 @@ impl Show {
         if self.follow {
             return self.follow_all(dumps, screen);
         }
-        dumps.iter().try_for_each(|dump| self.show(dump, &screen))
+        (dumps.iter()).try_for_each(|dump| self.show(dump, &screen))?;
+        self.filter.check()
     }
 
     /// Follows each dump on a thread of its own, since a reader blocks until its file grows. This
@@ -91,7 +92,7 @@ impl Show {
             match outcomes.recv_timeout(FOLLOW_FLUSH) {
                 Ok(outcome) => outcome?,
                 Err(RecvTimeoutError::Timeout) => lock(&shared.1).flush()?,
-                Err(RecvTimeoutError::Disconnected) => return Ok(()),
+                Err(RecvTimeoutError::Disconnected) => return shared.0.filter.check(),
             }
         }
     }

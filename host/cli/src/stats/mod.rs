@@ -171,7 +171,7 @@ impl Stats {
             ..Pass::default()
         };
         for (index, dump) in dumps.iter().enumerate() {
-            dump.read(&mut self.filter, pass, |entry| {
+            let counts = dump.read(&mut self.filter, pass, |entry| {
                 match entry {
                     Entry::Record(record) => totals.add(index, record)?,
                     Entry::Notice(notice) => totals.note(notice),
@@ -179,7 +179,9 @@ impl Stats {
                 }
                 Ok(())
             })?;
+            totals.unseen.filtered(counts);
         }
+        self.filter.check()?;
         let mut out = BufWriter::new(io::stdout().lock());
         match self.json {
             true => json::write(&totals, &dumps, &mut out)?,

@@ -1,5 +1,6 @@
 //! The viewer as a user runs it, on dumps of emulated kernels.
 
+mod condition;
 mod crafted;
 mod diff;
 mod diff_property;
