@@ -15,7 +15,12 @@ mod gpu {
     use std::path::{Path, PathBuf};
     use std::process::Command;
 
-    const KERNELS: &str = "../kernels/suite";
+    /// Each PTX file, with its crate and the feature that it needs.
+    const BUILDS: [(&str, &str, Option<&str>); 3] = [
+        ("base.ptx", "../kernels/suite", None),
+        ("formats.ptx", "../kernels/suite", Some("formats")),
+        ("compat.ptx", "../kernels/compat", None),
+    ];
     /// A program that compiles with rust-cuda. It gets the crate's folder, the PTX file to write,
     /// and the features between commas.
     const COMMAND: &str = "GPRINT_KERNEL_COMMAND";
@@ -31,10 +36,10 @@ mod gpu {
             println!("cargo::rerun-if-changed=../kernels");
             println!("cargo::rerun-if-changed=../device");
         }
-        for (file, feature) in [("base.ptx", None), ("formats.ptx", Some("formats"))] {
+        for (file, kernels, feature) in BUILDS {
             let ptx = out_dir.join(file);
             let Some(command) = &command else {
-                gprint_build::Builder::new(KERNELS)
+                gprint_build::Builder::new(kernels)
                     .features(feature)
                     .output(ptx)
                     .build()?;
@@ -42,7 +47,7 @@ mod gpu {
             };
             let features: Vec<_> = ["cuda_std"].into_iter().chain(feature).collect();
             let status = Command::new(command)
-                .arg(Path::new(KERNELS).canonicalize()?)
+                .arg(Path::new(kernels).canonicalize()?)
                 .arg(ptx)
                 .arg(features.join(","))
                 .status()

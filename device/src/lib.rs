@@ -25,6 +25,10 @@
     target_os = "cuda",
     feature(asm_experimental_arch, allow_internal_unstable)
 )]
+#![cfg_attr(
+    all(target_os = "cuda", not(target_feature = "compute_50")),
+    feature(link_llvm_intrinsics)
+)]
 #![cfg_attr(target_os = "cuda", allow(internal_features))]
 
 #[cfg(not(target_os = "cuda"))]
@@ -54,14 +58,12 @@ pub mod __private {
     pub use crate::arch::breakpoint;
     #[cfg(not(target_os = "cuda"))]
     pub use crate::arch::emulation;
-    pub use crate::arch::shared_memory;
+    pub use crate::arch::threads::shared_memory;
     pub use crate::failure::{fail, report_panic, report_panic_at, trap};
     pub use crate::format::{Both, Encoder, Neither, Words, check};
     pub use crate::gate::{admits, breaks};
     pub use crate::site::Site;
     pub use crate::writer::write;
-    #[cfg(all(target_os = "cuda", feature = "cuda_std"))]
-    pub use cuda_std::address_space;
     pub use gprint_macros::{assertion, dbg, fprintf, message, values};
     pub use gprint_wire::descriptor::{Kind, Place};
     pub use gprint_wire::types::{Form, Type, Variant, tag_size};

@@ -36,7 +36,8 @@ mod value;
 /// Runs `compat` kernels on the CPU, through the same macros, writer, ring and decoder as a GPU.
 ///
 /// Each block runs on one OS thread, its threads as coroutines, a warp at a time. Blocks run in
-/// parallel. Use [`capture`](emulator::capture) in tests, and [`Logger::emulate`] to log to sinks.
+/// parallel. Use [`capture`](emulator::capture) in tests, [`Logger::emulate`] to log to sinks, and
+/// [`compare_schedules`](emulator::compare_schedules) to find races.
 ///
 /// ```
 /// use gprint_device::compat::{kernel, thread};
@@ -53,14 +54,29 @@ mod value;
 /// # Ok::<(), gprint::emulator::CaptureError>(())
 /// ```
 pub mod emulator {
+    mod batch;
     mod block;
+    mod desk;
     pub(crate) mod launch;
     mod machine;
+    mod meeting;
     pub(crate) mod memory;
+    mod order;
     mod panics;
+    mod parked;
+    mod reports;
     pub(crate) mod running;
+    mod shared;
+    #[cfg_attr(not(unix), path = "no_signals.rs")]
+    mod signals;
+    mod thread;
+    mod warp;
+    mod worker;
 
-    pub use crate::logger::{CaptureError, capture};
+    pub use crate::logger::{
+        CaptureError, ScheduleError, capture, compare_schedules, compare_schedules_with,
+    };
+    pub use crate::model::Schedule;
 }
 
 pub use cuda::StreamRef;

@@ -1,5 +1,9 @@
 //! What only the emulator does. These run on it in either build.
 
+mod crashes;
+mod mistakes;
+mod schedules;
+
 use std::thread;
 
 use gprint::emulator::capture;

@@ -5,6 +5,7 @@
 mod harness;
 
 mod arrays;
+mod compat;
 mod crash;
 mod emulator;
 mod filters;

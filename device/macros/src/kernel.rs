@@ -1,12 +1,21 @@
 //! `compat::kernel`, where `cuda_std`'s is not in use.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::{FnArg, ItemFn, ReturnType, Type};
 
+use crate::address_space;
 use crate::site::local;
 
-pub fn expand(function: ItemFn) -> syn::Result<TokenStream> {
+pub fn expand(mut function: ItemFn) -> syn::Result<TokenStream> {
+    let shared = address_space::declared_in(&function.block);
+    if !shared.is_empty() {
+        let body = function.block.to_token_stream();
+        function.block = syn::parse2(address_space::make_places(body, &shared, &[]))?;
+        // Taking a static's address is safe, and its stand-in's is not.
+        let allowed = syn::parse_quote!(#[allow(unsafe_op_in_unsafe_fn, unused_parens)]);
+        function.attrs.push(allowed);
+    }
     let ItemFn {
         attrs,
         vis,

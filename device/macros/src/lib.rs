@@ -1,5 +1,6 @@
 //! The procedural macros behind `gprint-device`. Use them through that crate.
 
+mod address_space;
 mod assertion;
 mod derive;
 mod fprintf;
@@ -74,6 +75,19 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     syn::parse::<syn::parse::Nothing>(options)
         .and_then(|_| syn::parse(item))
         .and_then(kernel::expand)
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
+}
+
+/// `#[address_space(shared)]` gives each block its own copy of a static, with no initial value.
+/// With `global` or `constant`, the static stays an ordinary one.
+///
+/// Outside the kernel that declares it, a shared static can be indexed and have methods called on
+/// it, as in `TILE.as_mut_ptr()`, but can't be assigned to whole or have its address taken.
+#[proc_macro_attribute]
+pub fn address_space(space: TokenStream, item: TokenStream) -> TokenStream {
+    syn::parse(space)
+        .and_then(|space| address_space::expand(&space, &syn::parse(item)?))
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
 }

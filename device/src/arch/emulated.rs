@@ -1,9 +1,6 @@
 //! `arch` on a CPU. The functions are documented beside their PTX twins.
 #![allow(clippy::missing_safety_doc)]
 
-use core::alloc::Layout;
-use core::any::TypeId;
-use core::panic::Location;
 use core::sync::atomic::{self, AtomicU64, Ordering};
 
 use gprint_wire::descriptor::Place;
@@ -12,7 +9,7 @@ use super::emulation::{Machine, with};
 
 #[inline]
 #[track_caller]
-fn on_machine<R>(action: impl FnOnce(&dyn Machine) -> R) -> R {
+pub(super) fn on_machine<R>(action: impl FnOnce(&dyn Machine) -> R) -> R {
     with(action).expect("this is kernel code; on a CPU, call it through `gprint::emulator::capture` or `Logger::emulate`")
 }
 
@@ -38,10 +35,6 @@ pub fn block_dim() -> [u32; 3] {
     on_machine(|machine| machine.position().block_dim)
 }
 
-pub fn grid_dim() -> [u32; 3] {
-    on_machine(|machine| machine.position().grid_dim)
-}
-
 pub fn lanes_below() -> u32 {
     on_machine(|machine| (1 << machine.position().lane) - 1)
 }
@@ -54,8 +47,8 @@ pub fn now() -> u64 {
     on_machine(|machine| machine.now())
 }
 
-pub fn gather(key: u64) -> u32 {
-    on_machine(|machine| machine.gather(key))
+pub fn write_together(key: u64, ends_record: bool, write: impl Fn(u32) -> bool + Sync) -> bool {
+    on_machine(|machine| machine.write_batch(key, ends_record, &write))
 }
 
 pub unsafe fn split(group: u32, key: u64) -> u32 {
@@ -183,15 +176,4 @@ pub fn announce_place(id: u64, place: &'static Place) {
 
 pub fn announce_site(id: u64, descriptor: &'static [u8]) {
     on_machine(|machine| machine.announce_site(id, descriptor));
-}
-
-#[track_caller]
-pub fn barrier() {
-    let at = Location::caller();
-    on_machine(|machine| machine.barrier(at));
-}
-
-/// The block's shared memory for the declaration that `Tag` stands for.
-pub fn shared_memory<Tag: 'static, T>() -> *mut T {
-    on_machine(|machine| machine.shared_memory(TypeId::of::<Tag>(), Layout::new::<T>())).cast()
 }

@@ -1,8 +1,8 @@
 //! The socket that the emulator plugs into: a [`Machine`] for the current OS thread.
 
 use core::alloc::Layout;
-use core::any::TypeId;
 use core::cell::Cell;
+use core::fmt;
 use core::panic::Location;
 
 use gprint_wire::descriptor::Place;
@@ -18,24 +18,117 @@ pub struct Position {
     pub grid_id: u32,
 }
 
-/// A GPU, as seen by whichever of its threads is running. The methods mirror `arch`.
+/// One lane's part in writing a batch, given the batch's lanes. False if there was no room.
+pub type Write<'a> = dyn Fn(u32) -> bool + Sync + 'a;
+
+/// This file, by which a backtrace's frames in this crate are known.
+pub const FILE: &str = file!();
+
+/// A GPU, as seen by whichever of its threads is running. The methods mirror `arch`. The provided
+/// ones suit a machine whose lanes each write alone.
 ///
 /// # Safety
 /// The handle's addresses stay valid, with the layout of `gprint_wire::ring`, while the machine is
-/// installed, and `shared_memory` gives memory of the layout that it is asked for.
+/// installed. `write_batch` does as it says.
 pub unsafe trait Machine {
     fn handle(&self, index: usize) -> u64;
     fn position(&self) -> Position;
     fn now(&self) -> u64;
-    fn gather(&self, key: u64) -> u32;
-    fn split(&self, group: u32, key: u64) -> u32;
-    fn sum(&self, group: u32, value: u64) -> u64;
     fn pause(&self);
-    fn barrier(&self, at: &'static Location<'static>);
     fn trap(&self) -> !;
-    fn shared_memory(&self, declaration: TypeId, layout: Layout) -> *mut u8;
     fn announce_place(&self, id: u64, place: &'static Place);
     fn announce_site(&self, id: u64, descriptor: &'static [u8]);
+
+    /// Calls `write` once, with a mask of lanes that have this key and all get that mask. Any OS
+    /// thread may make the call, under a machine with this one's handle and position.
+    ///
+    /// Unless `ends_record`, it gives the result of `write`: whether the record is to go on.
+    fn write_batch(&self, _key: u64, _ends_record: bool, write: &Write<'_>) -> bool {
+        write(1 << self.position().lane)
+    }
+
+    fn split(&self, group: u32, _key: u64) -> u32 {
+        group
+    }
+
+    fn sum(&self, _group: u32, value: u64) -> u64 {
+        value
+    }
+
+    /// The thread's block, if this machine runs whole blocks.
+    fn block(&self) -> Option<&dyn Block> {
+        None
+    }
+}
+
+/// What the threads of a block do together.
+///
+/// # Safety
+/// Shared memory has the layout that is asked for, or the launch's size and an alignment of 16, and
+/// lives until the block ends.
+pub unsafe trait Block {
+    /// Waits for the block, and gives the number of its threads whose `vote` was true.
+    fn barrier(&self, vote: bool, at: SourceLine) -> u32;
+    /// Waits for the lanes of the call's mask, and gives this lane's result.
+    fn warp(&self, call: WarpCall) -> u64;
+    /// The lanes that are at this line together.
+    fn active_lanes(&self, at: SourceLine) -> u32;
+    /// Lets other threads run. `is_idle` says that this one has changed nothing, as in a spin.
+    fn give_way(&self, is_idle: bool);
+    /// The array that `id` stands for, which is declared at `at`.
+    fn shared_memory(&self, id: u64, layout: Layout, at: SourceLine) -> *mut u8;
+    fn dynamic_shared_memory(&self, at: SourceLine) -> *mut u8;
+}
+
+/// A place in a kernel's source. Places in one file are ordered as they stand there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SourceLine {
+    pub line: u32,
+    pub column: u32,
+    pub file: &'static str,
+}
+
+impl SourceLine {
+    #[track_caller]
+    pub(super) fn caller() -> Self {
+        let at = Location::caller();
+        Self {
+            line: at.line(),
+            column: at.column(),
+            file: at.file(),
+        }
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+    }
+}
+
+/// One lane's part in a warp operation. Lanes meet when their `name` and `mask` agree.
+#[derive(Clone, Copy, Debug)]
+pub struct WarpCall {
+    pub name: &'static str,
+    pub at: SourceLine,
+    pub mask: u32,
+    pub value: u64,
+    pub combine: Combine,
+}
+
+/// How a lane's result comes from the values of the lanes that met.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combine {
+    /// That lane's value.
+    Lane(u32),
+    /// The mask of the lanes whose value equals this one's.
+    Equal,
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
 }
 
 std::thread_local! {

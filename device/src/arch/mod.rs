@@ -1,7 +1,12 @@
 //! All that differs between a GPU and the emulator. Both modules have the same functions.
 //!
 //! Addresses are byte addresses of aligned 64-bit words. "The group" is the lanes in a mask that
-//! `gather` or `split` returned; each of them must make the same calls with it, in the same order.
+//! `write_together` or `split` gave; each of them must make the same calls with it, in the same order.
+
+pub mod atomics;
+#[cfg(target_os = "cuda")]
+pub mod math;
+pub mod threads;
 
 #[cfg(not(target_os = "cuda"))]
 mod emulated;
@@ -14,6 +19,16 @@ pub use emulated::*;
 mod ptx;
 #[cfg(target_os = "cuda")]
 pub use ptx::*;
+
+/// Calls `write` with the lanes that are here together with the same key.
+///
+/// `write` runs none of the user's code. `ends_record` says that the thread's record is whole once
+/// it returns. If that is false, the result is that of `write`: whether the record is to go on.
+#[cfg(target_os = "cuda")]
+#[inline(always)]
+pub fn write_together(key: u64, _ends_record: bool, write: impl Fn(u32) -> bool + Sync) -> bool {
+    write(gather(key))
+}
 
 /// The address of the word `index` words past `base`.
 #[inline(always)]

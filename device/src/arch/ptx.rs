@@ -1,4 +1,4 @@
-//! Every PTX instruction that gprint uses, for sm_70 and up.
+//! The PTX instructions that log calls use, for sm_70 and up.
 //!
 //! rust-cuda doesn't treat `asm!` as convergent, so it may copy a block into the arms of a branch
 //! or merge two. `gather` is therefore right for whichever lanes reach it together. The other warp
@@ -55,10 +55,6 @@ special_registers! {
     thread_index: "%tid.x" "%tid.y" "%tid.z";
     block_index: "%ctaid.x" "%ctaid.y" "%ctaid.z";
     block_dim: "%ntid.x" "%ntid.y" "%ntid.z";
-}
-#[cfg(not(feature = "cuda_std"))]
-special_registers! {
-    grid_dim: "%nctaid.x" "%nctaid.y" "%nctaid.z";
 }
 
 /// A mask of the lanes below this one.
@@ -309,37 +305,4 @@ pub fn announce_place(_id: u64, _place: &'static Place) {}
 pub fn announce_site(_id: u64, descriptor: &'static [u8]) {
     // SAFETY: a comment.
     unsafe { asm!("// gprint site {}", in(reg64) descriptor.as_ptr(), options(nomem, nostack)) };
-}
-
-/// Waits for the whole block.
-#[cfg(not(feature = "cuda_std"))]
-#[inline(always)]
-pub fn barrier() {
-    // SAFETY: this form of the barrier doesn't require the warp to be converged.
-    unsafe { asm!("barrier.sync 0;", options(nostack)) };
-}
-
-/// The block's shared memory for the declaration that `Tag` stands for.
-#[inline(always)]
-pub fn shared_memory<Tag: 'static, T>() -> *mut T {
-    // The variable is declared where the `asm!` lands, so that must be one place for each tag.
-    #[inline(never)]
-    #[allow(clippy::extra_unused_type_parameters)]
-    fn declare<Tag, T>() -> u64 {
-        let offset;
-        // SAFETY: declares a variable and takes its address.
-        unsafe {
-            asm!(
-                "{{ .shared .align {} .b8 gprint_shared[{}]; mov.u64 {}, gprint_shared; }}",
-                const align_of::<T>(), const size_of::<T>(), out(reg64) offset, options(nomem, nostack)
-            );
-        }
-        offset
-    }
-    let pointer;
-    // SAFETY: converts an address.
-    unsafe {
-        asm!("cvta.shared.u64 {}, {};", out(reg64) pointer, in(reg64) declare::<Tag, T>(), options(nostack))
-    };
-    pointer
 }

@@ -37,14 +37,16 @@ pub unsafe fn write<S: Site, A: Format>(arguments: &A) {
         };
         Encoder::encode(&mut held, 0, arguments);
         let site_and_words = site | (words as u64) << 48;
-        let batch = Batch {
-            site_and_words,
-            lanes: arch::gather(site_and_words),
-            fragment: 0,
-            more: 0,
-        };
-        // SAFETY: a logger is attached, and every lane that `gather` found is making this call.
-        unsafe { batch.publish(S::PLACE_ID, &held.words[..words]) };
+        arch::write_together(site_and_words, true, |lanes| {
+            let batch = Batch {
+                site_and_words,
+                lanes,
+                fragment: 0,
+                more: 0,
+            };
+            // SAFETY: a logger is attached, and every one of the lanes is making this call.
+            unsafe { batch.publish(S::PLACE_ID, &held.words[..words]) }
+        });
     } else {
         let slice_limit = const {
             match S::PLACE.kind {
@@ -134,17 +136,13 @@ impl Words for Fragments<'_> {
 unsafe fn send_fragment(site: u64, place: u64, payload: &[u64], fragment: u32, more: u32) -> bool {
     let site_and_words = site | (payload.len() as u64) << 48;
     // SAFETY: the caller's promise; every lane of each group is making these calls.
-    unsafe {
-        let lanes = arch::split(
-            arch::gather(site_and_words),
-            u64::from(fragment) << 32 | u64::from(more),
-        );
+    arch::write_together(site_and_words, more == 0, |lanes| unsafe {
         Batch {
             site_and_words,
-            lanes,
+            lanes: arch::split(lanes, u64::from(fragment) << 32 | u64::from(more)),
             fragment,
             more,
         }
         .publish(place, payload)
-    }
+    })
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use gprint_wire::ring::mailbox;
 
 use super::frame::kind;
-use crate::model::{Event, FaultCause, LossCause, LossCounts, Source};
+use crate::model::{Event, FaultCause, Finding, LossCause, LossCounts, Source};
 use crate::util::{ByteReader, clipped};
 
 /// The device of the emulator.
@@ -20,6 +20,9 @@ const MAX_FAILURE_BYTES: usize = mailbox::FAILURE_SLOTS * mailbox::FAILURE_WORDS
 const CUDA: u32 = 1;
 const TIMEOUT: u32 = 2;
 const BARRIER: u32 = 3;
+const WARP: u32 = 4;
+const SHARED_MEMORY: u32 = 5;
+const SIGNAL: u32 = 6;
 
 fn pair(low: u32, high: u32) -> [u8; 8] {
     (u64::from(low) | u64::from(high) << 32).to_le_bytes()
@@ -63,7 +66,15 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
             let (code, waited, text) = match cause {
                 FaultCause::Cuda(name) => (CUDA, Duration::ZERO, name.as_str()),
                 FaultCause::Timeout(waited) => (TIMEOUT, *waited, ""),
-                FaultCause::Barrier(message) => (BARRIER, Duration::ZERO, message.as_str()),
+                FaultCause::Emulator(finding, message) => {
+                    let code = match finding {
+                        Finding::Barrier => BARRIER,
+                        Finding::Warp => WARP,
+                        Finding::SharedMemory => SHARED_MEMORY,
+                        Finding::Signal => SIGNAL,
+                    };
+                    (code, Duration::ZERO, message.as_str())
+                }
             };
             let nanoseconds = u64::try_from(waited.as_nanos()).unwrap_or(u64::MAX);
             fields.extend(source_of(source));
@@ -123,7 +134,10 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
                 cause: match code {
                     CUDA => FaultCause::Cuda(text.to_owned()),
                     TIMEOUT => FaultCause::Timeout(Duration::from_nanos(nanoseconds)),
-                    BARRIER => FaultCause::Barrier(text.to_owned()),
+                    BARRIER => FaultCause::Emulator(Finding::Barrier, text.to_owned()),
+                    WARP => FaultCause::Emulator(Finding::Warp, text.to_owned()),
+                    SHARED_MEMORY => FaultCause::Emulator(Finding::SharedMemory, text.to_owned()),
+                    SIGNAL => FaultCause::Emulator(Finding::Signal, text.to_owned()),
                     _ => return None,
                 },
                 ring_lost: flags & 1 != 0,

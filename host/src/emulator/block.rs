@@ -1,283 +1,192 @@
-//! Runs blocks on one OS thread: each warp in turn, until it has finished or is at a barrier.
-
-use std::fmt::Write;
-use std::ops::Range;
-use std::sync::Arc;
-use std::time::Duration;
+//! Runs a block: its warps in turn, from one barrier to the next.
 
 use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, CoroutineResult};
 use gprint_device::__private::emulation::{self, Position};
 
 use super::machine::{Core, Wait};
-use super::panics;
-use super::running::{Ending, Running};
-use crate::model::{Error, FaultCause, unravel};
-use crate::text::{Coordinates, Counted};
-use crate::util::lanes_of;
+use super::order::Order;
+use super::thread::{Context, Thread};
+use super::warp::{Activity, Warp};
+use super::{reports, signals};
+use crate::model::{Finding, Schedule, unravel};
+use crate::text::Coordinates;
 
-/// Twice a GPU thread's limit. Only the pages that are used cost memory.
-const STACK_BYTES: usize = 1 << 20;
-/// Every so many rounds all gathering lanes go on, so that one which loops starves no other.
-const FAIR_ROUND: u32 = 64;
+/// After this many turns for each warp with nothing but spinning, a block counts as stalled.
+const IDLE_PASSES: u32 = 256;
 
-#[derive(Clone, Copy)]
-enum State {
-    Ready(u64),
-    Waiting(Wait),
-    Done,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Outcome {
+    /// Every thread has returned or been stopped.
+    Finished,
+    /// Its threads are spinning, perhaps on another block. `worked` says that some did more first.
+    Stalled { worked: bool },
 }
 
-struct Thread {
-    index: [u32; 3],
-    state: State,
-    /// Only while it has started and is not done.
-    coroutine: Option<Coroutine<Option<u64>, Wait, (), DefaultStack>>,
-}
-
-struct Scheduler<'a> {
-    core: &'a Core,
+/// Serves one block after another.
+pub(super) struct Block<'a> {
+    /// Boxed, because suspended threads point to it.
+    core: Box<Core>,
     kernel: &'a dyn Fn(),
     threads: Vec<Thread>,
-    spare_stacks: Vec<DefaultStack>,
+    warps: Vec<Warp>,
+    order: Order,
+    idle_passes: u32,
 }
 
-/// Runs the launch's blocks until none is left.
-pub(super) fn work(running: &Arc<Running>, kernel: &dyn Fn()) {
-    let (core, dim) = (Core::new(Arc::clone(running)), running.launch.block.0);
-    let thread = |linear| Thread {
-        index: unravel(linear, dim),
-        state: State::Done,
-        coroutine: None,
-    };
-    let threads = (0..dim.iter().product()).map(thread).collect();
-    let mut scheduler = Scheduler {
-        core: &core,
-        kernel,
-        threads,
-        spare_stacks: Vec::new(),
-    };
-    emulation::install(&core, || {
-        while let Some(block) = running.next_block() {
-            core.begin_block(block);
-            scheduler.run_block();
+impl<'a> Block<'a> {
+    pub(super) fn new(core: Core, kernel: &'a dyn Fn()) -> Self {
+        let launch = &core.running.launch;
+        let thread = |linear| Thread::new(unravel(linear, launch.block.0), linear % 32);
+        Self {
+            threads: (0..launch.block_threads()).map(thread).collect(),
+            warps: Vec::new(),
+            order: Order::new(Schedule::Forward, 0),
+            idle_passes: 0,
+            core: Box::new(core),
+            kernel,
         }
-        for thread in 0..scheduler.threads.len() {
-            while scheduler.threads[thread].coroutine.is_some() {
-                scheduler.resume(thread, None);
-            }
+    }
+
+    /// Becomes the block with this linear index.
+    pub(super) fn begin(&mut self, index: u64) {
+        let launch = &self.core.running.launch;
+        let (schedule, [x, y, _]) = (launch.settings.schedule, launch.grid.0.map(u64::from));
+        self.core.position.set(Position {
+            block: [index % x, index / x % y, index / x / y].map(|axis| axis as u32),
+            ..self.core.position.get()
+        });
+        // A guard sees reads at one end of an array, so blocks and schedules take turns at which.
+        let flip = match schedule {
+            Schedule::Forward => 0,
+            Schedule::Reverse => 1,
+            Schedule::Seed(seed) => seed,
+        };
+        let guards_starts = (index ^ flip) & 1 == 1;
+        self.core.shared.borrow_mut().begin_block(guards_starts);
+        self.warps.clear();
+        let warps = self.threads.chunks(32).map(|lanes| Warp::new(lanes.len()));
+        self.warps.extend(warps);
+        (self.order, self.idle_passes) = (Order::new(schedule, index), 0);
+    }
+
+    /// # Safety
+    /// It is run again until it has finished, before it is dropped or begins another block.
+    pub(super) unsafe fn run(&mut self, spare_stacks: &mut Vec<DefaultStack>) -> Outcome {
+        let core = &*self.core;
+        let mut scheduler = Scheduler {
+            context: Context {
+                core,
+                kernel: self.kernel,
+                spare_stacks,
+            },
+            threads: &mut self.threads,
+            warps: &mut self.warps,
+            order: &mut self.order,
+        };
+        signals::observe(&|signal, address| core.on_signal(signal, address), || {
+            // SAFETY: the caller's promise.
+            emulation::install(core, || unsafe { scheduler.run(&mut self.idle_passes) })
+        })
+    }
+
+    /// Ends the launch if lanes have long been waiting for one that only spins.
+    pub(super) fn report_starved_lanes(&self) {
+        let mut warps = self.warps.iter().zip(self.threads.chunks(32));
+        if let Some((warp, lanes)) = warps.find(|(warp, _)| warp.rounds_unmet >= IDLE_PASSES) {
+            report_unmet(&self.core, warp, lanes);
         }
-    });
+    }
+}
+
+fn report_unmet(core: &Core, warp: &Warp, lanes: &[Thread]) {
+    if let Wait::Warp(call) = &lanes[warp.meeting.trailing_zeros() as usize].wait {
+        let report = reports::warp(core.position.get().block, lanes, warp.live, call);
+        core.running.end_with(Finding::Warp, report);
+    }
+}
+
+/// A [`Block`] while it runs.
+struct Scheduler<'a> {
+    context: Context<'a>,
+    threads: &'a mut [Thread],
+    warps: &'a mut [Warp],
+    order: &'a mut Order,
 }
 
 impl Scheduler<'_> {
-    fn run_block(&mut self) {
-        let running = &self.core.running;
-        loop {
-            self.threads
-                .iter_mut()
-                .for_each(|thread| thread.state = State::Ready(0));
-            for first in (0..self.threads.len()).step_by(32) {
-                self.run_warp(first..self.threads.len().min(first + 32));
+    /// # Safety
+    /// As for [`Block::run`].
+    unsafe fn run(&mut self, idle_passes: &mut u32) -> Outcome {
+        let (core, mut worked) = (self.context.core, false);
+        while !core.running.has_ended() {
+            let warps = self.warps.iter().enumerate();
+            let mut ready = warps.fold(0, |mask, (n, warp)| mask | u32::from(warp.ready != 0) << n);
+            if ready == 0 && !self.pass_barrier() {
+                break;
             }
-            let barrier = |thread: &Thread| {
-                if let State::Waiting(Wait::Barrier(at)) = thread.state {
-                    Some(at)
-                } else {
-                    None
-                }
-            };
-            let Some(at) = self
-                .threads
-                .iter()
-                .find_map(barrier)
-                .filter(|_| !running.has_ended())
-            else {
-                return;
-            };
-            let absent: Vec<&Thread> = self
-                .threads
-                .iter()
-                .filter(|thread| barrier(thread) != Some(at))
-                .collect();
-            if !absent.is_empty() {
-                let block = Coordinates(self.core.position.get().block);
-                let message = format!(
-                    "{} of block {block} never reached the barrier at {at}: {}",
-                    Counted(absent.len() as u64, "thread"),
-                    describe(&absent)
+            let mut activity = Activity::default();
+            while let Some(index) = self.order.take_next(&mut ready) {
+                let (warp, end) = (
+                    &mut self.warps[index],
+                    self.threads.len().min(32 * index + 32),
                 );
-                return running.end(Ending::Fault(FaultCause::Barrier(message)));
+                let lanes = &mut self.threads[32 * index..end];
+                // SAFETY: a block finishes only once all its threads have ended or been stopped.
+                unsafe { warp.take_turn(lanes, self.order, &mut self.context, &mut activity) };
+            }
+            if activity.worked {
+                (*idle_passes, worked) = (0, true);
+            } else if activity.idled && *idle_passes < IDLE_PASSES {
+                *idle_passes += 1;
+            } else if activity.idled {
+                return Outcome::Stalled { worked };
             }
         }
-    }
-
-    fn run_warp(&mut self, warp: Range<usize>) {
-        let mut idle_rounds = 0;
-        for round in (0..FAIR_ROUND).cycle() {
-            for thread in warp.clone() {
-                if self.core.running.has_ended() {
-                    return;
-                }
-                if let State::Ready(answer) = self.threads[thread].state {
-                    self.resume(thread, Some(answer));
-                }
-            }
-            let lanes = &mut self.threads[warp.clone()];
-            let answered = answer_groups(lanes) || answer_gathers(lanes, round == FAIR_ROUND - 1);
-            let paused = mask_of(lanes, |wait| matches!(wait, Wait::Pause));
-            lanes_of(paused).for_each(|lane| lanes[lane as usize].state = State::Ready(0));
-            idle_rounds = if answered { 0 } else { idle_rounds + 1 };
-            match idle_rounds {
-                0 => {}
-                _ if paused == 0 => return,
-                1..100 => std::thread::yield_now(),
-                _ => std::thread::sleep(Duration::from_micros(50)),
-            }
+        if let Some(overrun) = core.shared.borrow().find_far_overrun() {
+            let block = Coordinates(core.position.get().block);
+            let report = format!("a thread of block {block} {overrun}");
+            core.running.end_with(Finding::SharedMemory, report);
         }
+        for thread in self.threads.iter_mut() {
+            thread.stop(&mut self.context);
+        }
+        Outcome::Finished
     }
 
-    fn resume(&mut self, linear: usize, answer: Option<u64>) {
-        let (core, kernel, thread) = (self.core, self.kernel, &mut self.threads[linear]);
-        let mut coroutine = match thread.coroutine.take() {
-            Some(coroutine) => coroutine,
-            None => match self
-                .spare_stacks
-                .pop()
-                .map_or_else(|| DefaultStack::new(STACK_BYTES), Ok)
-            {
-                // SAFETY: `work` runs every coroutine to its end before `core` and `kernel` go.
-                Ok(stack) => unsafe {
-                    Coroutine::with_stack_unchecked(stack, move |suspender, _| {
-                        core.suspender.set(suspender);
-                        panics::run_reporting(kernel);
-                    })
-                },
-                Err(cause) => {
-                    return core.running.end(Ending::Error(Error::System {
-                        action: "map a stack for an emulated thread",
-                        cause,
-                    }));
-                }
-            },
+    /// No thread can run. If all are at one barrier, lets them go on. Otherwise the block has ended,
+    /// or has made a mistake that ends the launch.
+    fn pass_barrier(&mut self) -> bool {
+        let core = self.context.core;
+        let mut warps = self.warps.iter().zip(self.threads.chunks(32));
+        if let Some((warp, lanes)) = warps.find(|(warp, _)| warp.meeting != 0) {
+            report_unmet(core, warp, lanes);
+            return false;
+        }
+        let Some(first) = self.threads.iter().find_map(|thread| match thread.wait {
+            Wait::Barrier { at, .. } => Some(at),
+            _ => None,
+        }) else {
+            return false;
         };
-        core.position.set(Position {
-            thread: thread.index,
-            lane: linear as u32 % 32,
-            ..core.position.get()
-        });
-        match coroutine.resume(answer) {
-            CoroutineResult::Yield(wait) => {
-                (thread.state, thread.coroutine) = (State::Waiting(wait), Some(coroutine))
-            }
-            CoroutineResult::Return(()) => {
-                thread.state = State::Done;
-                self.spare_stacks.push(coroutine.into_stack());
+        let (mut absent, mut votes) = (Vec::new(), 0);
+        for thread in self.threads.iter() {
+            match &thread.wait {
+                Wait::Barrier { at, vote } if *at == first => votes += u64::from(*vote),
+                Wait::Done if core.running.launch.settings.early_return => {}
+                _ => absent.push(thread),
             }
         }
-    }
-}
-
-fn mask_of(lanes: &[Thread], picks: impl Fn(Wait) -> bool) -> u32 {
-    let is_picked = |lane: &Thread| matches!(lane.state, State::Waiting(wait) if picks(wait));
-    lanes.iter().enumerate().fold(0, |mask, (lane, thread)| {
-        mask | u32::from(is_picked(thread)) << lane
-    })
-}
-
-fn answer(lanes: &mut [Thread], mask: u32, value: u64) {
-    lanes_of(mask).for_each(|lane| lanes[lane as usize].state = State::Ready(value));
-}
-
-/// Answers each sum and split that its whole group has reached.
-fn answer_groups(lanes: &mut [Thread]) -> bool {
-    let mut arrived = mask_of(lanes, |wait| {
-        matches!(wait, Wait::Sum { .. } | Wait::Split { .. })
-    });
-    let mut answered = false;
-    for lane in lanes_of(arrived) {
-        let State::Waiting(wait @ (Wait::Sum { group, .. } | Wait::Split { group, .. })) =
-            lanes[lane as usize].state
-        else {
-            continue;
-        };
-        if group & !arrived != 0 {
-            continue;
+        if !absent.is_empty() {
+            let report = reports::barrier(core.position.get().block, first, &absent);
+            core.running.end_with(Finding::Barrier, report);
+            return false;
         }
-        answered = true;
-        if let Wait::Split { key, .. } = wait {
-            let same = group
-                & mask_of(
-                    lanes,
-                    |other| matches!(other, Wait::Split { key: other, .. } if other == key),
-                );
-            answer(lanes, same, same.into());
-        } else {
-            let value = |lane: u32| {
-                if let State::Waiting(Wait::Sum { value, .. }) = lanes[lane as usize].state {
-                    value
-                } else {
-                    0
-                }
-            };
-            let sum = lanes_of(group).map(value).fold(0, u64::wrapping_add);
-            answer(lanes, group, sum);
-            arrived &= !group;
-        }
+        self.threads
+            .iter_mut()
+            .for_each(|thread| thread.answer = votes);
+        self.warps
+            .iter_mut()
+            .for_each(|warp| warp.ready = warp.live);
+        true
     }
-    answered
-}
-
-/// Lets the smallest set of lanes with one key go on. Those are likely inside a branch, and will
-/// then rejoin the others, as a GPU's lanes do.
-fn answer_gathers(lanes: &mut [Thread], all: bool) -> bool {
-    let mut rest = mask_of(lanes, |wait| matches!(wait, Wait::Gather { .. }));
-    let mut smallest: Option<u32> = None;
-    while let Some(State::Waiting(Wait::Gather { key })) = lanes
-        .get(rest.trailing_zeros() as usize)
-        .map(|lane| lane.state)
-    {
-        let group = mask_of(
-            lanes,
-            |other| matches!(other, Wait::Gather { key: other } if other == key),
-        );
-        rest &= !group;
-        if all {
-            answer(lanes, group, group.into());
-        }
-        smallest = smallest
-            .into_iter()
-            .chain([group])
-            .min_by_key(|group| group.count_ones());
-    }
-    smallest
-        .map(|group| answer(lanes, group, group.into()))
-        .is_some()
-}
-
-/// Runs of threads, each with what it did instead.
-fn describe(absent: &[&Thread]) -> String {
-    const NAMED_RUNS: usize = 6;
-    let instead = |thread: &Thread| match thread.state {
-        State::Waiting(Wait::Barrier(at)) => format!("waited at {at}"),
-        _ => "returned".to_owned(),
-    };
-    let adjoins = |a: &&Thread, b: &&Thread| {
-        std::ptr::eq(std::ptr::from_ref(*a).wrapping_add(1), *b) && instead(a) == instead(b)
-    };
-    let mut text = String::new();
-    for (index, run) in absent.chunk_by(adjoins).enumerate().take(NAMED_RUNS + 1) {
-        let (first, last) = (
-            Coordinates(run[0].index),
-            Coordinates(run[run.len() - 1].index),
-        );
-        text += if index == 0 { "" } else { ", " };
-        // Writing to a `String` can't fail.
-        let _ = match (index, run.len()) {
-            (NAMED_RUNS, _) => write!(text, "and more"),
-            (_, 1) => write!(text, "thread {first} {}", instead(run[0])),
-            _ => write!(text, "threads {first} to {last} {}", instead(run[0])),
-        };
-    }
-    text + ". Every thread of a block must reach the same `sync_threads`."
 }

@@ -3,18 +3,26 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use crossbeam_channel::{RecvTimeoutError, bounded};
+use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 
+use super::desk::Desk;
 use super::memory::HostDevice;
 use super::running::{Ending, Request, Running};
-use super::{block, panics};
-use crate::model::{Error, Source};
+use super::{panics, signals, worker};
+use crate::model::{Error, FaultCause, Finding, Schedule, Source};
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Drain, Ring};
 
-/// Each may map a stack for every thread of a block, and a process has only so many mappings.
-const MAX_WORKERS: usize = 16;
+/// The most threads under way at once. Each may map a stack, and a process has only so many mappings.
+const MAX_THREADS: usize = 16 << 10;
+/// Each has room for a block of any size.
+const MAX_WORKERS: usize = MAX_THREADS / 1024;
+/// How often the workers are looked at. A parked log call is written within two of these.
+const TICK: Duration = Duration::from_millis(30);
+/// How long after a crash the other workers get to stop.
+const CRASH_GRACE: Duration = Duration::from_secs(1);
 
 /// A ring that serves one emulation at a time.
 pub(crate) struct Emulator {
@@ -63,6 +71,7 @@ impl Emulator {
     /// `kernel` may be called on several threads at once.
     pub(crate) unsafe fn run(&self, launch: Request, kernel: &dyn Fn()) -> Result<(), Error> {
         panics::install_hook();
+        signals::install_handlers();
         self.ring.control().set_name(launch.name)?;
         let running = Arc::new(Running::new(launch, &self.ring)?);
         self.has_rest.store(true, Ordering::Relaxed);
@@ -78,22 +87,23 @@ impl Emulator {
     }
 
     fn run_blocks(&self, running: &Arc<Running>, kernel: &SharedKernel<'_>) {
-        let blocks: u64 = running
-            .launch
-            .grid
-            .0
-            .iter()
-            .map(|&extent| u64::from(extent))
-            .product();
-        let cores = crate::util::cores().min(MAX_WORKERS);
+        let launch = &running.launch;
+        // Only one OS thread can keep blocks in an order.
+        let cores = match launch.settings.schedule {
+            Schedule::Forward => crate::util::cores().min(MAX_WORKERS),
+            _ => 1,
+        };
+        let workers = launch.blocks().min(cores as u64) as usize;
+        let max_blocks = MAX_THREADS / workers / launch.block_threads().max(32) as usize;
+        let desks: Vec<Arc<Desk>> = (0..workers).map(|_| Arc::default()).collect();
         // Nothing is sent: the channel closes when the last worker is done.
         let (working, done) = bounded::<()>(0);
         thread::scope(|scope| {
-            for _ in 0..blocks.min(cores as u64) {
+            for desk in &desks {
                 let working = working.clone();
                 let work = move || {
                     let (kernel, _working) = (kernel, working);
-                    block::work(running, kernel.0);
+                    worker::work(running, desk, max_blocks, kernel.0);
                 };
                 if let Err(cause) = thread::Builder::new()
                     .name("gprint emulator".into())
@@ -103,11 +113,39 @@ impl Emulator {
                 }
             }
             drop(working);
-            if let Some(timeout) = running.launch.timeout
-                && done.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout)
-            {
-                running.end(Ending::Error(self.ring.time_out(timeout, true)));
-            }
+            self.watch(running, &desks, &done);
         });
+    }
+
+    /// Until the workers are done, does what they can't while a kernel's thread has their OS thread.
+    fn watch(&self, running: &Arc<Running>, desks: &[Arc<Desk>], done: &Receiver<()>) {
+        let (start, mut timeout) = (Instant::now(), running.launch.timeout);
+        let write_parked = |all| {
+            for desk in desks {
+                desk.parked.write_overdue(running, all);
+            }
+        };
+        loop {
+            let left = timeout.map_or(TICK, |timeout| timeout.saturating_sub(start.elapsed()));
+            if done.recv_timeout(left.min(TICK)) != Err(RecvTimeoutError::Timeout) {
+                return;
+            }
+            write_parked(false);
+            if let Some(report) = desks.iter().find_map(|desk| desk.describe_crash()) {
+                let cause = FaultCause::Emulator(Finding::Signal, report);
+                running.end(Ending::Fault(cause.clone()));
+                let ended = Instant::now();
+                while !desks.iter().all(|desk| desk.is_still()) && ended.elapsed() < CRASH_GRACE {
+                    thread::sleep(Duration::from_millis(1));
+                }
+                write_parked(true);
+                // The signal is about to end the process, so no caller will print this.
+                crate::sink::warn(self.ring.crash(cause));
+                desks.iter().for_each(|desk| desk.let_crash_proceed());
+            } else if let Some(waited) = timeout.take_if(|timeout| start.elapsed() >= *timeout) {
+                write_parked(true);
+                running.end(Ending::Error(self.ring.time_out(waited, true)));
+            }
+        }
     }
 }

@@ -1,64 +1,91 @@
 //! What a kernel's `arch` calls reach. A call that needs other threads suspends its coroutine.
+//!
+//! A thread that is unwinding lets no other run: Rust keeps one state of panicking for an OS thread,
+//! and a second unwinding that began in a destructor would abort the process.
 
-use std::alloc::{self, Layout};
-use std::any::TypeId;
+use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
-use std::panic::{Location, resume_unwind};
-use std::sync::{Arc, LazyLock};
-use std::time::Instant;
+use std::panic::resume_unwind;
+use std::sync::Arc;
+use std::thread::panicking;
 
 use corosensei::Yielder;
-use gprint_device::__private::emulation::{Machine, Position};
-use gprint_wire::descriptor;
+use gprint_device::__private::emulation::{Block, Machine, Position, SourceLine, WarpCall, Write};
+use gprint_wire::descriptor::Place;
 use rustc_hash::FxHashSet;
 
-use super::panics::Stopped;
+use super::desk::{Crash, Desk};
+use super::panics::{self, Stopped};
+use super::parked::PendingWrite;
 use super::running::{Ending, Running};
-use crate::model::{Error, FaultCause, Site};
+use super::shared::{Key, SharedMemory};
+use crate::model::{Error, FaultCause, Finding, Origin};
 
-/// What a thread is waiting for.
+/// How often a thread that is unwinding may ask for others before it counts as waiting for ever.
+const MAX_REFUSALS: u32 = 1 << 20;
+/// An access this close below a stack's end is an overflow. It covers the largest pages.
+const OVERFLOW_BYTES: usize = 64 << 10;
+
+/// Why a thread is not running.
 #[derive(Clone, Copy)]
 pub(super) enum Wait {
-    Gather { key: u64 },
-    Split { group: u32, key: u64 },
-    Sum { group: u32, value: u64 },
+    /// For the lanes with which to write a batch, or for zero if it has been written.
+    Log {
+        key: u64,
+        write: PendingWrite,
+        can_wait: bool,
+    },
+    /// These three come only while it writes a batch.
+    Split {
+        group: u32,
+        key: u64,
+    },
+    Sum {
+        group: u32,
+        value: u64,
+    },
     Pause,
-    Barrier(&'static Location<'static>),
+    /// It has left the writer. If `must_go_on`, no other thread may run before it does.
+    Written {
+        must_go_on: bool,
+    },
+    GiveWay {
+        is_idle: bool,
+    },
+    Warp(WarpCall),
+    ActiveLanes(SourceLine),
+    Barrier {
+        vote: bool,
+        at: SourceLine,
+    },
+    /// It has returned, or can neither go on nor be unwound.
+    Done,
 }
 
 /// A thread is resumed with its answer, or with `None` to unwind.
 pub(super) type Suspender = Yielder<Option<u64>, Wait>;
 
-/// Shared memory starts as this byte: NaN as a float, so that a missing write shows.
-const UNWRITTEN: u8 = 0xFF;
-
-struct SharedArray {
-    declaration: TypeId,
-    layout: Layout,
-    memory: *mut u8,
-}
-
-impl Drop for SharedArray {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated with this layout.
-        unsafe { alloc::dealloc(self.memory, self.layout) };
-    }
-}
-
-/// The machine of one OS thread.
+/// The machine of one block at a time.
 pub(super) struct Core {
     pub(super) running: Arc<Running>,
-    /// Of the thread that is running. The scheduler sets it.
+    pub(super) desk: Arc<Desk>,
+    pub(super) shared: RefCell<SharedMemory>,
+    /// Of the thread that is running. The scheduler sets these two.
     pub(super) position: Cell<Position>,
+    pub(super) stack_limit: Cell<usize>,
     /// Of the thread that is running. That thread sets it whenever it starts or resumes.
     pub(super) suspender: Cell<*const Suspender>,
-    shared: RefCell<Vec<SharedArray>>,
+    /// The running thread is being unwound because the launch has ended.
+    pub(super) is_stopping: Cell<bool>,
+    /// The lanes that run are in the writer.
+    pub(super) is_writing: Cell<bool>,
+    refusals: Cell<u32>,
     announced_places: RefCell<FxHashSet<u64>>,
     announced_sites: RefCell<FxHashSet<u64>>,
 }
 
 impl Core {
-    pub(super) fn new(running: Arc<Running>) -> Self {
+    pub(super) fn new(running: Arc<Running>, desk: Arc<Desk>) -> Self {
         let launch = &running.launch;
         let position = Position {
             thread: [0; 3],
@@ -70,20 +97,50 @@ impl Core {
         };
         Self {
             running,
-            position: Cell::new(position),
-            suspender: Cell::new(std::ptr::null()),
+            desk,
             shared: RefCell::default(),
+            position: Cell::new(position),
+            stack_limit: Cell::new(0),
+            suspender: Cell::new(std::ptr::null()),
+            is_stopping: Cell::new(false),
+            is_writing: Cell::new(false),
+            refusals: Cell::new(0),
             announced_places: RefCell::default(),
             announced_sites: RefCell::default(),
         }
     }
 
-    pub(super) fn begin_block(&self, block: [u32; 3]) {
-        self.position.set(Position {
-            block,
-            ..self.position.get()
-        });
-        self.shared.borrow_mut().clear();
+    fn origin(&self) -> Origin {
+        let Position { block, thread, .. } = self.position.get();
+        Origin { block, thread }
+    }
+
+    /// Ends the launch if the thread that ran last has missed a shared array.
+    #[inline]
+    pub(super) fn check_shared_memory(&self) {
+        let overrun = self.shared.borrow_mut().find_near_overrun();
+        if let Some(overrun) = overrun.filter(|_| !self.running.has_ended()) {
+            let report = format!("{} {overrun}", self.origin());
+            self.running.end_with(Finding::SharedMemory, report);
+        }
+    }
+
+    /// Called by a signal's handler. Whether the thread can go on.
+    pub(super) fn on_signal(&self, signal: &'static str, address: Option<usize>) -> bool {
+        if let (Some(address), Ok(mut shared)) = (address, self.shared.try_borrow_mut())
+            && shared.catch(address)
+        {
+            return true;
+        }
+        let is_near_limit = |at: usize| at.abs_diff(self.stack_limit.get()) < OVERFLOW_BYTES;
+        let crash = Crash {
+            origin: self.origin(),
+            signal,
+            address,
+            is_stack_overflow: address.is_some_and(is_near_limit),
+        };
+        self.desk.await_report(crash, self.running.ring.outlet());
+        false
     }
 
     fn wait(&self, wait: Wait) -> u64 {
@@ -92,22 +149,43 @@ impl Core {
         // own suspender here, which lives as long as that coroutine.
         let answer = unsafe { &*suspender }.suspend(wait);
         self.suspender.set(suspender);
-        answer.unwrap_or_else(|| resume_unwind(Box::new(Stopped)))
+        answer.unwrap_or_else(|| self.stop())
     }
 
-    fn end_on_error(&self, outcome: Result<(), Error>) {
-        if let Err(error) = outcome {
-            self.running.end(Ending::Error(error));
+    /// As `wait`, but a thread that is unwinding gets `alone` at once.
+    fn wait_for_others(&self, wait: Wait, alone: u64) -> u64 {
+        if !panicking() {
+            return self.wait(wait);
         }
+        self.refusals.set(self.refusals.get() + 1);
+        if self.refusals.get() > MAX_REFUSALS {
+            self.refusals.set(0);
+            self.trap();
+        }
+        alone
+    }
+
+    fn stop(&self) -> ! {
+        self.is_stopping.set(true);
+        resume_unwind(Box::new(Stopped))
+    }
+
+    fn shared_array(&self, key: Key, layout: Layout, at: SourceLine) -> *mut u8 {
+        let array = self.shared.borrow_mut().array(key, layout, at);
+        array.unwrap_or_else(|cause| {
+            let error = Error::system("map a shared array")(cause);
+            self.running.end(Ending::Error(error));
+            self.trap()
+        })
     }
 }
 
-// SAFETY: `running` keeps the ring, whose addresses are in the handle, alive. `shared_memory`
-// allocates the layout that it is asked for.
+// SAFETY: `running` keeps the ring, whose addresses are in the handle, alive. For `write_batch`, the
+// scheduler gives one mask to all its lanes, or has the launching thread make the call.
 unsafe impl Machine for Core {
     fn handle(&self, index: usize) -> u64 {
         // A destructor that logs while its thread is being stopped finds no logger.
-        if self.running.has_ended() && std::thread::panicking() {
+        if self.is_stopping.get() {
             0
         } else {
             self.running.handle[index]
@@ -119,16 +197,33 @@ unsafe impl Machine for Core {
     }
 
     fn now(&self) -> u64 {
-        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-        START.elapsed().as_nanos() as u64
+        self.running.now()
     }
 
-    fn gather(&self, key: u64) -> u32 {
-        self.wait(Wait::Gather { key }) as u32
+    fn write_batch(&self, key: u64, ends_record: bool, write: &Write<'_>) -> bool {
+        // SAFETY: only the lifetime changes, and the pointer is used only during the wait.
+        let erased = unsafe { std::mem::transmute::<&Write<'_>, &Write<'static>>(write) };
+        let is_unwinding = panicking();
+        let lanes = self.wait(Wait::Log {
+            key,
+            write: PendingWrite(erased),
+            can_wait: ends_record && !is_unwinding,
+        });
+        if lanes == 0 {
+            return true;
+        }
+        let written = write(lanes as u32);
+        let must_go_on = is_unwinding || written && !ends_record;
+        self.wait(Wait::Written { must_go_on });
+        written
     }
 
     fn split(&self, group: u32, key: u64) -> u32 {
-        self.wait(Wait::Split { group, key }) as u32
+        if group.is_power_of_two() {
+            group
+        } else {
+            self.wait(Wait::Split { group, key }) as u32
+        }
     }
 
     fn sum(&self, group: u32, value: u64) -> u64 {
@@ -140,63 +235,69 @@ unsafe impl Machine for Core {
     }
 
     fn pause(&self) {
-        self.wait(Wait::Pause);
-    }
-
-    fn barrier(&self, at: &'static Location<'static>) {
-        self.wait(Wait::Barrier(at));
+        if self.is_writing.get() {
+            self.wait(Wait::Pause);
+        } else {
+            std::thread::yield_now();
+        }
     }
 
     fn trap(&self) -> ! {
-        self.running.end(Ending::Fault(FaultCause::Cuda(
-            "CUDA_ERROR_LAUNCH_FAILED".into(),
-        )));
-        resume_unwind(Box::new(Stopped))
-    }
-
-    #[inline(never)]
-    fn shared_memory(&self, declaration: TypeId, layout: Layout) -> *mut u8 {
-        if layout.size() == 0 {
-            return std::ptr::without_provenance_mut(layout.align());
-        }
-        let mut shared = self.shared.borrow_mut();
-        // One declaration in a generic function may have several layouts.
-        if let Some(known) = shared
-            .iter()
-            .find(|known| (known.declaration, known.layout) == (declaration, layout))
-        {
-            return known.memory;
-        }
-        // SAFETY: the size is not zero, and the fill stays within what was allocated.
-        let memory = unsafe {
-            let memory = alloc::alloc(layout);
-            if memory.is_null() {
-                alloc::handle_alloc_error(layout);
+        // An access out of bounds is the likely cause of whatever failed after it.
+        self.check_shared_memory();
+        let cause = FaultCause::Cuda("CUDA_ERROR_LAUNCH_FAILED".into());
+        self.running.end(Ending::Fault(cause));
+        if panicking() {
+            panics::report_unfinished();
+            loop {
+                self.wait(Wait::Done);
             }
-            memory.write_bytes(UNWRITTEN, layout.size());
-            memory
-        };
-        shared.push(SharedArray {
-            declaration,
-            layout,
-            memory,
-        });
-        memory
+        }
+        self.stop()
     }
 
-    fn announce_place(&self, id: u64, place: &'static descriptor::Place) {
+    fn announce_place(&self, id: u64, place: &'static Place) {
         if self.announced_places.borrow_mut().insert(id) {
-            let filters = &self.running.launch.filters;
-            self.end_on_error(self.running.ring.add_places([place.into()], filters));
+            self.running.announce_place(place);
         }
     }
 
     fn announce_site(&self, id: u64, descriptor: &'static [u8]) {
-        // The records of a descriptor that can't be read are reported as undecodable.
-        if self.announced_sites.borrow_mut().insert(id)
-            && let Ok(site) = Site::parse(descriptor)
-        {
-            self.end_on_error(self.running.ring.outlet().register(site).map(drop));
+        if self.announced_sites.borrow_mut().insert(id) {
+            self.running.announce_site(descriptor);
         }
+    }
+
+    fn block(&self) -> Option<&dyn Block> {
+        Some(self)
+    }
+}
+
+// SAFETY: `SharedMemory` gives the layout that it is asked for, and keeps it until the next block.
+unsafe impl Block for Core {
+    fn barrier(&self, vote: bool, at: SourceLine) -> u32 {
+        self.wait_for_others(Wait::Barrier { vote, at }, vote.into()) as u32
+    }
+
+    fn warp(&self, call: WarpCall) -> u64 {
+        self.wait_for_others(Wait::Warp(call), call.value)
+    }
+
+    fn active_lanes(&self, at: SourceLine) -> u32 {
+        self.wait_for_others(Wait::ActiveLanes(at), 1 << self.position.get().lane) as u32
+    }
+
+    fn give_way(&self, is_idle: bool) {
+        self.wait_for_others(Wait::GiveWay { is_idle }, 0);
+    }
+
+    fn shared_memory(&self, id: u64, layout: Layout, at: SourceLine) -> *mut u8 {
+        self.shared_array(Key::Declared(id), layout, at)
+    }
+
+    fn dynamic_shared_memory(&self, at: SourceLine) -> *mut u8 {
+        let layout = Layout::from_size_align(self.running.launch.shared_bytes as usize, 16);
+        let layout = layout.expect("the launch has checked the size");
+        self.shared_array(Key::Dynamic, layout, at)
     }
 }

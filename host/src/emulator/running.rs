@@ -1,10 +1,13 @@
 //! An emulated launch while it runs: what was asked for, and what its OS threads share.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::time::{Duration, Instant};
 
-use crate::model::{Dim, Error, FaultCause};
+use gprint_wire::descriptor;
+
+use super::order;
+use crate::model::{Dim, Emulation, Error, FaultCause, Finding, Site};
 use crate::ring::{Filters, Handle, Ring};
 use crate::util::lock;
 
@@ -12,10 +15,23 @@ use crate::util::lock;
 pub(crate) struct Request {
     pub(crate) grid: Dim,
     pub(crate) block: Dim,
+    /// The size of a block's dynamic shared memory.
+    pub(crate) shared_bytes: u32,
     pub(crate) grid_id: u32,
     pub(crate) name: u32,
     pub(crate) filters: Filters,
     pub(crate) timeout: Option<Duration>,
+    pub(crate) settings: Emulation,
+}
+
+impl Request {
+    pub(super) fn blocks(&self) -> u64 {
+        self.grid.0.map(u64::from).iter().product()
+    }
+
+    pub(super) fn block_threads(&self) -> u32 {
+        self.block.0.iter().product()
+    }
 }
 
 /// Why a launch ended early.
@@ -24,13 +40,14 @@ pub(super) enum Ending {
     Error(Error),
 }
 
-/// What a launch's workers share.
+/// What a launch's workers share. The atomics guard no memory, so every access is relaxed.
 pub(super) struct Running {
     pub(super) launch: Request,
     pub(super) handle: Handle,
     pub(super) ring: Arc<Ring>,
-    /// Both atomics are relaxed: the one is a ticket, and the other's reason is behind a lock.
-    next_block: AtomicU64,
+    /// The workers that have a thread that is doing more than spin.
+    pub(super) busy_workers: AtomicUsize,
+    blocks_started: AtomicU64,
     ended: AtomicBool,
     ending: Mutex<Option<Ending>>,
 }
@@ -41,7 +58,8 @@ impl Running {
             handle: ring.apply(&launch.filters)?,
             launch,
             ring: Arc::clone(ring),
-            next_block: AtomicU64::new(0),
+            busy_workers: AtomicUsize::new(0),
+            blocks_started: AtomicU64::new(0),
             ended: AtomicBool::new(false),
             ending: Mutex::new(None),
         })
@@ -52,22 +70,48 @@ impl Running {
         lock(&self.ending).take()
     }
 
-    /// Stops every thread at its next log call or barrier. The first reason stands.
+    /// Stops every thread where it next lets others run. The first reason stands.
     pub(super) fn end(&self, ending: Ending) {
         lock(&self.ending).get_or_insert(ending);
         self.ended.store(true, Ordering::Relaxed);
+    }
+
+    /// Ends the launch for a mistake that the emulator found in the kernel.
+    pub(super) fn end_with(&self, finding: Finding, report: String) {
+        self.end(Ending::Fault(FaultCause::Emulator(finding, report)));
     }
 
     pub(super) fn has_ended(&self) -> bool {
         self.ended.load(Ordering::Relaxed)
     }
 
-    pub(super) fn next_block(&self) -> Option<[u32; 3]> {
-        let (index, [x, y, z]) = (
-            self.next_block.fetch_add(1, Ordering::Relaxed),
-            self.launch.grid.0.map(u64::from),
-        );
-        (index < x * y * z && !self.has_ended())
-            .then(|| [index % x, index / x % y, index / x / y].map(|axis| axis as u32))
+    /// The linear index of a block that has not started.
+    pub(super) fn next_block(&self) -> Option<u64> {
+        let nth = self.blocks_started.fetch_add(1, Ordering::Relaxed);
+        let (schedule, blocks) = (self.launch.settings.schedule, self.launch.blocks());
+        (nth < blocks && !self.has_ended()).then(|| order::block_at(schedule, nth, blocks))
+    }
+
+    /// Nanoseconds on the emulated device's clock.
+    pub(super) fn now(&self) -> u64 {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        START.elapsed().as_nanos() as u64
+    }
+
+    pub(super) fn announce_place(&self, place: &'static descriptor::Place) {
+        self.end_on_error(self.ring.add_places([place.into()], &self.launch.filters));
+    }
+
+    pub(super) fn announce_site(&self, descriptor: &'static [u8]) {
+        // The records of a descriptor that can't be read are reported as undecodable.
+        if let Ok(site) = Site::parse(descriptor) {
+            self.end_on_error(self.ring.outlet().register(site).map(drop));
+        }
+    }
+
+    fn end_on_error(&self, outcome: Result<(), Error>) {
+        if let Err(error) = outcome {
+            self.end(Ending::Error(error));
+        }
     }
 }

@@ -11,7 +11,9 @@ use log::LevelFilter;
 
 use crate::dump;
 use crate::logger::Logger;
-use crate::model::{Error, Focus, Memory, Order, Overflow, Route, SaveFormat, Sites, parse};
+use crate::model::{
+    Emulation, Error, Focus, Memory, Order, Overflow, Route, SaveFormat, Schedule, Sites, parse,
+};
 use crate::pipeline::{AnySink, Outlet};
 use crate::ring::{self, Config, Filters};
 use crate::sink::save::Saver;
@@ -37,6 +39,7 @@ pub struct Builder {
     prefix: bool,
     filters: Filters,
     timeout: Option<Duration>,
+    emulation: Emulation,
     patience: Duration,
     threads: Option<u64>,
     reads_environment: bool,
@@ -61,6 +64,7 @@ impl Builder {
             prefix: false,
             filters: Filters::default(),
             timeout: None,
+            emulation: Emulation::default(),
             patience: Duration::from_secs(10),
             threads: None,
             reads_environment: true,
@@ -153,6 +157,19 @@ impl Builder {
         self
     }
 
+    /// The order in which the emulator runs blocks, warps and lanes. `GPRINT_SCHEDULE`.
+    pub fn schedule(mut self, schedule: Schedule) -> Self {
+        self.emulation.schedule = schedule;
+        self
+    }
+
+    /// Lets an emulated thread return while others of its block go on to a barrier, as GPUs do. By
+    /// default that is an error. `GPRINT_EARLY_RETURN`.
+    pub fn early_return(mut self, allowed: bool) -> Self {
+        self.emulation.early_return = allowed;
+        self
+    }
+
     /// Reads no `GPRINT_*` variable, as a test might want.
     pub fn ignore_environment(self) -> Self {
         Self {
@@ -242,6 +259,7 @@ impl Builder {
             config,
             self.filters,
             self.timeout,
+            self.emulation,
         ))
     }
 
@@ -307,6 +325,8 @@ impl Builder {
             "GPRINT_TIMEOUT": self.timeout => parse::duration,
             "GPRINT_PATIENCE": self.patience => parse::duration,
             "GPRINT_THREADS": self.threads => parse::count,
+            "GPRINT_SCHEDULE": self.emulation.schedule => Schedule::from_str,
+            "GPRINT_EARLY_RETURN": self.emulation.early_return => parse::switch,
             "GPRINT_CONSOLE": self.console => parse::switch,
             "GPRINT_SAVE_FORMAT": self.save_format => parse::save_format,
         }

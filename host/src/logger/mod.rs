@@ -2,6 +2,7 @@
 
 mod builder;
 mod capture;
+mod compare;
 #[cfg(feature = "cust")]
 pub(crate) mod cust;
 
@@ -17,13 +18,14 @@ use crate::cuda::{Context, Gpu, StreamRef, image, retire};
 use crate::decode::MAX_NAMES;
 use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
-use crate::model::{Dim, Error, Event, FaultCause, Focus, Site, Sites, Source, dim};
+use crate::model::{Dim, Emulation, Error, Event, FaultCause, Focus, Site, Sites, Source, dim};
 use crate::pipeline::Outlet;
 use crate::ring::{self, Config, Filters, Subject};
 use crate::sink::warn;
 use crate::util::lock;
 pub use builder::Builder;
 pub use capture::{CaptureError, capture};
+pub use compare::{ScheduleError, compare_schedules, compare_schedules_with};
 
 /// Drains what kernels log, and delivers it to sinks.
 ///
@@ -33,6 +35,7 @@ pub use capture::{CaptureError, capture};
 pub struct Logger {
     outlet: Arc<Outlet>,
     timeout: Option<Duration>,
+    emulation: Emulation,
     state: Mutex<State>,
 }
 
@@ -90,6 +93,7 @@ impl Logger {
         config: Config,
         filters: Filters,
         timeout: Option<Duration>,
+        emulation: Emulation,
     ) -> Self {
         let state = State {
             config,
@@ -100,6 +104,7 @@ impl Logger {
         Self {
             outlet: Arc::new(outlet),
             timeout,
+            emulation,
             state: Mutex::new(state),
         }
     }
@@ -271,7 +276,7 @@ impl Logger {
         kernel: impl Fn(),
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.emulate_as(0, grid.into(), block.into(), &kernel) }
+        unsafe { self.emulate_as(0, grid.into(), block.into(), 0, &kernel) }
     }
 
     /// As [`Logger::emulate`], with a name for the launch.
@@ -286,7 +291,22 @@ impl Logger {
         kernel: impl Fn(),
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.emulate_as(self.name_id(name)?, grid.into(), block.into(), &kernel) }
+        unsafe { self.emulate_as(self.name_id(name)?, grid.into(), block.into(), 0, &kernel) }
+    }
+
+    /// As [`Logger::emulate`], with this many bytes of dynamic shared memory for each block.
+    ///
+    /// # Safety
+    /// As for [`Logger::emulate`].
+    pub unsafe fn emulate_shared(
+        &self,
+        grid: impl Into<Dim>,
+        block: impl Into<Dim>,
+        shared_bytes: u32,
+        kernel: impl Fn(),
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.emulate_as(0, grid.into(), block.into(), shared_bytes, &kernel) }
     }
 
     unsafe fn emulate_as(
@@ -294,10 +314,12 @@ impl Logger {
         name: u32,
         grid: Dim,
         block: Dim,
+        shared_bytes: u32,
         kernel: &dyn Fn(),
     ) -> Result<(), Error> {
         self.note_use();
         dim::check_launch(grid, block, dim::MAX_BLOCK_THREADS)?;
+        dim::check_shared_bytes(shared_bytes)?;
         let mut state = lock(&self.state);
         let emulator = match state.idle_emulators.pop() {
             Some(emulator) => emulator,
@@ -307,10 +329,12 @@ impl Logger {
         let launch = Request {
             grid,
             block,
+            shared_bytes,
             grid_id: state.last_grid,
             name,
             filters: state.filters.clone(),
             timeout: self.timeout,
+            settings: self.emulation,
         };
         drop(state);
         // SAFETY: the caller's promise.

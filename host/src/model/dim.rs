@@ -55,3 +55,16 @@ pub(crate) fn check_launch(Dim(grid): Dim, Dim(block): Dim, max_threads: u32) ->
         None => Ok(()),
     }
 }
+
+/// The limit is that of sm_90, which no other GPU passes.
+pub(crate) fn check_shared_bytes(bytes: u32) -> Result<(), Error> {
+    const MAX: u32 = 227 << 10;
+    if bytes <= MAX {
+        return Ok(());
+    }
+    Err(Error::Dimension {
+        dimension: "the number of bytes of dynamic shared memory",
+        value: bytes.into(),
+        max: MAX.into(),
+    })
+}

@@ -51,6 +51,15 @@ pub(crate) enum FaultCause {
     /// CUDA's name for the error.
     Cuda(String),
     Timeout(Duration),
-    /// The emulator's whole message.
-    Barrier(String),
+    /// A mistake that the emulator found, and its whole message.
+    Emulator(Finding, String),
+}
+
+/// The kinds of fault that only the emulator reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Finding {
+    Barrier,
+    Warp,
+    SharedMemory,
+    Signal,
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::model::{FaultCause, Origin, Record, Site};
+use crate::model::{FaultCause, Finding, Origin, Record, Site};
 use crate::text::Counted;
 use crate::value::Value;
 
@@ -21,6 +21,12 @@ pub enum FaultKind {
     Timeout,
     /// On the emulator, some of a block's threads never reached a barrier.
     Barrier,
+    /// On the emulator, a lane that a warp operation's mask names never made that call.
+    Warp,
+    /// On the emulator, a thread read or wrote outside a shared array.
+    SharedMemory,
+    /// On the emulator, a thread crashed the process, as with a bad address or a stack overflow.
+    Signal,
 }
 
 /// The report of a launch that crashed, failed an assert, or hung.
@@ -57,7 +63,7 @@ pub fn fault_details(Fault(report): &Fault) -> FaultDetails<'_> {
         ring_lost: report.ring_lost,
         last_records_are_old: report.last_records_are_old,
         emulator_message: match &report.cause {
-            FaultCause::Barrier(message) => Some(message),
+            FaultCause::Emulator(_, message) => Some(message),
             _ => None,
         },
     }
@@ -84,11 +90,16 @@ impl Fault {
     /// What ended the launch, or the wait for it.
     pub fn kind(&self) -> FaultKind {
         match (self.0.failures.first(), &self.0.cause) {
+            (_, FaultCause::Emulator(finding, _)) => match finding {
+                Finding::Barrier => FaultKind::Barrier,
+                Finding::Warp => FaultKind::Warp,
+                Finding::SharedMemory => FaultKind::SharedMemory,
+                Finding::Signal => FaultKind::Signal,
+            },
             (Some(failure), _) if failure.record.site.properties().is_panic => FaultKind::Panic,
             (Some(_), _) => FaultKind::Assert,
             (None, FaultCause::Cuda(_)) => FaultKind::Cuda,
             (None, FaultCause::Timeout(_)) => FaultKind::Timeout,
-            (None, FaultCause::Barrier(_)) => FaultKind::Barrier,
         }
     }
 
@@ -181,7 +192,7 @@ impl fmt::Display for Fault {
             (FaultCause::Timeout(waited), _) => {
                 write!(f, "a kernel was still running after {waited:?}")?
             }
-            (FaultCause::Barrier(message), _) => f.write_str(message)?,
+            (FaultCause::Emulator(_, message), _) => f.write_str(message)?,
             (FaultCause::Cuda(name), _) => {
                 write!(f, "a kernel crashed with {name}")?;
                 if ["CUDA_ERROR_LAUNCH_FAILED", "CUDA_ERROR_ILLEGAL_INSTRUCTION"]

@@ -133,6 +133,9 @@ impl<W: Write> JsonLines<W> {
                     FaultKind::Cuda => "cuda",
                     FaultKind::Timeout => "timeout",
                     FaultKind::Barrier => "barrier",
+                    FaultKind::Warp => "warp",
+                    FaultKind::SharedMemory => "shared-memory",
+                    FaultKind::Signal => "signal",
                 };
                 let error = Nullable(fault.cuda_error().map(Quoted));
                 (

@@ -3,10 +3,8 @@
 //! Each block has an OS thread, on which its threads run one after another, each to its end. So a
 //! batch has one lane, and there are no barriers. Blocks run at once.
 
-use std::alloc::Layout;
-use std::any::TypeId;
 use std::cell::{Cell, OnceCell};
-use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 use std::thread;
@@ -199,7 +197,7 @@ struct Lane {
 }
 
 // SAFETY: `handle` gives no address of memory that is gone, and the driver releases memory only
-// while no kernel runs. No shared memory is given out.
+// while no kernel runs.
 unsafe impl Machine for Lane {
     fn handle(&self, index: usize) -> u64 {
         self.running.stop_if_crashed();
@@ -232,10 +230,6 @@ unsafe impl Machine for Lane {
         self.running.clock.now()
     }
 
-    fn gather(&self, _key: u64) -> u32 {
-        1 << (self.thread % 32)
-    }
-
     fn split(&self, group: u32, _key: u64) -> u32 {
         group
     }
@@ -249,16 +243,8 @@ unsafe impl Machine for Lane {
         thread::sleep(Duration::from_micros(50));
     }
 
-    fn barrier(&self, _at: &'static Location<'static>) {
-        unreachable!("a fake kernel has no barriers")
-    }
-
     fn trap(&self) -> ! {
         crash(Code::LAUNCH_FAILED)
-    }
-
-    fn shared_memory(&self, _declaration: TypeId, _layout: Layout) -> *mut u8 {
-        unreachable!("a fake kernel has no shared memory")
     }
 
     /// As on a GPU, the host knows the calls from the module's image.

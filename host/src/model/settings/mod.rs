@@ -1,5 +1,6 @@
 //! Options, and the forms in which people type them.
 
+mod emulation;
 mod focus;
 pub(crate) mod parse;
 mod sites;
@@ -7,6 +8,8 @@ mod sites;
 use std::str::FromStr;
 
 use crate::value::ArrayError;
+pub(crate) use emulation::Emulation;
+pub use emulation::Schedule;
 pub use focus::Focus;
 pub use sites::Sites;
 

@@ -1,11 +1,8 @@
 //! A small ring, writers of one lane each, and a sink that knows what they write.
 
-use std::alloc::Layout;
-use std::any::TypeId;
 use std::cell::RefCell;
 use std::io;
 use std::ops::Range;
-use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -195,7 +192,7 @@ struct Lane {
     announced: RefCell<FxHashSet<(bool, u64)>>,
 }
 
-// SAFETY: `ring` keeps the handle's addresses valid, and no shared memory is given out.
+// SAFETY: `ring` keeps the handle's addresses valid.
 unsafe impl Machine for Lane {
     fn handle(&self, index: usize) -> u64 {
         self.handle[index]
@@ -216,14 +213,6 @@ unsafe impl Machine for Lane {
         self.started.elapsed().as_nanos() as u64
     }
 
-    fn gather(&self, _key: u64) -> u32 {
-        1
-    }
-
-    fn split(&self, group: u32, _key: u64) -> u32 {
-        group
-    }
-
     /// It is called between reserving and publishing, where a switch of threads tests the most.
     fn sum(&self, _group: u32, value: u64) -> u64 {
         if value % 61 == 1 {
@@ -236,14 +225,8 @@ unsafe impl Machine for Lane {
         std::thread::yield_now();
     }
 
-    fn barrier(&self, _at: &'static Location<'static>) {}
-
     fn trap(&self) -> ! {
         unreachable!("the writers assert nothing")
-    }
-
-    fn shared_memory(&self, _declaration: TypeId, _layout: Layout) -> *mut u8 {
-        unreachable!("the writers declare none")
     }
 
     fn announce_place(&self, id: u64, place: &'static descriptor::Place) {

@@ -1,0 +1,49 @@
+//! The emulator's options.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{ParseError, parse};
+
+/// The order in which the emulator runs blocks, warps and lanes. A GPU promises none, so a kernel
+/// whose results depend on it has a race.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Schedule {
+    /// Lowest first, with blocks on several cores at once.
+    #[default]
+    Forward,
+    /// Highest first, on one core.
+    Reverse,
+    /// Shuffled, on one core. A seed repeats its run exactly.
+    Seed(u64),
+}
+
+impl FromStr for Schedule {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let choices = [("forward", Self::Forward), ("reverse", Self::Reverse)];
+        let expected = "`forward`, `reverse`, or a seed such as `7`";
+        let seed = text.trim().replace('_', "").parse().map(Self::Seed);
+        seed.or_else(|_| parse::word(text, &choices, expected))
+    }
+}
+
+/// As `GPRINT_SCHEDULE` takes it.
+impl fmt::Display for Schedule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Forward => f.write_str("forward"),
+            Self::Reverse => f.write_str("reverse"),
+            Self::Seed(seed) => write!(f, "{seed}"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Emulation {
+    pub(crate) schedule: Schedule,
+    /// Whether a thread may return while others of its block go on to a barrier.
+    pub(crate) early_return: bool,
+}
