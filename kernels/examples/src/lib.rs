@@ -4,9 +4,12 @@
 pub mod channel;
 pub mod debugger;
 pub mod demo;
+pub mod histogram;
 pub mod levels;
 pub mod matmul;
 pub mod matrix;
 pub mod nan_hunt;
+pub mod scan;
+pub mod softmax;
 
 gprint_device::panic_handler!(report);
