@@ -15,8 +15,10 @@ mod drops;
 mod graphs;
 #[cfg(feature = "gpu")]
 mod several;
+#[cfg(feature = "gpu")]
+mod untidy;
 #[cfg(not(feature = "gpu"))]
-skipped!("needs a GPU": drops, graphs, several);
+skipped!("needs a GPU": drops, graphs, several, untidy);
 
 /// Four host threads, each with a stream, launch and sync at once. `synced` gets the records of
 /// each launch after its sync. Gives the ledger, and how many were written.

@@ -9,6 +9,7 @@ use super::driver::{self, Code, Driver, Raw, Refusal};
 use crate::model::Error;
 
 const CAPTURE_MODE_RELAXED: c_int = 2;
+const ATTRIBUTE_KERNEL_EXEC_TIMEOUT: c_int = 17;
 const JIT_ERROR_LOG_BUFFER: c_int = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
 
@@ -66,7 +67,9 @@ impl Context {
 
     /// Whether it has not been destroyed. A context that has faulted is still alive.
     pub(super) fn is_alive(&self) -> bool {
-        // SAFETY: the driver gave the handle, and answers with an error for one that it has destroyed.
+        // SAFETY: `cuda.h` leaves the use of a destroyed context's handle undefined, but offers no other
+        // way to learn of its end. We rely on the driver answering this one call with an error or with
+        // another id, as the GPU tests check. No other call is given the handle unless it passes.
         match unsafe { Self::of(self.driver, self.handle()) } {
             Ok(now) => now.id == self.id,
             Err(error) => !matches!(error, Error::NoContext),
@@ -93,6 +96,32 @@ impl Context {
     pub(crate) fn device(&self) -> Result<u32, Error> {
         // SAFETY: it takes no argument.
         Ok(unsafe { self.enter()?.current_device() }? as u32)
+    }
+
+    /// Whether the driver ends kernels that run for long, as on a GPU that drives a display.
+    pub(super) fn has_watchdog(&self) -> Result<bool, Error> {
+        let driver = self.enter()?;
+        // SAFETY: the device is the driver's own answer.
+        Ok(unsafe {
+            driver.device_attribute(ATTRIBUTE_KERNEL_EXEC_TIMEOUT, driver.current_device()?)
+        }? != 0)
+    }
+
+    /// The context that holds this one's modules and memory: itself, unless it is a green context.
+    pub(crate) fn owner(self) -> Result<Self, Error> {
+        let parent = self.enter()?.green_parent();
+        // SAFETY: the handle is the driver's own answer.
+        parent.map_or(Ok(self), |parent| unsafe { Self::of(self.driver, parent) })
+    }
+
+    /// The address of the handle in the module that holds a kernel, if it has one.
+    ///
+    /// # Safety
+    /// `function` is a kernel of a loaded module.
+    #[cfg_attr(not(feature = "cust"), expect(dead_code))]
+    pub(crate) unsafe fn find_kernels_handle(&self, function: Raw) -> Result<Option<u64>, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.find_handle(self.driver.function_module(function)?) }
     }
 
     /// Waits for every stream.
@@ -136,6 +165,9 @@ impl Context {
             }
             "CUDA_ERROR_INVALID_PTX" | "CUDA_ERROR_NO_BINARY_FOR_GPU" => {
                 "check that it was built for this GPU or an older one, from sm_70 up"
+            }
+            "CUDA_ERROR_JIT_COMPILATION_DISABLED" | "CUDA_ERROR_JIT_COMPILER_NOT_FOUND" => {
+                "its PTX compiler is off or missing: unset CUDA_DISABLE_PTX_JIT, or load a cubin"
             }
             _ => return Err(refusal.into()),
         };

@@ -26,6 +26,7 @@ impl Code {
     pub(super) const NOT_FOUND: Self = Self(500);
     pub(super) const NOT_READY: Self = Self(600);
     pub(super) const CONTEXT_IS_DESTROYED: Self = Self(709);
+    pub(super) const NOT_SUPPORTED: Self = Self(801);
 
     pub(super) fn name(self) -> String {
         // SAFETY: on success the driver stores a pointer to a static C string.
@@ -64,7 +65,7 @@ macro_rules! functions {
     ($($method:ident = $name:ident($($before:ident: $before_type:ty),* $([$answer:ty] $($after:ident: $after_type:ty),*)?);)*) => {
         pub(super) struct Driver {
             $($method: unsafe extern "system" fn($($before_type,)* $(*mut $answer, $($after_type),*)?) -> Code,)*
-            _library: Library,
+            library: Library,
         }
 
         #[allow(unused_parens, unused_mut, unused_unsafe, clippy::too_many_arguments)]
@@ -86,7 +87,7 @@ macro_rules! functions {
             // library is never unloaded.
             unsafe {
                 let library = Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" })?;
-                Ok(Driver { $($method: *library.get(concat!(stringify!($name), "\0").as_bytes())?,)* _library: library })
+                Ok(Driver { $($method: *library.get(concat!(stringify!($name), "\0").as_bytes())?,)* library })
             }
         }
     };
@@ -98,6 +99,7 @@ functions! {
     current_context = cuCtxGetCurrent([Raw]);
     context_id = cuCtxGetId(context: Raw [u64]);
     current_device = cuCtxGetDevice([c_int]);
+    device_attribute = cuDeviceGetAttribute([c_int] attribute: c_int, device: c_int);
     push_context = cuCtxPushCurrent_v2(context: Raw);
     pop_context = cuCtxPopCurrent_v2([Raw]);
     wait_for_context = cuCtxSynchronize();
@@ -120,7 +122,24 @@ functions! {
     unload_module = cuModuleUnload(module: Raw);
     find_global = cuModuleGetGlobal_v2([u64] bytes: &mut usize, module: Raw, name: *const c_char);
     find_function = cuModuleGetFunction([Raw] module: Raw, name: *const c_char);
+    function_module = cuFuncGetModule([Raw] function: Raw);
     launch = cuLaunchKernel(function: Raw, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint, block_z: c_uint, shared_bytes: c_uint, stream: Raw, parameters: *mut *mut c_void, extra: *mut *mut c_void);
+}
+
+impl Driver {
+    /// The primary context of which the current one is a part, if that is a green context. `None` for
+    /// any other, and where the driver is older than CUDA 12.5 and can't say.
+    pub(super) fn green_parent(&self) -> Option<Raw> {
+        type GetContexts = unsafe extern "system" fn(Raw, *mut Raw, *mut Raw) -> Code;
+        let [default_stream, mut context, mut green] = [std::ptr::null_mut(); 3];
+        // SAFETY: the signature is that of `cuda.h`, and the pointers are to locals.
+        let code = unsafe {
+            self.library
+                .get::<GetContexts>(b"cuStreamGetCtx_v2\0")
+                .ok()?(default_stream, &mut context, &mut green)
+        };
+        (code == Code::SUCCESS && !green.is_null()).then_some(context)
+    }
 }
 
 pub(super) fn get() -> Result<&'static Driver, Error> {

@@ -46,6 +46,10 @@ fn keep(found: Result<Site, BadDescriptor>) -> Option<Result<Site, Error>> {
     match found {
         Ok(site) => Some(Ok(site)),
         Err(BadDescriptor::Version(found)) => Some(Err(Error::WireVersion { found })),
+        Err(BadDescriptor::Unknown(origin)) => {
+            let (file, line) = origin.unwrap_or(("an unknown file".into(), 0));
+            Some(Err(Error::UnknownCall { file, line }))
+        }
         Err(BadDescriptor::Damaged) => None,
     }
 }
@@ -117,6 +121,22 @@ mod tests {
             assert_eq!(found, ["a.rs:7"]);
         }
         assert!(sites(ptx(&[1]).as_bytes()).unwrap().is_empty());
+    }
+
+    #[test]
+    fn a_sound_descriptor_of_an_unknown_kind_is_an_error_at_its_line() {
+        let mut bytes = descriptor();
+        bytes[gprint_wire::descriptor::PREAMBLE_BYTES] = 200;
+        let (hashed, id) = bytes.split_last_chunk_mut().unwrap();
+        *id = gprint_wire::descriptor::hash(hashed).to_le_bytes();
+        for image in [ptx(&bytes).into_bytes(), [ELF, &bytes].concat()] {
+            assert!(
+                sites(&image)
+                    .unwrap_err()
+                    .to_string()
+                    .contains("the log call at a.rs:7")
+            );
+        }
     }
 
     #[test]

@@ -6,6 +6,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use super::context::{Context, Owned, Resource};
+use super::driver::{Code, Refusal};
 use super::stream::StreamRef;
 use crate::model::{Error, Memory};
 use crate::ring::{Allocation, Device, HostWords};
@@ -26,13 +27,19 @@ unsafe fn register(context: Context, host: &HostWords) -> Result<Owned, Error> {
     let (driver, bytes) = (context.enter()?, size_of_val(&**host));
     host.prefer_huge_pages();
     // SAFETY: the caller's promise, and the length is that of the words.
-    unsafe {
+    match unsafe {
         driver.register(
             host.as_ptr().cast_mut().cast(),
             bytes,
             HOST_REGISTER_DEVICE_MAP,
         )
-    }?;
+    } {
+        Err(Refusal(_, Code::NOT_SUPPORTED)) => {
+            let reason = "this GPU can't map the program's memory (cuMemHostRegister), which gprint needs; use another, or run the kernel on gprint's emulator";
+            return Err(Error::Unsupported { reason });
+        }
+        outcome => outcome?,
+    }
     Ok(context.own(Resource::Registration, host.address()))
 }
 

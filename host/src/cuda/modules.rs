@@ -36,6 +36,23 @@ impl Modules {
         Ok(())
     }
 
+    /// Whether the module whose handle is at `address` is one of these. It takes a copy to tell it
+    /// from one that was unloaded there, or that another logger has attached since.
+    pub(super) fn contains(&self, address: u64) -> bool {
+        let known = lock(&self.handles)
+            .iter()
+            .find(|known| known.0 == address)
+            .copied();
+        known.is_some_and(|(_, words)| self.holds(address, &words))
+    }
+
+    fn holds(&self, address: u64, words: &Handle) -> bool {
+        let found = [const { AtomicU64::new(0) }; handle::WORDS];
+        // SAFETY: the driver checks a copy's range, and fails if the module's memory is gone.
+        unsafe { self.memory.read(address, &found) }.is_ok()
+            && found.map(AtomicU64::into_inner) == *words
+    }
+
     /// Gives every module these words, but for its own token.
     pub(super) fn update(&self, new: &Handle) -> Result<(), Error> {
         self.rewrite(|words| words[handle::TOKEN] = std::mem::replace(words, *new)[handle::TOKEN])
@@ -63,10 +80,7 @@ impl Modules {
             if *words == before {
                 return true;
             }
-            let found = [const { AtomicU64::new(0) }; handle::WORDS];
-            // SAFETY: the driver checks a copy's range, and fails if the module's memory is gone.
-            let is_ours = unsafe { self.memory.read(*address, &found) }.is_ok()
-                && found.map(AtomicU64::into_inner) == before;
+            let is_ours = self.holds(*address, &before);
             // SAFETY: see above.
             if is_ours && let Err(error) = unsafe { self.memory.write(*address, words) } {
                 outcome = Err(error);

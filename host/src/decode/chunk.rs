@@ -26,6 +26,16 @@ pub(crate) struct Chunk {
     pub(super) launches: Vec<Arc<Launch>>,
 }
 
+/// How many records end in these batches.
+pub(crate) fn count_records(mut words: &[u64]) -> u64 {
+    let mut records = 0;
+    while let Some(header) = Header::read(words) {
+        records += u64::from(!header.has_more()) * header.lane_count() as u64;
+        words = words.get(header.batch_words()..).unwrap_or_default();
+    }
+    records
+}
+
 impl Chunk {
     pub(super) fn new(words: Vec<u64>, sites: &Arc<Vec<Arc<Site>>>) -> Self {
         Self {
@@ -75,6 +85,13 @@ impl Chunk {
             time: header.time,
             words: self.lane_words(run, lane).collect(),
         }
+    }
+
+    pub(crate) fn records(&self) -> u64 {
+        self.runs
+            .iter()
+            .map(|run| u64::from(run.lanes.count_ones()))
+            .sum()
     }
 
     pub(crate) fn bytes(&self) -> usize {

@@ -3,31 +3,34 @@
 //! A device that drops a fragment counts the record as lost and sends no more of it. So a broken
 //! record is counted here only when its last fragment arrives, and is counted exactly once.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
-use std::sync::Arc;
-
 use gprint_wire::batch::Header;
 use rustc_hash::FxHashMap;
 
+use super::spill::{Files, Spilled};
+use crate::model::Source;
+
 /// Past this many words of unfinished records, they move to a temporary file.
 const MEMORY_WORDS: usize = (32 << 20) / 8;
-/// Several times the threads that a GPU runs at once.
-const MAX_UNFINISHED: usize = 1 << 20;
+/// The room for unfinished records in all sources' tables: over three times the threads that a GPU
+/// runs at once.
+const MAX_ENTRIES: usize = 1 << 20;
+/// How many long records of one thread can be unfinished. A function that a record calls to encode
+/// a field may itself log.
+const MAX_DEPTH: u16 = 16;
 
-/// Grid, block, and thread in the block.
-type Thread = (u32, u64, u32);
+/// Grid, block, thread in the block, and how many unfinished records of that thread are outside this one.
+type Key = (u32, u64, u16, u16);
 
 #[derive(Default)]
 struct Unfinished {
     site: u64,
     next_fragment: u32,
-    /// A file, and the offset and number of words there. A file goes when its last user does.
-    spilled: Vec<(Arc<File>, u64, usize)>,
+    spilled: Spilled,
+    /// The words that follow those in the files.
     words: Vec<u64>,
 }
 
-pub(super) enum Progress {
+pub(super) enum Joined {
     Unfinished,
     /// The record's words have been appended to the chunk's.
     Whole,
@@ -36,93 +39,125 @@ pub(super) enum Progress {
 
 #[derive(Default)]
 pub(super) struct Fragments {
-    unfinished: FxHashMap<Thread, Unfinished>,
+    /// A source that has no unfinished record has no table.
+    tables: FxHashMap<Source, FxHashMap<Key, Unfinished>>,
+    /// The sum of the tables' capacities.
+    entries: usize,
     /// Words added since the last spill, less those of finished records.
     in_memory: usize,
+    files: Files,
 }
 
 impl Fragments {
     /// Takes one lane's fragment, which is at `indices` in `chunk`.
     pub(super) fn add(
         &mut self,
+        source: Source,
         header: &Header,
         lane: u32,
         indices: impl Iterator<Item = usize>,
         chunk: &mut Vec<u64>,
-    ) -> Progress {
-        let thread = (header.grid, header.block, header.warp() * 32 + lane);
-        let mut record = self.unfinished.remove(&thread).unwrap_or_default();
-        self.in_memory = self.in_memory.saturating_sub(record.words.len());
-        if header.fragment == 0 {
-            record = Unfinished {
-                site: header.site(),
-                ..Unfinished::default()
-            };
+    ) -> Joined {
+        let table = self.tables.entry(source).or_default();
+        let key = |depth| {
+            (
+                header.grid,
+                header.block,
+                (header.warp() * 32 + lane) as u16,
+                depth,
+            )
+        };
+        let open = (0..MAX_DEPTH)
+            .take_while(|&depth| table.contains_key(&key(depth)))
+            .count() as u16;
+        self.entries -= table.capacity();
+        // A fragment belongs to the innermost record of its site. Any inside that one are broken off.
+        let is_own = |&depth: &u16| table[&key(depth)].site == header.site();
+        let (depth, record) = match (header.fragment, (0..open).rfind(is_own)) {
+            (0, _) => (
+                open,
+                Some(Unfinished {
+                    site: header.site(),
+                    ..Unfinished::default()
+                }),
+            ),
+            (_, Some(own)) => (
+                own,
+                (own..open)
+                    .rev()
+                    .filter_map(|depth| table.remove(&key(depth)))
+                    .last(),
+            ),
+            (_, None) => (open, None),
+        };
+        let mut record = record.filter(|record| record.next_fragment == header.fragment);
+        if let Some(record) = &mut record {
+            self.in_memory = self.in_memory.saturating_sub(record.words.capacity());
+            record.words.extend(indices.map(|index| chunk[index]));
+            record.next_fragment = header.fragment.wrapping_add(1);
         }
-        if (record.site, record.next_fragment) != (header.site(), header.fragment) {
-            return if header.has_more() {
-                Progress::Unfinished
-            } else {
-                Progress::Broken
-            };
+        let has_room =
+            table.len() < table.capacity() || self.entries + 2 * table.capacity() < MAX_ENTRIES;
+        let joined = match record {
+            Some(record) if !header.has_more() => match self.files.read(record.spilled, chunk) {
+                Ok(()) => {
+                    chunk.extend(record.words);
+                    Joined::Whole
+                }
+                Err(_) => Joined::Broken,
+            },
+            Some(record) if has_room && depth < MAX_DEPTH => {
+                self.in_memory += record.words.capacity();
+                table.insert(key(depth), record);
+                Joined::Unfinished
+            }
+            _ if header.has_more() => {
+                // Its later fragments must not pass for those of a record outside it.
+                (0..open).for_each(|depth| _ = table.remove(&key(depth)));
+                Joined::Unfinished
+            }
+            _ => Joined::Broken,
+        };
+        if table.len() < table.capacity() / 8 {
+            table.shrink_to(2 * table.len());
         }
-        record.words.extend(indices.map(|index| chunk[index]));
-        if !header.has_more() {
-            return if record.append_to(chunk).is_ok() {
-                Progress::Whole
-            } else {
-                Progress::Broken
-            };
-        }
-        record.next_fragment = header.fragment.wrapping_add(1);
-        self.in_memory += record.words.len();
-        if self.unfinished.len() < MAX_UNFINISHED {
-            self.unfinished.insert(thread, record);
+        self.entries += table.capacity();
+        if table.is_empty() {
+            self.abandon(source);
         }
         if self.in_memory > MEMORY_WORDS {
-            // Without a file the words stay in memory: a lost record is the greater harm.
-            let _ = self.spill();
-            self.in_memory = 0;
+            self.spill();
         }
-        Progress::Unfinished
+        joined
     }
 
-    fn spill(&mut self) -> io::Result<()> {
-        let file = Arc::new(tempfile::tempfile()?);
-        let mut writer = BufWriter::new(&*file);
-        for record in self.unfinished.values() {
-            writer.write_all(bytemuck::cast_slice(&record.words))?;
-        }
-        writer.flush()?;
-        let mut offset = 0;
-        for record in self
-            .unfinished
+    fn spill(&mut self) {
+        let records = self
+            .tables
             .values_mut()
-            .filter(|record| !record.words.is_empty())
-        {
-            let words = std::mem::take(&mut record.words).len();
-            record.spilled.push((Arc::clone(&file), offset, words));
-            offset += words as u64 * 8;
-        }
-        Ok(())
+            .flat_map(|table| table.values_mut());
+        let parts = records.map(|record| (&mut record.spilled, &mut record.words));
+        // Without a file the words stay in memory: a lost record is the greater harm.
+        let _ = self.files.spill(parts.collect());
+        self.in_memory = 0;
     }
 
-    /// Forgets the unfinished records, and says how many there were.
-    pub(super) fn abandon(&mut self) -> u64 {
-        std::mem::take(self).unfinished.len() as u64
-    }
-}
-
-impl Unfinished {
-    fn append_to(self, chunk: &mut Vec<u64>) -> io::Result<()> {
-        chunk.reserve(self.spilled.iter().map(|part| part.2).sum::<usize>() + self.words.len());
-        for (file, offset, words) in self.spilled {
-            let start = chunk.len();
-            chunk.resize(start + words, 0);
-            (&*file).seek(SeekFrom::Start(offset))?;
-            (&*file).read_exact(bytemuck::cast_slice_mut(&mut chunk[start..]))?;
+    /// Forgets a source's unfinished records, and says how many there were.
+    pub(super) fn abandon(&mut self, source: Source) -> u64 {
+        let table = self.tables.remove(&source).unwrap_or_default();
+        self.entries -= table.capacity();
+        if self.tables.is_empty() {
+            (self.files, self.in_memory) = Default::default();
         }
-        chunk.extend(self.words);
-        Ok(())
+        table.len() as u64
+    }
+
+    /// The same for every source.
+    pub(super) fn abandon_all(&mut self) -> u64 {
+        std::mem::take(self)
+            .tables
+            .values()
+            .map(|table| table.len() as u64)
+            .sum()
     }
 }

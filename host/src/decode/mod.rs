@@ -1,98 +1,66 @@
 //! Turns events into records and notices. It knows nothing of CUDA, and trusts none of its input.
+//!
+//! Its memory is bounded however many sources there are: by [`SOURCES_BYTES`], by the sort's limit,
+//! and by the bounds on unfinished long records.
 
 mod chunk;
 mod fragments;
 mod sort;
 mod source;
+mod spill;
+mod tables;
 mod whereabouts;
 
-use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
-
-use rustc_hash::FxHashMap;
-
-pub(crate) use chunk::Chunk;
-use sort::Sorted;
+pub(crate) use chunk::{Chunk, count_records};
 use source::SourceState;
+pub(crate) use tables::Decoded;
+use tables::{Ready, Tables};
 
-use crate::model::{Event, Loss, LossCause, Notice, Order, Site, Source};
+use crate::model::{Event, LossCause, Notice, Order, SORT_BYTES, Source};
 
 /// How many of the latest launch names are remembered.
 pub(crate) const MAX_NAMES: usize = 1 << 16;
-/// How many rings are followed at once.
-const MAX_SOURCES: usize = 256;
+/// The most that is remembered of all sources' launches, last lines and whereabouts.
+const SOURCES_BYTES: usize = 32 << 20;
 
-pub(crate) enum Decoded {
-    Records(Chunk),
-    Notice(Notice),
-    Sync,
+/// Whether records are sorted into thread order, and how many bytes of them may be held for that.
+#[derive(Clone, Copy)]
+pub(crate) struct Sorting {
+    pub(crate) order: Order,
+    pub(crate) bytes: usize,
 }
 
-enum Ready {
-    One(Decoded),
-    Sorted(Sorted),
-}
-
-/// What all sources share.
-#[derive(Default)]
-struct Tables {
-    /// Chunks keep a snapshot of it.
-    sites: Arc<Vec<Arc<Site>>>,
-    site_indices: FxHashMap<u64, u32>,
-    names: BTreeMap<u32, Arc<str>>,
-    launches: u64,
-    ready: VecDeque<Ready>,
-}
-
-impl Tables {
-    fn add_site(&mut self, site: Arc<Site>) {
-        self.site_indices.entry(site.id).or_insert_with(|| {
-            Arc::make_mut(&mut self.sites).push(site);
-            self.sites.len() as u32 - 1
-        });
-    }
-
-    fn notify(&mut self, notice: Notice) {
-        self.ready.push_back(Ready::One(Decoded::Notice(notice)));
-    }
-
-    fn report_loss(&mut self, cause: LossCause, count: u64, exact: bool, places: &[(u64, u64)]) {
-        if count == 0 {
-            return;
-        }
-        let mut counts: FxHashMap<u64, u64> = places.iter().copied().collect();
-        let named = self
-            .sites
-            .iter()
-            .filter_map(|site| Some((Arc::clone(site), counts.remove(&site.place)?)));
-        let mut sites: Vec<_> = named.collect();
-        // One error among a million prints must be named, so the level outranks the count.
-        sites.sort_by_key(|(site, count)| {
-            (site.level().unwrap_or(log::Level::Info), u64::MAX - count)
-        });
-        self.notify(Notice::Loss(Loss {
-            cause,
-            count,
-            exact,
-            sites,
-        }));
+impl From<Order> for Sorting {
+    fn from(order: Order) -> Self {
+        let bytes = SORT_BYTES;
+        Self { order, bytes }
     }
 }
 
 /// Push an event, then take all that it gives.
 pub(crate) struct Decoder {
-    order: Order,
+    sorting: Sorting,
     tables: Tables,
-    sources: Vec<SourceState>,
+    /// In the order in which they were first seen, each with the number of its latest event.
+    sources: Vec<(SourceState, u64)>,
+    events: u64,
 }
 
 impl Decoder {
-    pub(crate) fn new(order: Order) -> Self {
+    pub(crate) fn new(sorting: impl Into<Sorting>) -> Self {
         Self {
-            order,
+            sorting: sorting.into(),
             tables: Tables::default(),
             sources: Vec::new(),
+            events: 0,
         }
+    }
+
+    /// A decoder that starts in the middle of a run, and so won't say that nothing was logged.
+    pub(crate) fn without_history() -> Self {
+        let mut decoder = Self::new(Order::Arrival);
+        decoder.tables.has_forgotten = true;
+        decoder
     }
 
     pub(crate) fn push(&mut self, event: Event) {
@@ -106,25 +74,29 @@ impl Decoder {
             }
             Event::Loss(loss) => {
                 // A loss is learnt just before a sync, and reads best after the records that were kept.
-                self.sources
-                    .iter_mut()
-                    .for_each(|state| state.release(&mut self.tables));
+                for (state, _) in &mut self.sources {
+                    if [0, state.source.id].contains(&loss.source) {
+                        state.release(&mut self.tables);
+                        state.note_loss(&loss);
+                    }
+                }
                 self.tables
                     .report_loss(loss.cause, loss.count, loss.exact, &loss.places);
             }
             Event::Batches { source, words } => {
                 self.with(source, |state, tables| state.batches(words, tables))
             }
-            Event::Gap { source } => self.with(source, |state, _| state.gap()),
+            Event::Gap { source } => _ = self.tables.fragments.abandon(source),
             Event::Sync { source } => self.with(source, SourceState::sync),
             Event::Fault {
                 source,
                 cause,
                 ring_lost,
                 failures,
+                filters,
             } => {
                 self.with(source, |state, tables| {
-                    state.fault(cause, ring_lost, failures, tables)
+                    state.fault(cause, ring_lost, failures, filters, tables)
                 });
             }
         }
@@ -132,7 +104,7 @@ impl Decoder {
 
     /// For the sources that have yet to be seen.
     pub(crate) fn set_order(&mut self, order: Order) {
-        self.order = order;
+        self.sorting.order = order;
     }
 
     /// Queues a notice behind what is ready.
@@ -142,29 +114,56 @@ impl Decoder {
 
     /// Events of any source may be missing here, as where a dump is damaged.
     pub(crate) fn gap(&mut self) {
-        self.sources.iter_mut().for_each(SourceState::gap);
+        self.tables.fragments.abandon_all();
     }
 
     /// No more events will come: gives up all that is held.
     pub(crate) fn finish(&mut self) {
-        for mut state in self.sources.drain(..) {
+        for (mut state, _) in self.sources.drain(..) {
             state.finish(&mut self.tables);
         }
+        let unfinished = self.tables.fragments.abandon_all();
+        self.tables
+            .report_loss(LossCause::Interrupted, unfinished, false, &[]);
     }
 
     fn with(&mut self, source: Source, action: impl FnOnce(&mut SourceState, &mut Tables)) {
-        let index = self
+        let known = self
             .sources
             .iter()
-            .position(|state| state.source == source)
-            .unwrap_or_else(|| {
-                if self.sources.len() == MAX_SOURCES {
-                    self.sources.remove(0).finish(&mut self.tables);
-                }
-                self.sources.push(SourceState::new(source, self.order));
-                self.sources.len() - 1
-            });
-        action(&mut self.sources[index], &mut self.tables);
+            .rposition(|known| known.0.source == source);
+        let index = known.unwrap_or_else(|| {
+            self.sources
+                .push((SourceState::new(source, self.sorting.order), 0));
+            self.sources.len() - 1
+        });
+        self.events += 1;
+        self.sources[index].1 = self.events;
+        action(&mut self.sources[index].0, &mut self.tables);
+        self.keep_bounds();
+    }
+
+    /// Gives up held records, and forgets whole sources, the idle ones first. No record is lost by it.
+    fn keep_bounds(&mut self) {
+        while self.tables.held_bytes > self.sorting.bytes
+            && let Some((state, _)) = self
+                .sources
+                .iter_mut()
+                .max_by_key(|known| known.0.held_bytes())
+        {
+            state.split_sort(&mut self.tables);
+        }
+        let mut bytes: usize = self.sources.iter().map(|known| known.0.bytes()).sum();
+        while bytes > SOURCES_BYTES
+            && let Some(index) = (0..self.sources.len())
+                .min_by_key(|&index| (self.sources[index].0.is_running(), self.sources[index].1))
+        {
+            let (mut state, _) = self.sources.remove(index);
+            bytes -= state.bytes();
+            state.split_sort(&mut self.tables);
+            state.pass_on_all(&mut self.tables);
+            self.tables.has_forgotten = true;
+        }
     }
 
     /// The next thing that the events so far have given.

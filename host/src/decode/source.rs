@@ -8,12 +8,12 @@ use gprint_wire::batch::{HEADER_WORDS, Header};
 use rustc_hash::FxHashMap;
 
 use super::chunk::{Chunk, Run};
-use super::fragments::{Fragments, Progress};
+use super::fragments::Joined;
 use super::sort::Sorted;
+use super::tables::{Decoded, Ready, Tables};
 use super::whereabouts::LastSites;
-use super::{Decoded, Ready, Tables};
 use crate::model::{
-    Failure, Fault, FaultCause, Launch, LossCause, Notice, Order, Record, Report, SORT_BYTES,
+    Failure, Fault, FaultCause, Launch, LossCause, LossCounts, Notice, Order, Record, Report,
     Source,
 };
 use crate::util::lanes_of;
@@ -32,14 +32,17 @@ pub(super) struct SourceState {
     launches: FxHashMap<(u32, u32), Arc<Launch>>,
     /// The first launch ordinal since the last sync.
     unsynced: u64,
-    fragments: Fragments,
+    /// What keeps the launches since the last sync from counting as ended.
+    running: Arc<()>,
     last_sites: LastSites,
     last_records: VecDeque<Record>,
     held: Vec<Chunk>,
     held_bytes: usize,
-    split_sort: bool,
+    has_split_sort: bool,
     incomplete: u64,
     undecodable: u64,
+    /// Records that the ring has reported as lost since its last batch, by an inexact count.
+    lost_at_end: u64,
     /// Bytes were skipped that held an unknown number of records.
     garbled: bool,
 }
@@ -54,6 +57,7 @@ impl SourceState {
     }
 
     pub(super) fn batches(&mut self, words: Vec<u64>, tables: &mut Tables) {
+        self.lost_at_end = 0;
         let mut chunk = self.index(words, tables);
         self.remember_last_records(&chunk);
         if self.order == Order::Arrival {
@@ -62,14 +66,26 @@ impl SourceState {
         chunk.words.shrink_to_fit();
         // The sort has its own table. Holding this one would make each new site copy it.
         chunk.sites = Arc::default();
-        self.held_bytes += chunk.bytes() + size_of::<Chunk>();
+        let bytes = chunk.bytes() + size_of::<Chunk>();
+        self.held_bytes += bytes;
+        tables.held_bytes += bytes;
         self.held.push(chunk);
-        if self.held_bytes > SORT_BYTES {
-            if !std::mem::replace(&mut self.split_sort, true) {
-                tables.notify(Notice::SortSplit);
-            }
-            self.release(tables);
-        }
+    }
+
+    pub(super) fn held_bytes(&self) -> usize {
+        self.held_bytes
+    }
+
+    /// About how much memory it takes, without the records that are held for sorting.
+    pub(super) fn bytes(&self) -> usize {
+        const BASE_BYTES: usize = 8 << 10;
+        let last_words: usize = self.last_records.iter().map(|last| last.words.len()).sum();
+        BASE_BYTES + 8 * last_words + 128 * self.launches.capacity() + self.last_sites.bytes()
+    }
+
+    /// Whether it has logged since its last sync.
+    pub(super) fn is_running(&self) -> bool {
+        !self.launches.is_empty()
     }
 
     /// Finds the batches in `words`. A record that fragments complete is appended to them.
@@ -114,7 +130,7 @@ impl SourceState {
                 chunk.runs.push(run);
                 at = self.index_alike(&header, run, ordinal, end, &mut chunk);
             } else {
-                self.join_fragments(&header, run, &mut chunk);
+                self.join_fragments(&header, run, &mut chunk, tables);
             }
         }
         chunk
@@ -160,20 +176,29 @@ impl SourceState {
         start + count * stride
     }
 
-    fn join_fragments(&mut self, header: &Header, run: Run, chunk: &mut Chunk) {
+    fn join_fragments(
+        &mut self,
+        header: &Header,
+        run: Run,
+        chunk: &mut Chunk,
+        tables: &mut Tables,
+    ) {
         for (rank, lane) in lanes_of(header.lanes).enumerate() {
             let payload = chunk.words.len();
             let indices =
                 (0..run.words).map(|word| run.payload + word * header.lane_count() + rank);
-            match self.fragments.add(header, lane, indices, &mut chunk.words) {
-                Progress::Whole => chunk.runs.push(Run {
+            match tables
+                .fragments
+                .add(self.source, header, lane, indices, &mut chunk.words)
+            {
+                Joined::Whole => chunk.runs.push(Run {
                     payload,
                     words: chunk.words.len() - payload,
                     lanes: 1 << lane,
                     ..run
                 }),
-                Progress::Broken => self.incomplete += 1,
-                Progress::Unfinished => {}
+                Joined::Broken => self.incomplete += 1,
+                Joined::Unfinished => {}
             }
         }
     }
@@ -191,6 +216,8 @@ impl SourceState {
                     ordinal: tables.launches - 1,
                     name: tables.names.get(&header.name).cloned(),
                     device: self.source.device,
+                    grid: (self.source.id, header.grid),
+                    running: Arc::downgrade(&self.running),
                 })
             })
     }
@@ -211,42 +238,61 @@ impl SourceState {
             .drain(..self.last_records.len().saturating_sub(LAST_RECORDS));
     }
 
-    pub(super) fn gap(&mut self) {
-        self.fragments.abandon();
-    }
-
     /// Gives up the records that are held for sorting.
     pub(super) fn release(&mut self, tables: &mut Tables) {
-        if take(&mut self.held_bytes) > 0 {
-            tables.ready.push_back(Ready::Sorted(Sorted::new(
-                take(&mut self.held),
-                &tables.sites,
-            )));
+        if self.held_bytes > 0 {
+            tables.held_bytes -= take(&mut self.held_bytes);
+            let sorted = Sorted::new(take(&mut self.held), &tables.sites);
+            tables.ready.push_back(Ready::Sorted(sorted));
         }
     }
 
-    fn pass_on_all(&mut self, tables: &mut Tables) {
+    /// Gives them up before their sync, and says so once.
+    pub(super) fn split_sort(&mut self, tables: &mut Tables) {
+        if self.held_bytes > 0 && !std::mem::replace(&mut self.has_split_sort, true) {
+            tables.notify(Notice::SortSplit);
+        }
+        self.release(tables);
+    }
+
+    /// Gives up the held records, and reports those that could not be decoded.
+    pub(super) fn pass_on_all(&mut self, tables: &mut Tables) {
         self.release(tables);
         tables.report_loss(LossCause::Incomplete, take(&mut self.incomplete), true, &[]);
-        tables.report_loss(
-            LossCause::Undecodable,
-            take(&mut self.undecodable),
-            !take(&mut self.garbled),
-            &[],
-        );
-        self.split_sort = false;
+        let (count, exact) = (take(&mut self.undecodable), !take(&mut self.garbled));
+        tables.report_loss(LossCause::Undecodable, count, exact, &[]);
+        self.has_split_sort = false;
+    }
+
+    /// Ends the launches' unfinished lines, and has the sinks pass on all that they hold.
+    fn sync_sinks(&mut self, tables: &mut Tables) {
+        self.running = Arc::default();
+        tables.ready.push_back(Ready::One(Decoded::Sync));
     }
 
     pub(super) fn sync(&mut self, tables: &mut Tables) {
         self.pass_on_all(tables);
         self.launches.clear();
         self.unsynced = tables.launches;
-        tables.ready.push_back(Ready::One(Decoded::Sync));
+        self.sync_sinks(tables);
     }
 
+    pub(super) fn note_loss(&mut self, loss: &LossCounts) {
+        if loss.source == self.source.id && !loss.exact && loss.cause != LossCause::Limit {
+            self.lost_at_end = self.lost_at_end.saturating_add(loss.count);
+        }
+    }
+
+    /// No more batches will come. The unfinished records are lost, but may be among those that the
+    /// ring has just reported, so only the rest are counted.
     pub(super) fn finish(&mut self, tables: &mut Tables) {
         self.pass_on_all(tables);
-        tables.report_loss(LossCause::Interrupted, self.fragments.abandon(), false, &[]);
+        let unfinished = tables
+            .fragments
+            .abandon(self.source)
+            .saturating_sub(self.lost_at_end);
+        tables.report_loss(LossCause::Interrupted, unfinished, false, &[]);
+        (self.launches, self.last_sites) = Default::default();
     }
 
     pub(super) fn fault(
@@ -254,26 +300,25 @@ impl SourceState {
         cause: FaultCause,
         ring_lost: bool,
         failures: Vec<u64>,
+        filters: String,
         tables: &mut Tables,
     ) {
         let still_running = matches!(cause, FaultCause::Timeout(_));
-        let (whereabouts, caveat) = if still_running {
-            self.last_sites.report(self.unsynced, &tables.sites)
-        } else {
-            (Vec::new(), None)
+        let (whereabouts, caveat) = match still_running {
+            true => self
+                .last_sites
+                .report(self.unsynced, &tables.sites, tables.has_forgotten),
+            false => (Vec::new(), None),
         };
-        let failures = self
-            .index(failures, tables)
-            .into_records()
-            .map(Failure::new)
-            .collect();
+        let failures = self.index(failures, tables).into_records();
+        let failures = failures.map(Failure::new).collect();
         if still_running {
             self.pass_on_all(tables);
         } else {
             self.finish(tables);
         }
         let last_records = self.last_records.iter().cloned().collect();
-        tables.ready.push_back(Ready::One(Decoded::Sync));
+        self.sync_sinks(tables);
         tables.notify(Notice::Fault(Fault(Arc::new(Report {
             cause,
             ring_lost,
@@ -286,6 +331,7 @@ impl SourceState {
                     .is_some_and(|last| last.launch() < self.unsynced),
             whereabouts,
             caveat,
+            filters,
         }))));
     }
 }

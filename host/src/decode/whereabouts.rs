@@ -103,6 +103,16 @@ fn warps_in(block: Block) -> usize {
 }
 
 impl LastSites {
+    /// About how much memory it takes.
+    pub(super) fn bytes(&self) -> usize {
+        let of = |known: &Generation| {
+            40 * known.first_warps.capacity()
+                + size_of::<Warp>() * known.warps.capacity()
+                + size_of::<[u32; 32]>() * known.lanes.capacity()
+        };
+        of(&self.older) + of(&self.newer) + size_of_val(self.recent.as_slice())
+    }
+
     #[inline(always)]
     pub(super) fn note(&mut self, launch: u64, header: &Header, site: u32) {
         let block = (launch, header.block, header.shape & ((1 << 26) - 1));
@@ -146,6 +156,7 @@ impl LastSites {
         &self,
         unsynced: u64,
         sites: &[Arc<Site>],
+        may_be_forgotten: bool,
     ) -> (Vec<Whereabouts>, Option<&'static str>) {
         let mut blocks: Vec<Block> = [&self.older, &self.newer]
             .iter()
@@ -154,7 +165,12 @@ impl LastSites {
         blocks.sort_unstable();
         blocks.dedup();
         let Some(&(latest, ..)) = blocks.last() else {
-            return (Vec::new(), Some("It has logged nothing."));
+            let caveat = if may_be_forgotten {
+                "Where it last logged is not known."
+            } else {
+                "It has logged nothing."
+            };
+            return (Vec::new(), Some(caveat));
         };
         let launches = blocks
             .chunk_by(|a, b| a.0 == b.0)

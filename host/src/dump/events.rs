@@ -47,7 +47,10 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
             (kind::GAP, &[])
         }
         Event::Loss(loss) => {
-            fields.extend(pair(loss.cause.code(), u32::from(loss.exact)));
+            fields.extend(pair(
+                loss.cause.code(),
+                loss.source << 1 | u32::from(loss.exact),
+            ));
             fields.extend(loss.count.to_le_bytes());
             let words = loss.places.iter().flat_map(|&(id, count)| [id, count]);
             fields.extend(words.flat_map(u64::to_le_bytes));
@@ -62,10 +65,11 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
             cause,
             ring_lost,
             failures,
+            filters,
         } => {
             let (code, waited, text) = match cause {
                 FaultCause::Cuda(name) => (CUDA, Duration::ZERO, name.as_str()),
-                FaultCause::Timeout(waited) => (TIMEOUT, *waited, ""),
+                FaultCause::Timeout(waited) => (TIMEOUT, *waited, filters.as_str()),
                 FaultCause::Emulator(finding, message) => {
                     let code = match finding {
                         Finding::Barrier => BARRIER,
@@ -115,12 +119,16 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
         kind::GAP => Event::Gap {
             source: source(fields)?,
         },
-        kind::LOSS => Event::Loss(LossCounts {
-            cause: LossCause::from_code(fields.u32()?)?,
-            exact: fields.u32()? & 1 != 0,
-            count: fields.u64()?,
-            places: std::iter::from_fn(|| fields.u64().zip(fields.u64())).collect(),
-        }),
+        kind::LOSS => {
+            let (cause, flags) = (LossCause::from_code(fields.u32()?)?, fields.u32()?);
+            Event::Loss(LossCounts {
+                source: flags >> 1,
+                cause,
+                exact: flags & 1 != 0,
+                count: fields.u64()?,
+                places: std::iter::from_fn(|| fields.u64().zip(fields.u64())).collect(),
+            })
+        }
         kind::SYNC => Event::Sync {
             source: source(fields)?,
         },
@@ -142,6 +150,7 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
                 },
                 ring_lost: flags & 1 != 0,
                 failures: words(failures)?,
+                filters: if code == TIMEOUT { text } else { "" }.to_owned(),
             }
         }
         _ => return None,

@@ -11,6 +11,7 @@ use rustc_hash::FxHashSet;
 use super::frame::{self, ChunkHeader, HEADER_BYTES, MAX_PAYLOAD_BYTES, kind};
 use super::{Error, events, path};
 use crate::model::Event;
+use crate::util::progress::Paced;
 
 /// Longer runs of batches are split, so that one bad byte costs no more than this.
 const CHUNK_WORDS: usize = (512 << 10) / 8;
@@ -21,7 +22,7 @@ const REPEAT_RATIO: usize = 64;
 const REPEATED_NAMES: usize = 16;
 
 struct Chunks {
-    file: BufWriter<File>,
+    file: BufWriter<Paced<File>>,
     path: PathBuf,
     sequence: u64,
     fields: Vec<u8>,
@@ -96,7 +97,7 @@ impl Writer {
         }
         Ok(Self {
             chunks: Chunks {
-                file: BufWriter::with_capacity(32 << 10, file),
+                file: BufWriter::with_capacity(32 << 10, Paced::new(file)),
                 path,
                 sequence: 0,
                 fields: Vec::new(),

@@ -1,6 +1,5 @@
 //! A logger's options, from the program and from the environment.
 
-use std::ffi::OsString;
 use std::fmt;
 use std::io::Write;
 use std::path::PathBuf;
@@ -9,16 +8,20 @@ use std::time::Duration;
 
 use log::LevelFilter;
 
+use super::environment::{self, optional};
+use crate::decode::Sorting;
 use crate::dump;
 use crate::logger::Logger;
 use crate::model::{
-    Emulation, Error, Focus, Memory, Order, Overflow, Route, SaveFormat, Schedule, Sites, parse,
+    Emulation, Error, Focus, Memory, Order, Overflow, Route, SORT_BYTES, SaveFormat, Schedule,
+    Sites, parse,
 };
 use crate::pipeline::{AnySink, Outlet};
 use crate::ring::{self, Config, Filters};
 use crate::sink::save::Saver;
 use crate::sink::{Console, Facade, Sink, Text};
 
+const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_THREADS: usize = 256;
 
 /// Makes a [`Logger`]. A `GPRINT_*` variable that is set overrides the method that names it.
@@ -40,7 +43,8 @@ pub struct Builder {
     filters: Filters,
     timeout: Option<Duration>,
     emulation: Emulation,
-    patience: Duration,
+    patience: Option<Duration>,
+    sort_bytes: usize,
     threads: Option<u64>,
     reads_environment: bool,
     /// Whether the default sinks are used when no other is chosen.
@@ -65,7 +69,8 @@ impl Builder {
             filters: Filters::default(),
             timeout: None,
             emulation: Emulation::default(),
-            patience: Duration::from_secs(10),
+            patience: None,
+            sort_bytes: SORT_BYTES,
             threads: None,
             reads_environment: true,
             console: true,
@@ -145,9 +150,12 @@ impl Builder {
     }
 
     /// How long kernels and syncs wait for sinks that take nothing at all. The default is 10 s.
-    /// `GPRINT_PATIENCE`.
+    /// On a GPU with a display's watchdog, kernels wait only 1 s unless this is set. `GPRINT_PATIENCE`.
     pub fn patience(self, patience: Duration) -> Self {
-        Self { patience, ..self }
+        Self {
+            patience: Some(patience),
+            ..self
+        }
     }
 
     /// The most threads that format text, up to 256. The default is two fewer than the cores, up to
@@ -167,6 +175,12 @@ impl Builder {
     /// default that is an error. `GPRINT_EARLY_RETURN`.
     pub fn early_return(mut self, allowed: bool) -> Self {
         self.emulation.early_return = allowed;
+        self
+    }
+
+    /// Sorts any number of records at once, for a sink that holds them all anyway.
+    pub(super) fn sort_all(mut self) -> Self {
+        self.sort_bytes = usize::MAX;
         self
     }
 
@@ -237,12 +251,13 @@ impl Builder {
     /// Makes the logger. It needs no GPU yet.
     pub fn build(mut self) -> Result<Logger, Error> {
         if self.reads_environment {
-            self.read_variables(|name| std::env::var_os(name))?;
+            self.read_variables()?;
         }
         let config = Config {
             words: ring::words_for(self.ring_bytes)?,
             memory: self.memory,
             overflow: self.overflow,
+            has_watchdog: self.patience.is_none(),
         };
         let dump = self.dump.as_deref().map(dump::Writer::create).transpose()?;
         let sinks = self.take_sinks();
@@ -253,7 +268,9 @@ impl Builder {
                 |threads| threads as usize,
             )
             .clamp(1, MAX_THREADS);
-        let outlet = Outlet::start(sinks, dump, self.order, threads, self.patience)?;
+        let (order, bytes) = (self.order, self.sort_bytes);
+        let patience = self.patience.unwrap_or(DEFAULT_PATIENCE);
+        let outlet = Outlet::start(sinks, dump, Sorting { order, bytes }, threads, patience)?;
         Ok(Logger::from_parts(
             outlet,
             config,
@@ -299,14 +316,13 @@ impl Builder {
         sinks
     }
 
-    /// An empty variable counts as unset.
-    fn read_variables(&mut self, get: impl Fn(&str) -> Option<OsString>) -> Result<(), Error> {
-        let get = |name| get(name).filter(|value| !value.to_string_lossy().trim().is_empty());
+    fn read_variables(&mut self) -> Result<(), Error> {
+        let mut known = vec!["GPRINT_DUMP", "GPRINT_SAVE_DIR"];
         macro_rules! read {
             ($($variable:literal: $field:expr => $parse:expr,)*) => {$(
-                if let Some(value) = get($variable) {
-                    // Windows' `set` keeps the quotes that a shell would take off.
-                    let parsed = $parse(value.to_string_lossy().trim().trim_matches(['"', '\'']));
+                known.push($variable);
+                if let Some(value) = environment::get($variable) {
+                    let parsed = $parse(&value.to_string_lossy());
                     $field = parsed.map_err(|cause| Error::Variable { variable: $variable, cause })?.into();
                 }
             )*};
@@ -320,9 +336,9 @@ impl Builder {
             "GPRINT_LEVEL": self.filters.level => parse::level,
             "GPRINT_FOCUS": self.filters.focus => Focus::from_str,
             "GPRINT_SITES": self.filters.sites => Sites::from_str,
-            "GPRINT_LIMIT": self.filters.limit => parse::count,
+            "GPRINT_LIMIT": self.filters.limit => optional(parse::count),
             "GPRINT_BREAK": self.filters.breakpoints => parse::switch,
-            "GPRINT_TIMEOUT": self.timeout => parse::duration,
+            "GPRINT_TIMEOUT": self.timeout => optional(parse::duration),
             "GPRINT_PATIENCE": self.patience => parse::duration,
             "GPRINT_THREADS": self.threads => parse::count,
             "GPRINT_SCHEDULE": self.emulation.schedule => Schedule::from_str,
@@ -330,10 +346,14 @@ impl Builder {
             "GPRINT_CONSOLE": self.console => parse::switch,
             "GPRINT_SAVE_FORMAT": self.save_format => parse::save_format,
         }
-        self.dump = get("GPRINT_DUMP").map(PathBuf::from).or(self.dump.take());
-        self.save_dir = get("GPRINT_SAVE_DIR")
-            .map(PathBuf::from)
-            .or(self.save_dir.take());
+        self.filters.level_is_asked_for = environment::get("GPRINT_LEVEL").is_some();
+        if let Some(value) = environment::get("GPRINT_DUMP") {
+            self.dump = environment::dump_path(value);
+        }
+        if let Some(value) = environment::get("GPRINT_SAVE_DIR") {
+            self.save_dir = Some(environment::path(value));
+        }
+        environment::warn_of_unknown(&known);
         Ok(())
     }
 }

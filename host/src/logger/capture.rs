@@ -20,6 +20,7 @@ pub unsafe fn capture(
     let logger = Logger::builder()
         .ignore_environment()
         .order(Order::Thread)
+        .sort_all()
         .sink(output.clone())
         .build();
     // SAFETY: the caller's promise.

@@ -1,6 +1,7 @@
 //! The logger on cust. It uses only what cust's published and git versions share.
 
 use std::ffi::{CString, c_void};
+use std::sync::Mutex;
 
 use cust::error::{CudaError, CudaResult};
 use cust::function::{BlockSize, Function, FunctionAttribute, GridSize};
@@ -12,6 +13,8 @@ use gprint_wire::ring::{HANDLE_SYMBOL, handle};
 use crate::cuda::{Context, StreamRef};
 use crate::logger::Logger;
 use crate::model::{Dim, Error, dim};
+use crate::sink::warn;
+use crate::util::lock;
 
 impl<'a> From<&'a Stream> for StreamRef<'a> {
     fn from(stream: &'a Stream) -> Self {
@@ -45,7 +48,7 @@ impl Logger {
         ptx: impl AsRef<str>,
         options: &[ModuleJitOption],
     ) -> Result<Module, Error> {
-        self.note_use();
+        self.note_use()?;
         let ptx = ptx.as_ref().trim_end_matches('\0');
         let text = CString::new(ptx).ok().filter(|_| ptx.contains(".target"));
         let text = text.ok_or(Error::Image {
@@ -106,8 +109,10 @@ macro_rules! launch {
     ($logger:expr, $function:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> ($($argument:expr),* $(,)?)) => {
         match (&$logger, ($grid).into(), ($block).into()) {
             (logger, grid, block) => match $crate::__private::before_launch(logger, &$function, grid, block) {
-                Ok(()) => $crate::__private::after_launch(
+                Ok(arrivals) => $crate::__private::after_launch(
                     logger,
+                    &$function,
+                    arrivals,
                     &$stream,
                     // The arguments are temporaries, which live until the launch has copied them.
                     $stream.launch(&$function, grid, block, $shared, &[$($crate::__private::argument(&$argument)),*]),
@@ -140,30 +145,60 @@ pub fn fault_or(logger: &Logger, error: Error) -> Error {
     }
 }
 
+/// Checks the launch, and gives a count that will have grown if anything is logged.
 #[doc(hidden)]
 pub fn before_launch(
     logger: &Logger,
     function: &Function<'_>,
     grid: GridSize,
     block: BlockSize,
-) -> Result<(), Error> {
+) -> Result<u64, Error> {
     let max_threads = function
         .get_attribute(FunctionAttribute::MaxThreadsPerBlock)
         .map_or(dim::MAX_BLOCK_THREADS, |max| max as u32);
     let (grid, block) = ([grid.x, grid.y, grid.z], [block.x, block.y, block.z]);
     dim::check_launch(Dim(grid), Dim(block), max_threads)?;
-    logger.follow_log_level()
+    logger.follow_log_level().map(|()| logger.outlet.arrivals())
 }
 
 #[doc(hidden)]
 pub fn after_launch(
     logger: &Logger,
+    function: &Function<'_>,
+    arrivals: u64,
     stream: &Stream,
     launched: CudaResult<()>,
 ) -> Result<(), Error> {
     launched.map_err(|error| fault_or(logger, failed("cuLaunchKernel")(error)))?;
     match logger.sync(stream) {
         Err(Error::Capturing) => Ok(()),
+        Ok(()) if logger.outlet.arrivals() == arrivals => {
+            warn_if_unattached(logger, function, stream)
+        }
         outcome => outcome,
     }
+}
+
+/// Says, once for each module, that a launch was silent because its module logs elsewhere or nowhere.
+fn warn_if_unattached(
+    logger: &Logger,
+    function: &Function<'_>,
+    stream: &Stream,
+) -> Result<(), Error> {
+    static SAID: Mutex<Vec<u64>> = Mutex::new(Vec::new());
+    let context = StreamRef::from(stream).context()?;
+    // SAFETY: the function borrows its module.
+    if let Some(handle) = unsafe { context.find_kernels_handle(function.to_raw().cast()) }?
+        && !logger
+            .gpu(context)?
+            .is_some_and(|gpu| gpu.has_module(handle))
+        && let mut said = lock(&SAID)
+        && !said.contains(&handle)
+    {
+        said.push(handle);
+        warn(
+            "this kernel's module is not attached to the logger, so its log calls don't reach it; load it with `logger.load_ptx`, or call `logger.attach`",
+        );
+    }
+    Ok(())
 }

@@ -1,14 +1,17 @@
 //! The logger: one set of sinks and filters, and a ring for each context that it meets.
 
+mod advice;
 mod builder;
 mod capture;
 mod compare;
 #[cfg(feature = "cust")]
 pub(crate) mod cust;
+mod environment;
 
 use std::ffi::c_void;
 use std::fmt;
-use std::sync::{Arc, Mutex};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use log::LevelFilter;
@@ -36,7 +39,14 @@ pub struct Logger {
     outlet: Arc<Outlet>,
     timeout: Option<Duration>,
     emulation: Emulation,
+    /// The id of the process that made it.
+    process: u32,
+    /// It may be held over calls that a hung kernel holds up, so no sync waits for it.
     state: Mutex<State>,
+    /// Never held over a call.
+    gpus: Mutex<Vec<Arc<Gpu>>>,
+    /// The last id that was given to a source. Relaxed: it is only a ticket.
+    last_source: AtomicU32,
 }
 
 #[derive(Default)]
@@ -45,36 +55,14 @@ struct State {
     filters: Filters,
     /// `log::max_level()` when the filters were last sent to the GPUs.
     log_level: Option<LevelFilter>,
-    gpus: Vec<Arc<Gpu>>,
     idle_emulators: Vec<Emulator>,
-    /// The last ids that were given to a source, to an emulated grid and to a launch's name.
-    last_source: u32,
+    /// The last ids that were given to an emulated grid and to a launch's name.
     last_grid: u32,
     last_name: u32,
     name_ids: FxHashMap<Arc<str>, u32>,
     /// Whether a module was ever attached, or a kernel emulated.
     used: bool,
-}
-
-impl State {
-    fn new_source(&mut self, device: Option<u32>) -> Source {
-        self.last_source = self.last_source.wrapping_add(1);
-        Source {
-            id: self.last_source,
-            device,
-        }
-    }
-
-    fn gpu(&self, context: &Context) -> Option<Arc<Gpu>> {
-        self.gpus.iter().find(|gpu| gpu.serves(context)).cloned()
-    }
-
-    fn send_filters(&mut self) -> Result<(), Error> {
-        self.log_level = Some(log::max_level());
-        self.gpus
-            .iter()
-            .try_for_each(|gpu| gpu.apply(&self.filters))
-    }
+    is_closed: bool,
 }
 
 impl Logger {
@@ -105,8 +93,52 @@ impl Logger {
             outlet: Arc::new(outlet),
             timeout,
             emulation,
+            process: std::process::id(),
             state: Mutex::new(state),
+            gpus: Mutex::default(),
+            last_source: AtomicU32::new(0),
         }
+    }
+
+    /// The state, unless the logger can no longer be used.
+    fn state(&self) -> Result<MutexGuard<'_, State>, Error> {
+        // A lock that another thread held at the fork would never be released.
+        if self.process != std::process::id() {
+            return Err(Error::Forked);
+        }
+        Some(lock(&self.state))
+            .filter(|state| !state.is_closed)
+            .ok_or(Error::Closed)
+    }
+
+    fn new_source(&self, device: Option<u32>) -> Source {
+        let id = self
+            .last_source
+            .fetch_add(1, Ordering::Relaxed)
+            .wrapping_add(1);
+        Source { id, device }
+    }
+
+    fn gpus(&self) -> Vec<Arc<Gpu>> {
+        lock(&self.gpus).clone()
+    }
+
+    /// The ring that the kernels of `context` write to, if there is one.
+    fn gpu(&self, context: Context) -> Result<Option<Arc<Gpu>>, Error> {
+        let find = |context| {
+            lock(&self.gpus)
+                .iter()
+                .find(|gpu| gpu.serves(&context))
+                .cloned()
+        };
+        find(context).map_or_else(|| context.owner().map(find), |gpu| Ok(Some(gpu)))
+    }
+
+    fn send_filters(&self, state: &mut State) -> Result<(), Error> {
+        state.log_level = Some(log::max_level());
+        self.gpus()
+            .iter()
+            .try_for_each(|gpu| gpu.apply(&state.filters))
     }
 
     /// Attaches a module of the current context by its `CUmodule`, for bindings other than cust.
@@ -131,7 +163,7 @@ impl Logger {
         image: &[u8],
         find_handle: impl FnOnce(&Context) -> Result<Option<u64>, Error>,
     ) -> Result<(), Error> {
-        self.note_use();
+        self.note_use()?;
         let sites = image::sites(image)?;
         let context = Context::current()?;
         let Some(handle) = find_handle(&context)? else {
@@ -148,26 +180,28 @@ impl Logger {
             .collect::<Result<_, _>>()?;
         let places = sites.iter().map(|site| Subject::from(&**site));
 
-        let mut state = lock(&self.state);
-        let gpu = match state.gpu(&context) {
+        let state = self.state()?;
+        let gpu = match self.gpu(context)? {
             Some(gpu) => gpu,
             None => {
-                let source = state.new_source(Some(context.device()?));
+                advice::on_blocking_launches(self.timeout);
+                let (context, source) =
+                    (context.owner()?, self.new_source(Some(context.device()?)));
                 let gpu = Arc::new(Gpu::new(
                     context,
                     source,
                     state.config,
                     self.outlet.clone(),
                 )?);
-                state.gpus.push(Arc::clone(&gpu));
+                lock(&self.gpus).push(Arc::clone(&gpu));
                 gpu
             }
         };
         gpu.attach(handle, places, &state.filters)
     }
 
-    pub(crate) fn note_use(&self) {
-        lock(&self.state).used = true;
+    pub(crate) fn note_use(&self) -> Result<(), Error> {
+        self.state().map(|mut state| state.used = true)
     }
 
     /// Waits for the stream. On return, all that its kernels logged has reached the sinks, or has
@@ -191,51 +225,70 @@ impl Logger {
 
     fn sync_within(&self, stream: StreamRef<'_>, timeout: Option<Duration>) -> Result<(), Error> {
         self.outlet.rouse();
-        let Some(gpu) = self.gpu_of(stream)? else {
+        let Some((context, gpu)) = self.gpu_of(stream)? else {
             // No kernel can log in this context, but the wait and its limit still hold.
             let late = (!stream.wait_unlogged(timeout)?)
                 .then_some(timeout)
                 .flatten();
-            return late.map_or(Ok(()), |waited| {
-                let source = lock(&self.state).new_source(None);
-                Err(self.outlet.deliver_fault(Event::Fault {
-                    source,
-                    cause: FaultCause::Timeout(waited),
-                    ring_lost: false,
-                    failures: Vec::new(),
-                }))
-            });
+            return late.map_or_else(
+                || self.follow_log_level(),
+                |waited| {
+                    let source = self.new_source(None);
+                    Err(self.outlet.deliver_fault(Event::Fault {
+                        source,
+                        cause: FaultCause::Timeout(waited),
+                        ring_lost: false,
+                        failures: Vec::new(),
+                        filters: String::new(),
+                    }))
+                },
+            );
         };
-        gpu.sync(stream, timeout)?;
+        gpu.sync(context, stream, timeout)?;
         self.follow_log_level()
     }
 
-    fn gpu_of(&self, stream: StreamRef<'_>) -> Result<Option<Arc<Gpu>>, Error> {
-        match stream.context() {
-            Ok(context) => Ok(lock(&self.state).gpu(&context)),
-            // After a fault the driver may refuse even this, and the rings have the better report.
-            Err(error) => self.flush().and(Err(error)),
-        }
+    /// The stream's context, and the ring that its kernels write to.
+    fn gpu_of(&self, stream: StreamRef<'_>) -> Result<Option<(Context, Arc<Gpu>)>, Error> {
+        let found = stream
+            .context()
+            .and_then(|context| Ok(self.gpu(context)?.map(|gpu| (context, gpu))));
+        // After a fault the driver may refuse even this, and the rings have the better report.
+        found.or_else(|error| self.flush().and(Err(error)))
     }
 
-    /// The program may install its `log` logger, or change its level, after attaching.
+    /// Sends the filters again if the program has installed its `log` logger, or changed its level,
+    /// since attaching. If another thread has the state, that is left to the next call.
     pub(crate) fn follow_log_level(&self) -> Result<(), Error> {
-        let mut state = lock(&self.state);
-        if state.filters.follows_log && state.log_level != Some(log::max_level()) {
-            state.send_filters()
-        } else {
-            Ok(())
+        match self.state.try_lock() {
+            Ok(state) if state.is_closed => Err(Error::Closed),
+            Ok(mut state)
+                if state.filters.follows_log && state.log_level != Some(log::max_level()) =>
+            {
+                self.send_filters(&mut state)
+            }
+            _ => Ok(()),
         }
     }
 
     /// Delivers all that has been logged so far, and waits for no stream. It is for programs that
     /// wait for their kernels in their own way.
     pub fn flush(&self) -> Result<(), Error> {
-        let gpus = lock(&self.state).gpus.clone();
-        let outcomes: Vec<_> = gpus.iter().map(|gpu| gpu.flush()).collect();
-        lock(&self.state).gpus.retain(|gpu| gpu.is_alive());
-        outcomes.into_iter().collect::<Result<(), _>>()?;
-        self.follow_log_level()
+        if self.process != std::process::id() {
+            return Err(Error::Forked);
+        }
+        let mut errors = Vec::new();
+        for gpu in self.gpus() {
+            let (was_alive, outcome) = (gpu.is_alive(), gpu.flush());
+            if !was_alive && !matches!(outcome, Err(Error::SinkStuck { .. })) {
+                lock(&self.gpus).retain(|kept| !Arc::ptr_eq(kept, &gpu));
+            }
+            match outcome {
+                Err(Error::Sink(error)) if !errors.is_empty() => self.outlet.keep_error(error),
+                outcome => errors.extend(outcome.err()),
+            }
+        }
+        first_error(errors).and_then(|()| self.follow_log_level())
     }
 
     /// Names the launches that follow on `stream`, until the context's next mark.
@@ -244,12 +297,13 @@ impl Logger {
     /// between them they count as one launch.
     pub fn mark<'a>(&self, stream: impl Into<StreamRef<'a>>, name: &str) -> Result<(), Error> {
         let stream = stream.into();
-        self.gpu_of(stream)?
-            .map_or(Ok(()), |gpu| gpu.mark(stream, self.name_id(name)?))
+        self.gpu_of(stream)?.map_or(Ok(()), |(context, gpu)| {
+            gpu.mark(context, stream, self.name_id(name)?)
+        })
     }
 
     fn name_id(&self, name: &str) -> Result<u32, Error> {
-        let mut state = lock(&self.state);
+        let mut state = self.state()?;
         if let Some(id) = state.name_ids.get(name) {
             return Ok(*id);
         }
@@ -317,13 +371,13 @@ impl Logger {
         shared_bytes: u32,
         kernel: &dyn Fn(),
     ) -> Result<(), Error> {
-        self.note_use();
+        self.note_use()?;
         dim::check_launch(grid, block, dim::MAX_BLOCK_THREADS)?;
         dim::check_shared_bytes(shared_bytes)?;
-        let mut state = lock(&self.state);
+        let mut state = self.state()?;
         let emulator = match state.idle_emulators.pop() {
             Some(emulator) => emulator,
-            None => Emulator::new(state.new_source(None), state.config, self.outlet.clone())?,
+            None => Emulator::new(self.new_source(None), state.config, self.outlet.clone())?,
         };
         state.last_grid = state.last_grid.wrapping_add(1);
         let launch = Request {
@@ -352,9 +406,8 @@ impl Logger {
     /// It takes `&mut self` because no other thread may launch a kernel meanwhile.
     pub fn set_ring_size(&mut self, bytes: u64) -> Result<(), Error> {
         let words = ring::words_for(bytes)?;
-        let mut state = lock(&self.state);
-        state
-            .gpus
+        let mut state = self.state()?;
+        self.gpus()
             .iter()
             .try_for_each(|gpu| gpu.resize(words, &state.filters))?;
         state
@@ -386,35 +439,67 @@ impl Logger {
     }
 
     fn change_filters(&self, change: impl FnOnce(&mut Filters)) -> Result<(), Error> {
-        let mut state = lock(&self.state);
+        let mut state = self.state()?;
         change(&mut state.filters);
-        state.send_filters()
+        self.send_filters(&mut state)
     }
+
+    /// Ends the logger as dropping it does, and returns the error that a drop can only print. It is
+    /// for a logger that is never dropped, such as one in a `static`.
+    ///
+    /// It delivers what is left, detaches the modules and finishes the dump. Later calls on the
+    /// logger give [`Error::Closed`], and closing again does nothing.
+    pub fn close(&self) -> Result<(), Error> {
+        let mut state = match self.state() {
+            Err(Error::Closed) => return Ok(()),
+            state => state?,
+        };
+        state.is_closed = true;
+        self.outlet.begin_closing();
+        let gpus = std::mem::take(&mut *lock(&self.gpus));
+        let emulators = std::mem::take(&mut state.idle_emulators);
+        let retired = gpus
+            .iter()
+            .map(retire)
+            .chain(emulators.iter().map(Emulator::deliver_rest));
+        let mut errors: Vec<Error> = retired.filter_map(Result::err).collect();
+        // The pipeline's own word on a stuck sink has the count.
+        errors.retain(|error| !matches!(error, Error::SinkStuck { .. }));
+        errors.extend(self.outlet.close());
+        let rings = gpus
+            .iter()
+            .map(|gpu| gpu.ring())
+            .chain(emulators.iter().map(Emulator::ring));
+        advice::on_silence(
+            state.used,
+            self.outlet.arrivals() > 0,
+            &state.filters,
+            &Vec::from_iter(rings),
+        );
+        first_error(errors)
+    }
+}
+
+/// Returns the first error, and prints the others, which no one would else hear of.
+fn first_error(mut errors: Vec<Error>) -> Result<(), Error> {
+    errors.dedup_by_key(|error| error.to_string());
+    errors.iter().skip(1).for_each(warn);
+    errors.into_iter().next().map_or(Ok(()), Err)
 }
 
 impl Drop for Logger {
     fn drop(&mut self) {
-        let mut state = lock(&self.state);
-        if !state.used && !std::thread::panicking() {
-            warn(
-                "this logger was never attached to a module, so no kernel could log to it; load with `logger.load_ptx`, or call `logger.attach`",
-            );
+        match self.close() {
+            // The threads are the parent's, and so are the rings and the dump.
+            Err(Error::Forked) => {
+                let (state, gpus) = (
+                    std::mem::take(&mut self.state),
+                    std::mem::take(&mut self.gpus),
+                );
+                std::mem::forget((state, gpus, Arc::clone(&self.outlet)));
+            }
+            outcome => outcome.unwrap_or_else(warn),
         }
-        let gpus = state.gpus.iter().map(|gpu| gpu.ring());
-        let rings = gpus.chain(state.idle_emulators.iter().map(Emulator::ring));
-        let none_picked = rings.map(|ring| ring.none_picked(&state.filters.sites));
-        if none_picked.reduce(|a, b| a && b) == Some(true) {
-            warn(
-                "GPRINT_SITES matches no log call; give the file and the line on which the macro's name stands",
-            );
-        }
-        let gpus = state.gpus.drain(..).filter_map(Arc::into_inner);
-        let mut errors: Vec<Error> = gpus.filter_map(|gpu| retire(gpu).err()).collect();
-        let emulators = state.idle_emulators.drain(..);
-        errors.extend(emulators.filter_map(|emulator| emulator.deliver_rest().err()));
-        errors.extend(self.outlet.close().err());
-        errors.dedup_by_key(|error| error.to_string());
-        errors.iter().for_each(warn);
     }
 }
 

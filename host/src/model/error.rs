@@ -1,10 +1,12 @@
 //! Everything that can go wrong, each with its cure.
 
+use std::ops::RangeInclusive;
 use std::time::Duration;
 use std::{fmt, io};
 
 use crate::model::dim::{BLOCK_THREADS, MAX_BLOCK_THREADS};
 use crate::model::{Fault, ParseError};
+use crate::text::Counted;
 
 /// Everything that can go wrong. `Debug` gives the same text as `Display`, so an error that `main`
 /// returns is readable.
@@ -94,6 +96,18 @@ pub enum Error {
     #[non_exhaustive]
     RingVersion { found: u16 },
 
+    /// A module has a kind of call, a type or a format that this release doesn't know.
+    #[error(
+        "this gprint can't read the log call at {file}:{line}, which has a kind, type or format that it doesn't know; use the same version of gprint and gprint-device"
+    )]
+    #[non_exhaustive]
+    UnknownCall { file: String, line: u32 },
+
+    /// The GPU or its driver lacks something that gprint needs.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Unsupported { reason: &'static str },
+
     /// Two call sites hash to one id.
     #[error(
         "the log calls at {first} and {second} have the same id, by a rare chance; move one of them by a line"
@@ -123,11 +137,22 @@ pub enum Error {
     Sink(io::Error),
 
     /// A sink is not taking records.
-    #[error(
-        "a sink has taken nothing for {waited:?}, so not all records are out; they follow if it resumes. Mend the sink, or raise GPRINT_PATIENCE"
-    )]
+    #[error("a sink has taken nothing for {waited:?}, so {}. Mend the sink, or raise GPRINT_PATIENCE", stuck_outcome(lost.as_ref()))]
     #[non_exhaustive]
-    SinkStuck { waited: Duration },
+    SinkStuck {
+        waited: Duration,
+        /// Once the logger has closed, how many records never reached the sinks: some were in the
+        /// midst of being written.
+        lost: Option<RangeInclusive<u64>>,
+    },
+
+    /// The logger has been closed.
+    #[error("this logger has been closed; make another, and attach the modules to it")]
+    Closed,
+
+    /// The logger was inherited through `fork`, which leaves its threads behind.
+    #[error("this logger belongs to the process that forked this one; make another here")]
+    Forked,
 
     /// A dump can't be made.
     #[error(transparent)]
@@ -140,6 +165,20 @@ pub enum Error {
         action: &'static str,
         cause: io::Error,
     },
+}
+
+fn stuck_outcome(lost: Option<&RangeInclusive<u64>>) -> String {
+    match lost.map(|lost| (*lost.start(), *lost.end())) {
+        None => "not all records are out; they follow if it resumes".into(),
+        Some((least, most)) if least == most => {
+            format!("{} never reached the sinks", Counted(most, "record"))
+        }
+        Some((least, most)) => format!(
+            "{} to {} never reached the sinks",
+            Counted(least, ""),
+            Counted(most, "record")
+        ),
+    }
 }
 
 fn dimension_cure(dimension: &str, value: u64) -> &'static str {

@@ -33,12 +33,16 @@ pub(crate) enum Event {
         cause: FaultCause,
         ring_lost: bool,
         failures: Vec<u64>,
+        /// After a time-out, the names of the filters that hide some calls.
+        filters: String,
     },
 }
 
 /// A loss as a ring reports it, before its places are given their sites.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct LossCounts {
+    /// The id of the source that lost them, or 0 if that is unknown.
+    pub(crate) source: u32,
     pub(crate) cause: LossCause,
     pub(crate) count: u64,
     pub(crate) exact: bool,

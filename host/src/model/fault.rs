@@ -44,6 +44,8 @@ pub(crate) struct Report {
     pub(crate) whereabouts: Vec<Whereabouts>,
     /// A sentence that says why the whereabouts may mislead.
     pub(crate) caveat: Option<&'static str>,
+    /// The names of the filters that hid some calls from the report of a time-out.
+    pub(crate) filters: String,
 }
 
 /// What a fault's report says that its public methods don't. The viewer compares faults by it.
@@ -227,6 +229,9 @@ impl fmt::Display for Fault {
         }
         if let Some(caveat) = report.caveat {
             write!(f, "\n{caveat}")?;
+        }
+        if !report.filters.is_empty() {
+            write!(f, "\nSome calls were hidden by {}.", report.filters)?;
         }
         if !report.last_records.is_empty() {
             let when = if report.last_records_are_old {

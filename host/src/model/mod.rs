@@ -24,7 +24,7 @@ pub use kind::{Kind, Line, Properties, Route, properties};
 pub(crate) use notice::SORT_BYTES;
 pub use notice::{Loss, LossCause, Notice};
 pub use record::{Entry, Record};
-pub(crate) use record::{Launch, Origin, unravel};
+pub(crate) use record::{Grid, Launch, Origin, unravel};
 pub(crate) use settings::{Emulation, parse};
 pub use settings::{Focus, Memory, Order, Overflow, ParseError, SaveFormat, Schedule, Sites};
 pub use site::Site;

@@ -1,13 +1,14 @@
 //! What one thread logged in one call.
 
 use std::fmt::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::site::Recipe;
 use crate::model::{Notice, Site};
 use crate::text::Coordinates;
 use crate::util::ByteReader;
+use crate::util::progress::{Working, working};
 use crate::value::{Array, ArrayRef, Value, decode_save};
 
 /// An item of a run: what a dump gives back, and what a channel can carry.
@@ -22,11 +23,23 @@ pub enum Entry {
     Sync,
 }
 
+/// A source's id, and the low half of CUDA's `%gridid` there.
+pub(crate) type Grid = (u32, u32);
+
 #[derive(Debug)]
 pub(crate) struct Launch {
     pub(crate) ordinal: u64,
     pub(crate) name: Option<Arc<str>>,
     pub(crate) device: Option<u32>,
+    pub(crate) grid: Grid,
+    /// Only alive until the next sync of the launch's source, or the end of the events.
+    pub(crate) running: Weak<()>,
+}
+
+impl Launch {
+    pub(crate) fn has_ended(&self) -> bool {
+        self.running.strong_count() == 0
+    }
 }
 
 /// What one thread logged in one call. It displays as its message, to which `gprintln!` has not yet
@@ -92,6 +105,7 @@ impl Record {
     /// The arguments, in the order of [`Site::argument_names`]. Empty if they can't be read, which
     /// the message then says.
     pub fn values(&self) -> Vec<Value> {
+        let _working = self.long_work();
         crate::value::decode(&self.site.types, self.payload()).unwrap_or_default()
     }
 
@@ -120,13 +134,19 @@ impl Record {
         (self.site.properties().is_saved).then(|| decode_save(&self.site.types, self.payload()))?
     }
 
+    /// Keeps the time that a long record takes to decode from counting against the sink that asks.
+    #[inline]
+    fn long_work(&self) -> Option<Working> {
+        (self.words.len() > 1 << 10).then(working)
+    }
+
     pub(crate) fn payload(&self) -> &[u8] {
         bytemuck::cast_slice(&self.words)
     }
 
     #[inline]
     pub(crate) fn write_message(&self, out: &mut String) {
-        let site = &self.site;
+        let (site, _working) = (&self.site, self.long_work());
         // Writing to a `String` can't fail.
         if site.properties().names_origin {
             let gap = if site.types.is_empty() { "" } else { " " };

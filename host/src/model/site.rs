@@ -28,6 +28,7 @@ pub struct Site {
     pub(crate) types: Vec<Type>,
     pub(crate) recipe: Recipe,
     kind: Kind,
+    properties: &'static Properties,
     level: Option<log::Level>,
     line: u32,
     column: u32,
@@ -39,9 +40,11 @@ pub struct Site {
 }
 
 /// Why bytes are not a descriptor that can be used.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum BadDescriptor {
     Version(u16),
+    /// Its hash holds, but it makes no sense. The file and line are given if they could be read.
+    Unknown(Option<(String, u32)>),
     Damaged,
 }
 
@@ -66,20 +69,26 @@ impl Site {
         if version != descriptor::VERSION {
             return Err(BadDescriptor::Version(version));
         }
-        Self::parse_whole(whole).ok_or(BadDescriptor::Damaged)
+        let (hashed, id) = whole.split_last_chunk().ok_or(BadDescriptor::Damaged)?;
+        let id = u64::from_le_bytes(*id);
+        if id != descriptor::hash(hashed) {
+            return Err(BadDescriptor::Damaged);
+        }
+        let mut origin = None;
+        Self::parse_sound(whole, id, &mut origin).ok_or(BadDescriptor::Unknown(origin))
     }
 
-    fn parse_whole(whole: &[u8]) -> Option<Self> {
-        let (hashed, id) = whole.split_last_chunk()?;
-        let id = Some(u64::from_le_bytes(*id)).filter(|id| *id == descriptor::hash(hashed))?;
-        let body = hashed.get(PREAMBLE_BYTES..)?;
+    /// Reads a descriptor whose hash holds. Sets `origin` to its file and line, once it has them.
+    fn parse_sound(whole: &[u8], id: u64, origin: &mut Option<(String, u32)>) -> Option<Self> {
+        let body = whole.get(PREAMBLE_BYTES..whole.len() - size_of_val(&id))?;
         let mut bytes = ByteReader::new(body);
-        let wire_kind = descriptor::Kind::from_byte(bytes.u8()?)?;
+        let kind_byte = bytes.u8()?;
         let level = level_from_byte(bytes.u8()?);
         let (line, column) = (bytes.u32()?, bytes.u32()?);
         let text = |bytes: &mut ByteReader<'_>| bytes.text().map(str::to_owned);
         let (module, target) = (text(&mut bytes)?, text(&mut bytes)?);
         let (file, format) = (text(&mut bytes)?, text(&mut bytes)?);
+        *origin = Some((file.clone(), line));
         let names = list(&mut bytes, text)?;
         let place = descriptor::hash(&body[..body.len() - bytes.rest().len()]);
         let types = names
@@ -88,7 +97,7 @@ impl Site {
             .collect::<Option<Vec<_>>>()?;
 
         let template = || Template::compile(&format, &types).map(Recipe::Template);
-        let (kind, recipe) = match wire_kind {
+        let (kind, recipe) = match descriptor::Kind::from_byte(kind_byte)? {
             descriptor::Kind::Print => (Kind::Print, template()?),
             descriptor::Kind::Println => (Kind::Println, template()?),
             descriptor::Kind::Log => (Kind::Log, template()?),
@@ -111,6 +120,7 @@ impl Site {
             types,
             recipe,
             kind,
+            properties: properties(kind),
             level,
             line,
             column,
@@ -151,7 +161,7 @@ impl Site {
 
     #[inline]
     pub(crate) fn properties(&self) -> &'static Properties {
-        properties(self.kind)
+        self.properties
     }
 
     /// The level, for the level macros.

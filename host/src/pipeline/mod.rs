@@ -1,146 +1,82 @@
 //! The way from the rings to the sinks.
 //!
-//! Sinks run on the output thread alone. Every other thread waits for it only while it makes
-//! progress, so a stuck sink can't hang the program.
+//! Events go through a queue to the output thread, which alone calls the sinks. With a dump, they
+//! first pass the recorder's thread, which writes it. Every other thread waits for these two only
+//! while they make progress, so a stuck sink can't hang the program.
 
+mod backlog;
 mod output;
+mod queue;
+mod recorder;
 mod reply;
+mod shared;
 mod sinks;
 mod workers;
 
-use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Duration;
 
-use crossbeam_channel::{SendTimeoutError, Sender, bounded};
-use rustc_hash::FxHashMap;
-
-use reply::{POLL, Reply};
+use output::Output;
+pub(crate) use queue::Watch;
+use queue::{Message, QUEUED_EVENTS, Queue};
+use reply::{Answer, Reply};
+use shared::Shared;
 pub(crate) use sinks::AnySink;
 
-use crate::decode::{Decoded, Decoder};
-use crate::dump;
-use crate::model::{Error, Event, Fault, FaultKind, Notice, Order, Site};
-use crate::sink;
-use crate::util::{Pool, lock};
+use crate::decode::{Decoded, Decoder, Sorting};
+use crate::model::{Error, Event, Fault, FaultKind, Notice, Site};
+use crate::util::spawn;
+use crate::{dump, sink};
 
-const QUEUED_EVENTS: usize = 16;
-/// The patience for a sink that was found stuck and has not moved since.
-const KNOWN_STUCK: Duration = Duration::from_millis(100);
-
-enum Message {
-    Event(Event, Option<Reply>),
-    /// Only starts the output thread spinning.
-    Rouse,
-    Close(Reply),
-}
-
-#[derive(Default)]
-struct Registry {
-    by_id: FxHashMap<u64, usize>,
-    /// Only grows. The output thread takes the new ones before each event, so that adding a site
-    /// never waits for a sink.
-    in_order: Vec<Arc<Site>>,
-}
-
-/// The atomics are hints and counters that guard no memory, so every access is relaxed.
-struct Shared {
-    /// Changes whenever a sink takes something. The output thread writes it.
-    progress: AtomicU64,
-    asleep: AtomicBool,
-    registry: Mutex<Registry>,
-    /// Sink errors that no sync has returned yet.
-    errors: Mutex<VecDeque<Error>>,
-    words: Pool<Vec<u64>>,
-}
-
-impl Shared {
-    fn note_progress(&self) {
-        self.progress
-            .store(self.progress.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
-    }
-}
-
+/// The end of the pipeline into which rings put their events.
 pub(crate) struct Outlet {
-    sender: Sender<Message>,
+    /// The recorder's queue if there is a dump, and else the output thread's.
+    first: Arc<Queue>,
+    to_output: Arc<Queue>,
     shared: Arc<Shared>,
     pub(crate) patience: Duration,
-    /// The progress at which the sinks were last found stuck.
-    stuck_at: AtomicU64,
-}
-
-/// Tells a slow output thread from a stuck one.
-pub(crate) struct Watch<'a> {
-    outlet: &'a Outlet,
-    progress: u64,
-    since: Instant,
-}
-
-impl Watch<'_> {
-    pub(crate) fn check(&mut self) -> Result<(), Error> {
-        let progress = self.outlet.progress();
-        if progress != self.progress {
-            (self.progress, self.since) = (progress, Instant::now());
-        }
-        let known = self.outlet.stuck_at.load(Ordering::Relaxed) == progress;
-        if self.since.elapsed()
-            < if known {
-                KNOWN_STUCK
-            } else {
-                self.outlet.patience
-            }
-        {
-            return Ok(());
-        }
-        self.outlet.stuck_at.store(progress, Ordering::Relaxed);
-        Err(self.outlet.stuck())
-    }
 }
 
 impl Outlet {
     pub(crate) fn start(
         sinks: Vec<AnySink>,
         dump: Option<dump::Writer>,
-        order: Order,
+        sorting: Sorting,
         threads: usize,
         patience: Duration,
     ) -> Result<Self, Error> {
-        let (sender, receiver) = bounded(QUEUED_EVENTS);
-        let shared = Arc::new(Shared {
-            progress: AtomicU64::new(0),
-            asleep: AtomicBool::new(false),
-            registry: Mutex::default(),
-            errors: Mutex::default(),
-            words: Pool::new(QUEUED_EVENTS + 2 * threads + 2),
-        });
-        let output = output::Output::new(Arc::clone(&shared), sinks, dump, order, threads);
-        crate::util::spawn("gprint output", move || output.run(&receiver))
-            .map_err(Error::thread)?;
+        let shared = Arc::new(Shared::new(2 * QUEUED_EVENTS + 2 * threads + 2));
+        let (to_output, inbox) = Queue::new(patience, None);
+        let output = Output::new(&shared, sinks, sorting, threads);
+        spawn("gprint output", move || output.run(&inbox)).map_err(Error::thread)?;
+        let mut first = Arc::clone(&to_output);
+        if let Some(dump) = dump {
+            let (next, shared) = (Arc::clone(&to_output), Arc::clone(&shared));
+            let inbox;
+            (first, inbox) = Queue::new(patience, Some(&to_output));
+            let record = move || recorder::run(dump, &inbox, &next, &shared);
+            spawn("gprint dump", record).map_err(Error::thread)?;
+        }
         Ok(Self {
-            sender,
+            first,
+            to_output,
             shared,
             patience,
-            stuck_at: AtomicU64::new(u64::MAX),
         })
     }
 
+    /// A number that changes for as long as the sinks or the dump are taking something.
     pub(crate) fn progress(&self) -> u64 {
-        self.shared.progress.load(Ordering::Relaxed)
+        self.first.progress()
     }
 
     pub(crate) fn watch(&self) -> Watch<'_> {
-        Watch {
-            outlet: self,
-            progress: self.progress(),
-            since: Instant::now(),
-        }
+        self.first.watch()
     }
 
-    fn stuck(&self) -> Error {
-        Error::SinkStuck {
-            waited: self.patience,
-        }
+    /// How many chunks of batches, and losses, the output thread has had.
+    pub(crate) fn arrivals(&self) -> u64 {
+        self.shared.arrivals()
     }
 
     /// A buffer for batches. The output thread returns it once they are written.
@@ -155,44 +91,34 @@ impl Outlet {
         self.shared.words.give(words);
     }
 
+    /// Tells the decoder and the dump of a call site. It never waits for a sink.
     pub(crate) fn register(&self, site: Site) -> Result<Arc<Site>, Error> {
-        let Registry { by_id, in_order } = &mut *lock(&self.shared.registry);
-        let index = *by_id.entry(site.id).or_insert(in_order.len());
-        match in_order.get(index) {
-            Some(known) if **known != site => {
-                return Err(Error::Collision {
-                    first: known.to_string(),
-                    second: site.to_string(),
-                });
-            }
-            Some(_) => {}
-            None => in_order.push(Arc::new(site)),
-        }
-        Ok(Arc::clone(&in_order[index]))
+        self.shared.register(site)
     }
 
-    /// An event is coming: has the output thread wake up meanwhile.
+    /// Takes back a sink's error that can't be returned now, for the next sync.
+    pub(crate) fn keep_error(&self, error: std::io::Error) {
+        self.shared.report_end(error);
+    }
+
+    /// An event is coming: has the threads wake up meanwhile.
     pub(crate) fn rouse(&self) {
-        if self.shared.asleep.load(Ordering::Relaxed) {
-            // If the queue is full, the thread has been woken already.
-            let _ = self.sender.try_send(Message::Rouse);
-        }
+        self.first.rouse();
+        self.to_output.rouse();
     }
 
     /// Whether the queue is less than half full.
     pub(crate) fn keeps_up(&self) -> bool {
-        self.sender.len() < QUEUED_EVENTS / 2
+        self.first.len() < QUEUED_EVENTS / 2
     }
 
     /// Queues the event if there is room soon; else it is dropped, to be offered again.
     pub(crate) fn offer(&self, event: Event) -> bool {
-        self.sender
-            .send_timeout(Message::Event(event, None), POLL)
-            .is_ok()
+        self.first.offer(Message::Event(event, None)).is_none()
     }
 
     pub(crate) fn queue(&self, event: Event) -> Result<(), Error> {
-        self.send(Message::Event(event, None))
+        self.first.send(Message::Event(event, None))
     }
 
     /// Queues the event, and gives the means to wait until the sinks have had it and all before it.
@@ -214,16 +140,16 @@ impl Outlet {
             // The caller's clean-up may block on the hung GPU before it prints the error.
             sink::warn(hang);
         }
-        fault.map_or_else(|| self.stuck(), Error::Fault)
+        fault.map_or_else(|| self.first.stuck(), Error::Fault)
     }
 
-    /// A stuck sink must not hide a fault. This report lacks only the last lines.
+    /// Makes a fault's report on this thread, so that a stuck sink can't hide it. It lacks only what
+    /// was logged before.
     fn decode_alone(&self, event: Event) -> Option<Fault> {
-        let mut decoder = Decoder::new(Order::Arrival);
-        lock(&self.shared.registry)
-            .in_order
-            .iter()
-            .for_each(|site| decoder.push(Event::Site(Arc::clone(site))));
+        let mut decoder = Decoder::without_history();
+        self.shared
+            .new_sites(&mut 0)
+            .for_each(|site| decoder.push(site));
         decoder.push(event);
         std::iter::from_fn(|| decoder.pop()).find_map(|decoded| match decoded {
             Decoded::Notice(Notice::Fault(fault)) => Some(fault),
@@ -231,26 +157,27 @@ impl Outlet {
         })
     }
 
-    /// Returns once the sinks have had everything and are dropped.
-    pub(crate) fn close(&self) -> Result<(), Error> {
-        self.request(Message::Close)?.wait()
+    /// The logger is closing: from now on, what stuck sinks leave no room for is counted and dropped.
+    pub(crate) fn begin_closing(&self) {
+        self.first.start_shedding();
     }
 
-    fn send(&self, mut message: Message) -> Result<(), Error> {
-        let mut watch = None;
-        loop {
-            message = match self.sender.send_timeout(message, POLL) {
-                Ok(()) => return Ok(()),
-                Err(SendTimeoutError::Timeout(message)) => message,
-                Err(SendTimeoutError::Disconnected(_)) => return Err(self.stuck()),
-            };
-            watch.get_or_insert_with(|| self.watch()).check()?;
-        }
+    /// Returns once the sinks have had everything and are dropped, with all their errors.
+    pub(crate) fn close(&self) -> Vec<Error> {
+        let outcome = self.request(Message::Close).and_then(Delivery::answer);
+        let unsent = self.first.close() + self.to_output.close();
+        let stuck = outcome.is_err().then(|| Error::SinkStuck {
+            waited: self.patience,
+            lost: Some(unsent..=unsent + self.shared.records_in_hand()),
+        });
+        std::iter::from_fn(|| self.shared.take_error())
+            .chain(stuck)
+            .collect()
     }
 
     fn request(&self, message: impl FnOnce(Reply) -> Message) -> Result<Delivery<'_>, Error> {
         let reply = Reply::default();
-        self.send(message(reply.clone()))?;
+        self.first.send(message(reply.clone()))?;
         Ok(Delivery(self, reply))
     }
 }
@@ -262,15 +189,20 @@ pub(crate) struct Delivery<'a>(&'a Outlet, Reply);
 impl Delivery<'_> {
     /// Returns once the sinks have had it, with the oldest of their errors that no one has had.
     pub(crate) fn wait(self) -> Result<(), Error> {
-        let errors = &self.0.shared.errors;
+        let shared = &self.0.shared;
         self.answer()?;
-        lock(errors).pop_front().map_or(Ok(()), Err)
+        shared.take_error().map_or(Ok(()), Err)
     }
 
     /// The fault that the message described, if it was one.
     fn answer(self) -> Result<Option<Fault>, Error> {
-        let mut watch = None;
-        self.1
-            .wait(|| watch.get_or_insert_with(|| self.0.watch()).check())
+        let (queue, mut watch) = (&self.0.first, None);
+        match self
+            .1
+            .wait(|| watch.get_or_insert_with(|| queue.watch()).check_reply())?
+        {
+            Answer::Delivered(fault) => Ok(fault),
+            Answer::Shed => Err(queue.stuck()),
+        }
     }
 }

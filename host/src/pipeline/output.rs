@@ -1,100 +1,79 @@
-//! The output thread: dumps events, decodes them, and gives the result to the sinks in order.
+//! The output thread: decodes events, and gives the result to the sinks in order.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use crossbeam_channel::Receiver;
-
+use super::queue::{Inbox, Message};
+use super::reply::Answer;
+use super::shared::Shared;
 use super::sinks::{AnySink, Sinks};
 use super::workers::{Rendered, Workers};
-use super::{Message, Shared};
-use crate::decode::{Decoded, Decoder};
-use crate::dump;
-use crate::model::{Error, Event, Fault, Notice, Order};
+use crate::decode::{Decoded, Decoder, Sorting, count_records};
+use crate::model::{Event, Fault, Notice};
 use crate::sink;
-use crate::util::lock;
-use crate::util::spin_until;
+use crate::util::progress;
 
 pub(super) struct Output {
     shared: Arc<Shared>,
-    dump: Option<dump::Writer>,
     decoder: Decoder,
     workers: Workers,
     sinks: Sinks,
     sites_taken: usize,
 }
 
+/// Runs work of gprint's own, whose time must not count against the sinks.
+fn own_work<T>(work: impl FnOnce() -> T) -> T {
+    let _working = progress::working();
+    work()
+}
+
 impl Output {
     pub(super) fn new(
-        shared: Arc<Shared>,
+        shared: &Arc<Shared>,
         sinks: Vec<AnySink>,
-        dump: Option<dump::Writer>,
-        order: Order,
+        sorting: Sorting,
         threads: usize,
     ) -> Self {
-        let sinks = Sinks::new(sinks, Arc::clone(&shared));
-        let workers = Workers::new(sinks.plans(), threads);
+        let sinks = Sinks::new(sinks, Arc::clone(shared));
         Self {
-            shared,
-            dump,
-            decoder: Decoder::new(order),
-            workers,
+            shared: Arc::clone(shared),
+            decoder: Decoder::new(sorting),
+            workers: Workers::new(sinks.plans(), threads),
             sinks,
             sites_taken: 0,
         }
     }
 
-    pub(super) fn run(mut self, messages: &Receiver<Message>) {
-        while let Some(message) = self.next_message(messages) {
-            match message {
-                Message::Event(event, reply) => {
-                    self.take_new_sites();
+    pub(super) fn run(mut self, inbox: &Inbox) {
+        inbox.progress.adopt();
+        loop {
+            while inbox.is_empty() && self.write_oldest() {}
+            match inbox.next() {
+                Some(Message::Event(event, reply)) => {
                     let fault = self.process(event);
-                    if let Some(reply) = reply {
-                        self.with_dump(dump::Writer::flush);
-                        reply.send(fault);
-                    }
+                    reply
+                        .into_iter()
+                        .for_each(|reply| reply.send(Answer::Delivered(fault.clone())));
                 }
-                Message::Rouse => {}
-                Message::Close(reply) => {
+                Some(Message::Rouse) => {}
+                Some(Message::Close(reply)) => {
                     self.close();
-                    reply.send(None);
-                    return;
+                    return reply.send(Answer::Delivered(None));
                 }
+                None => return self.close(),
             }
-            self.shared.note_progress();
-        }
-        self.close();
-    }
-
-    fn next_message(&mut self, messages: &Receiver<Message>) -> Option<Message> {
-        while messages.is_empty() {
-            let Some(rendered) = self.workers.oldest() else {
-                self.with_dump(dump::Writer::flush);
-                spin_until(|| !messages.is_empty());
-                break;
-            };
-            self.write(rendered);
-        }
-        self.shared
-            .asleep
-            .store(messages.is_empty(), Ordering::Relaxed);
-        let message = messages.recv().ok();
-        self.shared.asleep.store(false, Ordering::Relaxed);
-        message
-    }
-
-    fn take_new_sites(&mut self) {
-        let new = lock(&self.shared.registry).in_order[self.sites_taken..].to_vec();
-        self.sites_taken += new.len();
-        for site in new {
-            self.process(Event::Site(site));
         }
     }
 
     fn process(&mut self, event: Event) -> Option<Fault> {
-        self.with_dump(|dump| dump.write(&event));
-        self.decoder.push(event);
+        match &event {
+            Event::Batches { words, .. } if !self.sinks.is_empty() => {
+                self.shared.note_arrival(count_records(words))
+            }
+            Event::Batches { .. } | Event::Loss(_) => self.shared.note_arrival(0),
+            _ => {}
+        }
+        let events = self.shared.new_sites(&mut self.sites_taken).chain([event]);
+        own_work(|| events.for_each(|event| self.decoder.push(event)));
         self.pass_on()
     }
 
@@ -103,16 +82,16 @@ impl Output {
         while let Some(decoded) = self.decoder.pop() {
             match decoded {
                 Decoded::Records(chunk) => {
-                    if let Some(rendered) = self.workers.submit(chunk) {
+                    if let Some(rendered) = own_work(|| self.workers.submit(chunk)) {
                         self.write(rendered);
                     }
                 }
                 Decoded::Sync => {
-                    self.write_pending();
+                    while self.write_oldest() {}
                     self.sinks.each(|sink| sink.sync());
                 }
                 Decoded::Notice(notice) => {
-                    self.write_pending();
+                    while self.write_oldest() {}
                     self.sinks
                         .each(|sink| sink.notice(&notice).and_then(|()| sink.flush()));
                     match notice {
@@ -125,16 +104,19 @@ impl Output {
         fault
     }
 
-    fn write_pending(&mut self) {
-        while let Some(rendered) = self.workers.oldest() {
-            self.write(rendered);
-        }
+    /// Writes the chunk that has been with the formatting threads the longest, if they have any.
+    fn write_oldest(&mut self) -> bool {
+        let oldest = own_work(|| self.workers.oldest());
+        oldest.map(|rendered| self.write(rendered)).is_some()
     }
 
     fn write(&mut self, rendered: Rendered) {
         /// A buffer that a long record has grown is not worth keeping.
         const POOLED_WORDS: usize = 1 << 17;
-        self.sinks.write(&rendered);
+        if !self.sinks.is_empty() {
+            self.sinks.write(&rendered);
+            self.shared.note_written(rendered.chunk.records());
+        }
         self.workers.recycle(rendered.texts);
         let words = rendered.chunk.into_words();
         if words.capacity() <= POOLED_WORDS {
@@ -142,20 +124,10 @@ impl Output {
         }
     }
 
-    fn with_dump(&mut self, action: impl FnOnce(&mut dump::Writer) -> std::io::Result<()>) {
-        if let Some(Err(error)) = self.dump.as_mut().map(action) {
-            self.dump = None;
-            lock(&self.shared.errors).push_back(Error::Sink(error));
-        }
-    }
-
     fn close(mut self) {
-        self.decoder.finish();
+        own_work(|| self.decoder.finish());
         self.pass_on();
-        self.write_pending();
+        while self.write_oldest() {}
         self.sinks.each(|sink| sink.sync());
-        if let Some(Err(error)) = self.dump.take().map(dump::Writer::finish) {
-            lock(&self.shared.errors).push_back(Error::Sink(error));
-        }
     }
 }

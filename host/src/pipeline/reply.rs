@@ -15,18 +15,25 @@ pub(super) const POLL: Duration = Duration::from_millis(10);
 #[derive(Clone, Default)]
 pub(super) struct Reply(Arc<Exchange>);
 
+#[derive(Clone)]
+pub(super) enum Answer {
+    /// The sinks have had the message. If it described a fault, this is the report.
+    Delivered(Option<Fault>),
+    /// The sinks are stuck, and will have it later or never.
+    Shed,
+}
+
 #[derive(Default)]
 struct Exchange {
-    /// The fault that the event described, if it was one.
-    answer: OnceLock<Option<Fault>>,
+    answer: OnceLock<Answer>,
     /// Keeps the signal from falling between the waiter's last look and its sleep.
     looking: Mutex<()>,
     answered: Condvar,
 }
 
 impl Reply {
-    pub(super) fn send(self, fault: Option<Fault>) {
-        self.0.answer.get_or_init(|| fault);
+    pub(super) fn send(self, answer: Answer) {
+        self.0.answer.get_or_init(|| answer);
         drop(lock(&self.0.looking));
         self.0.answered.notify_one();
     }
@@ -35,12 +42,12 @@ impl Reply {
     pub(super) fn wait(
         self,
         mut may_go_on: impl FnMut() -> Result<(), Error>,
-    ) -> Result<Option<Fault>, Error> {
+    ) -> Result<Answer, Error> {
         let answer = &self.0.answer;
         spin_until(|| answer.get().is_some());
         loop {
-            if let Some(fault) = answer.get() {
-                return Ok(fault.clone());
+            if let Some(answer) = answer.get() {
+                return Ok(answer.clone());
             }
             may_go_on()?;
             let (looking, is_due) = (lock(&self.0.looking), |_: &mut ()| answer.get().is_none());

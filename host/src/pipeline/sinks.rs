@@ -4,12 +4,11 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use super::Shared;
+use super::shared::Shared;
 use super::workers::{Rendered, TextPlan};
-use crate::model::Error;
 use crate::sink::save::Saver;
 use crate::sink::{Console, Sink, warn};
-use crate::util::lock;
+use crate::util::progress;
 
 pub(crate) enum AnySink {
     /// Its text is made by the formatting threads.
@@ -43,6 +42,10 @@ impl Sinks {
         }
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        self.sinks.is_empty()
+    }
+
     pub(super) fn plans(&self) -> Vec<Option<TextPlan>> {
         let plan = |any: &Option<AnySink>| match any {
             Some(AnySink::Console(console)) => Some(console.plan()),
@@ -58,7 +61,7 @@ impl Sinks {
     pub(super) fn write(&mut self, Rendered { chunk, texts }: &Rendered) {
         self.guarded(|index, any, shared| {
             if let (AnySink::Console(console), Some(text)) = (&mut *any, &texts[index])
-                && write_in_pieces(console, text, shared)?
+                && console.write_rendered(text)?
             {
                 return console.flush();
             }
@@ -67,16 +70,16 @@ impl Sinks {
                     match saver.save(&record) {
                         Ok(path) => warn(format_args!("saved {}", path.display())),
                         // One array that can't be saved is no reason to drop the next.
-                        Err(error) => report(shared, error),
+                        Err(error) => shared.report(error),
                     }
-                    shared.note_progress();
+                    progress::step();
                 }
             }
             let Some(sink) = any.sink() else {
                 return Ok(());
             };
             chunk.try_for_each(|record| {
-                shared.note_progress();
+                progress::step();
                 sink.record(record)
             })?;
             sink.flush()
@@ -97,34 +100,10 @@ impl Sinks {
             if let Err(error) = outcome {
                 let _ = catch_unwind(AssertUnwindSafe(|| *entry = None));
                 if error.kind() != io::ErrorKind::BrokenPipe {
-                    report(&self.shared, error);
+                    self.shared.report_end(error);
                 }
             }
-            self.shared.note_progress();
+            progress::step();
         }
-    }
-}
-
-/// As [`Console::write_rendered`], but a slow terminal or pipe shows progress on the way.
-fn write_in_pieces(console: &mut Console, mut text: &str, shared: &Shared) -> io::Result<bool> {
-    const PIECE_BYTES: usize = 64 << 10;
-    loop {
-        let beyond = text.as_bytes().get(PIECE_BYTES..).unwrap_or_default();
-        let end = memchr::memchr(b'\n', beyond).map_or(text.len(), |at| PIECE_BYTES + at + 1);
-        // It takes either every piece or none.
-        let taken = console.write_rendered(&text[..end])?;
-        text = &text[end..];
-        if !taken || text.is_empty() {
-            return Ok(taken);
-        }
-        shared.note_progress();
-    }
-}
-
-fn report(shared: &Shared, error: io::Error) {
-    const KEPT_ERRORS: usize = 8;
-    let mut errors = lock(&shared.errors);
-    if errors.len() < KEPT_ERRORS {
-        errors.push_back(Error::Sink(error));
     }
 }

@@ -53,6 +53,12 @@ impl Drain {
         }
     }
 
+    /// Has the thread end soon.
+    pub(crate) fn stop(&self) {
+        self.signals.stop.store(true, Ordering::Relaxed);
+        self.wake();
+    }
+
     fn wake(&self) {
         self.thread
             .iter()
@@ -84,8 +90,7 @@ fn run(ring: &Ring, signals: &Signals) {
 
 impl Drop for Drain {
     fn drop(&mut self) {
-        self.signals.stop.store(true, Ordering::Relaxed);
-        self.wake();
+        self.stop();
         // A panic there has been printed already.
         let _ = self.thread.take().map(JoinHandle::join);
     }

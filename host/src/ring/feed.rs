@@ -2,16 +2,18 @@
 
 use std::cell::OnceCell;
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use gprint_wire::batch::ALIGN_WORDS;
 
+use super::hold_up::HoldUp;
 use super::memory::Region;
 use super::read_ahead::{Batches, ReadAhead};
 use super::scan::{self, CHUNK_WORDS, Salvage};
 use super::shared::Shared;
 use crate::model::{Error, Event, Memory};
+use crate::util::lock;
 
 /// What one look at the tail found.
 pub(crate) enum Step {
@@ -33,6 +35,35 @@ pub(super) enum Gaps {
     Unknown,
 }
 
+/// A feed that the drain thread and the reader take turns with. Neither holds it over a copy that
+/// writers could be holding up.
+pub(super) struct SharedFeed {
+    feed: Mutex<Feed>,
+    /// How many threads want it. The drain thread stands aside for them. Only a hint.
+    waiting: AtomicUsize,
+}
+
+impl SharedFeed {
+    pub(super) fn new(feed: Feed) -> Arc<Self> {
+        let (feed, waiting) = (Mutex::new(feed), AtomicUsize::new(0));
+        Arc::new(Self { feed, waiting })
+    }
+
+    pub(super) fn lock(&self) -> MutexGuard<'_, Feed> {
+        self.waiting.fetch_add(1, Ordering::Relaxed);
+        let feed = lock(&self.feed);
+        self.waiting.fetch_sub(1, Ordering::Relaxed);
+        feed
+    }
+
+    /// Takes a step, unless another thread has the feed or wants it.
+    pub(super) fn poll(&self) -> Step {
+        let is_wanted = self.waiting.load(Ordering::Relaxed) > 0;
+        let feed = (!is_wanted).then(|| self.feed.try_lock().ok()).flatten();
+        feed.map_or(Step::Nothing, |mut feed| feed.step())
+    }
+}
+
 pub(super) struct Feed {
     ring: Arc<Shared>,
     words: Region,
@@ -44,6 +75,9 @@ pub(super) struct Feed {
     has_dropped: bool,
     /// How many records [`Feed::salvage`] has sent on.
     salvaged: u64,
+    /// The ring has been read for the last time, or is left to writers that no one waits for.
+    is_stopped: bool,
+    hold_up: HoldUp,
     /// The last step found a whole chunk.
     is_flooded: bool,
     /// Started at the first flood.
@@ -60,11 +94,15 @@ impl Feed {
             is_closed: false,
             has_dropped: false,
             salvaged: 0,
+            is_stopped: false,
+            hold_up: HoldUp::default(),
             is_flooded: false,
             read_ahead: OnceCell::new(),
         };
         feed.advance(feed.capacity());
-        feed.open().map(|()| feed)
+        ring.control
+            .open_at(feed.tail, feed.capacity())
+            .map(|()| feed)
     }
 
     pub(super) fn tail(&self) -> u64 {
@@ -87,11 +125,15 @@ impl Feed {
         self.salvaged
     }
 
-    /// Lets writers reserve from the tail. The ring is new or closed, or no kernel is running.
-    pub(super) fn open(&mut self) -> Result<(), Error> {
-        self.ring.control.open_at(self.tail, self.capacity())?;
-        self.is_closed = false;
-        Ok(())
+    /// Gives the position at which a closed ring is to be reopened, and counts it as open.
+    pub(super) fn take_closing(&mut self) -> Option<u64> {
+        std::mem::take(&mut self.is_closed).then_some(self.tail)
+    }
+
+    /// Makes later steps do nothing, and writers that find the ring full give up at once.
+    pub(super) fn stop(&mut self) {
+        self.is_stopped = true;
+        self.advance(self.tail);
     }
 
     /// Takes other words, and gives the old ones.
@@ -104,12 +146,28 @@ impl Feed {
 
     fn advance(&mut self, tail: u64) {
         self.tail = tail;
-        self.ring.mailbox.publish_tail(tail);
+        match self.is_stopped || self.hold_up.is_too_long() {
+            true => self.ring.mailbox.say_host_is_gone(),
+            false => self.ring.mailbox.publish_tail(tail),
+        }
     }
 
     /// Sends on the batches at the tail. The tail moves only once the pipeline has them, so a
     /// blocked step loses nothing.
     pub(super) fn step(&mut self) -> Step {
+        if self.is_stopped {
+            return Step::Nothing;
+        }
+        let (step, was_too_long) = (self.send_on(), self.hold_up.is_too_long());
+        self.hold_up
+            .note(matches!(step, Step::Plenty | Step::Blocked), &self.ring);
+        if self.hold_up.is_too_long() != was_too_long {
+            self.advance(self.tail);
+        }
+        step
+    }
+
+    fn send_on(&mut self) -> Step {
         if !scan::has_begun(self.words.host(), self.tail) {
             return self.skip_dropped_run();
         }

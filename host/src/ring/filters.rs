@@ -1,6 +1,7 @@
 //! The way back to the device: which levels, threads and places may write.
 
 use std::ops::Range;
+use std::sync::Once;
 
 use gprint_wire::descriptor;
 use gprint_wire::ring::{control, gate};
@@ -10,12 +11,15 @@ use rustc_hash::FxHashMap;
 use super::control::Control;
 use crate::model::{Error, Focus, Site, Sites, level_from_byte};
 use crate::sink;
+use crate::util::lanes_of;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Filters {
     pub(crate) level: LevelFilter,
     /// The level macros go to the `log` facade alone, so it can veto them.
     pub(crate) follows_log: bool,
+    /// `GPRINT_LEVEL` chose the level, so the user expects to see all up to it.
+    pub(crate) level_is_asked_for: bool,
     pub(crate) focus: Focus,
     pub(crate) sites: Sites,
     pub(crate) limit: Option<u64>,
@@ -28,6 +32,7 @@ impl Default for Filters {
         Self {
             level: LevelFilter::Trace,
             follows_log: false,
+            level_is_asked_for: false,
             focus: Focus::default(),
             sites: Sites::default(),
             limit: None,
@@ -70,10 +75,35 @@ impl From<&descriptor::Place> for Subject {
     }
 }
 
+/// The filters that can hide a whole call, and the focus, as bits of a set.
+const BY_LEVEL: u8 = 1;
+const BY_LOG: u8 = 2;
+const BY_SITES: u8 = 4;
+const BY_FOCUS: u8 = 8;
+const FILTER_NAMES: [&str; 4] = [
+    "GPRINT_LEVEL",
+    "the `log` logger's own filter (RUST_LOG)",
+    "GPRINT_SITES",
+    "GPRINT_FOCUS",
+];
+
 impl Filters {
-    fn mutes(&self, place: &Subject) -> bool {
-        let vetoed = |level| self.follows_log && !sink::logger_takes(level, &place.target);
-        place.level.is_some_and(vetoed) || !self.sites.picks(&place.file, place.line)
+    /// The set of the filters that hide this call.
+    fn hiding(&self, place: &Subject) -> u8 {
+        let by_level = match place.level {
+            Some(level) if level > self.level => BY_LEVEL,
+            Some(level) if self.follows_log && !sink::logger_takes(level, &place.target) => BY_LOG,
+            _ => 0,
+        };
+        if by_level == BY_LOG && self.level_is_asked_for {
+            static SAID: Once = Once::new();
+            let Subject {
+                file, line, target, ..
+            } = place;
+            let level = self.level.as_str().to_lowercase();
+            SAID.call_once(|| sink::warn(format_args!("GPRINT_LEVEL lets the call at {file}:{line} through, but the `log` logger's own filter hides it; set RUST_LOG={target}={level} too")));
+        }
+        by_level | (u8::from(!self.sites.picks(&place.file, place.line)) * BY_SITES)
     }
 }
 
@@ -83,6 +113,9 @@ pub(super) struct Places {
     known: Vec<(Subject, usize)>,
     indices: FxHashMap<u64, usize>,
     table: Vec<u64>,
+    /// The set of the filters that hide some call, and whether any call is not hidden.
+    hiding: u8,
+    has_shown: bool,
     /// The slots that the device has not been sent.
     changed: Option<Range<usize>>,
 }
@@ -93,6 +126,8 @@ impl Places {
             known: Vec::new(),
             indices: FxHashMap::default(),
             table: vec![0; control::PLACE_SLOTS],
+            hiding: 0,
+            has_shown: false,
             changed: None,
         }
     }
@@ -129,8 +164,10 @@ impl Places {
 
     fn update(&mut self, index: usize, filters: &Filters) {
         let (place, slot) = &self.known[index - 1];
+        let hiding = filters.hiding(place);
+        (self.hiding, self.has_shown) = (self.hiding | hiding, self.has_shown || hiding == 0);
         let entry =
-            place.id << 16 | (u64::from(filters.mutes(place)) * control::MUTED) | index as u64;
+            place.id << 16 | (u64::from(hiding & !BY_LEVEL != 0) * control::MUTED) | index as u64;
         if std::mem::replace(&mut self.table[*slot], entry) != entry {
             let changed = self.changed.take().unwrap_or(*slot..*slot);
             self.changed = Some(changed.start.min(*slot)..changed.end.max(slot + 1));
@@ -138,6 +175,8 @@ impl Places {
     }
 
     pub(super) fn update_all(&mut self, filters: &Filters) {
+        self.hiding = u8::from(filters.focus != Focus::default()) * BY_FOCUS;
+        self.has_shown = false;
         (1..=self.known.len()).for_each(|index| self.update(index, filters));
     }
 
@@ -158,6 +197,16 @@ impl Places {
     /// How many indices are in use.
     pub(super) fn indices(&self) -> usize {
         self.known.len() + 1
+    }
+
+    /// The names of the filters that hide some call, between commas.
+    pub(super) fn hiding_filters(&self) -> String {
+        let names = lanes_of(self.hiding.into()).map(|bit| FILTER_NAMES[bit as usize]);
+        names.collect::<Vec<_>>().join(", ")
+    }
+
+    pub(super) fn are_all_hidden(&self) -> bool {
+        !self.known.is_empty() && !self.has_shown
     }
 
     /// Whether there are places, and `sites` picks none of them.

@@ -15,9 +15,9 @@ pub(super) fn describe(ring: &Shared, setup: &Setup, filters: &Filters) -> Handl
     let switches = setup.places.gate(filters, ring.source.device.is_some())
         | (u32::from(config.memory == Memory::Mapped) * gate::FENCE)
         | (u32::from(config.overflow == Overflow::KeepLast) * gate::KEEP_LAST);
-    let waits = config.is_live() && config.overflow == Overflow::Wait;
+    let waits = config.writers_wait();
     // Two are added, since the clock's first tick may come at once.
-    let ticks = (ring.outlet.patience.as_nanos() >> handle::TICK_SHIFT) + 2;
+    let ticks = (ring.writers_patience().as_nanos() >> handle::TICK_SHIFT) + 2;
     let ticks = ticks.min(handle::MAX_PATIENCE.into()) as u64;
 
     let mut made = [0; handle::WORDS];

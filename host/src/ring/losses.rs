@@ -85,6 +85,11 @@ impl Losses {
         self.report(LossCause::Interrupted, gaps, false, Vec::new())
     }
 
+    /// Reports records that went with a ring in device memory.
+    pub(super) fn report_unreadable(&self, at_least: u64) -> Result<(), Error> {
+        self.report(LossCause::DeviceRingLost, at_least, false, Vec::new())
+    }
+
     /// Reports how far one count of each place has grown since it was last reported.
     fn report_growth(
         &mut self,
@@ -119,6 +124,7 @@ impl Losses {
             return Ok(());
         }
         self.ring.outlet.queue(Event::Loss(LossCounts {
+            source: self.ring.source.id,
             cause,
             count,
             exact,

@@ -55,8 +55,8 @@ impl Mailbox {
     }
 
     /// Relaxed: the copy that lays the next wire orders this before the store of a writer that sees it.
-    pub(super) fn clear_tripped(&self) {
-        self.words()[mailbox::TRIPPED].store(0, Ordering::Relaxed);
+    pub(super) fn set_tripped(&self, is_tripped: bool) {
+        self.words()[mailbox::TRIPPED].store(is_tripped.into(), Ordering::Relaxed);
     }
 
     /// Lower bounds of the first `places` places' counts, for when the device can't be read.

@@ -8,6 +8,7 @@ mod drain;
 mod feed;
 mod filters;
 mod handle;
+mod hold_up;
 mod losses;
 mod mailbox;
 mod memory;
@@ -19,12 +20,12 @@ mod shared;
 mod tests;
 mod tripwire;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 pub(crate) use drain::Drain;
 pub(crate) use feed::Step;
+use feed::{Feed, SharedFeed};
 pub(crate) use filters::{Filters, Subject};
 pub(crate) use handle::Handle;
 pub(crate) use memory::{Allocation, Device, HostWords, Region};
@@ -34,13 +35,13 @@ pub(crate) use shared::{Config, words_for};
 
 use crate::model::{Error, Event, FaultCause, Sites, Source};
 use crate::pipeline::{Delivery, Outlet};
-use crate::util::lock;
+use crate::util::{SPIN, lock, lock_within};
 
 pub(crate) struct Ring {
     shared: Arc<Shared>,
+    /// Taken before the feed, by a thread that needs both.
     reader: Mutex<Reader>,
-    /// How many threads want the reader. The drain thread stands aside for them. Only a hint.
-    readers_waiting: AtomicUsize,
+    feed: Arc<SharedFeed>,
 }
 
 impl Ring {
@@ -52,10 +53,12 @@ impl Ring {
     ) -> Result<Self, Error> {
         let words = Region::new(&device, config.words, config.memory)?;
         let shared = Arc::new(Shared::new(source, config, &words, &device, outlet)?);
+        let feed = SharedFeed::new(Feed::new(&shared, words)?);
+        let reader = Mutex::new(Reader::new(&shared, &feed)?);
         Ok(Self {
-            reader: Mutex::new(Reader::new(&shared, words)?),
-            readers_waiting: AtomicUsize::new(0),
             shared,
+            reader,
+            feed,
         })
     }
 
@@ -68,10 +71,7 @@ impl Ring {
     }
 
     fn reader(&self) -> MutexGuard<'_, Reader> {
-        self.readers_waiting.fetch_add(1, Ordering::Relaxed);
-        let reader = lock(&self.reader);
-        self.readers_waiting.fetch_sub(1, Ordering::Relaxed);
-        reader
+        lock(&self.reader)
     }
 
     /// Enters calls in the device's table of places, muted or not as the filters say.
@@ -95,6 +95,12 @@ impl Ring {
         Ok(handle::describe(&self.shared, &setup, filters))
     }
 
+    /// The names of the filters that hide every call so far, if there are calls and all are hidden.
+    pub(crate) fn filters_hiding_all(&self) -> Option<String> {
+        let places = &self.shared.setup().places;
+        places.are_all_hidden().then(|| places.hiding_filters())
+    }
+
     /// Whether the ring has places, and `sites` picks none of them.
     pub(crate) fn none_picked(&self, sites: &Sites) -> bool {
         self.shared.setup().places.none_picked(sites)
@@ -107,42 +113,40 @@ impl Ring {
 
     /// Sends on what is ready, unless another thread is reading.
     pub(crate) fn poll(&self) -> Step {
-        if !self.shared.config.is_live() || self.readers_waiting.load(Ordering::Relaxed) > 0 {
-            return Step::Nothing;
+        match self.shared.config.is_live() {
+            true => self.feed.poll(),
+            false => Step::Nothing,
         }
-        self.reader
-            .try_lock()
-            .map_or(Step::Nothing, |mut reader| reader.step())
     }
 
     /// Delivers everything that has been reserved, with the counts of what was not written, and ends
     /// the launches. The ring is open afterwards.
     pub(crate) fn flush(&self) -> Result<(), Error> {
-        self.read_to_cursor()?;
+        let cursor = self.control().cursor()?;
+        self.reader().catch_up(cursor, None)?;
         self.end_launches()?.wait()
     }
 
     /// As [`Ring::flush`], for the launches that the caller has seen end. If they logged little, it
     /// makes no copy from the device. The sinks may still be at work when it returns.
     pub(crate) fn sync(&self) -> Result<Delivery<'_>, Error> {
-        let mut reader = self.reader();
-        if !reader.catch_up_within_wire() {
-            let wire = reader.next_wire();
-            // A copy can be held up for long, and the drain thread needs the reader meanwhile.
-            drop(reader);
-            wire.map_or(Ok(()), |wire| self.control().lay_tripwire(wire))?;
-            let cursor = self.control().cursor()?;
-            reader = self.reader();
-            reader.catch_up(cursor, wire)?;
-        }
-        reader.note_sync();
-        drop(reader);
-        self.end_launches()
+        self.sync_without_copies()
+            .unwrap_or_else(|| self.sync_with_copies())
     }
 
-    fn read_to_cursor(&self) -> Result<(), Error> {
+    /// The part of [`Ring::sync`] that no hung kernel can hold up. `None` if it is not enough.
+    pub(crate) fn sync_without_copies(&self) -> Option<Result<Delivery<'_>, Error>> {
+        let is_done = lock_within(&self.reader, SPIN)?.catch_up_within_wire();
+        is_done.then(|| self.end_launches())
+    }
+
+    /// The other part. The reader is left free during its copies, for syncs that need none.
+    pub(crate) fn sync_with_copies(&self) -> Result<Delivery<'_>, Error> {
+        let wire = self.reader().next_wire();
+        wire.map_or(Ok(()), |wire| self.control().lay_tripwire(wire))?;
         let cursor = self.control().cursor()?;
-        self.reader().catch_up(cursor, None)
+        self.reader().catch_up(cursor, wire)?;
+        self.end_launches()
     }
 
     fn end_launches(&self) -> Result<Delivery<'_>, Error> {
@@ -153,10 +157,15 @@ impl Ring {
     /// A launch is still running: delivers what it has logged, and reports where it is.
     /// Without `can_copy`, it makes do with what is in host memory.
     pub(crate) fn time_out(&self, waited: Duration, can_copy: bool) -> Error {
-        let read = if can_copy {
-            self.read_to_cursor()
-        } else {
-            self.reader().read_without_copies()
+        /// How long to wait for a thread that is reading, or whose copy the kernel holds up.
+        const BUSY_WAIT: Duration = Duration::from_millis(500);
+        let reader = lock_within(&self.reader, BUSY_WAIT);
+        let read = match reader.filter(|_| self.shared.is_setup_free(BUSY_WAIT)) {
+            Some(mut reader) if can_copy => {
+                (self.control().cursor()).and_then(|cursor| reader.catch_up(cursor, None))
+            }
+            Some(mut reader) => reader.read_without_copies(),
+            None => Ok(()),
         };
         match read {
             Ok(()) | Err(Error::SinkStuck { .. }) => self
@@ -177,19 +186,24 @@ impl Ring {
 
     /// The device is gone, and its kernels with it: delivers what they left in host memory.
     pub(crate) fn orphan(&self) -> Result<(), Error> {
-        self.reader().read_remains()?;
+        self.reader().orphan()?;
         self.end_launches()?.wait()
+    }
+
+    /// Whether a thread has reported a failed assert or a panic.
+    pub(crate) fn has_failures(&self) -> bool {
+        !self.shared.mailbox.failures().is_empty()
     }
 
     /// No one will read the ring again, so no writer is to wait for that.
     pub(crate) fn abandon(&self) {
-        let _reader = self.reader();
-        self.shared.mailbox.say_host_is_gone();
+        self.feed.lock().stop();
     }
 
     /// Gives the ring other words. No kernel is running, and it has just been flushed. Returns the
     /// old words, to be kept until no handle names them.
     pub(crate) fn resize(&self, words: usize) -> Result<Region, Error> {
-        self.reader().resize(words)
+        let _reader = self.reader();
+        self.feed.lock().resize(words)
     }
 }

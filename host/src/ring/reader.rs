@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::control::Cursor;
-use super::feed::{Feed, Gaps, Step};
+use super::feed::{Feed, Gaps, SharedFeed, Step};
 use super::losses::Losses;
-use super::memory::Region;
 use super::shared::Shared;
 use super::tripwire::Tripwire;
 use crate::model::{Error, Fault, FaultCause, Memory, Overflow};
@@ -14,7 +13,7 @@ use crate::sink::warn;
 
 pub(super) struct Reader {
     ring: Arc<Shared>,
-    feed: Feed,
+    feed: Arc<SharedFeed>,
     losses: Losses,
     tripwire: Tripwire,
     /// The crash, if there was one. A context does not recover, so every later sync returns it.
@@ -22,27 +21,15 @@ pub(super) struct Reader {
 }
 
 impl Reader {
-    pub(super) fn new(ring: &Arc<Shared>, words: Region) -> Result<Self, Error> {
+    pub(super) fn new(ring: &Arc<Shared>, feed: &Arc<SharedFeed>) -> Result<Self, Error> {
         let mut reader = Self {
             ring: Arc::clone(ring),
-            feed: Feed::new(ring, words)?,
+            feed: Arc::clone(feed),
             losses: Losses::new(ring),
             tripwire: Tripwire::default(),
             fault: None,
         };
-        reader.note_sync();
-        Ok(reader)
-    }
-
-    pub(super) fn step(&mut self) -> Step {
-        match self.fault {
-            Some(_) => Step::Nothing,
-            None => self.feed.step(),
-        }
-    }
-
-    pub(super) fn resize(&mut self, words: usize) -> Result<Region, Error> {
-        self.feed.resize(words)
+        reader.finish_sync().map(|()| reader)
     }
 
     fn keeps_last(&self) -> bool {
@@ -50,33 +37,38 @@ impl Reader {
     }
 
     /// Whether writers may have counted a loss, which only a copy can tell.
-    fn has_counts(&self) -> bool {
-        self.feed.has_dropped() || self.ring.has_budgets()
+    fn has_counts(&self, feed: &Feed) -> bool {
+        feed.has_dropped() || self.ring.has_budgets()
     }
 
     /// Whether all that a sync has to report is in host memory.
-    fn can_skip_cursor(&self) -> bool {
-        self.ring.config.is_live() && self.fault.is_none() && !self.has_counts()
+    fn can_skip_cursor(&self, feed: &Feed) -> bool {
+        self.ring.config.is_live() && self.fault.is_none() && !self.has_counts(feed)
     }
 
     /// Whether every finished batch has been sent on, by the ring and the tripwire alone.
     pub(super) fn catch_up_within_wire(&mut self) -> bool {
+        let mut feed = self.feed.lock();
         let wire = self.tripwire.intact(&self.ring.mailbox);
-        wire.filter(|_| self.can_skip_cursor()).is_some_and(|wire| {
-            self.feed.step();
-            !self.feed.is_closed() && !self.feed.has_unread_below(wire)
-        })
+        let is_done = wire
+            .filter(|_| self.can_skip_cursor(&feed))
+            .is_some_and(|wire| {
+                feed.step();
+                !feed.is_closed() && !feed.has_unread_below(wire)
+            });
+        if is_done {
+            self.tripwire.note_sync(feed.tail());
+        }
+        is_done
     }
 
     /// A new tripwire for the caller to lay before it reads the cursor, if one would be of use.
     pub(super) fn next_wire(&mut self) -> Option<u64> {
-        let (tail, capacity) = (self.feed.tail(), self.feed.capacity());
-        self.can_skip_cursor()
-            .then(|| self.tripwire.next(tail, capacity, &self.ring.mailbox))?
-    }
-
-    pub(super) fn note_sync(&mut self) {
-        self.tripwire.note_sync(self.feed.tail());
+        let feed = self.feed.lock();
+        self.can_skip_cursor(&feed).then(|| {
+            self.tripwire
+                .next(feed.tail(), feed.capacity(), &self.ring.mailbox)
+        })?
     }
 
     /// Sends on all below the cursor, reports what was not written, and reopens a closed ring.
@@ -86,22 +78,41 @@ impl Reader {
             return Err(Error::Fault(fault.clone()));
         }
         if self.keeps_last() {
-            return self.read_last_lap();
+            return self.read_last_lap().and_then(|()| self.finish_sync());
         }
         if cursor.is_closed {
             // Another thread's sync may have reopened the ring since. None can while we read.
             cursor = self.ring.control.cursor()?;
         }
         self.read_until(cursor)?;
-        if self.has_counts() {
+        if self.has_counts(&self.feed.lock()) {
             let counts = self.losses.read()?;
             self.losses.report_dropped(&counts, 0)?;
             self.losses.report_held(&counts)?;
         }
-        if self.feed.is_closed() {
-            self.feed.open()?;
-        }
+        let (closed_at, capacity) = {
+            let mut feed = self.feed.lock();
+            (feed.take_closing(), feed.capacity())
+        };
+        closed_at.map_or(Ok(()), |tail| self.ring.control.open_at(tail, capacity))?;
         self.tripwire.trust(wire);
+        self.finish_sync()
+    }
+
+    /// Notes where the tail is. A ring in device memory gets its tripwire there, so that the host can
+    /// tell that it holds unread records even when it can no longer be read.
+    fn finish_sync(&mut self) -> Result<(), Error> {
+        let tail = self.feed.lock().tail();
+        self.tripwire.note_sync(tail);
+        if self.ring.config.memory == Memory::Device
+            && self.tripwire.move_to(tail, &self.ring.mailbox)
+        {
+            self.ring.control.lay_tripwire(tail)?;
+            if self.ring.control.cursor()?.position != tail {
+                // Another stream's writer came before the wire did.
+                self.ring.mailbox.set_tripped(true);
+            }
+        }
         Ok(())
     }
 
@@ -109,20 +120,30 @@ impl Reader {
     fn read_until(&mut self, cursor: Cursor) -> Result<(), Error> {
         /// How long to spin for another stream's unfinished batch before asking after the device.
         const PROMPT: Duration = Duration::from_millis(2);
-        let ring = Arc::clone(&self.ring);
+        let (ring, shared_feed) = (Arc::clone(&self.ring), Arc::clone(&self.feed));
         let end = if cursor.is_closed {
             u64::MAX
         } else {
             cursor.position
         };
-        let (mut watch, mut waiting_since) = (ring.outlet.watch(), None);
-        self.feed.fetch(self.feed.tail()..end)?;
-        while self.feed.tail() < end && !self.feed.is_closed() {
-            match self.feed.step() {
-                Step::Plenty | Step::Some => waiting_since = None,
-                Step::Blocked => watch.check()?,
+        let (mut watch, mut feed) = (ring.outlet.watch(), shared_feed.lock());
+        // The tail, and since when it has been there.
+        let mut waiting = None;
+        feed.fetch(feed.tail()..end)?;
+        while feed.tail() < end && !feed.is_closed() {
+            match feed.step() {
+                Step::Plenty | Step::Some => {}
+                Step::Blocked => {
+                    waiting = None;
+                    watch.check()?;
+                }
                 Step::Nothing => {
-                    let waited = waiting_since.get_or_insert_with(Instant::now).elapsed();
+                    waiting.take_if(|(tail, _)| *tail != feed.tail());
+                    let waited = waiting
+                        .get_or_insert((feed.tail(), Instant::now()))
+                        .1
+                        .elapsed();
+                    drop(feed);
                     if waited > ring.outlet.patience.max(Duration::from_secs(1)) {
                         return self.give_up_on_gaps(cursor);
                     } else if waited > PROMPT {
@@ -131,7 +152,8 @@ impl Reader {
                         std::thread::sleep(PROMPT);
                     }
                     std::thread::yield_now();
-                    self.feed.fetch(self.feed.tail()..end)?;
+                    feed = shared_feed.lock();
+                    feed.fetch(feed.tail()..end)?;
                 }
             }
         }
@@ -140,12 +162,13 @@ impl Reader {
 
     /// A batch never came whole: a wild store has hit the ring, or a profiler has replayed a launch.
     pub(super) fn give_up_on_gaps(&mut self, cursor: Cursor) -> Result<(), Error> {
-        let (tail, run) = (self.feed.tail(), self.feed.dropped_run());
+        let mut feed = self.feed.lock();
+        let (tail, run) = (feed.tail(), feed.dropped_run());
         let end = run
             .map_or(cursor.position, |run| run.start)
-            .min(tail + self.feed.capacity());
-        let gaps = self.feed.salvage(tail..end, None, Gaps::Unknown)?;
-        self.feed.skip_dropped_run();
+            .min(tail + feed.capacity());
+        let gaps = feed.salvage(tail..end, None, Gaps::Unknown)?;
+        feed.skip_dropped_run();
         self.losses.report_gaps(gaps.max(1))
     }
 
@@ -154,40 +177,34 @@ impl Reader {
     /// while other streams go on writing.
     fn read_last_lap(&mut self) -> Result<(), Error> {
         let (counts, cursor) = (self.losses.read()?, self.ring.control.cursor()?);
-        let lap = self.feed.last_lap(cursor.position);
-        self.feed.fetch(lap.clone())?;
+        let mut feed = self.feed.lock();
+        let lap = feed.last_lap(cursor.position);
+        feed.fetch(lap.clone())?;
         let is_being_written =
             self.ring.config.memory == Memory::Mapped && self.ring.control.cursor()? != cursor;
-        let copy = is_being_written.then(|| self.feed.snapshot());
-        self.feed.salvage(lap, copy.as_deref(), Gaps::Unknown)?;
+        let copy = is_being_written.then(|| feed.snapshot());
+        feed.salvage(lap, copy.as_deref(), Gaps::Unknown)?;
         self.losses
-            .report_overwritten(&counts, self.feed.salvaged(), 0)?;
+            .report_overwritten(&counts, feed.salvaged(), 0)?;
         self.losses.report_held(&counts)
     }
 
     /// Reads what host memory holds of a hung launch. A later sync reports the rest of the losses.
     pub(super) fn read_without_copies(&mut self) -> Result<(), Error> {
-        let counts = self.losses.estimate();
+        let (counts, mut feed) = (self.losses.estimate(), self.feed.lock());
         if self.ring.config.memory == Memory::Device {
             warn(
                 "the ring can't be read while other copies wait behind the hung kernel; set GPRINT_MEMORY=mapped",
             );
             Ok(())
         } else if self.keeps_last() {
-            let copy = self.feed.snapshot();
-            self.feed.salvage(
-                self.feed.find_last_lap(Some(&copy)),
-                Some(&copy),
-                Gaps::Unknown,
-            )?;
-            self.losses
-                .report_overwritten(&counts, self.feed.salvaged(), 0)
+            let copy = feed.snapshot();
+            let lap = feed.find_last_lap(Some(&copy));
+            feed.salvage(lap, Some(&copy), Gaps::Unknown)?;
+            self.losses.report_overwritten(&counts, feed.salvaged(), 0)
         } else {
-            let (lap_end, mut watch) = (
-                self.feed.tail() + self.feed.capacity(),
-                self.ring.outlet.watch(),
-            );
-            while self.feed.tail() < lap_end && !matches!(self.feed.step(), Step::Nothing) {
+            let (lap_end, mut watch) = (feed.tail() + feed.capacity(), self.ring.outlet.watch());
+            while feed.tail() < lap_end && !matches!(feed.step(), Step::Nothing) {
                 watch.check()?;
             }
             self.losses.report_dropped(&counts, 0)
@@ -203,25 +220,41 @@ impl Reader {
         if let Some(fault) = &self.fault {
             return Error::Fault(fault.clone());
         }
-        let ring_lost = self.feed.fetch(0..self.feed.capacity()).is_err();
+        let ring_lost = !self.fetch_all();
         self.read_remains().unwrap_or_else(warn);
         let error = self.ring.deliver_fault(cause, ring_lost);
         self.fault = error.fault().cloned();
         error
     }
 
+    /// Reads the remains of a device that went without a fault.
+    pub(super) fn orphan(&mut self) -> Result<(), Error> {
+        let has_lost_records = !self.fetch_all() && self.ring.mailbox.is_tripped();
+        self.read_remains()?;
+        self.ring.mailbox.set_tripped(false);
+        self.losses.report_unreadable(has_lost_records.into())
+    }
+
+    /// Whether the host has the ring's words as they are now.
+    fn fetch_all(&self) -> bool {
+        let feed = self.feed.lock();
+        feed.fetch(0..feed.capacity()).is_ok()
+    }
+
     /// Sends on every whole batch that writers left, past the gaps of those that died.
-    pub(super) fn read_remains(&mut self) -> Result<(), Error> {
+    fn read_remains(&mut self) -> Result<(), Error> {
         let mut counts = self
             .losses
             .read()
             .unwrap_or_else(|_| self.losses.estimate());
         counts.is_exact = false;
-        let was_closed = self.feed.is_closed() || self.feed.dropped_run().is_some();
-        let lap = self.feed.find_last_lap(None);
+        let mut feed = self.feed.lock();
+        feed.stop();
+        let was_closed = feed.is_closed() || feed.dropped_run().is_some();
+        let lap = feed.find_last_lap(None);
         // Once the ring has been lapped, a gap may also be a slow writer's scribble.
-        let was_lapped = lap.start > self.feed.tail();
-        let gaps = self.feed.salvage(
+        let was_lapped = lap.start > feed.tail();
+        let gaps = feed.salvage(
             lap,
             None,
             if was_lapped {
@@ -232,16 +265,11 @@ impl Reader {
         )?;
         if self.keeps_last() {
             self.losses
-                .report_overwritten(&counts, self.feed.salvaged(), was_lapped.into())?;
+                .report_overwritten(&counts, feed.salvaged(), was_lapped.into())?;
         } else {
             self.losses.report_dropped(&counts, was_closed.into())?;
             self.losses.report_gaps(gaps)?;
         }
         self.losses.report_held(&counts)
-    }
-
-    #[cfg(test)]
-    pub(super) fn feed(&mut self) -> &mut Feed {
-        &mut self.feed
     }
 }

@@ -2,16 +2,18 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
 
 use gprint_wire::ring::{MAX_RING_BYTES, MIN_RING_BYTES};
 
 use super::control::Control;
 use super::filters::{Filters, Places};
+use super::hold_up::WATCHDOG_WAIT;
 use super::mailbox::Mailbox;
 use super::memory::{Device, Region};
 use crate::model::{Error, Event, FaultCause, Memory, Overflow, Source};
 use crate::pipeline::Outlet;
-use crate::util::lock;
+use crate::util::{SPIN, lock, lock_within};
 
 /// A ring's length at its start, where it lives, and what happens when it is full.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,9 +21,17 @@ pub(crate) struct Config {
     pub(crate) words: usize,
     pub(crate) memory: Memory,
     pub(crate) overflow: Overflow,
+    /// Whether writers are to give up before a display's watchdog would end their kernel. The logger
+    /// asks for it, and a GPU without a watchdog clears it.
+    pub(crate) has_watchdog: bool,
 }
 
 impl Config {
+    /// Whether writers wait for room in a full ring.
+    pub(super) fn writers_wait(self) -> bool {
+        self.is_live() && self.overflow == Overflow::Wait
+    }
+
     /// Whether the ring is read while kernels run.
     pub(super) fn is_live(self) -> bool {
         self.memory == Memory::Mapped && self.overflow != Overflow::KeepLast
@@ -89,13 +99,39 @@ impl Shared {
         self.has_budgets.load(Ordering::Relaxed)
     }
 
+    /// How long a writer waits for a host that makes no progress.
+    pub(super) fn writers_patience(&self) -> Duration {
+        match self.config.has_watchdog {
+            true => self.outlet.patience.min(WATCHDOG_WAIT),
+            false => self.outlet.patience,
+        }
+    }
+
+    /// Whether the setup can be had soon. A thread whose copy is held up may be holding it.
+    pub(super) fn is_setup_free(&self, wait: Duration) -> bool {
+        lock_within(&self.setup, wait).is_some()
+    }
+
+    fn hiding_filters(&self) -> String {
+        let setup = lock_within(&self.setup, SPIN);
+        setup
+            .map(|setup| setup.places.hiding_filters())
+            .unwrap_or_default()
+    }
+
     /// Reports a fault, with the failed asserts and panics that are in the mailbox.
     pub(super) fn deliver_fault(&self, cause: FaultCause, ring_lost: bool) -> Error {
+        let is_hang = matches!(cause, FaultCause::Timeout(_));
         self.outlet.deliver_fault(Event::Fault {
             source: self.source,
             cause,
             ring_lost,
             failures: self.mailbox.failures(),
+            filters: if is_hang {
+                self.hiding_filters()
+            } else {
+                String::new()
+            },
         })
     }
 }

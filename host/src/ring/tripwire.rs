@@ -30,9 +30,18 @@ impl Tripwire {
         let reach = REACH_WORDS.min(capacity / 4);
         (tail.saturating_sub(self.tail_at_last_sync) <= reach).then(|| {
             (self.position, self.is_trusted) = ((tail + reach).max(self.position + 1), false);
-            mailbox.clear_tripped();
+            mailbox.set_tripped(false);
             self.position
         })
+    }
+
+    /// Takes the tail as the wire, for the caller to lay, unless it is there already.
+    pub(super) fn move_to(&mut self, tail: u64, mailbox: &Mailbox) -> bool {
+        let has_moved = std::mem::replace(&mut self.position, tail) != tail;
+        if has_moved {
+            mailbox.set_tripped(false);
+        }
+        has_moved
     }
 
     /// The reader has caught up with a cursor that was read after `laid` was in place.

@@ -3,8 +3,10 @@
 use std::io;
 use std::sync::{Arc, Mutex};
 
+use rustc_hash::FxHashMap;
+
 use super::Sink;
-use super::lines::Lines;
+use super::lines::{Author, Lines};
 use crate::model::{Entry, Loss, Notice, Record};
 use crate::util::lock;
 
@@ -31,21 +33,31 @@ impl Capture {
 
     /// The messages so far, as lines, with no level or prefix.
     pub fn text(&self) -> String {
-        let (mut lines, mut text) = (Lines::default(), String::new());
-        let mut append = |_: &Record, line: &str| {
-            if !text.is_empty() && !text.ends_with('\n') {
+        let (mut lines, mut text, mut unfinished) = (Lines::default(), String::new(), None);
+        let mut append = |first: &Record, line: &str| {
+            if unfinished.is_some() && !Author::continues(unfinished, first) {
                 text.push('\n');
             }
             text.push_str(line);
+            unfinished = (!line.ends_with('\n')).then(|| Author::of(first));
         };
-        for entry in lock(&self.entries).iter() {
+        let entries = lock(&self.entries);
+        let mut last_entries = FxHashMap::default();
+        for (index, entry) in entries.iter().enumerate() {
+            if let Entry::Record(record) = entry {
+                last_entries.insert(record.launch(), index);
+            }
+        }
+        for (index, entry) in entries.iter().enumerate() {
+            // A launch that logged again with its number unchanged was not the one that was synced.
+            let was_synced = |first: &Record| last_entries[&first.launch()] < index;
             match entry {
                 Entry::Record(record) => lines.push(record, &mut append),
-                Entry::Sync => lines.end_all(&mut append),
+                Entry::Sync => lines.end(was_synced, &mut append),
                 Entry::Notice(_) => {}
             }
         }
-        lines.end_all(&mut append);
+        lines.end(|_| true, &mut append);
         text
     }
 

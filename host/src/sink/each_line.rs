@@ -52,7 +52,7 @@ impl<F: FnMut(&Record, &str) -> io::Result<()> + Send> Sink for EachLine<F> {
     }
 
     fn sync(&mut self) -> io::Result<()> {
-        self.until_error(|lines, emit| lines.end_all(emit))
+        self.until_error(|lines, emit| lines.end_finished(emit))
     }
 }
 

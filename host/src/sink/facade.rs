@@ -1,25 +1,56 @@
 //! Records as records of the `log` facade.
 
 use std::io;
+use std::sync::OnceLock;
 
 use log::kv::Value;
-use log::{Level, LevelFilter, Metadata};
+use log::{Level, LevelFilter, Metadata, STATIC_MAX_LEVEL};
 
 use super::lines::Lines;
 use super::{Sink, Text};
 use crate::model::Record;
 use crate::text::Coordinates;
 
-/// `log` has no way to ask. Its stand-in has no state, and leaves the level at `Off`.
+/// The address of the `log` logger, and of its table of methods. Never inlined, so that each call
+/// sees the same copy of the table of `log`'s stand-in.
+#[inline(never)]
+fn current_logger() -> [usize; 2] {
+    // SAFETY: a reference to a trait object is two pointers, and they are only compared.
+    unsafe { std::mem::transmute(log::logger()) }
+}
+
+/// What [`current_logger`] gave before `main`: the stand-in that `log` has until one is installed.
+static STAND_IN: OnceLock<[usize; 2]> = OnceLock::new();
+
+// SAFETY: the system calls each function in this section before `main`, and this one needs no runtime.
+#[used]
+#[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+#[cfg_attr(
+    target_vendor = "apple",
+    unsafe(link_section = "__DATA,__mod_init_func")
+)]
+static NOTE_STAND_IN: extern "C" fn() = {
+    extern "C" fn note() {
+        STAND_IN.get_or_init(current_logger);
+    }
+    note
+};
+
+/// `log` has no way to ask. The first two tests are for a logger that was installed before `main`.
 fn logger_is_installed() -> bool {
-    log::max_level() != LevelFilter::Off || size_of_val(log::logger()) != 0
+    log::max_level() != LevelFilter::Off
+        || size_of_val(log::logger()) != 0
+        || STAND_IN
+            .get()
+            .is_some_and(|stand_in| *stand_in != current_logger())
 }
 
 /// Whether a record of this level and target would be shown.
 pub(crate) fn logger_takes(level: Level, target: &str) -> bool {
     let enabled =
         || log::logger().enabled(&Metadata::builder().level(level).target(target).build());
-    !logger_is_installed() || level <= log::max_level() && enabled()
+    level <= STATIC_MAX_LEVEL && (!logger_is_installed() || level <= log::max_level() && enabled())
 }
 
 /// Unlevelled lines, if it is given any, go as `Info`.
@@ -74,6 +105,9 @@ fn log_lines(record: &Record, text: &str) {
 
 impl Sink for Facade {
     fn record(&mut self, record: &Record) -> io::Result<()> {
+        if record.level().is_some_and(|level| level > STATIC_MAX_LEVEL) {
+            return Ok(());
+        }
         if !logger_is_installed() {
             return self.without_logger.record(record);
         }
@@ -86,7 +120,7 @@ impl Sink for Facade {
     }
 
     fn sync(&mut self) -> io::Result<()> {
-        self.lines.end_all(log_lines);
+        self.lines.end_finished(log_lines);
         log::logger().flush();
         self.without_logger.sync()
     }

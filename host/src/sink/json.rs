@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Sink;
 use crate::model::{FaultKind, Notice, Record, Site};
+use crate::util::progress::Paced;
 use crate::value::json::{Nullable, Quoted};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -23,7 +24,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// Each value is as [`Value::json`](crate::Value::json) gives it. A notice has the `type` `loss`,
 /// `fault`, `damage` or `notice`, and a `message`.
 pub struct JsonLines<W> {
-    writer: W,
+    writer: Paced<W>,
     /// A member and its comma, or nothing.
     source: String,
     sites: FxHashMap<Arc<Site>, SiteText>,
@@ -69,7 +70,7 @@ impl<W: Write> JsonLines<W> {
     /// To any writer. It needs no buffer of its own.
     pub fn new(writer: W) -> Self {
         Self {
-            writer,
+            writer: Paced::new(writer),
             source: String::new(),
             sites: FxHashMap::default(),
             message: String::new(),

@@ -2,15 +2,38 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Line, Record};
+use crate::model::{Grid, Line, Record};
 
 /// A line is broken once it is this long.
 const LINE_BYTES: usize = 1 << 20;
 /// All the unfinished lines are ended once they take this much memory.
 const TOTAL_BYTES: usize = 128 << 20;
 
-/// Launch, block (z first) and thread.
-type Thread = (u64, [u32; 3], u32);
+/// The GPU thread that writes a line. It stays the same when another stream's sync or mark gives
+/// its launch a new number.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Author {
+    grid: Grid,
+    /// z, y and x, so that blocks sort in their order.
+    block: [u32; 3],
+    thread: u32,
+}
+
+impl Author {
+    pub(super) fn of(record: &Record) -> Self {
+        let ([x, y, z], thread) = (record.block, record.thread);
+        Self {
+            grid: record.launch.grid,
+            block: [z, y, x],
+            thread,
+        }
+    }
+
+    /// Whether the record adds to the line that `unfinished` has begun.
+    pub(super) fn continues(unfinished: Option<Self>, record: &Record) -> bool {
+        unfinished == Some(Self::of(record)) && record.site.properties().line != Line::Apart
+    }
+}
 
 struct Open {
     /// The first piece, without its values.
@@ -20,13 +43,13 @@ struct Open {
 
 impl Open {
     fn bytes(&self) -> usize {
-        size_of::<(Thread, Self)>() + self.text.len()
+        size_of::<(Author, Self)>() + self.text.len()
     }
 }
 
 #[derive(Default)]
 pub(super) struct Lines {
-    open: BTreeMap<Thread, Open>,
+    open: BTreeMap<Author, Open>,
     bytes: usize,
     scratch: String,
 }
@@ -52,8 +75,7 @@ impl Lines {
         if record.site.properties().line == Line::Apart {
             return emit(record, &self.scratch);
         }
-        let [x, y, z] = record.block;
-        let thread = (record.launch(), [z, y, x], record.thread);
+        let thread = Author::of(record);
         let (whole, rest) = self
             .scratch
             .split_at(self.scratch.rfind('\n').map_or(0, |newline| newline + 1));
@@ -70,7 +92,7 @@ impl Lines {
             return;
         }
         let open = self.open.entry(thread).or_insert_with(|| {
-            self.bytes += size_of::<(Thread, Open)>();
+            self.bytes += size_of::<(Author, Open)>();
             let (site, launch) = (record.site.clone(), record.launch.clone());
             Open {
                 first: Record {
@@ -90,16 +112,29 @@ impl Lines {
             self.bytes -= open.bytes();
             emit(&open.first, &(open.text + "\n"));
         } else if self.bytes > TOTAL_BYTES {
-            self.end_all(emit);
+            self.end(|_| true, emit);
         }
     }
 
-    /// Gives up every unfinished line as it is, in thread order. Whoever writes more text after one
-    /// must add the newline, so that no two threads share a line.
-    pub(super) fn end_all(&mut self, mut emit: impl FnMut(&Record, &str)) {
-        self.bytes = 0;
-        for open in std::mem::take(&mut self.open).into_values() {
-            emit(&open.first, &open.text);
+    /// At a sync: gives up the unfinished lines of the launches that were waited for.
+    pub(super) fn end_finished(&mut self, emit: impl FnMut(&Record, &str)) {
+        self.end(|first| first.launch.has_ended(), emit);
+    }
+
+    /// Gives up the unfinished lines whose first piece `picks`, as they are and in thread order.
+    /// Whoever writes another thread's text after one must add the newline.
+    pub(super) fn end(
+        &mut self,
+        picks: impl Fn(&Record) -> bool,
+        mut emit: impl FnMut(&Record, &str),
+    ) {
+        let lines = std::mem::take(&mut self.open).into_iter();
+        let (mut ended, open): (Vec<_>, _) = lines.partition(|line| picks(&line.1.first));
+        self.open = BTreeMap::from_iter(open);
+        ended.sort_by_key(|line| line.1.first.launch());
+        for (_, line) in ended {
+            self.bytes -= line.bytes();
+            emit(&line.first, &line.text);
         }
     }
 }

@@ -20,6 +20,7 @@ pub(crate) use text::Style;
 pub use text::Text;
 
 use crate::model::{Entry, Notice, Record};
+use crate::util::progress::Pace;
 
 /// Takes a logger's records, in order, on a thread of the logger's.
 ///
@@ -76,5 +77,5 @@ impl Sink for crossbeam_channel::Sender<Entry> {
 
 /// Says something of gprint's own on stderr. If that is closed too, there is no one left to tell.
 pub(crate) fn warn(message: impl std::fmt::Display) {
-    let _ = text::Target::Stderr.write(&format!("gprint: {message}\n"));
+    let _ = text::Target::Stderr.write(&format!("gprint: {message}\n"), &mut Pace::default());
 }

@@ -8,10 +8,12 @@ use anstyle::AnsiColor;
 use log::Level;
 
 use super::Sink;
-use super::lines::{Lines, write_piece};
+use super::lines::{Author, Lines, write_piece};
 use crate::decode::Chunk;
 use crate::model::{Record, Route};
 use crate::text::Coordinates;
+use crate::util::clipped;
+use crate::util::progress::Pace;
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// A chunk whose text is longer is not rendered ahead, but a record at a time.
@@ -21,6 +23,7 @@ const RENDERED_BYTES: usize = 4 << 20;
 /// with its level, block and thread.
 pub struct Text {
     target: Target,
+    pace: Pace,
     style: Style,
     lines: Lines,
     buffer: Buffer,
@@ -29,13 +32,13 @@ pub struct Text {
 #[derive(Default)]
 struct Buffer {
     text: String,
-    /// The last text, here or already written, lacks its newline.
-    unfinished: bool,
+    /// Whose line the last text is, here or already written, if that lacks its newline.
+    unfinished: Option<Author>,
 }
 
 impl Buffer {
     fn start_line(&mut self) {
-        if std::mem::take(&mut self.unfinished) {
+        if self.unfinished.take().is_some() {
             self.text.push('\n');
         }
     }
@@ -59,6 +62,7 @@ impl Text {
             is_terminal && !anstyle_query::no_color() && anstyle_query::term_supports_color();
         Self {
             target,
+            pace: Pace::default(),
             style: Style {
                 prefix: false,
                 color,
@@ -104,19 +108,19 @@ impl Text {
 
     /// Writes what [`Style::render`] made, unless it might continue an unfinished line.
     pub(crate) fn write_rendered(&mut self, text: &str) -> io::Result<bool> {
-        if self.lines.is_empty() && !text.is_empty() {
-            self.buffer.start_line();
+        let is_clear = self.lines.is_empty() && self.buffer.unfinished.is_none();
+        if is_clear && !text.is_empty() {
             self.write_buffer()?;
-            self.target.write(text)?;
+            self.target.write(text, &mut self.pace)?;
         }
-        Ok(self.lines.is_empty())
+        Ok(is_clear)
     }
 
     fn write_buffer(&mut self) -> io::Result<()> {
         let written = if self.buffer.text.is_empty() {
             Ok(())
         } else {
-            self.target.write(&self.buffer.text)
+            self.target.write(&self.buffer.text, &mut self.pace)
         };
         self.buffer.text.clear();
         written
@@ -140,14 +144,14 @@ impl Sink for Text {
         match &mut self.target {
             Target::Writer(writer) => writer.flush(),
             // std passes whole lines on at once.
-            Target::Stdout if self.buffer.unfinished => io::stdout().flush(),
+            Target::Stdout if self.buffer.unfinished.is_some() => io::stdout().flush(),
             Target::Stdout | Target::Stderr => Ok(()),
         }
     }
 
     fn sync(&mut self) -> io::Result<()> {
         self.lines
-            .end_all(|first, text| self.style.write_lines(first, text, &mut self.buffer));
+            .end_finished(|first, text| self.style.write_lines(first, text, &mut self.buffer));
         self.flush()
     }
 }
@@ -159,7 +163,23 @@ impl fmt::Debug for Text {
 }
 
 impl Target {
-    pub(super) fn write(&mut self, text: &str) -> io::Result<()> {
+    /// Writes in pieces, which end with a line where they can.
+    pub(super) fn write(&mut self, mut text: &str, pace: &mut Pace) -> io::Result<()> {
+        // The lock keeps other threads' text out of a line that takes several pieces.
+        let _stdout = matches!(self, Self::Stdout).then(|| io::stdout().lock());
+        let _stderr = matches!(self, Self::Stderr).then(|| io::stderr().lock());
+        while !text.is_empty() {
+            let mut piece = clipped(text, pace.piece_bytes());
+            if let Some(newline) = piece.rfind('\n').filter(|_| piece.len() < text.len()) {
+                piece = &piece[..=newline];
+            }
+            pace.write(piece.len(), || self.write_piece(piece))?;
+            text = &text[piece.len()..];
+        }
+        Ok(())
+    }
+
+    fn write_piece(&mut self, text: &str) -> io::Result<()> {
         /// Only `print!` is captured by `cargo test`, and it panics on an error that it hears of.
         struct KeepError<'a>(&'a str, Cell<Option<io::Error>>);
         impl fmt::Display for KeepError<'_> {
@@ -209,10 +229,13 @@ impl Style {
     }
 
     fn write_lines(self, first: &Record, text: &str, out: &mut Buffer) {
-        out.start_line();
-        self.write_head(first, &mut out.text);
+        // A sync of another stream may have brought out the start of this line.
+        if !Author::continues(out.unfinished, first) {
+            out.start_line();
+            self.write_head(first, &mut out.text);
+        }
         out.text.push_str(text);
-        out.unfinished = !text.ends_with('\n');
+        out.unfinished = (!text.ends_with('\n')).then(|| Author::of(first));
     }
 
     #[inline]

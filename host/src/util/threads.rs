@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::io;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError, TryLockError};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
@@ -58,5 +58,22 @@ impl<T: Default> Pool<T> {
     pub(crate) fn give(&self, buffer: T) {
         // A full pool drops it.
         let _ = self.0.try_send(buffer);
+    }
+}
+
+/// Takes a lock, unless another thread holds it for all of `wait`.
+pub(crate) fn lock_within<T>(mutex: &Mutex<T>, wait: Duration) -> Option<MutexGuard<'_, T>> {
+    let mut start = None;
+    loop {
+        match mutex.try_lock() {
+            Ok(guard) => return Some(guard),
+            Err(TryLockError::Poisoned(poisoned)) => return Some(poisoned.into_inner()),
+            Err(TryLockError::WouldBlock) => match start.get_or_insert_with(Instant::now).elapsed()
+            {
+                waited if waited >= wait => return None,
+                waited if waited >= SPIN => thread::sleep(SPIN),
+                _ => thread::yield_now(),
+            },
+        }
     }
 }

@@ -63,3 +63,15 @@ fn every_kind_of_array_has_a_line() {
         "1-element complex f64: magnitude min 5, max 5, mean 5; no NaN; no Inf"
     );
 }
+
+#[test]
+fn the_mean_is_exact_for_wide_integers_and_never_outside_the_range() {
+    let mean = |array: Array| array.summary().mean().unwrap();
+    assert_eq!(
+        mean(Array::from_slice(&[(1i64 << 62) + 100, -(1 << 62)])),
+        50.0
+    );
+    assert_eq!(mean(Array::from_slice(&[i128::MAX, i128::MIN])), -0.5);
+    assert_eq!(mean(Array::from_slice(&[u128::MAX; 3])), u128::MAX as f64);
+    assert_eq!(mean(Array::from_slice(&[0.1f64; 3])), 0.1);
+}

@@ -7,16 +7,21 @@ mod drops;
 mod fake_itself;
 mod filters;
 mod marks;
+mod neighbours;
 mod resize;
+mod settings;
+mod silence;
+mod sinks;
 mod sync;
 mod timeouts;
+mod unusual;
 mod wraps;
 
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 use gprint::sink::Capture;
-use gprint::{Builder, Error, Fault, Logger, Loss, Memory, Notice};
+use gprint::{Builder, Entry, Error, Fault, Logger, Loss, Memory, Notice};
 use gprint_device::compat::thread;
 use gprint_device::gprintln;
 
@@ -133,6 +138,19 @@ fn faults(out: &Capture) -> Vec<Fault> {
         _ => None,
     };
     out.notices().into_iter().filter_map(fault).collect()
+}
+
+/// The messages and notices in a dump, or in all of it that is whole.
+fn dumped(path: impl AsRef<std::path::Path>) -> Vec<String> {
+    let text = |entry: Result<Entry, _>| match entry.unwrap() {
+        Entry::Record(record) => Some(record.to_string()),
+        Entry::Notice(notice) => Some(notice.to_string()),
+        _ => None,
+    };
+    gprint::dump::Reader::open(path)
+        .unwrap()
+        .filter_map(text)
+        .collect()
 }
 
 /// Each launch's name and number of records.

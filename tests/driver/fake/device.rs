@@ -112,6 +112,8 @@ pub struct State {
     pub hooks: Vec<(&'static str, Hook)>,
     /// Whether a fault also fails the functions that only look a stream up.
     pub faults_fail_lookups: bool,
+    /// Whether the GPU says that it drives a display. It ends no kernel for that.
+    pub has_watchdog: bool,
 }
 
 pub struct Device {

@@ -4,10 +4,11 @@ use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 
 use super::call::{CAPTURE_MODE, CONTEXT_STACK, Call, current_context};
 use super::code::{Code, Outcome};
-use super::device::{Handle, Misuse, StreamKind};
+use super::device::{Device, Handle, Misuse, StreamKind};
 use super::memory::{self, Kind};
 use super::queue::Job;
 
+const ATTRIBUTE_KERNEL_EXEC_TIMEOUT: c_int = 17;
 const STREAM_NON_BLOCKING: c_uint = 1;
 
 /// Exports each function. Its body gives an [`Outcome`], may dereference the function's pointers,
@@ -56,6 +57,12 @@ export! {
 
     fn cuCtxGetDevice(device: *mut c_int) {
         *device = Call::about(NAME, Handle::NULL)?.context.ordinal() as c_int;
+        Ok(())
+    }
+
+    fn cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: c_int) {
+        assert_eq!(attribute, ATTRIBUTE_KERNEL_EXEC_TIMEOUT);
+        *value = Device::get(device as usize).lock().has_watchdog.into();
         Ok(())
     }
 
@@ -257,6 +264,12 @@ export! {
         }
         *function = call.state.new_handle();
         call.state.functions.insert(*function, (module, name));
+        Ok(())
+    }
+
+    fn cuFuncGetModule(module: *mut Handle, function: Handle) {
+        let state = Device::get(function.ordinal()).lock();
+        *module = state.functions.get(&function).ok_or(Code::INVALID_HANDLE)?.0;
         Ok(())
     }
 

@@ -71,6 +71,11 @@ impl Gpu {
         self.state().faults_fail_lookups = true;
     }
 
+    /// Makes the GPU say that it drives a display, whose watchdog ends long kernels.
+    pub fn attach_display(&self) {
+        self.state().has_watchdog = true;
+    }
+
     /// How many streams, modules, allocations and registrations there are.
     pub fn resources(&self) -> usize {
         let state = self.state();

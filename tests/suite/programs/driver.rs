@@ -67,3 +67,46 @@ impl Drop for Graph {
         }
     }
 }
+
+/// A context with a share of the GPU's multiprocessors, and a stream of its own. Neither is destroyed.
+pub struct Green {
+    context: Handle,
+    pub stream: Handle,
+}
+
+impl Green {
+    pub fn new() -> Self {
+        const RESOURCE_SM: c_int = 1;
+        const DEFAULT_STREAM: c_int = 1;
+        const NON_BLOCKING: c_int = 1;
+        // More room than a `CUdevResource` takes.
+        let (mut all, mut share, mut groups) = ([0u64; 64], [0u64; 64], 1u32);
+        let [mut description, mut green, mut context, mut stream] = [null_mut(); 4];
+        // SAFETY: the pointers are to locals, and each handle is the driver's answer.
+        unsafe {
+            let (all, share) = (all.as_mut_ptr(), share.as_mut_ptr());
+            call!(cuDeviceGetDevResource(0 => c_int, all => *mut u64, RESOURCE_SM => c_int));
+            call!(cuDevSmResourceSplitByCount(share => *mut u64, &mut groups => *mut u32, all => *mut u64, null_mut() => Handle, 0 => u32, 16 => u32));
+            call!(cuDevResourceGenerateDesc(&mut description => *mut Handle, share => *mut u64, 1 => u32));
+            call!(cuGreenCtxCreate(&mut green => *mut Handle, description => Handle, 0 => c_int, DEFAULT_STREAM => c_int));
+            call!(cuCtxFromGreenCtx(&mut context => *mut Handle, green => Handle));
+            call!(cuGreenCtxStreamCreate(&mut stream => *mut Handle, green => Handle, NON_BLOCKING => c_int, 0 => c_int));
+        }
+        Self { context, stream }
+    }
+
+    pub fn make_current(&self) {
+        // SAFETY: the context is never destroyed.
+        unsafe { call!(cuCtxSetCurrent(self.context => Handle)) };
+    }
+}
+
+/// Launches `lines::tagged` on 8 blocks of 128 threads, on a stream that cust can't wrap.
+pub fn launch_tagged(module: &cust::module::Module, stream: Handle, mut tag: u32) {
+    let function: Handle = module.get_function("tagged").unwrap().to_raw().cast();
+    let mut parameters: [Handle; 1] = [(&raw mut tag).cast()];
+    // SAFETY: the kernel takes one `u32`, and the handles are alive.
+    unsafe {
+        call!(cuLaunchKernel(function => Handle, 8 => u32, 1 => u32, 1 => u32, 128 => u32, 1 => u32, 1 => u32, 0 => u32, stream => Handle, parameters.as_mut_ptr() => *mut Handle, null_mut() => Handle));
+    }
+}

@@ -4,7 +4,7 @@ mod teardown;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub(crate) use teardown::retire;
 
@@ -26,7 +26,8 @@ pub(crate) struct Gpu {
     drain: Drain,
     ring: Arc<Ring>,
     modules: Modules,
-    marker: Marker,
+    /// `None` if the driver can't compile PTX.
+    marker: Option<Marker>,
     memory: Arc<GpuMemory>,
     /// Whether the last sync timed out. Relaxed: it guards nothing.
     timed_out: AtomicBool,
@@ -36,9 +37,10 @@ impl Gpu {
     pub(crate) fn new(
         context: Context,
         source: Source,
-        config: Config,
+        mut config: Config,
         outlet: Arc<Outlet>,
     ) -> Result<Self, Error> {
+        config.has_watchdog &= context.has_watchdog()?;
         let memory = Arc::new(GpuMemory::new(context)?);
         let ring = Arc::new(Ring::new(source, config, memory.clone(), outlet)?);
         Ok(Self {
@@ -46,7 +48,10 @@ impl Gpu {
             drain: Drain::start(&ring)?,
             ring,
             modules: Modules::new(memory.clone()),
-            marker: Marker::new(&context)?,
+            marker: match Marker::new(&context) {
+                Err(Error::Ptx { .. }) => None,
+                marker => Some(marker?),
+            },
             memory,
             timed_out: AtomicBool::new(false),
         })
@@ -85,21 +90,28 @@ impl Gpu {
         self.modules.update(&self.ring.apply(filters)?)
     }
 
+    /// Waits for a stream of `context`, which is this one or a green context within it.
     pub(crate) fn sync(
         &self,
+        context: Context,
         stream: StreamRef<'_>,
         timeout: Option<Duration>,
     ) -> Result<(), Error> {
-        self.try_sync(stream, timeout)
+        self.try_sync(context, stream, timeout)
             .map_err(|error| self.explain(error))
     }
 
-    fn try_sync(&self, stream: StreamRef<'_>, timeout: Option<Duration>) -> Result<(), Error> {
-        let driver = self.context.enter()?;
+    fn try_sync(
+        &self,
+        context: Context,
+        stream: StreamRef<'_>,
+        timeout: Option<Duration>,
+    ) -> Result<(), Error> {
+        let (driver, start) = (context.enter()?, timeout.map(|_| Instant::now()));
         stream.refuse_if_capturing(&driver)?;
-        if self.ring.has_budgets() {
+        if self.ring.has_budgets() && self.marker.is_some() {
             // A graph's next replay has the same grid id, and is due a new budget.
-            self.mark(stream, 0)?;
+            self.mark(context, stream, 0)?;
         }
         self.drain.rouse();
         // A short launch's lines reach host memory before its end is known. The first are sent on
@@ -111,27 +123,53 @@ impl Gpu {
         if let Some(timeout) = timeout.filter(|_| !finished) {
             return Err(self.time_out(timeout));
         }
-        let delivery = self.ring.sync()?;
+        let delivery = match (self.ring.sync_without_copies(), timeout.zip(start)) {
+            (Some(delivery), _) => delivery?,
+            // Another stream's hung kernel may hold up the copies.
+            (None, Some((timeout, start)))
+                if !self.can_copy(timeout.saturating_sub(start.elapsed())) =>
+            {
+                self.timed_out.store(true, Ordering::Relaxed);
+                return Err(self.ring.time_out(timeout, false));
+            }
+            (None, _) => self.ring.sync_with_copies()?,
+        };
         // What the kernels gave to CUDA's printf is only sure to be printed by the driver's blocking
         // wait, which has no time limit. The sinks work meanwhile.
         let waited = (has_ended && timeout.is_none()).then(|| stream.wait(&driver, None));
         delivery.wait().and(waited.transpose()).map(drop)
     }
 
-    fn time_out(&self, waited: Duration) -> Error {
+    /// Whether a copy ends within `wait`, or within [`COPY_WAIT`] if that is longer.
+    fn can_copy(&self, wait: Duration) -> bool {
         let word = self.ring.control().mark_address();
         // SAFETY: see the type.
-        let can_copy = unsafe { self.memory.copies_get_through(word, COPY_WAIT) };
+        let can_copy = unsafe { self.memory.copies_get_through(word, wait.max(COPY_WAIT)) };
         // A call that fails does so at once, and the next one gives the error again.
-        self.ring.time_out(waited, can_copy.unwrap_or(true))
+        can_copy.unwrap_or(true)
+    }
+
+    fn time_out(&self, waited: Duration) -> Error {
+        self.ring.time_out(waited, self.can_copy(Duration::ZERO))
     }
 
     pub(crate) fn flush(&self) -> Result<(), Error> {
-        match self.is_alive() {
-            true => self.ring.flush().map_err(|error| self.explain(error)),
+        if self.is_alive() {
+            match self.ring.flush().map_err(|error| self.explain(error)) {
+                // Another thread has destroyed the context meanwhile.
+                Err(_) if !self.is_alive() => {}
+                outcome => return outcome,
+            }
+        }
+        if self.ring.has_crashed() {
             // The report of the crash has delivered all there is.
-            false if self.ring.has_crashed() => Ok(()),
-            false => self.ring.orphan(),
+            Ok(())
+        } else if self.ring.has_failures() {
+            Err(self
+                .ring
+                .crash(FaultCause::Cuda("CUDA_ERROR_CONTEXT_IS_DESTROYED".into())))
+        } else {
+            self.ring.orphan()
         }
     }
 
@@ -144,12 +182,23 @@ impl Gpu {
         }
     }
 
-    pub(crate) fn mark(&self, stream: StreamRef<'_>, name: u32) -> Result<(), Error> {
+    /// Queues a mark on a stream of `context`, which is this one or a green context within it.
+    pub(crate) fn mark(
+        &self,
+        context: Context,
+        stream: StreamRef<'_>,
+        name: u32,
+    ) -> Result<(), Error> {
+        let reason = "a mark is a small kernel in PTX, and the driver's PTX compiler is off or missing; unset CUDA_DISABLE_PTX_JIT";
+        let marker = self.marker.as_ref().ok_or(Error::Unsupported { reason })?;
         // SAFETY: see the type.
-        unsafe {
-            self.marker
-                .launch(&*self.context.enter()?, stream, &self.ring, name)
-        }
+        unsafe { marker.launch(&*context.enter()?, stream, &self.ring, name) }
+    }
+
+    /// Whether the module whose handle is at `address` logs here.
+    #[cfg_attr(not(feature = "cust"), expect(dead_code))]
+    pub(crate) fn has_module(&self, address: u64) -> bool {
+        self.modules.contains(address)
     }
 
     pub(crate) fn resize(&self, words: usize, filters: &Filters) -> Result<(), Error> {

@@ -1,5 +1,6 @@
 //! Ending a logger's part in a context, whatever its kernels are doing.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
@@ -14,23 +15,24 @@ const QUIET_WAIT: Duration = Duration::from_secs(2);
 const HUNG_WAIT: Duration = Duration::from_millis(100);
 
 /// Delivers what is left and detaches the modules. A ring that may still be written is leaked.
-pub(crate) fn retire(gpu: Gpu) -> Result<(), Error> {
+pub(crate) fn retire(gpu: &Arc<Gpu>) -> Result<(), Error> {
     if gpu.ring.has_crashed() {
         return Ok(());
     } else if !gpu.is_alive() {
         return gpu.flush();
     }
     // A kernel that is launched meanwhile must never find its calls switched on and no ring.
-    let switch_off = || gpu.modules.switch_off().and_then(|()| wait_briefly(&gpu));
-    let outcome = match wait_briefly(&gpu).and_then(|idle| Ok(idle && switch_off()?)) {
+    let switch_off = || gpu.modules.switch_off().and_then(|()| wait_briefly(gpu));
+    let outcome = match wait_briefly(gpu).and_then(|idle| Ok(idle && switch_off()?)) {
         Ok(true) => return gpu.modules.detach().and(gpu.flush()),
-        Ok(false) => report_unfinished(&gpu),
+        Ok(false) => report_unfinished(gpu),
+        Err(_) if !gpu.is_alive() => return gpu.flush(),
         Err(error) => Err(gpu.explain(error)),
     };
-    drop(gpu.drain);
+    gpu.drain.stop();
     gpu.ring.abandon();
     // Freeing anything would wait for the GPU, too.
-    std::mem::forget((gpu.ring, gpu.marker));
+    std::mem::forget(Arc::clone(gpu));
     outcome
 }
 

@@ -10,7 +10,7 @@ const EXPECTED: &str = "`block=`, `thread=` or `global=`, each with up to three 
     `block=0 thread=0..4`, `block=(1,2,0) thread=*,0` or `global=412,300`";
 const ALL: RangeInclusive<u32> = 0..=u32::MAX;
 
-/// Picks blocks and threads, as a debugger's focus does. The default picks them all.
+/// Picks blocks and threads, as a debugger's focus does. The default, `all`, picks them all.
 ///
 /// It is parsed from `block=`, `thread=` and `global=` (block × block size + thread), each with up
 /// to three coordinates. A coordinate is a number, a range (`0..4`, `0..=3`, `0-3`, `4..`) or `*`.
@@ -58,7 +58,9 @@ impl Focus {
     fn parse(text: &str) -> Option<Self> {
         const KEYS: [&str; 3] = ["block", "thread", "global"];
         let (mut focus, mut seen) = (Self::default(), [false; 3]);
-        let mut rest = text.trim();
+        let mut rest = Some(text.trim())
+            .filter(|text| !["all", "*"].contains(text))
+            .unwrap_or("");
         while !rest.is_empty() {
             let key = KEYS
                 .iter()

@@ -33,7 +33,12 @@ pub(crate) fn switch(text: &str) -> Result<bool, ParseError> {
 }
 
 pub(crate) fn level(text: &str) -> Result<LevelFilter, ParseError> {
-    let name = text.trim().to_lowercase().replace("warning", "warn");
+    let name = match text.trim().to_lowercase().as_str() {
+        "warning" => "warn".into(),
+        "all" => "trace".into(),
+        "none" => "off".into(),
+        name => name.to_owned(),
+    };
     name.parse()
         .map_err(|_| ParseError::new(text, "one of off, error, warn, info, debug and trace"))
 }

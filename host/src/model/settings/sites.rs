@@ -9,7 +9,7 @@ use crate::model::Site;
 const EXPECTED: &str = "files with optional lines, between commas, such as `lib.rs:40`, \
     `src/fft.rs:10-60,util.rs` or `!noisy.rs`";
 
-/// Picks call sites by file and line. The default picks them all.
+/// Picks call sites by file and line. The default, `all`, picks them all.
 ///
 /// It is parsed from a list between commas. Each item is the end of a file's path, with an optional
 /// `:line` or `:first-last`. An item that starts with `!` leaves those sites out.
@@ -91,7 +91,7 @@ impl FromStr for Sites {
         let items = lower
             .split([',', ';'])
             .map(str::trim)
-            .filter(|item| !item.is_empty());
+            .filter(|item| !["", "all", "*"].contains(item));
         let patterns = items
             .map(Pattern::parse)
             .collect::<Option<_>>()

@@ -16,7 +16,7 @@ fn reading_ahead() -> Rig {
 /// How far one step moves the tail, with the sinks idle and the ring known to be flooded.
 fn step(rig: &Rig) -> u64 {
     let before = rig.tail();
-    rig.ring.reader().feed().pretend_flood();
+    rig.ring.feed.lock().pretend_flood();
     rig.ring.poll();
     rig.tail() - before
 }

@@ -107,7 +107,13 @@ impl Rig {
     pub(super) fn sized(words: usize, memory: Memory, overflow: Overflow) -> Self {
         let ledger = Arc::<Mutex<Ledger>>::default();
         let sinks = vec![AnySink::Other(Box::new(Arc::clone(&ledger)))];
-        let outlet = Outlet::start(sinks, None, Order::Arrival, 1, Duration::from_secs(60));
+        let outlet = Outlet::start(
+            sinks,
+            None,
+            Order::Arrival.into(),
+            1,
+            Duration::from_secs(60),
+        );
         let source = Source {
             id: 1,
             device: None,
@@ -116,6 +122,7 @@ impl Rig {
             words,
             memory,
             overflow,
+            has_watchdog: false,
         };
         let ring = Ring::new(source, config, Arc::new(HostDevice), outlet.unwrap().into()).unwrap();
         Self {
@@ -162,7 +169,7 @@ impl Rig {
     }
 
     pub(super) fn tail(&self) -> u64 {
-        self.ring.reader().feed().tail()
+        self.ring.feed.lock().tail()
     }
 
     pub(super) fn ledger(&self) -> MutexGuard<'_, Ledger> {

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::{Record, SaveFormat};
 use crate::util::clipped;
+use crate::util::progress::Paced;
 use crate::value::{Array, ArrayRef, OutOfBounds};
 
 /// The most bytes of a kernel's name for an array that go into a file's name.
@@ -36,7 +37,7 @@ impl<'a> Contents<'a> {
     }
 
     fn write(&self, file: &File) -> io::Result<()> {
-        let mut out = BufWriter::with_capacity(1 << 16, file);
+        let mut out = BufWriter::with_capacity(1 << 16, Paced::new(file));
         match self {
             Self::Npy(array) => npy::write(array, &mut out)?,
             Self::Mat(variable) => variable.write(&mut out)?,

@@ -42,7 +42,7 @@ impl Array {
 impl Summary {
     pub(super) fn of(array: &ArrayRef<'_>) -> Self {
         let (mut nan, mut inf) = (Tally::default(), Tally::default());
-        let mut range = None;
+        let (mut range, mut wholes) = (None, WholeSum::default());
         let (mut sum, mut shrunk_sum) = (Sum::default(), Sum::default());
         for position in 0..array.len() {
             let (real, imaginary) = array.value(position);
@@ -66,14 +66,18 @@ impl Summary {
             } else if value > *max {
                 *max = value;
             }
-            // Huge values are summed apart and scaled down, so that no sum overflows.
-            match imaginary.map_or(parts[0], |_| value.to_f64()) {
-                huge if huge.abs() > SHRINK => shrunk_sum.add(huge / SHRINK),
-                value => sum.add(value),
+            match value {
+                Number::Signed(whole) => wholes.add(whole >> 64, whole as u64),
+                Number::Unsigned(whole) => wholes.add((whole >> 64) as i128, whole as u64),
+                // Huge values are summed apart and scaled down, so that no sum overflows.
+                Number::Float(huge) if huge.abs() > SHRINK => shrunk_sum.add(huge / SHRINK),
+                Number::Float(value) => sum.add(value),
             }
         }
         let finite = (array.len() - nan.count - inf.count) as f64;
-        let mean = sum.total() / finite + shrunk_sum.total() / finite * SHRINK;
+        let mean = (wholes.total() + sum.total()) / finite + shrunk_sum.total() / finite * SHRINK;
+        // Rounding can carry the mean of equal values just past them.
+        let mean = range.map_or(mean, |(min, max)| mean.clamp(min.to_f64(), max.to_f64()));
         Self {
             outline: array.outline.clone(),
             range,
@@ -121,6 +125,28 @@ impl Summary {
 
 /// A power of two, so that scaling by it is exact.
 const SHRINK: f64 = (1u128 << 127) as f64;
+
+/// The exact sum of integers of up to 128 bits, as the sums of their high and low halves.
+#[derive(Default)]
+struct WholeSum {
+    high: i128,
+    low: u64,
+}
+
+impl WholeSum {
+    fn add(&mut self, high: i128, low: u64) {
+        let carry;
+        (self.low, carry) = self.low.overflowing_add(low);
+        self.high += high + i128::from(carry);
+    }
+
+    fn total(&self) -> f64 {
+        match self.high.checked_mul(1 << 64) {
+            Some(high) => (high | i128::from(self.low)) as f64,
+            None => self.high as f64 * 2f64.powi(64),
+        }
+    }
+}
 
 /// A sum that also keeps what each addition rounds away (Neumaier's method).
 #[derive(Default)]

@@ -1,0 +1,39 @@
+//! What the logger says on stderr when its silence could mislead.
+
+use std::time::Duration;
+
+use crate::model::Focus;
+use crate::ring::{Filters, Ring};
+use crate::sink::warn;
+
+/// At the first attach in a context.
+pub(super) fn on_blocking_launches(timeout: Option<Duration>) {
+    let blocks = std::env::var("CUDA_LAUNCH_BLOCKING").is_ok_and(|value| value.trim() == "1");
+    if blocks && timeout.is_some() {
+        warn(
+            "under CUDA_LAUNCH_BLOCKING=1 a launch that hangs never returns, so no sync can time out and report it; unset CUDA_LAUNCH_BLOCKING",
+        );
+    }
+}
+
+/// When the logger closes. `has_logged` says whether any record or loss ever came.
+pub(super) fn on_silence(was_used: bool, has_logged: bool, filters: &Filters, rings: &[&Ring]) {
+    if !was_used && !std::thread::panicking() {
+        warn(
+            "this logger was never attached to a module, so no kernel could log to it; load with `logger.load_ptx`, or call `logger.attach`",
+        );
+    } else if !rings.is_empty() && rings.iter().all(|ring| ring.none_picked(&filters.sites)) {
+        warn(
+            "GPRINT_SITES matches no log call; give the file and the line on which the macro's name stands",
+        );
+    } else if has_logged || !was_used {
+    } else if let Some(names) = rings.iter().find_map(|ring| ring.filters_hiding_all()) {
+        warn(format_args!(
+            "nothing was logged, as the calls were hidden by {names}"
+        ));
+    } else if filters.focus != Focus::default() {
+        warn(
+            "nothing was logged: GPRINT_FOCUS picked no thread that reached a log call; commas part x, y and z, so write several threads as a range, such as `thread=0..3`",
+        );
+    }
+}

@@ -1,0 +1,62 @@
+//! What stands in for the events that a stuck sink left no room for.
+
+use std::collections::VecDeque;
+
+use crate::decode::count_records;
+use crate::model::{Event, LossCause, LossCounts};
+
+/// Past this many events, only the counts of lost records are kept.
+const MAX_EVENTS: usize = 1 << 12;
+
+/// Batches become a gap and a count for their source. The other events are small, and are kept.
+#[derive(Default)]
+pub(super) struct Backlog(pub(super) VecDeque<Event>);
+
+impl Backlog {
+    pub(super) fn add(&mut self, event: Event) {
+        let is_full = self.0.len() >= MAX_EVENTS;
+        match event {
+            Event::Batches { source, words } => {
+                if self.shed_count(source.id).is_none() {
+                    self.0.push_back(Event::Gap { source });
+                }
+                self.count(source.id, count_records(&words));
+            }
+            Event::Loss(loss) if is_full => self.count(loss.source, loss.count),
+            Event::Sync { .. } if self.0.contains(&event) => {}
+            _ if is_full => {}
+            _ => self.0.push_back(event),
+        }
+    }
+
+    fn shed_count(&mut self, source: u32) -> Option<&mut u64> {
+        self.0.iter_mut().find_map(|event| match event {
+            Event::Loss(loss) if (loss.source, loss.cause) == (source, LossCause::SinkStuck) => {
+                Some(&mut loss.count)
+            }
+            _ => None,
+        })
+    }
+
+    fn count(&mut self, source: u32, count: u64) {
+        match self.shed_count(source) {
+            Some(shed) => *shed += count,
+            None => self.0.push_back(Event::Loss(LossCounts {
+                source,
+                cause: LossCause::SinkStuck,
+                count,
+                exact: true,
+                places: Vec::new(),
+            })),
+        }
+    }
+
+    /// How many records it stands for, those that were lost before they got here included.
+    pub(super) fn records(&self) -> u64 {
+        let count = |event: &Event| match event {
+            Event::Loss(loss) if loss.cause != LossCause::Limit => loss.count,
+            _ => 0,
+        };
+        self.0.iter().map(count).sum()
+    }
+}

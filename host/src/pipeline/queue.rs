@@ -1,0 +1,246 @@
+//! The queue in front of a thread that may get stuck, and the patience of those who fill it.
+
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, bounded};
+
+use super::backlog::Backlog;
+use super::reply::{Answer, POLL, Reply};
+use crate::model::{Error, Event};
+use crate::util::progress::{self, Progress};
+use crate::util::{lock, spin_until};
+
+pub(super) const QUEUED_EVENTS: usize = 16;
+/// The patience for a thread that was found stuck and has not moved since.
+const KNOWN_STUCK: Duration = Duration::from_millis(100);
+
+pub(super) enum Message {
+    Event(Event, Option<Reply>),
+    /// Only starts the thread spinning.
+    Rouse,
+    Close(Reply),
+}
+
+/// The thread's end of its queue.
+#[derive(Clone)]
+pub(super) struct Inbox {
+    receiver: Receiver<Message>,
+    /// Whether the thread waits for a message. Relaxed: a wrong answer only delays its waking.
+    asleep: Arc<AtomicBool>,
+    pub(super) progress: Arc<Progress>,
+}
+
+impl Inbox {
+    pub(super) fn is_empty(&self) -> bool {
+        self.receiver.is_empty()
+    }
+
+    /// Waits for a message. `None` once the queue is gone.
+    pub(super) fn next(&self) -> Option<Message> {
+        spin_until(|| !self.is_empty());
+        self.asleep.store(self.is_empty(), Ordering::Relaxed);
+        let message = self.receiver.recv().ok();
+        self.asleep.store(false, Ordering::Relaxed);
+        if !matches!(message, Some(Message::Rouse)) {
+            progress::step();
+        }
+        message
+    }
+}
+
+/// The senders' end. Its atomics guard no memory, so they are relaxed.
+pub(super) struct Queue {
+    sender: Sender<Message>,
+    inbox: Inbox,
+    /// The queue that this one's thread fills, whose progress counts too.
+    next: Option<Arc<Queue>>,
+    patience: Duration,
+    /// The progress at which the thread was last found stuck.
+    stuck_at: AtomicU64,
+    /// Whether what a stuck thread has no room for goes to the backlog, where senders would else fail.
+    sheds: AtomicBool,
+    backlog: Mutex<Backlog>,
+    is_closed: AtomicBool,
+}
+
+impl Queue {
+    pub(super) fn new(patience: Duration, next: Option<&Arc<Self>>) -> (Arc<Self>, Inbox) {
+        let (sender, receiver) = bounded(QUEUED_EVENTS);
+        let inbox = Inbox {
+            receiver,
+            asleep: Arc::default(),
+            progress: Arc::default(),
+        };
+        let queue = Self {
+            sender,
+            inbox: inbox.clone(),
+            next: next.cloned(),
+            patience,
+            stuck_at: AtomicU64::new(u64::MAX),
+            sheds: AtomicBool::new(false),
+            backlog: Mutex::default(),
+            is_closed: AtomicBool::new(false),
+        };
+        (Arc::new(queue), inbox)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.sender.len()
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.sender.is_full()
+    }
+
+    pub(super) fn progress(&self) -> u64 {
+        self.inbox.progress.read() + self.next.as_ref().map_or(0, |next| next.progress())
+    }
+
+    pub(super) fn watch(&self) -> Watch<'_> {
+        Watch {
+            queue: self,
+            progress: self.progress(),
+            since: Instant::now(),
+        }
+    }
+
+    /// Whether the thread was found stuck, and has not moved since.
+    pub(super) fn is_known_stuck(&self) -> bool {
+        self.stuck_at.load(Ordering::Relaxed) == self.progress()
+    }
+
+    pub(super) fn stuck(&self) -> Error {
+        Error::SinkStuck {
+            waited: self.patience,
+            lost: None,
+        }
+    }
+
+    pub(super) fn rouse(&self) {
+        if self.inbox.asleep.load(Ordering::Relaxed) {
+            // If the queue is full, the thread has been woken already.
+            let _ = self.sender.try_send(Message::Rouse);
+        }
+    }
+
+    pub(super) fn start_shedding(&self) {
+        self.sheds.store(true, Ordering::Relaxed);
+    }
+
+    /// Takes the message if there is room soon, or else gives it back.
+    pub(super) fn offer(&self, mut message: Message) -> Option<Message> {
+        if self.is_closed.load(Ordering::Relaxed) {
+            std::thread::sleep(POLL);
+            return Some(message);
+        }
+        let put = |message, wait| {
+            self.sender
+                .send_timeout(message, wait)
+                .err()
+                .map(|full| full.into_inner())
+        };
+        if !self.sheds.load(Ordering::Relaxed) {
+            return put(message, POLL);
+        }
+        let is_stuck = self.is_known_stuck();
+        let (mut backlog, wait) = (
+            lock(&self.backlog),
+            if is_stuck { Duration::ZERO } else { POLL },
+        );
+        while let Some(event) = backlog.0.front()
+            && put(Message::Event(event.clone(), None), wait).is_none()
+        {
+            backlog.0.pop_front();
+        }
+        if backlog.0.is_empty() {
+            message = put(message, wait)?;
+        }
+        if !is_stuck {
+            return Some(message);
+        }
+        shed(message, &mut backlog);
+        None
+    }
+
+    /// Waits for room for as long as the thread makes progress.
+    pub(super) fn send(&self, mut message: Message) -> Result<(), Error> {
+        let mut watch = None;
+        while let Some(refused) = self.offer(message) {
+            message = refused;
+            watch.get_or_insert_with(|| self.watch()).check()?;
+        }
+        Ok(())
+    }
+
+    /// Makes every later wait fail, and gives the number of records that the thread never took.
+    pub(super) fn close(&self) -> u64 {
+        self.is_closed.store(true, Ordering::Relaxed);
+        let mut backlog = std::mem::take(&mut *lock(&self.backlog));
+        self.inbox
+            .receiver
+            .try_iter()
+            .for_each(|message| shed(message, &mut backlog));
+        backlog.records()
+    }
+}
+
+fn shed(message: Message, backlog: &mut Backlog) {
+    match message {
+        Message::Event(event, reply) => {
+            backlog.add(event);
+            reply.into_iter().for_each(|reply| reply.send(Answer::Shed));
+        }
+        Message::Close(reply) => reply.send(Answer::Shed),
+        Message::Rouse => {}
+    }
+}
+
+/// One wait for a queue's thread. It fails once that has made no progress for the patience.
+pub(crate) struct Watch<'a> {
+    queue: &'a Queue,
+    progress: u64,
+    since: Instant,
+}
+
+impl Watch<'_> {
+    /// Whether to go on offering. A queue that sheds takes the next offer once its thread is stuck.
+    pub(crate) fn check(&mut self) -> Result<(), Error> {
+        match self.check_reply() {
+            Err(Error::SinkStuck { .. }) if self.queue.sheds.load(Ordering::Relaxed) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// Whether to go on waiting for the answer to a message that is in the queue.
+    pub(super) fn check_reply(&mut self) -> Result<(), Error> {
+        let (queue, progress) = (self.queue, self.queue.progress());
+        if queue.is_closed.load(Ordering::Relaxed) {
+            return Err(Error::Closed);
+        }
+        if progress != self.progress {
+            (self.progress, self.since) = (progress, Instant::now());
+        }
+        let is_known = queue.stuck_at.load(Ordering::Relaxed) == progress;
+        if self.since.elapsed()
+            < if is_known {
+                KNOWN_STUCK
+            } else {
+                queue.patience
+            }
+        {
+            return Ok(());
+        }
+        queue.stuck_at.store(progress, Ordering::Relaxed);
+        if let Some(next) = queue
+            .next
+            .as_ref()
+            .filter(|_| queue.inbox.asleep.load(Ordering::Relaxed))
+        {
+            // This thread has passed everything on, so the next is the one that is stuck.
+            next.stuck_at.store(next.progress(), Ordering::Relaxed);
+        }
+        Err(queue.stuck())
+    }
+}

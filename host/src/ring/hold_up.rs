@@ -1,0 +1,45 @@
+//! How long the host has been behind its writers without a break, and what follows from that.
+
+use std::sync::Once;
+use std::time::{Duration, Instant};
+
+use super::shared::Shared;
+use crate::sink::warn;
+
+/// The longest that kernels are held up on a GPU with a watchdog. Windows' ends a kernel after 2 s.
+pub(super) const WATCHDOG_WAIT: Duration = Duration::from_secs(1);
+/// After this long, a program whose logger is not optimised looks hung.
+const UNOPTIMISED_WAIT: Duration = Duration::from_secs(2);
+
+#[derive(Default)]
+pub(super) struct HoldUp {
+    since: Option<Instant>,
+    is_too_long: bool,
+}
+
+impl HoldUp {
+    /// Whether writers must stop waiting for room, to end before the GPU's watchdog ends them.
+    pub(super) fn is_too_long(&self) -> bool {
+        self.is_too_long
+    }
+
+    /// Takes whether the last look at the ring left more to be read.
+    pub(super) fn note(&mut self, is_behind: bool, ring: &Shared) {
+        static SAID_WATCHDOG: Once = Once::new();
+        static SAID_UNOPTIMISED: Once = Once::new();
+        if !is_behind || !ring.config.writers_wait() || ring.source.device.is_none() {
+            return *self = Self::default();
+        }
+        let behind = self.since.get_or_insert_with(Instant::now).elapsed();
+        self.is_too_long = ring.config.has_watchdog && behind >= WATCHDOG_WAIT;
+        // Another thread says it, since stderr may be the very thing that is slow.
+        let say =
+            |text: &'static str| drop(crate::util::spawn("gprint advice", move || warn(text)));
+        if self.is_too_long {
+            SAID_WATCHDOG.call_once(|| say("this GPU drives a display, and its watchdog ends long kernels, so they wait only a second for slow sinks; set GPRINT_PATIENCE to wait longer, or use a dump"));
+        }
+        if cfg!(unoptimised) && behind >= UNOPTIMISED_WAIT {
+            SAID_UNOPTIMISED.call_once(|| say("a kernel is waiting for the logger, which was built without optimisation; add `[profile.dev.package.gprint]` with `opt-level = 3` to Cargo.toml, or run with --release"));
+        }
+    }
+}

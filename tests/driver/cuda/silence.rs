@@ -1,0 +1,136 @@
+//! Programs that end untidily, and must hear of every line and failure all the same.
+
+use gprint::{FaultKind, LossCause};
+use gprint_device::{gassert_eq, gprint};
+
+use super::*;
+
+#[test]
+fn a_failed_assert_is_reported_though_its_context_went_first() {
+    let stderr = stderr_of(&[], || {
+        for memory in PLACEMENTS {
+            let folder = tempfile::tempdir().unwrap();
+            let path = folder.path().join("run.gplog");
+            let rig = Rig::new(builder().memory(memory).dump(&path));
+            rig.start(1, 1, || {
+                gprintln!("before");
+                gassert_eq!(thread::index_1d(), 7);
+            });
+            rig.stream.synchronize().unwrap_err();
+            drop((rig.stream, rig.module, rig.context));
+            drop(rig.logger);
+            assert_eq!(faults(&rig.out)[0].kind(), FaultKind::Assert);
+            let entries = dumped(path);
+            assert_contains(entries.last().unwrap(), "right: 7");
+            match memory {
+                Memory::Mapped => assert_eq!(entries[0], "before"),
+                _ => assert_contains(&entries[0], "in device memory"),
+            }
+        }
+    });
+    assert_eq!(stderr.matches("a kernel failed an assertion").count(), 2);
+}
+
+#[test]
+#[ignore = "writers don't heed the tripwire of a ring in device memory"]
+fn a_device_ring_that_dies_unread_is_reported_and_a_read_one_is_not() {
+    for synced in [false, true] {
+        let rig = Rig::new(builder().memory(Memory::Device));
+        rig.run(1, 1, hi).unwrap();
+        rig.start(1, 3, hi);
+        if synced {
+            rig.sync().unwrap();
+        }
+        drop((rig.stream, rig.module, rig.context));
+        rig.logger.close().unwrap();
+        let losses = rig.out.losses();
+        let causes = Vec::from_iter(losses.iter().map(Loss::cause));
+        assert_eq!(
+            causes,
+            Vec::from_iter((!synced).then_some(LossCause::DeviceRingLost))
+        );
+    }
+}
+
+#[test]
+fn close_ends_a_logger_that_is_never_dropped_and_returns_its_fault() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("run.gplog");
+    let rig = Rig::new(builder().dump(&path));
+    let logger: &'static Logger = Box::leak(Box::new(rig.logger));
+    rig.stream.launch(&rig.module, 1, 1, || gassert_eq!(1, 2));
+    assert_eq!(fault_of(logger.close()).kind(), FaultKind::Assert);
+    assert_eq!(dumped(path).len(), 1, "the dump should not be cut off");
+    logger.close().unwrap();
+    assert!(matches!(logger.flush(), Err(Error::Closed)));
+    assert!(matches!(rig.module.attach(logger), Err(Error::Closed)));
+    // SAFETY: the kernel touches no memory.
+    assert!(matches!(
+        unsafe { logger.emulate(1, 1, hi) },
+        Err(Error::Closed)
+    ));
+}
+
+#[test]
+fn a_forked_child_drops_the_logger_in_silence_and_leaves_it_to_the_parent() {
+    let stderr = stderr_of(&[], || {
+        let rig = Rig::new(builder());
+        rig.run(1, 1, hi).unwrap();
+        let mut status = -1;
+        // SAFETY: the child only uses the logger, which is what is tested, and then exits.
+        unsafe {
+            match libc::fork() {
+                0 => {
+                    let is_refused = matches!(rig.logger.flush(), Err(Error::Forked));
+                    drop(rig.logger);
+                    libc::_exit((!is_refused).into());
+                }
+                child => libc::waitpid(child, &mut status, 0),
+            };
+        }
+        assert_eq!(status, 0);
+        rig.run(1, 1, hi).unwrap();
+        assert_eq!(rig.out.text(), "hi\nhi\n");
+    });
+    assert_eq!(stderr, "");
+}
+
+/// Logs `a`, and `b` with its newline once the flag that it gives is raised.
+fn start_line(stream: &Stream, module: &Module) -> Flag {
+    let (flag, has_begun) = (Flag::default(), Flag::default());
+    let flags = (flag.clone(), has_begun.clone());
+    stream.launch(module, 1, 1, move || {
+        gprint!("a");
+        flags.1.raise();
+        flags.0.wait();
+        gprintln!("b");
+    });
+    has_begun.wait();
+    flag
+}
+
+#[test]
+fn a_line_stays_whole_across_the_sync_of_another_gpu_or_stream() {
+    for is_same_context in [false, true] {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let rig = Rig::new(builder().writer(file.reopen().unwrap()));
+        let gpu = Gpu::new();
+        let context = gpu.context();
+        let module = context.module();
+        module.attach(&rig.logger).unwrap();
+        let (stream, module) = match is_same_context {
+            true => (rig.context.stream(), &rig.module),
+            false => (context.stream(), &module),
+        };
+        let flag = start_line(&stream, module);
+        wait_until("the piece", || rig.out.records().len() == 1);
+        // Within a context the piece comes out at the first sync, so only one line can pass it.
+        let others = if is_same_context { 1 } else { 3 };
+        (0..others).for_each(|_| rig.run(1, 1, hi).unwrap());
+        flag.raise();
+        rig.logger.sync(&stream).unwrap();
+        let expected = "hi\n".repeat(others) + "ab\n";
+        assert_eq!(rig.out.text(), expected);
+        assert_eq!(std::fs::read_to_string(file).unwrap(), expected);
+    }
+}
