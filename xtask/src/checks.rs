@@ -176,7 +176,10 @@ fn tests_without_cuda(workspace: &Workspace) -> Result<()> {
         !tree.lines().any(|line| line.starts_with("cust ")),
         "a package turns on cust by default, so a plain `cargo test` would need CUDA; see `cargo tree --workspace -i cust`"
     );
-    cargo_test(workspace).run()
+    cargo_test(workspace).run()?;
+    // This feature of `log` would reach every other test, so it gets a build of its own.
+    cargo("test --package gprint --features=log/max_level_warn --test static_level -- --ignored")
+        .run()
 }
 
 /// `cargo test` for the whole workspace. Every check uses the same features, and so the same build.

@@ -65,10 +65,8 @@ fn close_ends_a_logger_that_is_never_dropped_and_returns_its_fault() {
     assert!(matches!(logger.flush(), Err(Error::Closed)));
     assert!(matches!(rig.module.attach(logger), Err(Error::Closed)));
     // SAFETY: the kernel touches no memory.
-    assert!(matches!(
-        unsafe { logger.emulate(1, 1, hi) },
-        Err(Error::Closed)
-    ));
+    let emulated = unsafe { logger.emulate(1, 1, hi) };
+    assert!(matches!(emulated, Err(Error::Closed)));
 }
 
 #[test]
