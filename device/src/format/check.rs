@@ -1,4 +1,5 @@
-//! The macros pass each argument through these, so that a wrong type is an error at the argument.
+//! Functions that only check an argument's type. The macros pass each argument through one, so that a
+//! wrong type is an error at the argument.
 
 use super::pointer::Pointer;
 use super::{Format, spec};
@@ -46,7 +47,7 @@ pub fn convert<'a, F: ?Sized, T>(field: &'a F, with: impl FnOnce(&'a F) -> T) ->
     with(field)
 }
 
-/// For a name.
+/// For the name of a `gsave!` array.
 #[inline(always)]
 pub fn text(value: &str) -> &str {
     value

@@ -28,7 +28,8 @@ impl<T: Format, const N: usize> Format for [T; N] {
 
     #[inline(always)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
-        // rust-cuda leaves even a short loop rolled, and that moves the whole record to the stack.
+        // Short arrays are unrolled here: rust-cuda leaves even a short loop rolled, and that moves the
+        // whole record to the stack.
         macro_rules! unrolled {
             ($($index:literal)*) => {$(
                 if const { $index < N } {
@@ -156,7 +157,7 @@ macro_rules! ranges {
 
 ranges! {
     Range: Range, |range| (&range.start, &range.end);
-    // std gives an exhausted range an excluded end, and has no other way to ask.
+    // The third part says whether the range is exhausted. std shows that only by an excluded end.
     RangeInclusive: Inclusive, |range| (range.start(), range.end(), matches!(range.end_bound(), Bound::Excluded(_)));
     RangeFrom: From, |range| range.start;
     RangeTo: To, |range| range.end;

@@ -13,7 +13,7 @@ pub trait Words {
 /// What [`Format::encode`] writes to.
 pub struct Encoder<'a, W> {
     words: &'a mut W,
-    /// The bytes that don't yet make a word: `filled` of them, below 8.
+    /// The bytes that don't yet make a whole word. `filled` counts them, and is below 8.
     partial: u64,
     filled: u32,
     slice_limit: usize,
@@ -66,7 +66,7 @@ impl<'a, W: Words> Encoder<'a, W> {
         self.slice_limit
     }
 
-    /// Opens a slice of `len` elements, of which `sent` follow.
+    /// Writes the length that precedes a slice of `len` elements, of which `sent` follow.
     #[inline(always)]
     pub(crate) fn length(&mut self, len: usize, sent: usize) {
         self.put(

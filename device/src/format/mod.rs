@@ -50,7 +50,8 @@ pub trait Format {
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>);
 }
 
-/// A call's arguments are a balanced tree of these, so that many don't meet the recursion limit.
+/// Two lists of arguments, one after the other. A call's arguments form a balanced tree of these, so
+/// that a long list stays within the compiler's recursion limit.
 pub struct Both<A, B>(pub A, pub B);
 
 /// No arguments.

@@ -8,7 +8,7 @@ use gprint_wire::types::{Form, Type, Variant};
 
 use super::{Encoder, Format, Words, spec};
 
-/// With a style, the type also has `Display`.
+/// Implements `Format` for a vek struct. A type that is given a style can also print with `{}`.
 macro_rules! implement {
     ($($module:ident ::)? [$name:ident] $($style:ident)? { $($field:ident: $type:ty),* }) => {
         impl<T: Format> Format for $($module::)? $name<T> {

@@ -13,11 +13,12 @@ pub const MAX_COUNT: u16 = 4096;
 pub enum Count {
     /// Written in the format.
     Literal(u16),
-    /// `*`: the value with this index in one pass over the format.
+    /// `*`: taken from a value. This is its index among the values that one pass over the format uses.
     Value(usize),
 }
 
-/// What stands before the conversion's letter. Values carry their own types, so most say nothing.
+/// C's length modifier, such as the `ll` of `%lld`. Values carry their own types, so most modifiers
+/// change nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Length {
     /// None.
@@ -57,7 +58,7 @@ pub struct Flags {
     pub alternate: bool,
 }
 
-/// All from a `%` to its letter.
+/// One conversion, from its `%` to its letter, such as `%8.3f`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
 pub struct Conversion {
@@ -85,7 +86,7 @@ pub enum Piece<'a> {
 pub enum Error<'a> {
     /// The format ends inside this conversion.
     Unfinished(&'a str),
-    /// A conversion, up to a letter that is none.
+    /// A conversion that ends in an unknown letter. This is its text, up to that letter.
     Unknown(&'a str),
     /// A number above [`MAX_COUNT`].
     TooLarge(&'a str),
@@ -137,7 +138,7 @@ pub fn parse(format: &str) -> impl Iterator<Item = Result<Piece<'_>, Error<'_>>>
 
 struct Parser<'a> {
     rest: &'a str,
-    /// How many values the plain conversions so far take.
+    /// How many values the conversions without an `n$` have taken so far.
     taken: usize,
     numbered: bool,
 }

@@ -12,7 +12,7 @@ use crate::types::{Type, byte_enum};
 pub const VERSION: u16 = 1;
 /// Opens every descriptor, in every version.
 pub const MAGIC: [u8; 8] = *b"\xD5gprint\x8A";
-/// Magic, version and length.
+/// The size of the magic, version and length that start a descriptor.
 pub const PREAMBLE_BYTES: usize = 14;
 /// The longest descriptor.
 pub const MAX_BYTES: usize = 1 << 16;
@@ -43,17 +43,17 @@ byte_enum! {
     }
 }
 
-/// What the source says of a call, written in the order of the fields. The instantiations of a
-/// generic function share one place.
+/// A macro call in the source, without its arguments' types. The instantiations of a generic function
+/// share one place. A descriptor holds these fields in this order.
 #[derive(Debug)]
 pub struct Place {
-    /// One byte.
+    /// Which macro it is, in one byte.
     pub kind: Kind,
-    /// One byte: 0 for none, else 1 (error) to 5 (trace).
+    /// The log level, in one byte: 0 for none, else 1 (error) to 5 (trace).
     pub level: u8,
-    /// 32 bits.
+    /// `line!()`, in 32 bits.
     pub line: u32,
-    /// 32 bits.
+    /// `column!()`, in 32 bits.
     pub column: u32,
     /// `module_path!()`.
     pub module: &'static str,
@@ -61,7 +61,7 @@ pub struct Place {
     pub target: &'static str,
     /// `file!()`.
     pub file: &'static str,
-    /// In std's grammar, with every argument given by its index.
+    /// The format string. One in std's grammar gives every argument by its index.
     pub format: &'static str,
     /// A 16-bit count, then each argument's name or expression.
     pub names: &'static [&'static str],
@@ -87,7 +87,7 @@ pub fn hash(bytes: &[u8]) -> u64 {
     )
 }
 
-/// Counts and hashes all that it is given, and keeps what fits.
+/// Writes a descriptor's bytes. It counts and hashes all of them, and stores those that fit `out`.
 pub(crate) struct Writer<'a> {
     out: &'a mut [u8],
     len: usize,
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
 }
 
 impl Place {
-    /// The key of the device's filters and counters.
+    /// The place id: a hash of the place, and the key of the device's filters and counters.
     pub const fn id(&self) -> u64 {
         let mut writer = Writer::new(&mut []);
         writer.place(self);

@@ -1,4 +1,5 @@
-//! std's format grammar. The macros parse what the user wrote; the host parses what they made of it.
+//! std's format grammar. The macros parse the user's format with it, and the host parses the rewritten
+//! format that they put in the descriptor.
 
 use core::fmt;
 
@@ -7,8 +8,9 @@ use crate::scan::Scan;
 use crate::types::byte_enum;
 
 byte_enum! {
-    /// The byte of a [`Type::Styled`](crate::types::Type::Styled). The inner type is a struct, and
-    /// `Debug` prints as a derived one unless the variant says otherwise.
+    /// Which of glam's or vek's ways of printing a type has: the byte of a
+    /// [`Type::Styled`](crate::types::Type::Styled). The inner type is a struct, and `Debug` prints as
+    /// a derived one unless the variant says otherwise.
     Foreign {
         /// `[1, 2]`. Of the options, only a float's precision counts.
         Glam = 1,
@@ -126,7 +128,7 @@ pub enum Error<'a> {
     Unclosed,
     /// A character that has no place in a placeholder.
     Unexpected(char),
-    /// Such as `{:d}`.
+    /// A formatting trait that std doesn't have, such as the `d` of `{:d}`.
     UnknownStyle(&'a str),
     /// A number above 65,535.
     TooLarge(&'a str),

@@ -6,7 +6,7 @@ use crate::descriptor::Writer;
 
 /// The most elements of a slice, or bytes of a string, that a formatted message carries.
 pub const SLICE_LIMIT: usize = 1 << 16;
-/// The same for a failed assert, whose report has a fixed room.
+/// The same limit for a failed assert, whose report must fit a slot of fixed size.
 pub const FAILURE_SLICE_LIMIT: usize = 1 << 10;
 /// Set in a slice's 64-bit length when it was cut. The number sent then follows in 32 bits.
 pub const CUT: u64 = 1 << 63;
@@ -33,7 +33,8 @@ macro_rules! byte_enum {
 pub(crate) use byte_enum;
 
 byte_enum! {
-    /// A type without parts. Its byte is its whole description. `usize` and `isize` go as 64 bits.
+    /// A number, bool, char or pointer. A descriptor describes it by this one byte. `usize` and `isize`
+    /// are sent as 64 bits.
     Scalar {
         U8 = 1, U16 = 2, U32 = 3, U64 = 4, U128 = 5,
         I8 = 6, I16 = 7, I32 = 8, I64 = 9, I128 = 10,
@@ -111,13 +112,14 @@ byte_enum! {
 pub struct Variant {
     /// The name as `Debug` prints it.
     pub name: &'static str,
-    /// The brackets.
+    /// Whether the fields have names, and whether any were skipped.
     pub form: Form,
     /// The fields that are sent.
     pub fields: &'static [(&'static str, &'static Type)],
 }
 
-/// The type of an argument. Each variant says what follows its [`Tag`], and how a value is sent.
+/// The type of an argument. Each variant's comment gives the bytes that follow its [`Tag`] in a
+/// descriptor, and then how a value is sent in a record.
 #[derive(Debug)]
 pub enum Type {
     /// A number, bool, char or pointer.
@@ -242,7 +244,7 @@ impl Type {
         }
     }
 
-    /// The zeros that follow the fields of this enum's variant number `index`.
+    /// How many zero bytes follow the fields of this enum's variant number `index`.
     pub const fn padding(&self, index: usize) -> usize {
         match (self, self.size()) {
             (Self::Enum(variants), Some(size)) => match variants[index].size() {

@@ -21,7 +21,8 @@ pub(crate) struct Context {
     pub(super) id: u64,
 }
 
-/// A context made current. While it lives, this thread's calls can't spoil a graph capture.
+/// A guard that keeps a context current on this thread. It also sets the thread's capture mode to
+/// relaxed, so that our calls can't invalidate a graph capture.
 pub(super) struct Entered {
     driver: &'static Driver,
     capture_mode: c_int,
@@ -130,7 +131,8 @@ impl Context {
         Ok(unsafe { self.enter()?.wait_for_context() }?)
     }
 
-    /// The address of the module's handle, if it has one.
+    /// The device address of the global through which the module's kernels find a ring (gprint's
+    /// "handle"), if the module has one.
     ///
     /// # Safety
     /// `module` is a loaded module.
@@ -178,7 +180,8 @@ impl Context {
         Err(Error::Ptx { name, cure, log })
     }
 
-    /// Takes charge of a handle or an address that has just been made in this context.
+    /// Wraps a stream, module or address that has just been made in this context, so that it is
+    /// released on drop.
     pub(super) fn own(self, resource: Resource, value: u64) -> Owned {
         Owned {
             context: self,

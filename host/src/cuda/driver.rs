@@ -39,7 +39,7 @@ impl Code {
     }
 }
 
-/// A call that did not succeed, and its result.
+/// A driver call that failed: the function's name and its `CUresult`.
 pub(super) struct Refusal(pub(super) &'static str, pub(super) Code);
 
 impl From<Refusal> for Error {

@@ -41,7 +41,8 @@ fn ring_versions(image: &[u8]) -> impl Iterator<Item = u16> {
     })
 }
 
-/// A user's data may hold the magic by chance, but then not the hash as well.
+/// Keeps a site, makes an error of another version's descriptor, and skips a damaged one. A user's data
+/// may hold the magic bytes by chance, but then the hash won't match.
 fn keep(found: Result<Site, BadDescriptor>) -> Option<Result<Site, Error>> {
     match found {
         Ok(site) => Some(Ok(site)),
@@ -60,7 +61,8 @@ fn in_binary(image: &[u8]) -> Result<Vec<Site>, Error> {
         .collect()
 }
 
-/// A descriptor is the initialiser of a byte array: `name[256] = {213, 103, ...};`.
+/// Finds the descriptors in PTX, where each is the initialiser of a byte array:
+/// `name[256] = {213, 103, ...};`.
 fn in_ptx(ptx: &str) -> Result<Vec<Site>, Error> {
     let site = |after_brace: &str| {
         let numbers = after_brace.split([',', '}']).take(MAX_BYTES);
@@ -70,7 +72,8 @@ fn in_ptx(ptx: &str) -> Result<Vec<Site>, Error> {
         if !bytes.starts_with(&MAGIC) {
             return None;
         }
-        // The compiler leaves trailing zeros out, and the id that ends a descriptor may be such.
+        // Restore the trailing zeros that the compiler leaves out: the id that ends a descriptor may
+        // have some.
         bytes.extend([0; 8]);
         keep(Site::parse(&bytes))
     };

@@ -1,4 +1,5 @@
-//! The one-thread kernel behind a mark. Only a kernel can count the replays of a graph.
+//! The one-thread kernel that `Logger::mark` launches, to separate and name the launches that follow.
+//! It is a kernel because only a kernel can count the replays of a graph.
 
 use std::ffi::{CStr, c_void};
 use std::sync::{Arc, Once};
@@ -31,7 +32,7 @@ const PTX: &CStr = c"
 pub(super) struct Marker {
     module: Arc<Owned>,
     function: usize,
-    /// Runs when a mark is first captured in a graph.
+    /// Leaks the kernel and its word, once, when a mark is first captured in a graph.
     captured: Once,
 }
 

@@ -61,8 +61,9 @@ impl GpuMemory {
         }
     }
 
-    /// Whether a copy ends within `timeout`. Streams share a few hardware queues, so the user's copies
-    /// that wait behind a hung kernel can hold up ours for ever. Only one to pinned memory can be timed.
+    /// Tests whether a small copy from the device ends within `timeout`. Streams share a few hardware
+    /// queues, so the user's copies that wait behind a hung kernel can hold up ours for ever. The test
+    /// copies to pinned memory, since only such a copy returns at once and can be timed.
     ///
     /// # Safety
     /// `address` is a word of device memory. It and `self` live until the context is idle.
@@ -81,7 +82,7 @@ impl GpuMemory {
 }
 
 impl Device for GpuMemory {
-    /// Mapped pages are ours and only registered: those that the driver allocates would vanish
+    /// For mapped memory it registers our own pages. Pages that the driver allocated would be freed
     /// under the drain thread if the user destroyed the context first.
     unsafe fn allocate(
         &self,

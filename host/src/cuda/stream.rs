@@ -58,7 +58,8 @@ impl StreamRef<'_> {
         }
     }
 
-    /// Whether the stream finished within [`SPIN`], and before `is_enough` said so.
+    /// Polls the stream for at most [`SPIN`], or until `is_enough` returns true. Returns whether it
+    /// finished.
     pub(super) fn spin(self, driver: &Driver, is_enough: impl Fn() -> bool) -> Result<bool, Error> {
         let start = Instant::now();
         while start.elapsed() < SPIN && !is_enough() {
@@ -69,7 +70,7 @@ impl StreamRef<'_> {
         Ok(false)
     }
 
-    /// Whether the stream finished in time.
+    /// Waits for the stream, and returns whether it finished before the timeout.
     pub(super) fn wait(self, driver: &Driver, timeout: Option<Duration>) -> Result<bool, Error> {
         const POLL: Duration = Duration::from_micros(100);
         let Some(timeout) = timeout else {

@@ -1,4 +1,4 @@
-//! Many records, still in the layout of their batches.
+//! A chunk: a buffer of many records, still in the layout of their batches, with an index of those.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::util::lanes_of;
 pub(super) struct Run {
     pub(super) header: usize,
     pub(super) payload: usize,
-    /// For each lane.
+    /// How many words of payload each lane has.
     pub(super) words: usize,
     pub(super) lanes: u32,
     pub(super) site: u32,
@@ -46,7 +46,8 @@ impl Chunk {
         }
     }
 
-    /// The index for a run of `launch`.
+    /// The index of `launch` in `launches`, for a run to refer to. It is appended unless it is the
+    /// last.
     pub(super) fn launch_index(&mut self, launch: &Arc<Launch>) -> u32 {
         if !self
             .launches
@@ -98,7 +99,7 @@ impl Chunk {
         size_of_val(self.words.as_slice()) + size_of_val(self.runs.as_slice())
     }
 
-    /// Lends each record in turn. One is reused, so that the hot path allocates nothing.
+    /// Calls `visit` with each record. One `Record` is reused, so that the hot path allocates nothing.
     #[inline]
     pub(crate) fn try_for_each<E>(
         &self,
@@ -113,7 +114,7 @@ impl Chunk {
                 &self.sites[run.site as usize],
                 &self.launches[run.launch as usize],
             );
-            // The reference counts are shared with the other formatting threads: leave them be.
+            // Clone an `Arc` only when it changes: other formatting threads contend for its count.
             if !Arc::ptr_eq(&record.site, site) {
                 record.site = Arc::clone(site);
             }
@@ -136,7 +137,7 @@ impl Chunk {
         Ok(())
     }
 
-    /// The route of each batch.
+    /// For each batch, which of the default sinks takes it.
     pub(crate) fn routes(&self) -> impl Iterator<Item = Route> {
         self.runs
             .iter()

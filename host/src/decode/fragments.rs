@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::spill::{Files, Spilled};
 use crate::model::Source;
 
-/// Past this many words of unfinished records, they move to a temporary file.
+/// The most words of unfinished records that are kept in memory. Past it they move to a temporary file.
 const MEMORY_WORDS: usize = (32 << 20) / 8;
 /// The room for unfinished records in all sources' tables: over three times the threads that a GPU
 /// runs at once.
@@ -18,7 +18,8 @@ const MAX_ENTRIES: usize = 1 << 20;
 /// a field may itself log.
 const MAX_DEPTH: u16 = 16;
 
-/// Grid, block, thread in the block, and how many unfinished records of that thread are outside this one.
+/// Identifies an unfinished record: grid, block, thread in the block, and depth, which is how many
+/// other unfinished records of that thread it is nested in.
 type Key = (u32, u64, u16, u16);
 
 #[derive(Default)]
@@ -39,7 +40,7 @@ pub(super) enum Joined {
 
 #[derive(Default)]
 pub(super) struct Fragments {
-    /// A source that has no unfinished record has no table.
+    /// Each source's unfinished records. A source that has none has no table.
     tables: FxHashMap<Source, FxHashMap<Key, Unfinished>>,
     /// The sum of the tables' capacities.
     entries: usize,
@@ -112,7 +113,8 @@ impl Fragments {
                 Joined::Unfinished
             }
             _ if header.has_more() => {
-                // Its later fragments must not pass for those of a record outside it.
+                // This fragment can't be kept. Drop the records that it is nested in too, or its later
+                // fragments could be taken for theirs.
                 (0..open).for_each(|depth| _ = table.remove(&key(depth)));
                 Joined::Unfinished
             }
@@ -137,7 +139,7 @@ impl Fragments {
             .values_mut()
             .flat_map(|table| table.values_mut());
         let parts = records.map(|record| (&mut record.spilled, &mut record.words));
-        // Without a file the words stay in memory: a lost record is the greater harm.
+        // If the file can't be written, the words stay in memory, which is better than losing a record.
         let _ = self.files.spill(parts.collect());
         self.in_memory = 0;
     }

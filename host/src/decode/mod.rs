@@ -20,7 +20,8 @@ use crate::model::{Event, LossCause, Notice, Order, SORT_BYTES, Source};
 
 /// How many of the latest launch names are remembered.
 pub(crate) const MAX_NAMES: usize = 1 << 16;
-/// The most that is remembered of all sources' launches, last lines and whereabouts.
+/// The most memory for all sources together: for their launches, their last lines, and where their
+/// threads last logged.
 const SOURCES_BYTES: usize = 32 << 20;
 
 /// Whether records are sorted into thread order, and how many bytes of them may be held for that.
@@ -37,11 +38,11 @@ impl From<Order> for Sorting {
     }
 }
 
-/// Push an event, then take all that it gives.
+/// Turns events into records and notices. `push` an event, then `pop` until nothing is left.
 pub(crate) struct Decoder {
     sorting: Sorting,
     tables: Tables,
-    /// In the order in which they were first seen, each with the number of its latest event.
+    /// Each source's state, in the order first seen, with the number of its latest event.
     sources: Vec<(SourceState, u64)>,
     events: u64,
 }
@@ -73,7 +74,8 @@ impl Decoder {
                 }
             }
             Event::Loss(loss) => {
-                // A loss is learnt just before a sync, and reads best after the records that were kept.
+                // Release the records held for sorting first. A loss is reported just before a sync,
+                // and reads best after the records that were kept.
                 for (state, _) in &mut self.sources {
                     if [0, state.source.id].contains(&loss.source) {
                         state.release(&mut self.tables);
@@ -102,7 +104,7 @@ impl Decoder {
         }
     }
 
-    /// For the sources that have yet to be seen.
+    /// Sets the order of records, for the sources that have not been seen yet.
     pub(crate) fn set_order(&mut self, order: Order) {
         self.sorting.order = order;
     }
@@ -112,12 +114,13 @@ impl Decoder {
         self.tables.notify(notice);
     }
 
-    /// Events of any source may be missing here, as where a dump is damaged.
+    /// Drops every source's unfinished long records. It is called where events may be missing, as in a
+    /// damaged dump.
     pub(crate) fn gap(&mut self) {
         self.tables.fragments.abandon_all();
     }
 
-    /// No more events will come: gives up all that is held.
+    /// Ends the input: releases the records held for sorting, and reports unfinished ones as lost.
     pub(crate) fn finish(&mut self) {
         for (mut state, _) in self.sources.drain(..) {
             state.finish(&mut self.tables);
@@ -143,7 +146,8 @@ impl Decoder {
         self.keep_bounds();
     }
 
-    /// Gives up held records, and forgets whole sources, the idle ones first. No record is lost by it.
+    /// Keeps memory within its bounds: releases records held for sorting early, and forgets whole
+    /// sources, the idle ones first. No record is lost by it.
     fn keep_bounds(&mut self) {
         while self.tables.held_bytes > self.sorting.bytes
             && let Some((state, _)) = self
@@ -166,7 +170,7 @@ impl Decoder {
         }
     }
 
-    /// The next thing that the events so far have given.
+    /// Takes the next decoded chunk, notice or sync, if one is ready.
     pub(crate) fn pop(&mut self) -> Option<Decoded> {
         loop {
             match self.tables.ready.pop_front()? {

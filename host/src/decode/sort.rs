@@ -1,4 +1,4 @@
-//! `Order::Thread`: by launch, block, thread and program order.
+//! Sorts records for `Order::Thread`: by launch, block, thread and program order.
 
 use std::sync::Arc;
 
@@ -17,7 +17,8 @@ type Warp = (u64, u64, u32);
 pub(super) struct Sorted {
     chunks: Vec<Chunk>,
     sites: Arc<Vec<Arc<Site>>>,
-    /// The chunk's and the run's index are the order of arrival.
+    /// Each batch's warp, chunk index and run index, sorted. The two indices keep a warp's batches in
+    /// order of arrival.
     runs: Vec<(Warp, u32, u32)>,
     warp_start: usize,
     lane: u32,

@@ -28,11 +28,12 @@ const MAX_LAUNCHES: usize = 1 << 12;
 pub(super) struct SourceState {
     pub(super) source: Source,
     order: Order,
-    /// By grid id and epoch.
+    /// The launches since the last sync, by grid id and epoch (the count of marks).
     launches: FxHashMap<(u32, u32), Arc<Launch>>,
     /// The first launch ordinal since the last sync.
     unsynced: u64,
-    /// What keeps the launches since the last sync from counting as ended.
+    /// A token that is replaced at each sync. Launches hold a weak reference to it, and count as
+    /// running while it lives.
     running: Arc<()>,
     last_sites: LastSites,
     last_records: VecDeque<Record>,
@@ -43,7 +44,7 @@ pub(super) struct SourceState {
     undecodable: u64,
     /// Records that the ring has reported as lost since its last batch, by an inexact count.
     lost_at_end: u64,
-    /// Bytes were skipped that held an unknown number of records.
+    /// Whether unreadable bytes were skipped, which makes `undecodable` only a lower bound.
     garbled: bool,
 }
 
@@ -64,7 +65,8 @@ impl SourceState {
             return tables.ready.push_back(Ready::One(Decoded::Records(chunk)));
         }
         chunk.words.shrink_to_fit();
-        // The sort has its own table. Holding this one would make each new site copy it.
+        // Drop the chunk's list of sites: the sort brings its own, and while this one is shared each
+        // new site would have to copy it.
         chunk.sites = Arc::default();
         let bytes = chunk.bytes() + size_of::<Chunk>();
         self.held_bytes += bytes;
@@ -88,7 +90,8 @@ impl SourceState {
         !self.launches.is_empty()
     }
 
-    /// Finds the batches in `words`. A record that fragments complete is appended to them.
+    /// Makes a chunk by finding the batches in `words`. A long record whose last fragment is there is
+    /// appended to the words, joined.
     fn index(&mut self, words: Vec<u64>, tables: &mut Tables) -> Chunk {
         let (mut at, end) = (0, words.len());
         let mut chunk = Chunk::new(words, &tables.sites);
@@ -136,8 +139,9 @@ impl SourceState {
         chunk
     }
 
-    /// Takes the whole records after `first` that have its site, lanes and launch, up to `end`, and
-    /// returns where they stop. A flood is made of these, and they need no look-up or measuring.
+    /// The fast path of `index`: adds the unfragmented batches after `first` that have its site, lanes
+    /// and launch, up to `end`, and returns where they stop. Heavy logging is mostly such batches, and
+    /// they need no look-up or measuring.
     fn index_alike(
         &mut self,
         first: &Header,
@@ -238,7 +242,7 @@ impl SourceState {
             .drain(..self.last_records.len().saturating_sub(LAST_RECORDS));
     }
 
-    /// Gives up the records that are held for sorting.
+    /// Sends on, sorted, the records that are held for sorting.
     pub(super) fn release(&mut self, tables: &mut Tables) {
         if self.held_bytes > 0 {
             tables.held_bytes -= take(&mut self.held_bytes);
@@ -247,7 +251,7 @@ impl SourceState {
         }
     }
 
-    /// Gives them up before their sync, and says so once.
+    /// Sends on the held records before their sync, and says once that the sort is split.
     pub(super) fn split_sort(&mut self, tables: &mut Tables) {
         if self.held_bytes > 0 && !std::mem::replace(&mut self.has_split_sort, true) {
             tables.notify(Notice::SortSplit);
@@ -255,7 +259,7 @@ impl SourceState {
         self.release(tables);
     }
 
-    /// Gives up the held records, and reports those that could not be decoded.
+    /// Sends on the held records, and reports those that could not be decoded.
     pub(super) fn pass_on_all(&mut self, tables: &mut Tables) {
         self.release(tables);
         tables.report_loss(LossCause::Incomplete, take(&mut self.incomplete), true, &[]);
@@ -283,8 +287,8 @@ impl SourceState {
         }
     }
 
-    /// No more batches will come. The unfinished records are lost, but may be among those that the
-    /// ring has just reported, so only the rest are counted.
+    /// Ends the source. Its unfinished records are lost, but may be among those that the ring has just
+    /// reported, so only the rest are counted.
     pub(super) fn finish(&mut self, tables: &mut Tables) {
         self.pass_on_all(tables);
         let unfinished = tables

@@ -23,7 +23,7 @@ pub(super) enum Ready {
 
 #[derive(Default)]
 pub(super) struct Tables {
-    /// Chunks keep a snapshot of it.
+    /// Every site so far. Each chunk shares this list as it was when the chunk was made.
     pub(super) sites: Arc<Vec<Arc<Site>>>,
     pub(super) site_indices: FxHashMap<u64, u32>,
     pub(super) names: BTreeMap<u32, Arc<str>>,
@@ -32,7 +32,8 @@ pub(super) struct Tables {
     pub(super) fragments: Fragments,
     /// The bytes of the records that are held to be sorted.
     pub(super) held_bytes: usize,
-    /// Whether events came before that are no longer known.
+    /// Whether earlier events are unknown, because a source was forgotten or the decoder started in the
+    /// middle of a run.
     pub(super) has_forgotten: bool,
     pub(super) ready: VecDeque<Ready>,
 }

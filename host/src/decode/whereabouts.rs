@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use crate::model::{Origin, Site, Whereabouts, unravel};
 use crate::util::lanes_of;
 
-/// The latest million threads are always known, four times what a GPU runs at once.
+/// How many warps one generation of the table holds. So the latest million threads are always known,
+/// four times what a GPU runs at once.
 const GENERATION_WARPS: usize = 1 << 15;
 const RECENT_BLOCKS: usize = 1 << 11;
 const REPORTED_LAUNCHES: usize = 3;
@@ -18,7 +19,8 @@ const NOWHERE: u32 = u32::MAX;
 /// Launch, packed block index, and packed block shape.
 type Block = (u64, u64, u32);
 
-/// Most warps stay together, and a word for each keeps the table in a core's cache.
+/// The site at which each lane of a warp last logged. Most warps don't diverge, and one word for each
+/// of those keeps the table in a core's cache.
 #[derive(Clone, Copy)]
 enum Warp {
     /// The site's index for all lanes.
@@ -31,7 +33,8 @@ enum Warp {
 struct Generation {
     first_warps: FxHashMap<Block, u32>,
     warps: Vec<Warp>,
-    /// The site's index for each lane. No warp has more than one of these.
+    /// For each warp that has diverged, the site's index for each lane. No warp has more than one of
+    /// these.
     lanes: Vec<[u32; 32]>,
 }
 
@@ -63,7 +66,7 @@ impl Generation {
         }
     }
 
-    /// Of a thread of the block whose first warp is `first`.
+    /// The index of the site at which `thread` last logged, in the block whose first warp is `first`.
     fn site(&self, first: u32, thread: usize) -> u32 {
         match self.warps[first as usize + thread / 32] {
             Warp::Together(site) => site,
@@ -72,12 +75,14 @@ impl Generation {
     }
 }
 
-/// When the newer generation is full it becomes the older, and the older is forgotten.
+/// The site at which each thread last logged, kept in two generations to bound the memory. When the
+/// newer generation is full it becomes the older, and the older is forgotten.
 #[derive(Default)]
 pub(super) struct LastSites {
     older: Generation,
     newer: Generation,
-    /// A cache of `newer.first_warps`, in which the blocks that run together lie together.
+    /// A direct-mapped cache of `newer.first_warps`. Blocks that run at the same time get neighbouring
+    /// slots.
     recent: Vec<Option<(Block, u32)>>,
     /// The latest launch of which something has been forgotten.
     forgotten: Option<u64>,
@@ -85,7 +90,7 @@ pub(super) struct LastSites {
 
 #[inline]
 fn recent_slot((_, block, _): Block) -> usize {
-    // Rows of a grid are set apart, by a step that shares no factor with the table's length.
+    // Offset each row of the grid, by a step that shares no factor with the table's length.
     (block as usize).wrapping_add(((block >> 32) as usize).wrapping_mul(133)) % RECENT_BLOCKS
 }
 
@@ -150,8 +155,8 @@ impl LastSites {
         first as u32
     }
 
-    /// The groups for the latest launches, and a warning if they may mislead. Launches below
-    /// `unsynced` began before the last sync.
+    /// The threads of the latest launches, grouped by where they last logged, and a warning if that may
+    /// mislead. Launches below `unsynced` began before the last sync.
     pub(super) fn report(
         &self,
         unsynced: u64,

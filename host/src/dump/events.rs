@@ -9,12 +9,13 @@ use super::frame::kind;
 use crate::model::{Event, FaultCause, Finding, LossCause, LossCounts, Source};
 use crate::util::{ByteReader, clipped};
 
-/// The device of the emulator.
+/// The device ordinal that stands for the emulator.
 const NO_DEVICE: u32 = u32::MAX;
-/// A longer launch name is cut, so that a reader's table of names stays small.
+/// The longest launch name. A longer one is cut, so that a reader's table of names stays small.
 const MAX_NAME_BYTES: usize = 1 << 10;
 
-/// All the failure slots.
+/// The most bytes of failed asserts and panics in a fault: the size of all the mailbox's slots for
+/// them.
 const MAX_FAILURE_BYTES: usize = mailbox::FAILURE_SLOTS * mailbox::FAILURE_WORDS * 8;
 
 const CUDA: u32 = 1;
@@ -28,8 +29,8 @@ fn pair(low: u32, high: u32) -> [u8; 8] {
     (u64::from(low) | u64::from(high) << 32).to_le_bytes()
 }
 
-/// Gives the chunk's kind and payload: what is appended to `fields`, then the bytes returned, which
-/// are the event's own.
+/// Encodes an event as a chunk, and returns the chunk's kind. The payload is what is appended to
+/// `fields`, followed by the returned bytes, which are borrowed from the event.
 pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u8]) {
     let source_of = |source: &Source| pair(source.id, source.device.unwrap_or(NO_DEVICE));
     match event {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::Error;
 
-/// torchrun, Open MPI, PMIx, MPICH and Intel MPI, MVAPICH, Cray PALS, and Slurm. A launcher that runs
-/// inside another comes first.
+/// The variables that hold a process's rank under torchrun, Open MPI, PMIx, MPICH and Intel MPI,
+/// MVAPICH, Cray PALS, and Slurm. A launcher that runs inside another comes first.
 const RANK_VARIABLES: [&str; 7] = [
     "RANK",
     "OMPI_COMM_WORLD_RANK",
@@ -18,7 +18,7 @@ const RANK_VARIABLES: [&str; 7] = [
     "SLURM_PROCID",
 ];
 
-/// A process that no launcher started is the only one of its job.
+/// This process's rank in its job, or 0 if no launcher started it.
 fn rank() -> u64 {
     let parse = |name| std::env::var(name).ok()?.trim().parse().ok();
     RANK_VARIABLES.into_iter().find_map(parse).unwrap_or(0)
@@ -57,7 +57,8 @@ fn fill(pattern: &Path, rank: u64, number: u64) -> Result<PathBuf, Error> {
     })
 }
 
-/// `None` if the name is taken.
+/// Creates the file and its folders, or opens the device or pipe of that name. `None` if a file has the
+/// name already.
 fn claim(path: &Path) -> std::io::Result<Option<File>> {
     if let Some(folder) = path.parent() {
         fs::create_dir_all(folder)?;
@@ -72,7 +73,7 @@ fn claim(path: &Path) -> std::io::Result<Option<File>> {
     }
 }
 
-/// Gives the new file and its name.
+/// Fills in the pattern's placeholders and creates the file. Returns it and its path.
 pub(super) fn create(pattern: &Path) -> Result<(File, PathBuf), Error> {
     let (rank, mut number) = (rank(), 0);
     loop {

@@ -37,13 +37,13 @@ use crate::model::{
 pub struct Reader {
     /// `None` once the input has ended.
     scanner: Option<Scanner>,
-    /// Where the last chunk that made sense ended.
+    /// The file offset at which the last valid chunk ended.
     sound_until: u64,
     next_sequence: u64,
     sites: KnownSites,
     decoder: Decoder,
     records: Option<Box<dyn Iterator<Item = Record> + Send>>,
-    /// Given after all that the decoder holds.
+    /// The error that ended the reading. It is returned after all that the decoder still holds.
     error: Option<Error>,
 }
 
@@ -105,7 +105,7 @@ impl Reader {
     /// that program is killed it waits for ever, as `tail -f` does.
     pub fn follow(path: impl AsRef<Path>) -> Result<Self, Error> {
         let file = File::open(path)?;
-        // A pipe waits by itself, and its end is final.
+        // Only a regular file is polled: a read from a pipe blocks by itself, and its end is final.
         let can_grow = file.metadata()?.is_file();
         Self::start(Box::new(file), can_grow)
     }

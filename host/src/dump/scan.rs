@@ -1,4 +1,4 @@
-//! Finds the sound chunks in a stream of bytes, in one pass and bounded memory.
+//! Finds the chunks whose checksums hold in a stream of bytes, in one pass and bounded memory.
 
 use std::io::{self, ErrorKind, Read};
 use std::time::Duration;
@@ -22,7 +22,7 @@ pub(super) struct Scanner {
 }
 
 impl Scanner {
-    /// Reads the file's header, and says whether that was sound.
+    /// Reads the file's header. The flag says whether its checksum held.
     pub(super) fn new(input: Box<dyn Read + Send>, follow: bool) -> Result<(Self, bool), Error> {
         let mut scanner = Self {
             input,
@@ -104,7 +104,8 @@ impl Scanner {
             if crc32fast::hash(&self.unread()[HEADER_BYTES..len]) == header.checksum {
                 return Ok(Some((offset, header, &self.take(len)[HEADER_BYTES..])));
             }
-            // Searching a bad payload for markers would let nested headers take quadratic time.
+            // Skip the whole chunk. Searching a bad payload for markers would let nested headers take
+            // quadratic time.
             self.take(len);
         }
         self.take(self.unread().len());

@@ -6,7 +6,8 @@ use crate::model::Focus;
 use crate::ring::{Filters, Ring};
 use crate::sink::warn;
 
-/// At the first attach in a context.
+/// Warns that a timeout can't work under `CUDA_LAUNCH_BLOCKING=1`. It is called at the first attach in
+/// a context.
 pub(super) fn on_blocking_launches(timeout: Option<Duration>) {
     let blocks = std::env::var("CUDA_LAUNCH_BLOCKING").is_ok_and(|value| value.trim() == "1");
     if blocks && timeout.is_some() {
@@ -16,7 +17,8 @@ pub(super) fn on_blocking_launches(timeout: Option<Duration>) {
     }
 }
 
-/// When the logger closes. `has_logged` says whether any record or loss ever came.
+/// Says why nothing was logged, if the cause may be a filter or a missing attach. It is called when the
+/// logger closes. `has_logged` says whether any record or loss ever came.
 pub(super) fn on_silence(was_used: bool, has_logged: bool, filters: &Filters, rings: &[&Ring]) {
     if !was_used && !std::thread::panicking() {
         warn(

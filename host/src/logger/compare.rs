@@ -100,7 +100,8 @@ impl<T: Debug> Run<T> {
         self.threads.get(id)?.get(index)
     }
 
-    /// The difference that comes earliest in its thread, as the nearest to the cause.
+    /// How this run differs from the forward one. It picks the differing record that comes earliest in
+    /// its thread, as the nearest to the cause, and else compares the results.
     fn first_difference(&self, forward: &Self) -> Option<Problem> {
         let ids = forward.threads.keys().chain(self.threads.keys());
         let differences = ids.filter_map(|id| {
@@ -123,7 +124,8 @@ fn is_same(a: &Record, b: &Record) -> bool {
     a.site == b.site && (a.words == b.words || differ_in_addresses_alone(a, b))
 }
 
-/// Fresh inputs lie at other addresses. `Debug` writes nothing else with `0x`.
+/// Whether two records' values are the same but for pointers, which differ because each run allocates
+/// its own inputs. It finds them by `0x`, with which `Debug` writes nothing else.
 fn differ_in_addresses_alone(a: &Record, b: &Record) -> bool {
     let [a, b] = [a, b].map(|record| format!("{:?}", record.values()));
     let [a, b] = [&a, &b].map(|text| text.split("0x").enumerate());
@@ -149,13 +151,13 @@ fn where_they_part(texts: [&str; 2]) -> [String; 2] {
     })
 }
 
-/// Each pair has the forward run's first.
+/// What a comparison found. In each pair, the forward run's item comes first.
 enum Problem {
     Failed(Error),
     /// The notice of a loss.
     Incomplete(String),
     NothingCompared,
-    /// One may be missing, where its thread logged no more.
+    /// The two records that differ. One is `None` if its thread logged no more.
     Records(Box<[Option<Record>; 2]>),
     Results([String; 2]),
 }
@@ -177,7 +179,7 @@ pub struct ScheduleError {
 }
 
 impl ScheduleError {
-    /// The schedule that repeats it.
+    /// The schedule under which the problem appeared. Run under it to see the problem again.
     pub fn schedule(&self) -> Schedule {
         self.schedule
     }
@@ -200,7 +202,7 @@ impl ScheduleError {
     }
 }
 
-/// What each run logged. Where the format hides the difference, it is the values.
+/// The two differing records as text. If their messages are the same, it shows their values.
 fn describe(records: &[Option<Record>; 2]) -> [String; 2] {
     let texts = |text: fn(&Record) -> String| {
         records.each_ref().map(|record| match record {

@@ -55,7 +55,8 @@ impl Logger {
             reason: "it is not PTX; pass the text of the PTX, not a path",
         })?;
         let context = Context::current()?;
-        // cust drops the compiler's log and some of its error codes, so ask again for those.
+        // cust drops the compiler's log and some of its error codes, so on failure load the PTX again
+        // through the driver to get them.
         let module = Module::from_ptx_cstr(&text, options).map_err(|error| {
             context
                 .load(&text)
@@ -71,7 +72,8 @@ impl Logger {
     pub fn attach(&self, module: &Module, image: impl AsRef<[u8]>) -> Result<(), Error> {
         self.attach_with(image.as_ref(), |_| {
             match module.get_global::<[u64; handle::WORDS]>(HANDLE_SYMBOL) {
-                // Published cust shows a symbol's address, and a module's handle, in no other way.
+                // Parse the address from `{:p}`: published cust exposes neither it nor the `CUmodule`
+                // in any other way.
                 Ok(symbol) => {
                     match u64::from_str_radix(format!("{symbol:p}").trim_start_matches("0x"), 16) {
                         Ok(address) => Ok(Some(address)),
@@ -136,7 +138,8 @@ pub fn argument<T: DeviceCopy>(value: &T) -> *mut c_void {
     std::ptr::from_ref(value).cast_mut().cast()
 }
 
-/// An earlier launch's fault fails every later call, and has the better report.
+/// The report of an earlier launch's fault, if there was one, and else `error`. A fault makes every
+/// later CUDA call fail, and its report says more than that call's error.
 #[doc(hidden)]
 pub fn fault_or(logger: &Logger, error: Error) -> Error {
     match matches!(error, Error::Cuda { .. }).then(|| logger.flush()) {
@@ -145,7 +148,8 @@ pub fn fault_or(logger: &Logger, error: Error) -> Error {
     }
 }
 
-/// Checks the launch, and gives a count that will have grown if anything is logged.
+/// Checks the launch's shape. Returns a count that will have grown after the launch if anything was
+/// logged.
 #[doc(hidden)]
 pub fn before_launch(
     logger: &Logger,

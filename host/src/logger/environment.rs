@@ -8,7 +8,7 @@ use std::sync::Once;
 use crate::model::{ParseError, parse};
 use crate::sink::warn;
 
-/// The starts of the variables that gprint's build tools and tests read, and a logger does not.
+/// Prefixes of the variables that gprint's build tools and tests read, and a logger does not.
 const OTHERS: [&str; 6] = [
     "GPRINT_TOOLCHAIN",
     "GPRINT_ARCH",
@@ -38,7 +38,7 @@ pub(super) fn optional<T>(
     }
 }
 
-/// A path, with the `~` that a shell leaves inside quotes made the home folder.
+/// A path, with a leading `~` replaced by the home folder. A shell doesn't do that inside quotes.
 pub(super) fn path(value: OsString) -> PathBuf {
     let path = PathBuf::from(value);
     let in_home = path.strip_prefix("~").ok().zip(env::home_dir());

@@ -29,7 +29,8 @@ pub(crate) const MAX_BLOCK_THREADS: u32 = 1024;
 
 pub(crate) const BLOCK_THREADS: &str = "the block's x * y * z";
 
-/// The limits are those of every GPU since sm_70. A kernel's registers may lower `max_threads`.
+/// Checks a launch's grid and block against the limits of every GPU since sm_70. `max_threads` is the
+/// kernel's own limit for a block, which its registers may lower.
 pub(crate) fn check_launch(Dim(grid): Dim, Dim(block): Dim, max_threads: u32) -> Result<(), Error> {
     let threads = block.iter().fold(1u64, |product, &extent| {
         product.saturating_mul(extent.into())
@@ -56,7 +57,7 @@ pub(crate) fn check_launch(Dim(grid): Dim, Dim(block): Dim, max_threads: u32) ->
     }
 }
 
-/// The limit is that of sm_90, which no other GPU passes.
+/// Checks the size of dynamic shared memory against sm_90's limit, which no other GPU exceeds.
 pub(crate) fn check_shared_bytes(bytes: u32) -> Result<(), Error> {
     const MAX: u32 = 227 << 10;
     if bytes <= MAX {

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-/// Why a dump could not be started or read. Damage is no error, but a
+/// Why a dump could not be started or read. A damaged part is not an error: it is reported as a
 /// [`Notice`](crate::Notice::Damage).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]

@@ -141,8 +141,8 @@ pub enum Error {
     #[non_exhaustive]
     SinkStuck {
         waited: Duration,
-        /// Once the logger has closed, how many records never reached the sinks: some were in the
-        /// midst of being written.
+        /// Once the logger has closed, how many records never reached the sinks. It is a range, since a
+        /// write that has not returned may have taken some.
         lost: Option<RangeInclusive<u64>>,
     },
 

@@ -1,15 +1,17 @@
-//! The one stream that a GPU, the emulator and a dump all give. A dump stores it as it is.
+//! Events: the decoder's input, from a GPU, the emulator or a dump alike. A dump stores them as they
+//! are.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use crate::model::{LossCause, Site};
 
-/// A ring: one for each context, and one for each emulation that runs at once.
+/// Which ring an event came from. There is one for each context, and one for each emulation that runs
+/// at once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Source {
     pub(crate) id: u32,
-    /// `None` for the emulator.
+    /// The GPU's ordinal, or `None` for the emulator.
     pub(crate) device: Option<u32>,
 }
 
@@ -27,7 +29,8 @@ pub(crate) enum Event {
     Loss(LossCounts),
     /// The program waited for the source's launches, so a grid id seen again is a new launch.
     Sync { source: Source },
-    /// `failures` holds the batches of the failure slots, laid out as in `Batches`.
+    /// A launch crashed, failed an assert or timed out. `failures` holds the failed asserts and panics
+    /// from the mailbox, as batches laid out as in `Batches`.
     Fault {
         source: Source,
         cause: FaultCause,
@@ -38,7 +41,7 @@ pub(crate) enum Event {
     },
 }
 
-/// A loss as a ring reports it, before its places are given their sites.
+/// A loss as a ring reports it, with place ids that the decoder has yet to turn into sites.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct LossCounts {
     /// The id of the source that lost them, or 0 if that is unknown.

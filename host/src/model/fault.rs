@@ -39,10 +39,11 @@ pub(crate) struct Report {
     pub(crate) ring_lost: bool,
     pub(crate) failures: Vec<Failure>,
     pub(crate) last_records: Vec<Record>,
-    /// The last records came before the last sync, so the launch that failed logged none of them.
+    /// Whether `last_records` all came before the last sync, in which case the launch that failed
+    /// logged none of them.
     pub(crate) last_records_are_old: bool,
     pub(crate) whereabouts: Vec<Whereabouts>,
-    /// A sentence that says why the whereabouts may mislead.
+    /// A warning that is printed after `whereabouts`, if they may mislead.
     pub(crate) caveat: Option<&'static str>,
     /// The names of the filters that hid some calls from the report of a time-out.
     pub(crate) filters: String,
@@ -53,7 +54,8 @@ pub(crate) struct Report {
 pub struct FaultDetails<'a> {
     /// The ring was in device memory, so all that was logged since the last sync is lost.
     pub ring_lost: bool,
-    /// The last records came before the last sync.
+    /// Whether the report's last records all came before the last sync, and so not from the launch that
+    /// failed.
     pub last_records_are_old: bool,
     /// The emulator's own account of the fault.
     pub emulator_message: Option<&'a str>,
@@ -143,7 +145,8 @@ impl Failure {
         Self { record, file, line }
     }
 
-    /// The thread and the values. It displays as the expression, message and values.
+    /// The failure as a record, with its thread and values. It displays as the expression, message and
+    /// values.
     pub fn record(&self) -> &Record {
         &self.record
     }

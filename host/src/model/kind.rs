@@ -55,7 +55,7 @@ pub struct Properties {
     pub line: Line,
     /// Which of the default sinks takes it.
     pub route: Route,
-    /// The macro's name, if the call has no format by which to know it.
+    /// The macro's name, for a kind that has no format string to show instead.
     pub formatless_macro: Option<&'static str>,
     /// The format is in C's grammar, and not in std's.
     pub has_c_format: bool,

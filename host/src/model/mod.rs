@@ -1,4 +1,4 @@
-//! What every other part speaks of: sites, records, events, faults, notices, errors and settings.
+//! The types that the other parts share: sites, records, events, faults, notices, errors and settings.
 
 mod damage;
 pub(crate) mod dim;

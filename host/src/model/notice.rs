@@ -1,4 +1,4 @@
-//! What gprint itself has to say about a run.
+//! Notices: gprint's own messages about a run, such as lost records.
 
 use std::fmt;
 use std::sync::Arc;
@@ -9,7 +9,8 @@ use crate::text::Counted;
 /// The most bytes of records that are held to be sorted into thread order.
 pub(crate) const SORT_BYTES: usize = 64 << 20;
 
-/// Something that a reader of the records must know. It displays as a sentence with the cure.
+/// A message from gprint itself about the run, such as a loss or a fault. It displays as a sentence
+/// that says what happened and what to do.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Notice {
@@ -39,7 +40,8 @@ impl fmt::Display for Notice {
     }
 }
 
-/// Each row is a cause: its number in dumps, its name in JSON, and the end of its message.
+/// Defines `LossCause`. Each row is a cause: its number in dumps, its name in JSON, and the end of its
+/// message.
 macro_rules! loss_causes {
     ($($(#[$doc:meta])* $cause:ident = $code:literal, $name:literal, $advice:literal;)*) => {
         /// Why records were not delivered.

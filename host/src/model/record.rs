@@ -11,28 +11,30 @@ use crate::util::ByteReader;
 use crate::util::progress::{Working, working};
 use crate::value::{Array, ArrayRef, Value, decode_save};
 
-/// An item of a run: what a dump gives back, and what a channel can carry.
+/// A record, a notice or a sync: what a dump's reader returns, and what a channel sink can carry.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Entry {
     /// A kernel logged this.
     Record(Record),
-    /// gprint has this to say about the run.
+    /// A message from gprint itself, such as a loss or a fault.
     Notice(Notice),
-    /// The program synced here: all of the launches that it waited for have been given.
+    /// The program synced here: every record of the launches that it waited for comes before this.
     Sync,
 }
 
 /// A source's id, and the low half of CUDA's `%gridid` there.
 pub(crate) type Grid = (u32, u32);
 
+/// What the records of one launch share.
 #[derive(Debug)]
 pub(crate) struct Launch {
     pub(crate) ordinal: u64,
     pub(crate) name: Option<Arc<str>>,
     pub(crate) device: Option<u32>,
     pub(crate) grid: Grid,
-    /// Only alive until the next sync of the launch's source, or the end of the events.
+    /// Says whether the launch may still be running: it can be upgraded until the next sync of the
+    /// launch's source, or the end of the events.
     pub(crate) running: Weak<()>,
 }
 
@@ -72,12 +74,12 @@ impl Record {
         self.launch.device
     }
 
-    /// Counts, from 0, the logger's launches that logged anything.
+    /// The launch's number. The logger numbers, from 0, the launches that logged anything.
     pub fn launch(&self) -> u64 {
         self.launch.ordinal
     }
 
-    /// The name of the last mark before the launch.
+    /// The launch's name, as given by the last `Logger::mark` before it or by `Logger::emulate_named`.
     pub fn launch_name(&self) -> Option<&str> {
         self.launch.name.as_deref()
     }
@@ -134,7 +136,8 @@ impl Record {
         (self.site.properties().is_saved).then(|| decode_save(&self.site.types, self.payload()))?
     }
 
-    /// Keeps the time that a long record takes to decode from counting against the sink that asks.
+    /// For a long record, a guard that keeps the time spent decoding it from making the calling sink
+    /// look stuck.
     #[inline]
     fn long_work(&self) -> Option<Working> {
         (self.words.len() > 1 << 10).then(working)

@@ -1,4 +1,4 @@
-//! A call site, as its descriptor tells of it.
+//! A call site, parsed from its descriptor.
 
 use std::fmt;
 
@@ -22,7 +22,7 @@ pub(crate) enum Recipe {
 /// A macro call in a kernel's source. It displays as `file:line`.
 pub struct Site {
     pub(crate) id: u64,
-    /// Shared by the instantiations of a generic function.
+    /// The place id, which the instantiations of a generic function share.
     pub(crate) place: u64,
     pub(crate) descriptor: Box<[u8]>,
     pub(crate) types: Vec<Type>,
@@ -43,7 +43,8 @@ pub struct Site {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum BadDescriptor {
     Version(u16),
-    /// Its hash holds, but it makes no sense. The file and line are given if they could be read.
+    /// Its hash is right, but this release can't parse it. The file and line are given if they could be
+    /// read.
     Unknown(Option<(String, u32)>),
     Damaged,
 }
@@ -132,7 +133,8 @@ impl Site {
         })
     }
 
-    /// Appends the message for `payload`, or part of it and returns `None` if that is damaged.
+    /// Appends the message for `payload`. If that is damaged it returns `None`, and may have appended a
+    /// part.
     #[inline]
     pub(crate) fn render(&self, payload: &[u8], out: &mut String) -> Option<()> {
         match &self.recipe {

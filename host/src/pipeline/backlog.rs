@@ -1,14 +1,15 @@
-//! What stands in for the events that a stuck sink left no room for.
+//! The backlog: a summary of the events that did not fit the queue while a sink was stuck.
 
 use std::collections::VecDeque;
 
 use crate::decode::count_records;
 use crate::model::{Event, LossCause, LossCounts};
 
-/// Past this many events, only the counts of lost records are kept.
+/// The most events in a backlog. Past it, only the counts of lost records are kept.
 const MAX_EVENTS: usize = 1 << 12;
 
-/// Batches become a gap and a count for their source. The other events are small, and are kept.
+/// Events to send if the sink resumes. Each source's batches are replaced by a gap and a count of lost
+/// records. The other events are small, and are kept.
 #[derive(Default)]
 pub(super) struct Backlog(pub(super) VecDeque<Event>);
 

@@ -74,7 +74,7 @@ impl Outlet {
         self.first.watch()
     }
 
-    /// How many chunks of batches, and losses, the output thread has had.
+    /// How many `Batches` and `Loss` events the output thread has taken.
     pub(crate) fn arrivals(&self) -> u64 {
         self.shared.arrivals()
     }
@@ -101,7 +101,7 @@ impl Outlet {
         self.shared.report_end(error);
     }
 
-    /// An event is coming: has the threads wake up meanwhile.
+    /// Wakes the pipeline's threads ahead of an event, so that they are ready when it comes.
     pub(crate) fn rouse(&self) {
         self.first.rouse();
         self.to_output.rouse();
@@ -112,7 +112,8 @@ impl Outlet {
         self.first.len() < QUEUED_EVENTS / 2
     }
 
-    /// Queues the event if there is room soon; else it is dropped, to be offered again.
+    /// Queues the event if there is room soon. If not, it drops the event and returns false, and the
+    /// caller is to offer it again.
     pub(crate) fn offer(&self, event: Event) -> bool {
         self.first.offer(Message::Event(event, None)).is_none()
     }
@@ -137,7 +138,8 @@ impl Outlet {
             .as_ref()
             .filter(|fault| fault.kind() == FaultKind::Timeout)
         {
-            // The caller's clean-up may block on the hung GPU before it prints the error.
+            // Print the report now: the caller's clean-up may block on the hung GPU before it prints
+            // the error.
             sink::warn(hang);
         }
         fault.map_or_else(|| self.first.stuck(), Error::Fault)
@@ -187,14 +189,15 @@ impl Outlet {
 pub(crate) struct Delivery<'a>(&'a Outlet, Reply);
 
 impl Delivery<'_> {
-    /// Returns once the sinks have had it, with the oldest of their errors that no one has had.
+    /// Waits until the sinks have had the message. Fails with the oldest sink error that has not been
+    /// returned yet.
     pub(crate) fn wait(self) -> Result<(), Error> {
         let shared = &self.0.shared;
         self.answer()?;
         shared.take_error().map_or(Ok(()), Err)
     }
 
-    /// The fault that the message described, if it was one.
+    /// Waits until the sinks have had the message. If it was a fault, returns the report.
     fn answer(self) -> Result<Option<Fault>, Error> {
         let (queue, mut watch) = (&self.0.first, None);
         match self

@@ -111,7 +111,8 @@ impl Output {
     }
 
     fn write(&mut self, rendered: Rendered) {
-        /// A buffer that a long record has grown is not worth keeping.
+        /// The largest buffer that goes back to the pool. One that a long record has grown is not worth
+        /// keeping.
         const POOLED_WORDS: usize = 1 << 17;
         if !self.sinks.is_empty() {
             self.sinks.write(&rendered);

@@ -1,4 +1,4 @@
-//! The queue in front of a thread that may get stuck, and the patience of those who fill it.
+//! The bounded queue into the output or dump thread, and how long senders wait if that thread is stuck.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -13,12 +13,13 @@ use crate::util::progress::{self, Progress};
 use crate::util::{lock, spin_until};
 
 pub(super) const QUEUED_EVENTS: usize = 16;
-/// The patience for a thread that was found stuck and has not moved since.
+/// How long to wait, in place of the patience, for a thread that was found stuck and has not moved
+/// since.
 const KNOWN_STUCK: Duration = Duration::from_millis(100);
 
 pub(super) enum Message {
     Event(Event, Option<Reply>),
-    /// Only starts the thread spinning.
+    /// Wakes the thread, which then spins for the next message.
     Rouse,
     Close(Reply),
 }
@@ -57,9 +58,10 @@ pub(super) struct Queue {
     /// The queue that this one's thread fills, whose progress counts too.
     next: Option<Arc<Queue>>,
     patience: Duration,
-    /// The progress at which the thread was last found stuck.
+    /// The value of `progress()` when the thread was last found stuck.
     stuck_at: AtomicU64,
-    /// Whether what a stuck thread has no room for goes to the backlog, where senders would else fail.
+    /// Whether the queue sheds: when it is full and its thread is stuck, messages go to the backlog,
+    /// and senders don't fail.
     sheds: AtomicBool,
     backlog: Mutex<Backlog>,
     is_closed: AtomicBool,
@@ -205,7 +207,8 @@ pub(crate) struct Watch<'a> {
 }
 
 impl Watch<'_> {
-    /// Whether to go on offering. A queue that sheds takes the next offer once its thread is stuck.
+    /// Fails if the sender should stop offering its message. A queue that sheds doesn't fail for a
+    /// stuck thread, since its backlog takes the next offer.
     pub(crate) fn check(&mut self) -> Result<(), Error> {
         match self.check_reply() {
             Err(Error::SinkStuck { .. }) if self.queue.sheds.load(Ordering::Relaxed) => Ok(()),
@@ -213,7 +216,7 @@ impl Watch<'_> {
         }
     }
 
-    /// Whether to go on waiting for the answer to a message that is in the queue.
+    /// Fails if the caller should stop waiting for the answer to a message that is in the queue.
     pub(super) fn check_reply(&mut self) -> Result<(), Error> {
         let (queue, progress) = (self.queue, self.queue.progress());
         if queue.is_closed.load(Ordering::Relaxed) {

@@ -1,5 +1,5 @@
-//! The output thread's answer to a thread that waits for it. Making a channel for each would take
-//! as long as the rest of a short sync's round trip.
+//! The output thread's answer to a thread that waits for it. It is not a channel, because making one
+//! for each answer would take as long as the rest of a short sync's round trip.
 
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::Duration;
@@ -26,7 +26,8 @@ pub(super) enum Answer {
 #[derive(Default)]
 struct Exchange {
     answer: OnceLock<Answer>,
-    /// Keeps the signal from falling between the waiter's last look and its sleep.
+    /// The mutex for `answered`. It keeps a notification from being lost between the waiter's last
+    /// check and its sleep.
     looking: Mutex<()>,
     answered: Condvar,
 }

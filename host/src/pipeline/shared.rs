@@ -17,7 +17,8 @@ struct Registry {
     in_order: Vec<Arc<Site>>,
 }
 
-/// Only the output thread writes the counters, and they guard no memory, so they are relaxed.
+/// The state that the pipeline's threads share. Only the output thread writes the counters, and they
+/// guard no memory, so they are relaxed.
 pub(super) struct Shared {
     registry: Mutex<Registry>,
     /// Sink errors that no sync has returned yet.
@@ -53,7 +54,7 @@ impl Shared {
         Ok(Arc::clone(&in_order[index]))
     }
 
-    /// The sites after the first `taken`, which it moves on.
+    /// The sites after the first `taken`, as events. It adds their number to `taken`.
     pub(super) fn new_sites(&self, taken: &mut usize) -> impl Iterator<Item = Event> + use<> {
         let new = lock(&self.registry).in_order[*taken..].to_vec();
         *taken += new.len();
@@ -68,7 +69,8 @@ impl Shared {
         }
     }
 
-    /// Reports an error that must not be crowded out by those of single arrays.
+    /// Keeps an error for a sync to return, however many are waiting. Unlike `report`, it can't be
+    /// crowded out by errors from saving single arrays.
     pub(super) fn report_end(&self, error: io::Error) {
         lock(&self.errors).push_back(Error::Sink(error));
     }

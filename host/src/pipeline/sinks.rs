@@ -1,4 +1,4 @@
-//! The sinks, each kept from harming the others.
+//! Calls the sinks, so that one's error or panic doesn't harm the others.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -11,7 +11,7 @@ use crate::sink::{Console, Sink, warn};
 use crate::util::progress;
 
 pub(crate) enum AnySink {
-    /// Its text is made by the formatting threads.
+    /// A text sink, whose text the formatting threads make.
     Console(Console),
     /// Takes only what `gsave!` sends.
     Saver(Saver),
@@ -19,7 +19,7 @@ pub(crate) enum AnySink {
 }
 
 pub(super) struct Sinks {
-    /// `None` where a sink has failed, so that the indices stay those of the plans.
+    /// The sinks. One that has failed becomes `None`, so that the indices still match those of `plans`.
     sinks: Vec<Option<AnySink>>,
     shared: Arc<Shared>,
 }

@@ -10,12 +10,15 @@ use super::feed::Step;
 use crate::model::Error;
 
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
-/// A shorter nap ends about as soon by itself as by waking, which costs the waker a system call.
+/// The shortest sleep from which `rouse` wakes the thread. A shorter one ends about as soon by itself,
+/// and waking costs the caller a system call.
 const DOZE: Duration = Duration::from_micros(200);
-/// Long enough to cost next to nothing when idle; short beside the 100 ms in which a line is due.
+/// The longest sleep between polls: long enough to cost next to nothing when idle, and short beside the
+/// 100 ms within which a line should appear.
 const LONGEST_NAP: Duration = Duration::from_millis(20);
 
-/// Relaxed: they guard nothing. `unpark` makes `stop` seen, and a missed hint only delays a poll.
+/// Flags between the drain thread and its owner. They guard no memory, so they are relaxed: `unpark`
+/// makes `stop` seen, and a missed hint only delays a poll.
 #[derive(Default)]
 struct Signals {
     stop: AtomicBool,
@@ -25,7 +28,8 @@ struct Signals {
     dozing: AtomicBool,
 }
 
-/// Dropping it ends the thread, which never blocks for long.
+/// Owns the drain thread, if the ring is read while kernels run. Dropping it ends the thread, which
+/// never blocks for long.
 pub(crate) struct Drain {
     signals: Arc<Signals>,
     thread: Option<JoinHandle<()>>,
@@ -45,7 +49,7 @@ impl Drain {
         Ok(Self { signals, thread })
     }
 
-    /// A launch is under way: the thread is to look soon and often.
+    /// Makes the thread poll soon and often, because a launch is under way.
     pub(crate) fn rouse(&self) {
         self.signals.roused.store(true, Ordering::Relaxed);
         if self.signals.dozing.load(Ordering::Relaxed) {
@@ -53,7 +57,7 @@ impl Drain {
         }
     }
 
-    /// Has the thread end soon.
+    /// Tells the thread to end, without waiting for it.
     pub(crate) fn stop(&self) {
         self.signals.stop.store(true, Ordering::Relaxed);
         self.wake();

@@ -15,7 +15,7 @@ use super::shared::Shared;
 use crate::model::{Error, Event, Memory};
 use crate::util::lock;
 
-/// What one look at the tail found.
+/// What one `step` found at the tail.
 pub(crate) enum Step {
     /// Batches were taken, and more are likely.
     Plenty,
@@ -28,10 +28,10 @@ pub(crate) enum Step {
 /// What is known of the batches that are missing from a range.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Gaps {
-    /// Their writers died, so no later fragment of theirs follows.
+    /// The missing batches' writers died, so no later fragment of theirs follows.
     Final,
-    /// One may hide the end of a thread's long record and the start of its next, whose other
-    /// fragments would then seem to belong together.
+    /// Nothing is known. A gap may hide the end of a thread's long record and the start of its next,
+    /// whose other fragments would then seem to belong together.
     Unknown,
 }
 
@@ -64,23 +64,27 @@ impl SharedFeed {
     }
 }
 
+/// Copies whole batches from the ring's tail to the pipeline, and frees their room.
 pub(super) struct Feed {
     ring: Arc<Shared>,
     words: Region,
-    /// All below this has been sent on, or is accounted for.
+    /// The position of the next batch to read. All below it has been sent on, or is accounted for.
     tail: u64,
-    /// The tail has passed a run of dropped reservations, and the ring is still to be reopened.
+    /// Whether the ring filled and has yet to be reopened. It is set once the tail has passed the
+    /// reservations that writers dropped.
     is_closed: bool,
-    /// The ring has been closed at some time. A writer can count its drop after the reopening.
+    /// Whether the ring has ever been closed. It stays set, since a writer can count its drop after the
+    /// reopening.
     has_dropped: bool,
     /// How many records [`Feed::salvage`] has sent on.
     salvaged: u64,
-    /// The ring has been read for the last time, or is left to writers that no one waits for.
+    /// Whether steps have stopped: the ring has been read for the last time, or the host has stopped
+    /// waiting for its writers.
     is_stopped: bool,
     hold_up: HoldUp,
-    /// The last step found a whole chunk.
+    /// Whether the last step took a full `CHUNK_WORDS` of batches, so that more are likely waiting.
     is_flooded: bool,
-    /// Started at the first flood.
+    /// The read-ahead thread, started the first time that it could help.
     read_ahead: OnceCell<Option<ReadAhead>>,
 }
 
@@ -136,7 +140,7 @@ impl Feed {
         self.advance(self.tail);
     }
 
-    /// Takes other words, and gives the old ones.
+    /// Replaces the ring's buffer with one of `len` words, and returns the old one.
     pub(super) fn resize(&mut self, len: usize) -> Result<Region, Error> {
         let words = Region::new(&self.words.device, len, self.ring.config.memory)?;
         self.ring.control.open_at(self.tail, len as u64)?;
@@ -196,7 +200,8 @@ impl Feed {
         }
     }
 
-    /// The batches at the tail and, while the sinks would take more than one thread gives, later ones.
+    /// Copies out the batches at the tail. If the ring is flooded and the sinks keep up, the read-ahead
+    /// thread copies the following ones meanwhile, and those are the second result.
     fn take_batches(&self) -> (Batches, Option<Batches>) {
         let (words, outlet) = (self.words.host(), &self.ring.outlet);
         let take = || Batches::take(words, self.tail, outlet.empty_buffer());
@@ -224,7 +229,8 @@ impl Feed {
         is_sent
     }
 
-    /// The reservations that the last closing dropped, if the tail has yet to pass them.
+    /// The positions that writers reserved and dropped when the ring last filled, if the tail has yet
+    /// to pass them.
     pub(super) fn dropped_run(&self) -> Option<Range<u64>> {
         self.ring.mailbox.dropped_run(self.tail)
     }
@@ -268,7 +274,8 @@ impl Feed {
             .collect()
     }
 
-    /// What has not been read, and can't have been overwritten, if the newest batch ends at `end`.
+    /// The positions that are unread and can't have been overwritten, if the newest batch ends at
+    /// `end`. They span at most one lap, which is the ring's length.
     pub(super) fn last_lap(&self, end: u64) -> Range<u64> {
         self.tail.max(end.saturating_sub(self.capacity()))..end
     }

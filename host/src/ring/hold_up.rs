@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use super::shared::Shared;
 use crate::sink::warn;
 
-/// The longest that kernels are held up on a GPU with a watchdog. Windows' ends a kernel after 2 s.
+/// The longest that kernels wait for room on a GPU with a watchdog. Windows' watchdog ends a kernel
+/// after 2 s.
 pub(super) const WATCHDOG_WAIT: Duration = Duration::from_secs(1);
-/// After this long, a program whose logger is not optimised looks hung.
+/// How long a kernel waits for an unoptimised logger before a warning. By then the program looks hung.
 const UNOPTIMISED_WAIT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
@@ -23,7 +24,8 @@ impl HoldUp {
         self.is_too_long
     }
 
-    /// Takes whether the last look at the ring left more to be read.
+    /// Updates how long the host has been behind, and warns once if that is too long. `is_behind` says
+    /// whether the last step left more to be read.
     pub(super) fn note(&mut self, is_behind: bool, ring: &Shared) {
         static SAID_WATCHDOG: Once = Once::new();
         static SAID_UNOPTIMISED: Once = Once::new();

@@ -7,7 +7,7 @@ use super::control::Counts;
 use super::shared::Shared;
 use crate::model::{Error, Event, LossCause, LossCounts, Memory, Overflow};
 
-/// The counts of every place, by index.
+/// A snapshot of the writers' counters, for each place by its index.
 pub(super) struct Reading {
     counts: Vec<Counts>,
     /// False if more records may have been lost than it says.
@@ -80,12 +80,12 @@ impl Losses {
         Ok(())
     }
 
-    /// Reports batches that never came whole. Each held a record or more.
+    /// Reports `gaps` batches that were reserved and never finished. Each held a record or more.
     pub(super) fn report_gaps(&self, gaps: u64) -> Result<(), Error> {
         self.report(LossCause::Interrupted, gaps, false, Vec::new())
     }
 
-    /// Reports records that went with a ring in device memory.
+    /// Reports the records that were lost with a ring in device memory, when its context was destroyed.
     pub(super) fn report_unreadable(&self, at_least: u64) -> Result<(), Error> {
         self.report(LossCause::DeviceRingLost, at_least, false, Vec::new())
     }

@@ -18,7 +18,7 @@ impl HostWords {
         Ok(Self(map.into()))
     }
 
-    /// Huge pages pin and read faster. They are only a wish.
+    /// Asks for huge pages, which are faster to pin and to read. The system may refuse.
     pub(crate) fn prefer_huge_pages(&self) {
         #[cfg(target_os = "linux")]
         let _ = self.0.advise(memmap2::Advice::HugePage);
@@ -42,7 +42,8 @@ impl std::ops::Deref for HostWords {
 /// Whatever frees the device's side of an allocation when it is dropped.
 pub(crate) type Allocation = Arc<dyn Any + Send + Sync>;
 
-/// A GPU's context, or the emulator. Copies don't wait for running kernels, and are done on return.
+/// The memory of a GPU's context, or of the emulator. Copies don't wait for running kernels, and are
+/// done on return.
 pub(crate) trait Device: Send + Sync {
     /// Maps `host`, or allocates as many zeroed words on the device, and gives their address there.
     ///
@@ -62,11 +63,12 @@ pub(crate) trait Device: Send + Sync {
 
 /// Zeroed words that a device can address.
 pub(crate) struct Region {
-    /// It is first, so that it is dropped before the pages that it may pin.
+    /// Frees the device's side. It is the first field, so that it is dropped before the pages that it
+    /// may pin.
     allocation: Allocation,
     /// Where the device sees the words.
     address: u64,
-    /// The very words if they are mapped; else room to copy them to.
+    /// The words themselves if they are mapped, and else a buffer to copy them to.
     host: Arc<HostWords>,
     pub(super) device: Arc<dyn Device>,
 }

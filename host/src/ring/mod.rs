@@ -1,7 +1,7 @@
 //! The host's side of a ring, for a GPU and for the emulator alike.
 //!
-//! A [`Ring`] tells writers how to write, through a [`Handle`], and has one reader, which threads
-//! take turns to use.
+//! A [`Ring`] tells writers (the kernel threads that log) how to write, through a [`Handle`]. It has
+//! one reader, which host threads take turns to use.
 
 mod control;
 mod drain;
@@ -37,9 +37,10 @@ use crate::model::{Error, Event, FaultCause, Sites, Source};
 use crate::pipeline::{Delivery, Outlet};
 use crate::util::{SPIN, lock, lock_within};
 
+/// One circular buffer of batches, with all that the host needs to read it and to set its filters.
 pub(crate) struct Ring {
     shared: Arc<Shared>,
-    /// Taken before the feed, by a thread that needs both.
+    /// The state of syncs and reports. A thread that also needs the feed locks this first.
     reader: Mutex<Reader>,
     feed: Arc<SharedFeed>,
 }
@@ -140,7 +141,8 @@ impl Ring {
         is_done.then(|| self.end_launches())
     }
 
-    /// The other part. The reader is left free during its copies, for syncs that need none.
+    /// The rest of [`Ring::sync`], which copies the cursor from the device. The reader is unlocked
+    /// during that copy, for syncs that need none.
     pub(crate) fn sync_with_copies(&self) -> Result<Delivery<'_>, Error> {
         let wire = self.reader().next_wire();
         wire.map_or(Ok(()), |wire| self.control().lay_tripwire(wire))?;
@@ -154,8 +156,8 @@ impl Ring {
         self.outlet().deliver(Event::Sync { source })
     }
 
-    /// A launch is still running: delivers what it has logged, and reports where it is.
-    /// Without `can_copy`, it makes do with what is in host memory.
+    /// Reports a time-out: delivers what the running launch has logged, and says where its threads are.
+    /// Without `can_copy`, it reads only what is in host memory.
     pub(crate) fn time_out(&self, waited: Duration, can_copy: bool) -> Error {
         /// How long to wait for a thread that is reading, or whose copy the kernel holds up.
         const BUSY_WAIT: Duration = Duration::from_millis(500);
@@ -175,7 +177,8 @@ impl Ring {
         }
     }
 
-    /// No thread of the device will run again: delivers all that can be had, and reports the fault.
+    /// Reports a crash, after delivering all that can still be read. No thread of the device will run
+    /// again.
     pub(crate) fn crash(&self, cause: FaultCause) -> Error {
         self.reader().crash(cause)
     }
@@ -184,7 +187,7 @@ impl Ring {
         self.reader().has_crashed()
     }
 
-    /// The device is gone, and its kernels with it: delivers what they left in host memory.
+    /// Delivers what kernels left in host memory, once their context has been destroyed.
     pub(crate) fn orphan(&self) -> Result<(), Error> {
         self.reader().orphan()?;
         self.end_launches()?.wait()
@@ -195,13 +198,13 @@ impl Ring {
         !self.shared.mailbox.failures().is_empty()
     }
 
-    /// No one will read the ring again, so no writer is to wait for that.
+    /// Tells writers that the ring will not be read again, so that none waits for room.
     pub(crate) fn abandon(&self) {
         self.feed.lock().stop();
     }
 
-    /// Gives the ring other words. No kernel is running, and it has just been flushed. Returns the
-    /// old words, to be kept until no handle names them.
+    /// Replaces the ring's buffer with one of `words` words. No kernel may be running, and the ring
+    /// must just have been flushed. Returns the old buffer, to be kept until no handle points to it.
     pub(crate) fn resize(&self, words: usize) -> Result<Region, Error> {
         let _reader = self.reader();
         self.feed.lock().resize(words)

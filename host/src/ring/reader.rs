@@ -11,6 +11,7 @@ use super::tripwire::Tripwire;
 use crate::model::{Error, Fault, FaultCause, Memory, Overflow};
 use crate::sink::warn;
 
+/// Drives the feed at a sync, time-out or crash, and reports the losses and the fault.
 pub(super) struct Reader {
     ring: Arc<Shared>,
     feed: Arc<SharedFeed>,
@@ -36,7 +37,8 @@ impl Reader {
         self.ring.config.overflow == Overflow::KeepLast
     }
 
-    /// Whether writers may have counted a loss, which only a copy can tell.
+    /// Whether writers may have counted a loss. Only a copy of the counters from the device can tell if
+    /// they have.
     fn has_counts(&self, feed: &Feed) -> bool {
         feed.has_dropped() || self.ring.has_budgets()
     }
@@ -46,7 +48,8 @@ impl Reader {
         self.ring.config.is_live() && self.fault.is_none() && !self.has_counts(feed)
     }
 
-    /// Whether every finished batch has been sent on, by the ring and the tripwire alone.
+    /// Tries to catch up with no copy from the device, which an untripped tripwire allows. Returns
+    /// whether every finished batch has been sent on.
     pub(super) fn catch_up_within_wire(&mut self) -> bool {
         let mut feed = self.feed.lock();
         let wire = self.tripwire.intact(&self.ring.mailbox);
@@ -62,7 +65,8 @@ impl Reader {
         is_done
     }
 
-    /// A new tripwire for the caller to lay before it reads the cursor, if one would be of use.
+    /// A position for a new tripwire, if one would be of use. The caller writes it to the device before
+    /// it reads the cursor.
     pub(super) fn next_wire(&mut self) -> Option<u64> {
         let feed = self.feed.lock();
         self.can_skip_cursor(&feed).then(|| {
@@ -109,7 +113,7 @@ impl Reader {
         {
             self.ring.control.lay_tripwire(tail)?;
             if self.ring.control.cursor()?.position != tail {
-                // Another stream's writer came before the wire did.
+                // Another stream wrote before the tripwire was in place, so trip it here.
                 self.ring.mailbox.set_tripped(true);
             }
         }
@@ -118,7 +122,8 @@ impl Reader {
 
     /// Reads up to the cursor or, if that is closed, past the run of dropped reservations.
     fn read_until(&mut self, cursor: Cursor) -> Result<(), Error> {
-        /// How long to spin for another stream's unfinished batch before asking after the device.
+        /// How long to spin for another stream's unfinished batch before checking whether the device
+        /// has faulted.
         const PROMPT: Duration = Duration::from_millis(2);
         let (ring, shared_feed) = (Arc::clone(&self.ring), Arc::clone(&self.feed));
         let end = if cursor.is_closed {
@@ -160,7 +165,8 @@ impl Reader {
         Ok(())
     }
 
-    /// A batch never came whole: a wild store has hit the ring, or a profiler has replayed a launch.
+    /// Skips the batches that were never finished, sends on those behind them, and reports the loss.
+    /// That happens if a wild store has hit the ring, or a profiler has replayed a launch.
     pub(super) fn give_up_on_gaps(&mut self, cursor: Cursor) -> Result<(), Error> {
         let mut feed = self.feed.lock();
         let (tail, run) = (feed.tail(), feed.dropped_run());
@@ -215,7 +221,7 @@ impl Reader {
         self.fault.is_some()
     }
 
-    /// Reads the remains and reports the fault, the first time that it is called.
+    /// Reads what is left in the ring and reports the fault. Later calls only return the same fault.
     pub(super) fn crash(&mut self, cause: FaultCause) -> Error {
         if let Some(fault) = &self.fault {
             return Error::Fault(fault.clone());
@@ -227,7 +233,7 @@ impl Reader {
         error
     }
 
-    /// Reads the remains of a device that went without a fault.
+    /// Reads what is left in the ring, after its context was destroyed without a fault.
     pub(super) fn orphan(&mut self) -> Result<(), Error> {
         let has_lost_records = !self.fetch_all() && self.ring.mailbox.is_tripped();
         self.read_remains()?;
@@ -235,7 +241,7 @@ impl Reader {
         self.losses.report_unreadable(has_lost_records.into())
     }
 
-    /// Whether the host has the ring's words as they are now.
+    /// Copies the whole ring from the device, unless it is mapped. Returns false if the copy fails.
     fn fetch_all(&self) -> bool {
         let feed = self.feed.lock();
         feed.fetch(0..feed.capacity()).is_ok()
@@ -252,7 +258,8 @@ impl Reader {
         feed.stop();
         let was_closed = feed.is_closed() || feed.dropped_run().is_some();
         let lap = feed.find_last_lap(None);
-        // Once the ring has been lapped, a gap may also be a slow writer's scribble.
+        // If writers have wrapped past the tail, a gap may also be where a slow writer overwrote a
+        // newer batch.
         let was_lapped = lap.start > feed.tail();
         let gaps = feed.salvage(
             lap,

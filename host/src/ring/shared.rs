@@ -46,7 +46,8 @@ pub(crate) fn words_for(bytes: u64) -> Result<usize, Error> {
         .ok_or(Error::RingSize { bytes })
 }
 
-/// What writers are told that can change. It is apart from the reader, which may be busy for long.
+/// The settings for writers that can change. They have a lock of their own, since the reader's may be
+/// held for long.
 pub(super) struct Setup {
     pub(super) places: Places,
     /// The address and the length of the ring's words.
@@ -59,7 +60,8 @@ pub(super) struct Shared {
     pub(super) outlet: Arc<Outlet>,
     pub(super) control: Control,
     pub(super) mailbox: Mailbox,
-    /// Taken after the ring's reader, by a thread that needs both.
+    /// The places and the buffer's address. A thread that also needs the reader or the feed locks this
+    /// last.
     setup: Mutex<Setup>,
     /// Whether a limit has ever been set. Relaxed: a launch that could hold records back comes
     /// between its store and its load.
@@ -107,7 +109,7 @@ impl Shared {
         }
     }
 
-    /// Whether the setup can be had soon. A thread whose copy is held up may be holding it.
+    /// Whether the setup's lock can be taken within `wait`. Its holder may be blocked in a copy.
     pub(super) fn is_setup_free(&self, wait: Duration) -> bool {
         lock_within(&self.setup, wait).is_some()
     }

@@ -6,14 +6,15 @@
 
 use super::mailbox::Mailbox;
 
-/// How far ahead of the tail a wire is laid: few enough lines to search in a fraction of a microsecond.
+/// How far ahead of the tail a wire is laid: few enough cache lines to search in a fraction of a
+/// microsecond.
 const REACH_WORDS: u64 = (16 << 10) / 8;
 
 #[derive(Default)]
 pub(super) struct Tripwire {
     /// The newest wire. Each is higher than the last, so a writer can't mistake one for another.
     position: u64,
-    /// Everything that was reserved before that wire was in place has been read.
+    /// Whether everything that was reserved before that wire was in place has been read.
     is_trusted: bool,
     tail_at_last_sync: u64,
 }
@@ -35,7 +36,8 @@ impl Tripwire {
         })
     }
 
-    /// Takes the tail as the wire, for the caller to lay, unless it is there already.
+    /// Moves the wire to the tail. Returns whether it moved, in which case the caller writes it to the
+    /// device.
     pub(super) fn move_to(&mut self, tail: u64, mailbox: &Mailbox) -> bool {
         let has_moved = std::mem::replace(&mut self.position, tail) != tail;
         if has_moved {
@@ -44,7 +46,8 @@ impl Tripwire {
         has_moved
     }
 
-    /// The reader has caught up with a cursor that was read after `laid` was in place.
+    /// Trusts the wire, if `laid` is still the newest. Call it once the reader has caught up with a
+    /// cursor that was read after `laid` was in place.
     pub(super) fn trust(&mut self, laid: Option<u64>) {
         self.is_trusted |= laid == Some(self.position);
     }

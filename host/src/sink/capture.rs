@@ -49,7 +49,8 @@ impl Capture {
             }
         }
         for (index, entry) in entries.iter().enumerate() {
-            // A launch that logged again with its number unchanged was not the one that was synced.
+            // End only the lines of launches that log nothing after this sync. One that logs again
+            // under the same number was not the one that was synced.
             let was_synced = |first: &Record| last_entries[&first.launch()] < index;
             match entry {
                 Entry::Record(record) => lines.push(record, &mut append),

@@ -1,11 +1,13 @@
-//! A text sink whose lines are formatted ahead, with others beside it that take some routes.
+//! A text sink whose lines the formatting threads make. It can divert some kinds of call to other
+//! sinks, as it does `gdbg!` to stderr.
 
 use std::io;
 
 use super::{Sink, Style, Text};
 use crate::model::{Record, Route};
 
-/// One sink, so that lines which share a terminal keep their order.
+/// A main text sink, and the sinks that take some routes in its place. Together they act as one sink,
+/// so that lines which share a terminal keep their order.
 pub(crate) struct Console {
     main: Text,
     diverted: Vec<(Route, Box<dyn Sink>)>,

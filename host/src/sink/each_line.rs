@@ -24,7 +24,7 @@ pub struct EachLine<F> {
 }
 
 impl<F: FnMut(&Record, &str) -> io::Result<()> + Send> EachLine<F> {
-    /// An error from `take` is the sink's error.
+    /// A sink that calls `take` with the lines. An error from `take` is the sink's error.
     pub fn new(take: F) -> Self {
         Self {
             lines: Lines::default(),

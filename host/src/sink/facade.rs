@@ -1,4 +1,4 @@
-//! Records as records of the `log` facade.
+//! The sink that passes records to the `log` crate's logger.
 
 use std::io;
 use std::sync::OnceLock;
@@ -37,7 +37,8 @@ static NOTE_STAND_IN: extern "C" fn() = {
     note
 };
 
-/// `log` has no way to ask. The first two tests are for a logger that was installed before `main`.
+/// Whether the program has installed a `log` logger. `log` has no way to ask, so it compares the logger
+/// with `STAND_IN`. The first two tests are for a logger that was installed before `main`.
 fn logger_is_installed() -> bool {
     log::max_level() != LevelFilter::Off
         || size_of_val(log::logger()) != 0
@@ -53,7 +54,8 @@ pub(crate) fn logger_takes(level: Level, target: &str) -> bool {
     level <= STATIC_MAX_LEVEL && (!logger_is_installed() || level <= log::max_level() && enabled())
 }
 
-/// Unlevelled lines, if it is given any, go as `Info`.
+/// Sends lines to the `log` logger, or to `without_logger` if none is installed. Lines without a level
+/// go as `Info`.
 pub(crate) struct Facade {
     lines: Lines,
     without_logger: Text,

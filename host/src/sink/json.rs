@@ -25,7 +25,7 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// `fault`, `damage` or `notice`, and a `message`.
 pub struct JsonLines<W> {
     writer: Paced<W>,
-    /// A member and its comma, or nothing.
+    /// The text `"source":"name",` that goes in every line, or nothing.
     source: String,
     sites: FxHashMap<Arc<Site>, SiteText>,
     message: String,
@@ -50,7 +50,8 @@ impl SiteText {
             site.line(),
             site.column()
         );
-        // Two arguments may be the same expression, and a parser would keep only one.
+        // A repeated name gets its index, as in `n#1`. Two arguments may be the same expression, and a
+        // parser would keep only one.
         let mut seen = FxHashSet::default();
         let keys = site.argument_names().enumerate().map(|(index, name)| {
             if seen.insert(name) {
@@ -67,7 +68,7 @@ impl SiteText {
 }
 
 impl<W: Write> JsonLines<W> {
-    /// To any writer. It needs no buffer of its own.
+    /// A sink that writes to `writer`. It buffers its output, so the writer need not.
     pub fn new(writer: W) -> Self {
         Self {
             writer: Paced::new(writer),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{Grid, Line, Record};
 
-/// A line is broken once it is this long.
+/// The longest unfinished line. One that reaches it is ended with a newline.
 const LINE_BYTES: usize = 1 << 20;
 /// All the unfinished lines are ended once they take this much memory.
 const TOTAL_BYTES: usize = 128 << 20;
@@ -116,13 +116,13 @@ impl Lines {
         }
     }
 
-    /// At a sync: gives up the unfinished lines of the launches that were waited for.
+    /// At a sync: passes to `emit` the unfinished lines of the launches that were waited for.
     pub(super) fn end_finished(&mut self, emit: impl FnMut(&Record, &str)) {
         self.end(|first| first.launch.has_ended(), emit);
     }
 
-    /// Gives up the unfinished lines whose first piece `picks`, as they are and in thread order.
-    /// Whoever writes another thread's text after one must add the newline.
+    /// Passes to `emit` the unfinished lines whose first piece `picks` accepts, as they are and in
+    /// thread order. Whoever writes another thread's text after one must add the newline.
     pub(super) fn end(
         &mut self,
         picks: impl Fn(&Record) -> bool,

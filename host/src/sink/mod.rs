@@ -75,7 +75,7 @@ impl Sink for crossbeam_channel::Sender<Entry> {
     }
 }
 
-/// Says something of gprint's own on stderr. If that is closed too, there is no one left to tell.
+/// Prints `gprint: message` on stderr. An error is ignored, as there is nowhere left to report it.
 pub(crate) fn warn(message: impl std::fmt::Display) {
     let _ = text::Target::Stderr.write(&format!("gprint: {message}\n"), &mut Pace::default());
 }

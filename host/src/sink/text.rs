@@ -16,7 +16,8 @@ use crate::util::clipped;
 use crate::util::progress::Pace;
 
 const BUFFER_BYTES: usize = 64 << 10;
-/// A chunk whose text is longer is not rendered ahead, but a record at a time.
+/// The most text that is formatted ahead for one chunk. A chunk with more is formatted a record at a
+/// time.
 const RENDERED_BYTES: usize = 4 << 20;
 
 /// Writes records as lines, joining each thread's `gprint!` pieces. A level macro's line starts
@@ -32,7 +33,8 @@ pub struct Text {
 #[derive(Default)]
 struct Buffer {
     text: String,
-    /// Whose line the last text is, here or already written, if that lacks its newline.
+    /// The thread whose line was written last, to this buffer or already out, if that line lacks its
+    /// newline.
     unfinished: Option<Author>,
 }
 
@@ -72,7 +74,7 @@ impl Text {
         }
     }
 
-    /// To any writer, without colour. It needs no buffer of its own.
+    /// A sink that writes to `writer`, without colour. It buffers its output, so the writer need not.
     pub fn new(writer: impl Write + Send + 'static) -> Self {
         Self::to(Target::Writer(Box::new(writer)), false)
     }
@@ -143,7 +145,7 @@ impl Sink for Text {
         self.write_buffer()?;
         match &mut self.target {
             Target::Writer(writer) => writer.flush(),
-            // std passes whole lines on at once.
+            // std flushes stdout at each newline, so only an unfinished line needs it here.
             Target::Stdout if self.buffer.unfinished.is_some() => io::stdout().flush(),
             Target::Stdout | Target::Stderr => Ok(()),
         }
@@ -180,7 +182,8 @@ impl Target {
     }
 
     fn write_piece(&mut self, text: &str) -> io::Result<()> {
-        /// Only `print!` is captured by `cargo test`, and it panics on an error that it hears of.
+        /// Displays the text, and stores a write error instead of returning it. Only `print!` is
+        /// captured by `cargo test`, and it would panic on the error.
         struct KeepError<'a>(&'a str, Cell<Option<io::Error>>);
         impl fmt::Display for KeepError<'_> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -246,7 +249,8 @@ impl Style {
         }
     }
 
-    /// This is on every line of a level macro, so only colours go through std's formatter.
+    /// Writes the start of a line: level, file and line, block and thread, as they apply. It runs for
+    /// every line of a level macro, so only colours go through std's formatter.
     fn write_origin(self, record: &Record, out: &mut String) -> fmt::Result {
         if let Some(level) = record.level() {
             let (name, color) = match level {

@@ -26,7 +26,7 @@ impl fmt::Display for Counted<'_> {
 pub struct Coordinates(pub [u32; 3]);
 
 impl Coordinates {
-    /// Appends what `Display` writes, several times sooner.
+    /// Appends what `Display` writes, several times faster.
     #[inline]
     pub(crate) fn push_to(&self, out: &mut String) {
         if let [x, 0, 0] = self.0 {

@@ -1,6 +1,6 @@
 //! Reads little-endian fields from bytes that may be damaged.
 
-/// Each read gives `None` if the bytes run out.
+/// A cursor over bytes. Each read gives `None` if the bytes run out.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ByteReader<'a> {
     rest: &'a [u8],

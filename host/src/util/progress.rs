@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-/// Both counters are hints that guard no memory, so every access is relaxed.
+/// A thread's count of the work that it has done. Both counters are hints that guard no memory, so
+/// every access is relaxed.
 #[derive(Default)]
 pub(crate) struct Progress {
     steps: AtomicU64,
@@ -39,7 +40,8 @@ impl Progress {
         self.steps.load(Ordering::Relaxed)
     }
 
-    /// Two steps at once may count as one, which is as good, and cheaper than an atomic addition.
+    /// Adds one to the count. Two steps at once may count as one, which is as good, and cheaper than an
+    /// atomic addition.
     fn step(&self) {
         self.steps
             .store(self.steps.load(Ordering::Relaxed) + 1, Ordering::Relaxed);
@@ -52,7 +54,8 @@ pub(crate) fn step() {
     with_current(Progress::step);
 }
 
-/// While it lives, the thread is at work of gprint's own, which ends however long it takes.
+/// A guard for gprint's own work, such as formatting. That always ends, so while the guard lives the
+/// thread counts as making progress.
 pub(crate) struct Working(());
 
 pub(crate) fn working() -> Working {

@@ -42,7 +42,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Buffers to be used again: fresh ones of this size cost a page fault for every few batches.
+/// A pool of buffers to be used again. Fresh ones of this size cost a page fault for every few batches.
 pub(crate) struct Pool<T>(Sender<T>, Receiver<T>);
 
 impl<T: Default> Pool<T> {

@@ -43,7 +43,7 @@ impl Debug for Folded<'_> {
     }
 }
 
-/// The mark of a cut: how many of what are missing.
+/// The mark at the end of a value that was cut, such as `... <5 more bytes>`: the count and its unit.
 pub(crate) struct Missing(pub(crate) u64, pub(crate) &'static str);
 
 impl Debug for Missing {
@@ -205,7 +205,8 @@ impl Debug for Repeated<'_> {
     }
 }
 
-/// Whether two elements of one list print alike. Unlike `==`, it joins NaNs and parts 0 from -0.
+/// Whether two elements of one list print alike. Unlike `==`, it takes all NaNs as equal, and 0 and -0
+/// as different.
 fn identical(a: &Value, b: &Value) -> bool {
     let all = |a: &[Value], b: &[Value]| {
         a.len() == b.len() && a.iter().zip(b).all(|(a, b)| identical(a, b))

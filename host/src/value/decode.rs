@@ -10,14 +10,16 @@ use super::{Array, ArrayRef, Type, Variant};
 use super::{Range, Struct, Value};
 use crate::util::ByteReader;
 
-/// Once a record has made this many values, its lists are cut. Its length bounds nothing, as
-/// nesting takes no bytes, and neither do some types.
+/// How many values are decoded from one record before its lists are cut. The record's length is no
+/// bound on that, as nesting takes no bytes, and neither do some types.
 const VALUE_LIMIT: usize = 1 << 21;
-/// Lists of elements without a fixed size can't be cut. Past this, the record is refused.
+/// How many values are decoded from one record before it is refused. It is needed because lists whose
+/// elements vary in size can't be cut.
 const HARD_LIMIT: usize = VALUE_LIMIT + (1 << 20);
-/// What a cut counts as, since it walks the element's type.
+/// How many values the cutting of a list counts as towards those limits, since it walks the element's
+/// type.
 const COST_OF_CUT: usize = 1 << 8;
-/// What an element without bytes counts as, so that a tiny record stays cheap.
+/// How many more values a zero-sized element counts as, so that a tiny record stays cheap to decode.
 const COST_OF_EMPTY: usize = 1 << 5;
 
 /// One value of each type, or `None` if the payload is damaged. Bytes left over are padding.
@@ -29,7 +31,7 @@ pub(crate) fn decode(types: &[Type], payload: &[u8]) -> Option<Vec<Value>> {
     decoder.values(types.iter())
 }
 
-/// A scalar or a string.
+/// Decodes a scalar or a string.
 pub(crate) fn decode_leaf(ty: &Type, bytes: &mut ByteReader<'_>) -> Option<Value> {
     if let Type::Scalar(ty) = ty {
         return scalar(*ty, bytes);

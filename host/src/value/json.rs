@@ -46,7 +46,7 @@ impl Display for Quoted<'_> {
     }
 }
 
-/// `null` for `None`.
+/// Displays the value, or `null` for `None`.
 pub(crate) struct Nullable<T>(pub(crate) Option<T>);
 
 impl<T: Display> Display for Nullable<T> {

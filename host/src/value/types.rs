@@ -26,7 +26,7 @@ pub(crate) struct Variant {
     pub(crate) name: String,
     pub(crate) form: Form,
     pub(crate) fields: Vec<(String, Type)>,
-    /// The zeros that follow the fields, in an enum whose variants all have a fixed size.
+    /// How many zero bytes follow the fields, in an enum whose variants all have a fixed size.
     pub(crate) padding: usize,
 }
 

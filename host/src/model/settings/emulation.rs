@@ -30,7 +30,7 @@ impl FromStr for Schedule {
     }
 }
 
-/// As `GPRINT_SCHEDULE` takes it.
+/// Writes the schedule in the form that `GPRINT_SCHEDULE` takes.
 impl fmt::Display for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -22,7 +22,8 @@ const ALL: RangeInclusive<u32> = 0..=u32::MAX;
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Focus {
-    /// Block, thread and global; x, y and z.
+    /// The ranges that are picked: x, y and z of the block, then of the thread, then of the global
+    /// index.
     ranges: [RangeInclusive<u32>; 9],
 }
 
@@ -48,7 +49,8 @@ impl Focus {
             .all(|(value, range)| range.contains(value))
     }
 
-    /// As the handle holds it.
+    /// The ranges as a module's handle holds them: the start in the low half of a word, and the end
+    /// minus the start in the high half.
     pub(crate) fn words(&self) -> [u64; 9] {
         self.ranges
             .each_ref()

@@ -13,7 +13,7 @@ pub use emulation::Schedule;
 pub use focus::Focus;
 pub use sites::Sites;
 
-/// A setting's text that makes no sense. It displays with the right form.
+/// A setting's text could not be parsed. It displays with the form that was expected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{text}` is not understood; expected {expected}")]
 pub struct ParseError {
@@ -67,7 +67,8 @@ pub enum Order {
     Thread,
 }
 
-/// Each row parses a type from these words, and says what is expected in place of another.
+/// Implements `FromStr` for enums. Each row has a type, its words, and the error's text for any other
+/// word.
 macro_rules! from_words {
     ($($type:ident: $($word:literal => $variant:ident),*; $expected:literal;)*) => {$(
         impl FromStr for $type {

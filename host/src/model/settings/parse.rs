@@ -56,7 +56,7 @@ fn quantity(text: &str, factor: impl Fn(&str) -> Option<f64>) -> Option<f64> {
     (value.is_finite() && value >= 0.0).then_some(value)
 }
 
-/// A ring's size is a power of two, so `M`, `MB` and `MiB` all mean 2^20.
+/// Parses a size in bytes. A ring's size is a power of two, so `M`, `MB` and `MiB` all mean 2^20.
 pub(crate) fn size(text: &str) -> Result<u64, ParseError> {
     let factor = |unit: &str| {
         let prefix = unit

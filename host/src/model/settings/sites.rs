@@ -26,12 +26,13 @@ pub struct Sites {
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Pattern {
     excludes: bool,
-    /// As `comparable` gives it.
+    /// The end of a file's path, normalised by `comparable`.
     file: String,
     lines: RangeInclusive<u32>,
 }
 
-/// The leading slash keeps `a.rs` from matching `data.rs`.
+/// Normalises a path for matching: lower case, forward slashes, and one leading slash, which keeps
+/// `a.rs` from matching `data.rs`.
 fn comparable(path: &str) -> String {
     format!(
         "/{}",
@@ -59,7 +60,8 @@ impl Pattern {
         })
     }
 
-    /// Either path may be the longer: editors give absolute ones, and `file!()` often doesn't.
+    /// Whether the line is in range and one path ends with the other. Either may be the longer: editors
+    /// give absolute ones, and `file!()` often doesn't.
     fn matches(&self, file: &str, line: u32) -> bool {
         self.lines.contains(&line) && (file.ends_with(&self.file) || self.file.ends_with(file))
     }

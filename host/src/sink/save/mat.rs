@@ -25,7 +25,7 @@ pub(super) struct Variable<'a> {
     extents: Vec<u8>,
     name: String,
     data_type: u32,
-    /// Of all the real parts, and again of the imaginary ones.
+    /// The size of all the real parts. The imaginary parts, if any, take as much again.
     data_bytes: usize,
     total_bytes: usize,
 }
@@ -51,7 +51,7 @@ fn variable_name(name: &str) -> String {
 }
 
 impl<'a> Variable<'a> {
-    /// The error says why the format can't hold the array.
+    /// Prepares the array as a variable called `name`, or says why the format can't hold it.
     pub(super) fn new(array: &'a ArrayRef<'a>, name: &str) -> Result<Self, &'static str> {
         let header = &array.outline;
         // The array's class, the type of its data, and the size of that.

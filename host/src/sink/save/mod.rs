@@ -97,7 +97,7 @@ pub struct Saver {
 }
 
 impl Saver {
-    /// The folder is made when the first array is saved.
+    /// A saver that writes into `dir`. The folder is made when the first array is saved.
     pub fn new(dir: impl Into<PathBuf>, format: SaveFormat) -> Self {
         Self {
             dir: dir.into(),
@@ -148,7 +148,7 @@ impl Saver {
                 // Another thread or process was quicker.
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => continue,
                 Err(error) => Err(error),
-                // Half a file would only fail later, in another program.
+                // Remove a partly written file, which would only fail later, in another program.
                 Ok(file) => contents
                     .write(&file)
                     .inspect_err(|_| _ = fs::remove_file(&path)),
@@ -158,9 +158,9 @@ impl Saver {
     }
 }
 
-/// The number that ends the run of taken ones after `last`. The folder is the only record of
-/// occurrences, so there is no table to grow and earlier runs count too; bisection keeps a long
-/// series from taking quadratic time.
+/// Finds a free number for a file's name: the one after the run of taken numbers that follows `last`.
+/// Only the folder says which are taken, so there is no table to grow and earlier runs count too;
+/// bisection keeps a long series from taking quadratic time.
 fn next_free(mut last: u128, is_taken: impl Fn(u128) -> bool) -> u128 {
     let mut step = 1;
     while step < 1 << 64 && is_taken(last + step) {

@@ -19,11 +19,12 @@ pub(super) struct Cells {
     notation: Notation,
     places: usize,
     real_width: usize,
-    /// Without its sign and its `i`.
+    /// The width of the imaginary part, without its sign and its `i`. `None` if the array is real.
     imaginary_width: Option<usize>,
     /// The power of ten that is taken out of every cell.
     pub(super) factor: Option<i32>,
-    /// Divided by in turn: the smallest factors are subnormal, and so not exact enough in one step.
+    /// The common factor as two numbers, by which each cell is divided in turn. The smallest factors
+    /// are subnormal, and so not exact enough in one step.
     divisors: [f64; 2],
 }
 
@@ -152,7 +153,7 @@ impl Cells {
     }
 }
 
-/// Moves the text from `start` on to the right of a field.
+/// Right-aligns the text from `start` on, in a field of `width`.
 fn align(out: &mut String, start: usize, width: usize) {
     out.insert_str(start, &" ".repeat(width.saturating_sub(out.len() - start)));
 }

@@ -268,7 +268,7 @@ fn terminal_width() -> usize {
     if let Some(columns @ 1..) = columns {
         return columns;
     }
-    // Asking is a system call, and a window is resized seldom.
+    // The width is cached for a second: asking is a system call, and a window is seldom resized.
     match MEASURED.get() {
         Some((when, width)) if when.elapsed() < Duration::from_secs(1) => width,
         _ => {

@@ -123,7 +123,8 @@ impl Summary {
     }
 }
 
-/// A power of two, so that scaling by it is exact.
+/// The divisor that scales huge values down for summing. It is a power of two, so that scaling is
+/// exact.
 const SHRINK: f64 = (1u128 << 127) as f64;
 
 /// The exact sum of integers of up to 128 bits, as the sums of their high and low halves.

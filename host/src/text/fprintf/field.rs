@@ -1,4 +1,4 @@
-//! One value under one conversion.
+//! Formats one value by one conversion, such as `%8.3f`.
 
 use std::fmt::Write;
 use std::iter;
@@ -176,7 +176,7 @@ impl Field {
         self.pad(out, start, prefix, self.precision.is_none());
     }
 
-    /// MATLAB's way out for a value that the conversion can't hold.
+    /// Prints as `%e`, which is what MATLAB does with a value that the conversion can't hold.
     fn scientific(self, number: Number, out: &mut String) {
         Self {
             letter: 'e',

@@ -26,12 +26,12 @@ enum Piece {
 #[derive(Clone, Debug)]
 pub(crate) struct Program {
     pieces: Vec<Piece>,
-    /// The values of one pass over the format.
+    /// For each value that one pass over the format uses, how much of an argument it takes.
     takes: Vec<Take>,
 }
 
 impl Program {
-    /// `None` if the format is wrong, or an argument is no number, text or array.
+    /// Parses a format. `None` if the format is wrong, or an argument is no number, text or array.
     pub(crate) fn compile(format: &str, types: &[Type]) -> Option<Self> {
         types.iter().try_for_each(|ty| values::leaf(ty).map(drop))?;
         let mut program = Self {
@@ -100,7 +100,7 @@ impl Program {
     }
 }
 
-/// `None` if the values have run out.
+/// A conversion's field, with any `*` filled in, and its value. `None` if the values have run out.
 fn resolve<'a>(conversion: &Conversion, pass: &'a [Value]) -> Option<(Field, &'a Value)> {
     let count = |count| match count {
         None => Some(None),

@@ -16,7 +16,8 @@ pub(super) enum Value {
     Char(char),
     /// A run of characters, gathered for `%s`.
     Text(String),
-    /// Stands in for an argument, whatever the conversion.
+    /// A message that is printed in place of an argument, whatever the conversion: that its view is out
+    /// of bounds.
     Notice(String),
 }
 
@@ -57,7 +58,7 @@ pub(super) enum Take {
 type Argument<'a> = Peekable<Box<dyn Iterator<Item = Value> + 'a>>;
 
 pub(super) struct Values<'a> {
-    /// The next argument is the last. None of them is spent.
+    /// The arguments that still have values, in reverse order, so that the next is at the end.
     arguments: Vec<Argument<'a>>,
 }
 

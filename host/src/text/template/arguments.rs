@@ -1,18 +1,20 @@
 //! Finds the scalars and strings in a record without decoding all of it.
 //!
-//! Strings part a record into stretches. Within a stretch, offsets are the same in every record.
+//! A string's length varies, so strings divide a record into stretches. Within a stretch, offsets are
+//! the same in every record.
 
 use crate::util::ByteReader;
 use crate::value::{Type, Value, decode_leaf, string};
 
-/// What lies beyond this many stretches is decoded.
+/// The most stretches in a record. Arguments beyond them are found by decoding the whole record.
 pub(super) const MAX_STRETCHES: usize = 8;
 
 /// An argument that a placeholder uses: as its value, its width or its precision.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Operand {
     pub(super) index: usize,
-    /// Only for a scalar or string, with nothing but strings and fixed sizes before it.
+    /// Where it is in a record, if that is known without decoding: only for a scalar or string, with
+    /// nothing but strings and fixed sizes before it.
     pub(super) location: Option<Location>,
 }
 
@@ -28,7 +30,7 @@ pub(super) struct Arguments<'a> {
     pub(super) types: &'a [Type],
     /// The payload from the start of each stretch.
     pub(super) stretches: &'a [&'a [u8]],
-    /// Empty if every operand that is used has a location.
+    /// The decoded arguments. Empty if every operand that is used has a location.
     pub(super) values: &'a [Value],
 }
 

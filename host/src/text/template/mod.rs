@@ -21,8 +21,8 @@ use self::options::Options;
 use self::room::Room;
 use crate::value::{Folded, Type, Value, decode, string};
 
-/// Where a message's text is cut. Widths and names multiply, so a small record could ask for any
-/// amount.
+/// The most text of one message; the rest is cut. Widths and names multiply, so a small record could
+/// ask for any amount.
 const TEXT_LIMIT: usize = 64 << 20;
 const TEXT_LIMIT_MARK: &str = "... <cut at 64 MiB of text>";
 
@@ -31,7 +31,7 @@ const TEXT_LIMIT_MARK: &str = "... <cut at 64 MiB of text>";
 pub(crate) struct Template {
     steps: Vec<Step>,
     tail: Literal,
-    /// The strings that part a record into stretches.
+    /// Where the strings are that divide a record into stretches (see `arguments`).
     strings: Vec<Location>,
     /// Whether every argument that is used has a [`Operand::location`], so that none needs decoding.
     flat: bool,
@@ -49,7 +49,7 @@ struct Step {
     precision: Option<Operand>,
 }
 
-/// A way around std's formatter, which serves most values of its placeholder.
+/// A fast path that writes most values of a placeholder without std's formatter.
 #[derive(Debug)]
 enum Shortcut {
     Number(Number),
@@ -58,8 +58,8 @@ enum Shortcut {
 }
 
 impl Template {
-    /// `None` if the format is malformed, has an argument that is not an index, or asks of an
-    /// argument what its type can't do.
+    /// Compiles a format for arguments of these types. `None` if the format is malformed, has an
+    /// argument that is not an index, or asks of an argument what its type can't do.
     pub(crate) fn compile(format: &str, types: &[Type]) -> Option<Self> {
         let (operands, strings) = arguments::operands(types);
         let (mut steps, mut text) = (Vec::new(), String::new());
@@ -124,7 +124,8 @@ impl Template {
         )
     }
 
-    /// Inlined, so that the caller with a single stretch pays nothing to look it up.
+    /// Appends the text of every step. It is inlined, so that the caller with a single stretch pays
+    /// nothing to look that up.
     #[inline(always)]
     fn run(&self, arguments: &Arguments<'_>, out: &mut String) -> Option<()> {
         let limit = out.len() + TEXT_LIMIT;
@@ -186,7 +187,8 @@ impl Step {
         })
     }
 
-    /// Formats through std. The error is that the text reached `limit`.
+    /// Writes the placeholder with std's formatter. `None` if the payload is damaged, and an error if
+    /// the text reached `limit`.
     #[inline(never)]
     fn write(
         &self,
@@ -246,7 +248,7 @@ pub(crate) fn dbg(value: &Value, out: &mut String) {
     }
 }
 
-/// Fails once the string has reached `limit`.
+/// A writer that appends to `out`, and fails once that has reached `limit`.
 struct Capped<'a> {
     out: &'a mut String,
     limit: usize,

@@ -24,7 +24,7 @@ pub(super) struct Options {
 }
 
 impl Options {
-    /// A count that an argument gives is left `None`.
+    /// The placeholder's options. A width or precision that an argument gives is left `None`.
     pub(super) fn new(placeholder: &Placeholder<'_>) -> Self {
         let literal = |count| match count {
             Some(Count::Literal(count)) => Some(count),
@@ -90,7 +90,7 @@ impl Options {
             };
             ($align:literal) => { choose!(flags $align [w = width,] "w$") };
         }
-        // `#?` indents after a newline that is fill too, so std has to see that one as it is.
+        // A newline as fill is passed to std as it is, with no stand-in, because `#?` indents after it.
         match (self.width, self.align, fill) {
             (None, ..) => choose!(flags "" []),
             (_, None, _) => choose!(""),

@@ -10,7 +10,7 @@ use super::foreign;
 use super::options::Options;
 use crate::value::{Missing, Type, Value};
 
-/// Whether the kernel's type has the trait.
+/// Whether a value of type `ty` has the formatting trait that `style` names.
 pub(super) fn fits(style: Style, ty: &Type) -> bool {
     use Scalar::{Bool, Char, F32, F64, Pointer, SlicePointer};
     match (style, ty) {

@@ -1,4 +1,4 @@
-//! An array that lies in someone else's bytes, so that showing or saving a record copies nothing.
+//! An array that borrows its bytes, so that showing or saving a record copies nothing.
 
 use std::fmt;
 
@@ -9,7 +9,7 @@ use super::{Array, Layout};
 use crate::util::ByteReader;
 use crate::value::{Type, Value};
 
-/// All that is known of an array but its elements.
+/// An array's shape, layout and element type: all but its elements.
 #[derive(Clone, Debug)]
 pub(crate) struct Outline {
     pub(crate) shape: Vec<usize>,
@@ -50,7 +50,7 @@ impl Outline {
         let mut stride = 1usize;
         for dimension in self.dimensions(self.layout) {
             strides[dimension] = stride;
-            // Only an empty array's can overflow, and those are never used.
+            // Only an empty array's strides can overflow, and those are never used.
             stride = stride.saturating_mul(self.shape[dimension]);
         }
         strides
@@ -233,7 +233,7 @@ impl<'a> ArrayRef<'a> {
     }
 }
 
-/// Stands in for the elements of a view that reached past its data.
+/// The message that is shown in place of the elements of a view that reached past its data.
 pub(crate) struct OutOfBounds<'a>(pub(crate) &'a Outline);
 
 impl fmt::Display for OutOfBounds<'_> {

@@ -11,7 +11,8 @@ impl fmt::Debug for Array {
         if array.outline.out_of_bounds {
             return write!(f, "{}", OutOfBounds(&array.outline));
         }
-        // An empty array's other extents are bounded by nothing, so they are not spelled out.
+        // An empty array prints as `[]` whatever its shape, since its other extents could be of any
+        // size.
         if array.bytes.is_empty() {
             return f.write_str("[]");
         }

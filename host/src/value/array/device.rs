@@ -29,7 +29,7 @@ impl Array {
         let mut copied = Ok(());
         let array = Self::filled(outline, byte_len, |bytes| {
             copied = source.copy_to(bytes);
-            // Memory that no kernel has written holds any byte.
+            // Make each byte a valid `bool`: memory that no kernel has written can hold any value.
             if T::CLASS == Class::Bool {
                 bytes.iter_mut().for_each(|byte| *byte = (*byte).min(1));
             }

@@ -59,7 +59,7 @@ pub enum ArrayError {
     Format(String),
 }
 
-/// The wire gives a view's rank one byte.
+/// The most dimensions of an array. The wire format gives a view's rank one byte.
 const MAX_RANK: usize = u8::MAX as usize;
 
 /// An array of numbers with any number of dimensions: one that a kernel sent, or a copy of the
