@@ -1,4 +1,4 @@
-//! The GPU back end. `driver` makes every call into CUDA. `context`, `stream`, `memory`, `marker`
+//! The GPU back end. `driver` makes every call to the driver. `context`, `stream`, `memory`, `marker`
 //! and `modules` each own one kind of resource, and `gpu` uses them.
 
 mod context;
