@@ -48,7 +48,9 @@ pub enum Error {
     Inconclusive(String),
     #[error("nothing was compared, because the filters pass no record of either run")]
     NothingCompared,
-    #[error("--where names `{name}`, which no record has; the names are {known}")]
+    #[error(
+        "--where names `{name}`, which no record has; the names are {known}; write one that has operators as arg(\"a + b\")"
+    )]
     UnknownName { name: String, known: String },
     #[error("--where can't be decided for any record: {0}")]
     NeverDecided(&'static str),

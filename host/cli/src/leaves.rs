@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use crate::error::{Error, Result};
 
 /// The most bytes of an expression or a field's name in a label. Every path below it holds a copy.
-const NAME_BYTES: usize = 48;
+pub const NAME_BYTES: usize = 48;
 /// The most bytes of a whole label, and the most paths. Together they bound the memory of [`Paths`].
 const LABEL_BYTES: usize = 256;
 const MAX_PATHS: usize = 100_000;

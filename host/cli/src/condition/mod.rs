@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use gprint::__private::clipped;
 use gprint::{Record, Site};
 use rustc_hash::FxHashMap;
 
@@ -16,8 +17,8 @@ use self::evaluate::{NoValue, Node};
 use self::names::{Found, Meaning, Name, PLACE_NAMES};
 use self::parse::ParseError;
 use crate::error::{Error, Result};
-use crate::leaves::{Paths, Role, arguments};
-use crate::terminal::one_line;
+use crate::leaves::{NAME_BYTES, Paths, Role, argument_labels, arguments};
+use crate::terminal::abridged;
 
 /// How many of the records' names an error lists.
 const LISTED_NAMES: usize = 200;
@@ -82,7 +83,14 @@ impl Seen {
                 ids.insert(leaf.id);
             }
         });
-        let labels = ids.iter().map(|&id| paths.path(id).label.replace("[]", ""));
+        let arguments: Vec<_> = argument_labels(record.site()).collect();
+        // A label has only the start of a long argument, and a condition needs all of it.
+        let labels = ids.iter().map(|&id| {
+            let path = paths.path(id);
+            let (argument, label) = (arguments[path.argument], &path.label);
+            let fields = label[clipped(argument, NAME_BYTES).len()..].replace("[]", "");
+            abridged(format_args!("{argument}{fields}"))
+        });
         self.labels.extend(labels);
         while self.labels.len() > LISTED_NAMES + 1 {
             self.labels.pop_last();
@@ -178,7 +186,7 @@ impl Condition {
             let known: Vec<_> = listed.chain(more).chain([PLACE_NAMES]).collect();
             return Err(Error::UnknownName {
                 name: self.0.names[name].to_string(),
-                known: one_line(&known.join(", ")),
+                known: known.join(", "),
             });
         }
         match seen.first_undecided {

@@ -63,9 +63,11 @@ pub fn parse(text: &str) -> Result<(Node, Vec<Name>)> {
 /// Rewrites indices as `stats` prints them: `tile[]` as `tile`, and `tile[1, 2]` as `tile[1][2]`.
 fn with_rust_indices(tokens: TokenStream) -> TokenStream {
     let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == ',');
-    let rewrite = |token| {
+    let mut rewritten = Vec::new();
+    for token in tokens {
         let TokenTree::Group(group) = token else {
-            return vec![token];
+            rewritten.push(token);
+            continue;
         };
         let inside: Vec<_> = with_rust_indices(group.stream()).into_iter().collect();
         let regroup = |part: &[TokenTree]| {
@@ -74,13 +76,16 @@ fn with_rust_indices(tokens: TokenStream) -> TokenStream {
                 part.iter().cloned().collect(),
             ))
         };
-        match group.delimiter() {
-            Delimiter::Bracket if inside.is_empty() => Vec::new(),
-            Delimiter::Bracket => inside.split(is_comma).map(regroup).collect(),
-            _ => vec![regroup(&inside)],
+        // After an operator or a comma, brackets hold an array.
+        let is_index = group.delimiter() == Delimiter::Bracket
+            && !matches!(rewritten.last(), None | Some(TokenTree::Punct(_)));
+        match is_index {
+            true if inside.is_empty() => {}
+            true => rewritten.extend(inside.split(is_comma).map(regroup)),
+            false => rewritten.push(regroup(&inside)),
         }
-    };
-    tokens.into_iter().flat_map(rewrite).collect()
+    }
+    rewritten.into_iter().collect()
 }
 
 fn spelling(syntax: &impl ToTokens) -> String {
@@ -191,6 +196,7 @@ impl Names {
         let called = (called.as_ref()).map(|(function, operand)| (function.as_str(), *operand));
         let (operator, operand) = match (expression, called) {
             (Expr::Lit(found), _) => return Ok(Node::Literal(literal(&found.lit)?)),
+            (Expr::Assign(_), _) => return Err(ParseError::Syntax("`=` is no comparison".into())),
             (Expr::Paren(inner), _) => return self.node(&inner.expr, depth + 1),
             (Expr::Binary(both), _) => {
                 let left = self.node(&both.left, depth + 1)?;

@@ -249,6 +249,7 @@ fn mistakes_and_huge_conditions_are_refused() {
     };
     for (condition, cause) in [
         ("i = 1", "as in Rust"),
+        ("x > .5", "x < 0.5"),
         ("i > 1 and x < 2", "as in Rust"),
         ("0 < i < 3", "chained"),
         ("name == 'a b'", "as in Rust"),
@@ -260,6 +261,8 @@ fn mistakes_and_huge_conditions_are_refused() {
         ("sqrt(x) > 1", "names `sqrt(x)`"),
         (&"i".repeat(4097), "at most 4096 bytes"),
         (&deep("(", ")"), "at most 256 deep"),
+        (&deep("{", "}"), "no record has"),
+        (&deep("|i|", ""), "no record has"),
         (&deep("!", ""), "at most 256 deep"),
         (&deep("", "+1"), "at most 256 deep"),
         (&deep("", ".x"), "no record has"),
@@ -296,4 +299,28 @@ fn a_solver_s_first_nan_is_traced_to_its_step_thread_and_value() {
         ran.stdout,
         "DEBUG block 1 thread 37: -0.050000000000000044 NaN\n"
     );
+}
+
+#[test]
+fn the_names_that_an_error_lists_can_be_used() {
+    let desk = Desk::new();
+    desk.dump("run", 1, 1, || {
+        let (x, the_width_of_the_matrix_in_elements) = ([1.0f32; 4], 2);
+        gsave!("a", &x[..2]);
+        gsave!(
+            "b",
+            View::row_major(&x, [2, the_width_of_the_matrix_in_elements])
+        );
+        gprintln!("{:?}", Point { x: x[0], hit: None });
+    });
+    let listed = with(&desk, "show run", "typo").stderr;
+    for name in [
+        "&x[..2]",
+        "View::row_major(&x,[2,the_width_of_the_matrix_in_elements])",
+        "Point{x:x[0],hit:None}.x",
+    ] {
+        assert!(listed.replace(' ', "").contains(name), "{name}: {listed}");
+        let ran = with(&desk, "show run", &format!("{name} == 1"));
+        assert_eq!(ran.stdout.lines().count(), 1, "{name}: {ran:?}");
+    }
 }
