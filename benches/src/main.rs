@@ -8,6 +8,7 @@ mod child;
 mod gpu;
 mod host;
 mod machine;
+mod reduction;
 mod rows;
 mod table;
 mod text;
@@ -49,6 +50,7 @@ fn measurements() -> Vec<Measurement> {
     #[cfg(feature = "gpu")]
     all.extend(gpu::measurements());
     all.extend(host::measurements());
+    all.push(Measurement::new("reduction", reduction::emulated));
     all
 }
 

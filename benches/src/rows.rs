@@ -89,5 +89,6 @@ pub const ROWS: &[Row] = {
         row("matmul-slowdown", "× the time", "Tiled matrix product: that call on, against no call").by("matmul-on"),
         row("new", "µs", "`Logger::new`"),
         row("emulator", "M threads/s", "The emulator, with a line of text from every thread"),
+        row("reduction", "M threads/s", "The emulator, on a sum by shuffles, shared memory and an atomic"),
     ]
 };

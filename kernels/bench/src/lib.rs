@@ -2,6 +2,7 @@
 #![no_std]
 
 pub mod matmul;
+pub mod reduction;
 pub mod scale;
 #[cfg(all(target_os = "cuda", feature = "stand-in"))]
 mod stand_in;
