@@ -23,7 +23,7 @@ pub mod atomic;
 mod float;
 pub mod shared;
 pub mod thread;
-#[cfg(not(any(feature = "glam", all(target_os = "cuda", feature = "cuda_std"))))]
+#[cfg(not(all(target_os = "cuda", feature = "cuda_std")))]
 mod vectors;
 pub mod warp;
 

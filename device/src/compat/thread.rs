@@ -26,12 +26,8 @@ pub fn nanosleep(nanos: u32) {
 
 #[cfg(not(all(target_os = "cuda", feature = "cuda_std")))]
 mod mirrored {
-    #[cfg(feature = "glam")]
-    use glam::{UVec2, UVec3};
-
     use super::{Ordering, Scope, fence};
     use crate::arch::{self, threads};
-    #[cfg(not(feature = "glam"))]
     use crate::compat::vectors::{UVec2, UVec3};
 
     macro_rules! axes {

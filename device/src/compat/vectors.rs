@@ -1,34 +1,55 @@
-//! Stand-ins for glam's vectors, so that reading an index needs no glam.
+//! The types of an index: glam's where the kernel has them, and else stand-ins.
+//!
+//! A newer glam has its `u32` vectors only with a feature, which is the kernel's choice. So they are
+//! picked by name resolution: a glob import of glam shadows the stand-ins if it has those names.
 
-macro_rules! vectors {
-    ($($name:ident $len:literal: $($axis:ident)*;)*) => {$(
-        /// An index or a size. With the feature `glam`, it is glam's type of this name.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        #[non_exhaustive]
-        #[repr(C)]
-        pub struct $name {
-            $(
-                #[doc = concat!("Along ", stringify!($axis), ".")]
-                pub $axis: u32,
-            )*
-        }
+/// glam's `UVec2`, or a struct with the same fields.
+pub type UVec2 = <() as Picked>::Two;
+/// glam's `UVec3`, or a struct with the same fields.
+pub type UVec3 = <() as Picked>::Three;
 
-        impl $name {
-            #[inline(always)]
-            pub(super) const fn new($($axis: u32),*) -> Self {
-                Self { $($axis),* }
-            }
-
-            /// The coordinates, x first.
-            #[inline(always)]
-            pub const fn to_array(&self) -> [u32; $len] {
-                [$(self.$axis),*]
-            }
-        }
-    )*};
+pub trait Picked {
+    type Two;
+    type Three;
 }
 
-vectors! {
-    UVec2 2: x y;
-    UVec3 3: x y z;
+#[allow(dead_code, reason = "glam may have these types")]
+mod stand_ins {
+    macro_rules! vectors {
+        ($($name:ident $len:literal: $($axis:ident)*;)*) => {$(
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+            #[repr(C)]
+            pub struct $name {
+                $(pub $axis: u32,)*
+            }
+
+            impl $name {
+                #[inline(always)]
+                pub const fn new($($axis: u32),*) -> Self {
+                    Self { $($axis),* }
+                }
+
+                #[inline(always)]
+                pub const fn to_array(self) -> [u32; $len] {
+                    [$(self.$axis),*]
+                }
+            }
+        )*};
+    }
+
+    vectors! {
+        UVec2 2: x y;
+        UVec3 3: x y z;
+    }
+
+    const _: () = {
+        #[cfg(feature = "glam")]
+        #[allow(unused_imports, reason = "glam may lack these types")]
+        use ::glam::*;
+
+        impl super::Picked for () {
+            type Two = UVec2;
+            type Three = UVec3;
+        }
+    };
 }
