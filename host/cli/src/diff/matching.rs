@@ -120,11 +120,7 @@ fn take_records(
 }
 
 /// Compares the records of the sites that both runs have.
-pub fn compare(
-    runs: &mut [Run; 2],
-    tolerance: &Tolerance,
-    ignore_order: bool,
-) -> io::Result<Outcome> {
+pub fn compare(runs: &mut [Run; 2], tolerance: &Tolerance) -> io::Result<Outcome> {
     let progress = Progress::new("comparing", Some(runs[0].count + runs[1].count));
     let mut current = Current {
         thread: Thread::default(),
@@ -165,9 +161,7 @@ pub fn compare(
         }
         if let [Some(a), Some(b)] = numbers {
             outcome.pairs += 1;
-            if !ignore_order {
-                current.pairs.push([a, b, 0, 0, 0], &[])?;
-            }
+            current.pairs.push([a, b, 0, 0, 0], &[])?;
         } else {
             (leaf, current.has_unpaired) = (Some(0), true);
         }

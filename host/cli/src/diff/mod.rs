@@ -29,9 +29,9 @@ pub struct Diff {
     a: PathBuf,
     /// The second dump
     b: PathBuf,
-    /// Allow a thread to reach its call sites in another order
+    /// Count it as a difference when a thread reaches its call sites in another order
     #[arg(long)]
-    ignore_order: bool,
+    strict_order: bool,
     #[command(flatten)]
     tolerance: Tolerance,
     #[command(flatten)]
@@ -47,7 +47,7 @@ impl Diff {
             Run::read(b, &mut self.filter, &mut unseen)?,
         ];
         self.filter.check()?;
-        let outcome = matching::compare(&mut runs, &self.tolerance, self.ignore_order);
+        let outcome = matching::compare(&mut runs, &self.tolerance);
         let mut report = self.report(&runs, &outcome.map_err(Error::Temporary)?)?;
         if report.is_empty() {
             let [a, b] = runs.map(|run| run.filtered);
@@ -81,9 +81,16 @@ impl Diff {
             );
         }
         if let Some(swap) = outcome.first_swap {
-            report += &self.swap(runs, swap)?;
             let threads = Counted(outcome.reordered_threads, "thread");
-            report += &format!("In all, it changed in {threads}; --ignore-order allows that.\n");
+            let change = self.swap(runs, swap)? + &format!("In all, it changed in {threads}");
+            if self.strict_order {
+                report += &format!("{change}.\n");
+            } else {
+                for line in format!("{change}; --strict-order counts that as a difference.").lines()
+                {
+                    terminal::warn(line);
+                }
+            }
         }
         let shared_sites_agree = report.is_empty();
         report += &one_sided_sites(runs);

@@ -22,14 +22,15 @@ fn arrival_order_moved_lines_and_addresses_make_no_difference() {
         let renamed = u64::from(thread::index_1d());
         // The odd lanes arrive after the barrier.
         let log = || {
-            gprintln!("index {renamed:#4x} at {:p}", &renamed);
             gprintln!("ratio {:.3}", 0.0 / renamed as f32);
+            gprintln!("index {renamed:#4x} at {:p}", &renamed);
         };
         (renamed % 2 == 0).then(log);
         thread::sync_threads();
         (renamed % 2 == 1).then(log);
     });
-    assert_eq!(desk.stdout("diff a b"), "");
+    let ran = desk.run("diff a b");
+    assert_eq!((ran.code, &*ran.stdout), (0, ""));
 }
 
 #[test]
@@ -295,7 +296,7 @@ fn tells_of_a_thread_whose_calls_changed_order() {
             };
         });
     }
-    let text = report(&desk, "a b");
+    let text = report(&desk, "a b --strict-order");
     let ends = text.lines().map(|line| line.rsplit(": ").next().unwrap());
     let expected = [
         "The order of calls changed in launch 0 block 0 thread 2:",
@@ -303,8 +304,10 @@ fn tells_of_a_thread_whose_calls_changed_order() {
         "write",
         "write",
         "read",
-        "In all, it changed in 2 threads; --ignore-order allows that.",
+        "In all, it changed in 2 threads.",
     ];
     assert!(ends.eq(expected), "{text}");
-    assert_eq!(desk.stdout("diff a b --ignore-order"), "");
+    let lenient = desk.run("diff a b");
+    assert_eq!((lenient.code, &*lenient.stdout), (0, ""));
+    assert!(lenient.stderr.contains(expected[0]) && lenient.stderr.contains("--strict-order"));
 }

@@ -117,7 +117,7 @@ fn runs_that_print_differently_are_never_the_same() {
             _ => continue,
         };
         differing += u64::from(expected == 1);
-        let code = desk.run("diff a b").code;
+        let code = desk.run("diff a b --strict-order").code;
         if code != expected {
             wrong.push(format!("seed {seed} exits with {code}: {shown:?}"));
         }
