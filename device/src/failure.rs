@@ -2,17 +2,18 @@
 //! each get a slot of host memory, and every failing thread waits for those reports before it traps.
 
 use core::fmt::{self, Write};
+use core::ops::{Index, IndexMut};
 use core::panic::PanicInfo;
 
 use gprint_wire::batch::{CHECKSUM_WORD, HEADER_WORDS, checksum_term, mask};
 use gprint_wire::descriptor::{Kind, Place};
-use gprint_wire::ring::{control, handle, mailbox};
+use gprint_wire::ring::{control, mailbox};
 use gprint_wire::types::{FAILURE_SLICE_LIMIT, Type};
 
-use crate::format::{Both, Encoder, Words};
-use crate::gate::{control_word, mailbox_word};
+use crate::control::Control;
+use crate::format::{Both, Encoder, Held, Words, fixed_words};
 use crate::site::{Descriptor, Site};
-use crate::writer::Batch;
+use crate::writer::{Batch, Lanes};
 use crate::{Format, arch};
 
 /// How many pauses a thread waits for the reports of others. The bound covers a reporter that
@@ -20,28 +21,68 @@ use crate::{Format, arch};
 const MAX_PAUSES: u32 = 1 << 20;
 
 /// Reports the failure and ends the launch.
+///
+/// A few numbers are passed on by value. A reference to them would keep the user's variables in
+/// memory, and each assert would get its own copy of the reporting code.
+#[inline(always)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
+pub fn fail<S: Site, A: Format>(arguments: A) -> ! {
+    let site = Descriptor::<S, A>::announce();
+    if let Some(len @ ..=4) = const { fixed_words(A::TYPE) } {
+        let [a, b, c, d] = Held::encode(&arguments);
+        report_words(site, len as u32, a, b, c, d)
+    }
+    report(site, arguments)
+}
+
 #[cold]
 #[inline(never)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
-pub fn fail<S: Site, A: Format>(arguments: A) -> ! {
-    if arch::handle::<{ handle::CONTROL }>() != 0 {
-        // SAFETY: a logger is attached, and a ticket below `FAILURE_SLOTS` goes to one thread.
-        unsafe {
-            let ticket = arch::fetch_add(control_word(control::FAILURES_BEGUN), 1) as usize;
-            if ticket < mailbox::FAILURE_SLOTS {
-                let start = mailbox_word(mailbox::FAILURES + ticket * mailbox::FAILURE_WORDS);
-                let mut slot = Slot {
-                    start,
-                    len: HEADER_WORDS as u32,
-                    checksum: 0,
-                };
-                Encoder::encode(&mut slot, FAILURE_SLICE_LIMIT, &arguments);
-                slot.seal(Descriptor::<S, A>::announce());
-            }
-            await_reports();
+fn report_words(site: u64, len: u32, a: u64, b: u64, c: u64, d: u64) -> ! {
+    if let Some(mut slot) = Slot::claim() {
+        macro_rules! push {
+            ($($index:literal $word:ident)*) => {$(
+                if $index < len {
+                    slot.push($word);
+                }
+            )*};
         }
+        push!(0 a 1 b 2 c 3 d);
+        slot.seal(site);
     }
-    arch::trap()
+    trap_after_reports()
+}
+
+#[cold]
+#[inline(never)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
+fn report(site: u64, arguments: impl Format) -> ! {
+    if let Some(mut slot) = Slot::claim() {
+        Encoder::encode(&mut slot, FAILURE_SLICE_LIMIT, &arguments);
+        slot.seal(site);
+    }
+    trap_after_reports()
+}
+
+/// An index, and what to call with the length and the index if it is out of bounds. Through it,
+/// `gindex!` learns the length of a slice that it may evaluate only once.
+pub struct CheckedIndex(pub usize, pub fn(usize, usize) -> !);
+
+impl<T> Index<CheckedIndex> for [T] {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, CheckedIndex(index, fail): CheckedIndex) -> &T {
+        self.get(index).unwrap_or_else(|| fail(self.len(), index))
+    }
+}
+
+impl<T> IndexMut<CheckedIndex> for [T] {
+    #[inline(always)]
+    fn index_mut(&mut self, CheckedIndex(index, fail): CheckedIndex) -> &mut T {
+        let len = self.len();
+        self.get_mut(index).unwrap_or_else(|| fail(len, index))
+    }
 }
 
 /// Ends the launch with no report.
@@ -50,33 +91,52 @@ pub fn trap() -> ! {
     arch::trap()
 }
 
-/// # Safety
-/// A logger is attached.
-#[inline(always)]
-unsafe fn await_reports() {
-    for _ in 0..MAX_PAUSES {
-        // SAFETY: both words are within the control block.
-        let (done, begun) = unsafe {
-            (
-                arch::load(control_word(control::FAILURES_DONE)),
-                arch::load(control_word(control::FAILURES_BEGUN)),
-            )
-        };
-        if done >= begun.min(mailbox::FAILURE_SLOTS as u64) {
-            return;
+/// A trap stops every thread, so it must wait for those that are still writing their reports.
+#[inline(never)]
+#[cfg_attr(not(target_os = "cuda"), track_caller)]
+fn trap_after_reports() -> ! {
+    if let Some(control) = Control::attached() {
+        for _ in 0..MAX_PAUSES {
+            // SAFETY: both words are within the control block. The acquire pairs with the fence in
+            // `seal`.
+            let (done, begun) = unsafe {
+                (
+                    arch::load_acquire(control.word(control::FAILURES_DONE)),
+                    arch::load(control.word(control::FAILURES_BEGUN)),
+                )
+            };
+            if done >= begun.min(mailbox::FAILURE_SLOTS as u64) {
+                break;
+            }
+            arch::pause();
         }
-        arch::pause();
     }
+    arch::trap()
 }
 
-/// A failure slot that this thread owns.
+/// The part of the mailbox in which this thread writes its report, as a batch of one lane.
 struct Slot {
+    control: Control,
     start: u64,
     len: u32,
     checksum: u64,
 }
 
 impl Slot {
+    /// `None` if no logger is attached, or other threads have taken all the slots.
+    #[inline(always)]
+    fn claim() -> Option<Self> {
+        let control = Control::attached()?;
+        // SAFETY: the word is within the control block.
+        let ticket = unsafe { arch::fetch_add(control.word(control::FAILURES_BEGUN), 1) } as usize;
+        (ticket < mailbox::FAILURE_SLOTS).then(|| Self {
+            control,
+            start: control.mailbox_word(mailbox::FAILURES + ticket * mailbox::FAILURE_WORDS),
+            len: HEADER_WORDS as u32,
+            checksum: 0,
+        })
+    }
+
     #[inline(always)]
     fn set(&mut self, index: u32, word: u64) {
         // SAFETY: the callers' indices are below `FAILURE_WORDS`.
@@ -84,27 +144,25 @@ impl Slot {
         self.checksum = self.checksum.wrapping_add(checksum_term(index, word));
     }
 
-    /// # Safety
-    /// A logger is attached.
+    /// Writes the header, and counts the report as done.
     #[inline(always)]
-    unsafe fn seal(mut self, site: u64) {
+    fn seal(mut self, site: u64) {
         let words = u64::from(self.len) - HEADER_WORDS as u64;
-        let lanes = arch::lanes_below().wrapping_add(1);
         let batch = Batch {
+            control: self.control,
             site_and_words: site | words << 48,
-            lanes,
+            place: 0,
             fragment: 0,
-            more: 0,
         };
+        let own_lane = Lanes(arch::lanes_below().wrapping_add(1));
         for index in 0..CHECKSUM_WORD as u32 {
-            // SAFETY: the caller's promise.
-            self.set(index, unsafe { batch.header_word(index, 1) });
+            self.set(index, batch.header_word(index, own_lane, 1));
         }
         self.set(CHECKSUM_WORD as u32, self.checksum);
         // The report must be with the host before another thread learns that it may trap.
         arch::fence();
         // SAFETY: the word is within the control block.
-        unsafe { arch::fetch_add(control_word(control::FAILURES_DONE), 1) };
+        unsafe { arch::fetch_add(self.control.word(control::FAILURES_DONE), 1) };
     }
 }
 

@@ -37,6 +37,7 @@ extern crate std;
 #[allow(missing_docs)]
 mod arch;
 pub mod compat;
+mod control;
 mod failure;
 mod format;
 mod gate;
@@ -59,11 +60,11 @@ pub mod __private {
     #[cfg(not(target_os = "cuda"))]
     pub use crate::arch::emulation;
     pub use crate::arch::threads::shared_memory;
-    pub use crate::failure::{fail, report_panic, report_panic_at, trap};
+    pub use crate::failure::{CheckedIndex, fail, report_panic, report_panic_at, trap};
     pub use crate::format::{Both, Encoder, Neither, Words, check};
-    pub use crate::gate::{admits, breaks};
+    pub use crate::gate::{admits, breaks, load_switches};
     pub use crate::site::Site;
-    pub use crate::writer::write;
+    pub use crate::writer::{log_variables, write};
     pub use gprint_macros::{assertion, dbg, fprintf, message, values};
     pub use gprint_wire::descriptor::{Kind, Place};
     pub use gprint_wire::types::{Form, Type, Variant, tag_size};

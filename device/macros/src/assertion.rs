@@ -1,10 +1,10 @@
-//! `gassert!`, `gassert_eq!`, `gassert_ne!` and the check inside `gindex!`.
+//! `gassert!`, `gassert_eq!`, `gassert_ne!` and `gindex!`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Ident, Token, parse_quote};
+use syn::{Expr, Ident, Token, parse_quote};
 
 use crate::message::{self, escape};
 use crate::site::{Operand, Site, bracketed, local, written};
@@ -77,15 +77,36 @@ fn comparison(
     }
 }
 
+/// `slice[index]`, as a place.
 fn checked_index(mut site: Site, slice: &Operand, index: &Operand) -> TokenStream {
     let access = escape(&format!("{}[{}]", slice.name, index.name));
     let (slice, index) = (&slice.expression, &index.expression);
     site.format = format!("`{access}` is out of bounds: the len is {{0}} but the index is {{1}}");
     let ((len, _), (at, _)) = (send_local(&mut site, "len"), send_local(&mut site, "index"));
-    let fail = site.fail();
-    quote!({
-        let (#at, #len): (usize, usize) = (#index, (#slice).len());
-        if #at >= #len #fail
-        #at
-    })
+    let (root, fail) = (&site.root, site.fail());
+    if is_repeatable(slice) {
+        // This serves anything with a `len` and an index.
+        quote!((#slice)[{
+            let (#at, #len): (usize, usize) = (#index, (#slice).len());
+            if #at >= #len #fail
+            #at
+        }])
+    } else {
+        quote!((#slice)[..][#root::__private::CheckedIndex(#index, |#len: usize, #at: usize| #fail)])
+    }
+}
+
+/// Whether evaluating it a second time does nothing new: it calls and assigns nothing.
+fn is_repeatable(expression: &Expr) -> bool {
+    match expression {
+        Expr::Path(_) | Expr::Lit(_) => true,
+        Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Group(syn::ExprGroup { expr: inner, .. })
+        | Expr::Paren(syn::ExprParen { expr: inner, .. })
+        | Expr::Cast(syn::ExprCast { expr: inner, .. })
+        | Expr::Unary(syn::ExprUnary { expr: inner, .. })
+        | Expr::Reference(syn::ExprReference { expr: inner, .. }) => is_repeatable(inner),
+        Expr::Index(element) => is_repeatable(&element.expr) && is_repeatable(&element.index),
+        _ => false,
+    }
 }

@@ -87,7 +87,11 @@ pub fn expand(mut function: ItemFn) -> syn::Result<TokenStream> {
 
         #[cfg(target_os = "cuda")]
         ::gprint_device::__entry_point! {
-            [#(#attrs)* #vis] #name #generics (#(#parameters),*) { #(#rebuilt)* #(#statements)* }
+            [#(#attrs)* #vis] #name #generics (#(#parameters),*) {
+                ::gprint_device::__private::load_switches();
+                #(#rebuilt)*
+                #(#statements)*
+            }
         }
     })
 }

@@ -35,6 +35,19 @@ fn compact(expression: &Expr) -> String {
         })
 }
 
+/// Whether it is a name that has no capital letter. Naming a constant makes a value, which may have
+/// a destructor, and naming a static reads memory.
+fn is_variable(expression: &Expr) -> bool {
+    match expression {
+        Expr::Group(group) => is_variable(&group.expr),
+        Expr::Path(path) => path
+            .path
+            .get_ident()
+            .is_some_and(|name| !name.to_string().contains(char::is_uppercase)),
+        _ => false,
+    }
+}
+
 /// Reads what a macro has matched as `$e:expr`, and names it as `stringify!` would. Only the
 /// original tokens keep their spacing: once parsed, `&x` would read `& x`.
 pub fn written(input: ParseStream<'_>) -> syn::Result<Operand> {
@@ -103,14 +116,19 @@ impl Site {
     /// Evaluates the operands and writes a record, if the filters let it through.
     pub fn log(&self) -> TokenStream {
         let (root, definition, record) = (&self.root, self.definition(), local("record"));
-        let write = self.with_record(quote! {
-            // SAFETY: `admits` returned true.
-            unsafe { #root::__private::write::<__GprintSite, _>(&#record) }
-        });
+        let mut operands = self.operands.iter();
+        let body = if operands.all(|operand| is_variable(&operand.expression)) {
+            // Borrowing a variable has no effect, so it may come before the filters.
+            self.with_record(quote!(#root::__private::log_variables::<__GprintSite, _>(&#record)))
+        } else {
+            let write =
+                self.with_record(quote!(#root::__private::write::<__GprintSite, _>(&#record)));
+            quote!(if #root::__private::admits::<__GprintSite>() { #write })
+        };
         quote!({
             #definition
-            if <__GprintSite as #root::__private::Site>::COMPILED_IN && #root::__private::admits::<__GprintSite>() {
-                #write
+            if <__GprintSite as #root::__private::Site>::COMPILED_IN {
+                #body
             }
         })
     }

@@ -15,12 +15,16 @@ pub(super) fn on_machine<R>(action: impl FnOnce(&dyn Machine) -> R) -> R {
 
 /// Outside the emulator the handle is all zeros, like an unattached module's.
 #[inline]
-pub fn handle<const INDEX: usize>() -> u64 {
-    with(|machine| machine.handle(INDEX)).unwrap_or(0)
+fn handle_word(index: usize) -> u64 {
+    with(|machine| machine.handle(index)).unwrap_or(0)
+}
+
+pub fn control_address() -> u64 {
+    handle_word(gprint_wire::ring::handle::CONTROL)
 }
 
 pub fn switches() -> u32 {
-    handle::<{ gprint_wire::ring::handle::GATE }>() as u32
+    handle_word(gprint_wire::ring::handle::GATE) as u32
 }
 
 pub fn thread_index() -> [u32; 3] {
@@ -75,7 +79,7 @@ pub unsafe fn join(group: u32) {
 }
 
 pub fn fence() {
-    atomic::fence(Ordering::AcqRel);
+    atomic::fence(Ordering::SeqCst);
 }
 
 unsafe fn word<'a>(address: u64) -> &'a AtomicU64 {
@@ -83,14 +87,13 @@ unsafe fn word<'a>(address: u64) -> &'a AtomicU64 {
     unsafe { AtomicU64::from_ptr(core::ptr::with_exposed_provenance_mut(address as usize)) }
 }
 
-/// Acquire, where a GPU relies on not speculating the stores that depend on this value. It pairs
-/// with `store` and with the host's release of the tail.
+/// Every load is an acquire, which pairs with `store` and with the host's release of the tail.
 pub unsafe fn load(address: u64) -> u64 {
     // SAFETY: the caller's promise.
     unsafe { word(address) }.load(Ordering::Acquire)
 }
 
-pub use load as load_settled;
+pub use {load as load_acquire, load as load_cached};
 
 pub unsafe fn store(address: u64, value: u64) {
     // SAFETY: the caller's promise.
@@ -130,6 +133,10 @@ pub fn opaque(value: u32) -> u32 {
 pub fn opaque_word(value: u64) -> u64 {
     value
 }
+
+pub use super::branch_to as call_if;
+
+pub fn keep_in_memory<T>(_value: *mut T) {}
 
 pub fn pause() {
     on_machine(|machine| machine.pause());

@@ -30,6 +30,25 @@ pub fn write_together(key: u64, _ends_record: bool, write: impl Fn(u32) -> bool 
     write(gather(key))
 }
 
+/// A function that `call_if` can call.
+#[rustfmt::skip]
+pub trait Callee {
+    /// The emulator stops a thread by unwinding through it.
+    #[allow(clippy::too_many_arguments, reason = "an array would go through memory")]
+    extern "C-unwind" fn call(
+        _: u64, _: u64, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32, _: u32,
+    );
+}
+
+/// `call_if`, with an ordinary branch.
+#[cfg(any(not(target_os = "cuda"), target_feature = "compute_50"))]
+#[inline(always)]
+pub fn branch_to<C: Callee>(condition: u32, ids: [u64; 2], [a, b, c, d, e, f, g, h]: [u32; 8]) {
+    if condition != 0 {
+        C::call(ids[0], ids[1], a, b, c, d, e, f, g, h);
+    }
+}
+
 /// The address of the word `index` words past `base`.
 #[inline(always)]
 pub fn word_at(base: u64, index: usize) -> u64 {

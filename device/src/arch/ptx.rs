@@ -4,35 +4,41 @@
 //! or merge two. `gather` is therefore right for whichever lanes reach it together. The other warp
 //! instructions name their lanes, and since sm_70 they meet even from different copies of the code.
 //!
-//! Only the gate's load is marked `pure`: the compiler hoists such a block, and holds its value in a
-//! register.
+//! Only the load of the switches is marked `pure`: the compiler hoists such a block, and holds its
+//! value in a register.
 
 use core::arch::{asm, global_asm};
 
 use gprint_wire::descriptor::Place;
 use gprint_wire::ring::handle;
 
-global_asm!(".visible .const .align 8 .b64 GPRINT_HANDLE_V1[17];");
-const _: () = assert!(handle::WORDS == 17 && handle::GATE == 0 && gprint_wire::ring::VERSION == 1);
+#[cfg(not(target_feature = "compute_50"))]
+use super::Callee;
 
-/// Word `INDEX` of the module's handle.
+global_asm!(".visible .global .align 8 .b64 GPRINT_HANDLE_V2[3];");
+const _: () = assert!(handle::WORDS == 3 && handle::GATE == 0 && handle::CONTROL == 1);
+const _: () = assert!(gprint_wire::ring::VERSION == 2);
+
+/// The address of the control block in the module's handle, loaded as by [`load_cached`].
 #[inline(always)]
-pub fn handle<const INDEX: usize>() -> u64 {
-    let word;
-    // SAFETY: the callers' indices are within the array above, which is constant during a launch.
+pub fn control_address() -> u64 {
+    let address;
+    // SAFETY: reads the second word of the array above.
     unsafe {
-        asm!("ld.const.u64 {}, [GPRINT_HANDLE_V1+{}];", out(reg64) word, const INDEX * 8, options(nomem, nostack));
+        asm!("ld.relaxed.cta.global.u64 {}, [GPRINT_HANDLE_V2+8];", out(reg64) address, options(nostack));
     }
-    word
+    address
 }
 
-/// The handle's switches. All the calls in a loop share one load, and one test where it is hoisted.
+/// The handle's switches, as they were at some time during this launch. All the calls in a loop
+/// share one load.
 #[inline(always)]
 pub fn switches() -> u32 {
     let switches;
-    // SAFETY: reads the low half of the handle's first word.
+    // SAFETY: reads the low half of the handle's first word, which no Rust code can name. The host
+    // may change it, but every value is safe to act on, so the compiler may keep or repeat the load.
     unsafe {
-        asm!("ld.const.u32 {}, [GPRINT_HANDLE_V1];", out(reg32) switches, options(pure, nomem, nostack))
+        asm!("ld.global.u32 {}, [GPRINT_HANDLE_V2];", out(reg32) switches, options(pure, nomem, nostack))
     };
     switches
 }
@@ -172,11 +178,11 @@ pub unsafe fn join(group: u32) {
     unsafe { asm!("bar.warp.sync {};", in(reg32) group, options(nostack)) };
 }
 
-/// Orders all earlier accesses before all later ones, as seen by the host too.
+/// A sequentially consistent fence, which the host sees too: CUDA's `__threadfence_system`.
 #[inline(always)]
 pub fn fence() {
     // SAFETY: touches no memory.
-    unsafe { asm!("fence.acq_rel.sys;", options(nostack)) };
+    unsafe { asm!("fence.sc.sys;", options(nostack)) };
 }
 
 macro_rules! memory_operations {
@@ -198,14 +204,17 @@ macro_rules! memory_operations {
 memory_operations! {
     /// A relaxed load.
     load() = "ld.relaxed.sys.global.u64 {}, [{}];";
-    /// A load of a word that only changes between launches.
-    load_settled() = "ld.global.ca.u64 {}, [{}];";
+    /// An acquire load.
+    load_acquire() = "ld.acquire.sys.global.u64 {}, [{}];";
+    /// A relaxed load that may be served from the multiprocessor's cache. It sees every write that
+    /// was done before the launch began, and perhaps later ones.
+    load_cached() = "ld.relaxed.cta.global.u64 {}, [{}];";
     /// Relaxed, on device memory.
-    fetch_add(value) = "atom.relaxed.gpu.global.add.u64 {}, [{}], {};";
+    fetch_add(value) = "atom.relaxed.sys.global.add.u64 {}, [{}], {};";
     /// Relaxed, on device memory.
-    fetch_or(value) = "atom.relaxed.gpu.global.or.b64 {}, [{}], {};";
+    fetch_or(value) = "atom.relaxed.sys.global.or.b64 {}, [{}], {};";
     /// Relaxed, on device memory.
-    compare_exchange(expected, new) = "atom.relaxed.gpu.global.cas.b64 {}, [{}], {}, {};";
+    compare_exchange(expected, new) = "atom.relaxed.sys.global.cas.b64 {}, [{}], {}, {};";
 }
 
 /// A relaxed store.
@@ -248,12 +257,43 @@ pub fn opaque_word(mut value: u64) -> u64 {
     value
 }
 
-/// Lets others run, in a loop that waits for them.
+/// Has the compiler keep the value in memory, and load it again after each instruction of this
+/// module that touches memory. So it takes no registers meanwhile.
+#[inline(always)]
+pub fn keep_in_memory<T>(value: *mut T) {
+    // SAFETY: a comment.
+    unsafe { asm!("// {}", in(reg64) value, options(nostack)) };
+}
+
+/// Sleeps for about a microsecond, in a loop that waits for other threads.
 #[inline(always)]
 pub fn pause() {
     // SAFETY: touches no memory.
     unsafe { asm!("nanosleep.u32 1000;", options(nostack)) };
 }
+
+/// Calls `C::call` unless `condition` is zero.
+///
+/// LLVM sees one instruction here and no branch, so it unrolls a loop much as it would without it.
+/// It counts the statements that start with a letter or `@`; the comment leaves it only the call.
+#[cfg(not(target_feature = "compute_50"))]
+#[inline(always)]
+pub fn call_if<C: Callee>(condition: u32, ids: [u64; 2], halves: [u32; 8]) {
+    // SAFETY: the arguments are those of `Callee::call`, which is a safe function with C's ABI.
+    unsafe {
+        asm!(
+            "{{ .reg .pred wanted; /* test */ setp.ne.u32 wanted, {}, 0;",
+            "@wanted call {}, ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}); }}",
+            in(reg32) condition, sym C::call, in(reg64) ids[0], in(reg64) ids[1],
+            in(reg32) halves[0], in(reg32) halves[1], in(reg32) halves[2], in(reg32) halves[3],
+            in(reg32) halves[4], in(reg32) halves[5], in(reg32) halves[6], in(reg32) halves[7],
+        );
+    }
+}
+
+/// rust-cuda can't name a function in `asm!`, and unrolls a loop with a branch in it.
+#[cfg(target_feature = "compute_50")]
+pub use super::branch_to as call_if;
 
 /// Ends the launch with an error.
 #[inline(always)]

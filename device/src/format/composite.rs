@@ -12,6 +12,7 @@ macro_rules! references {
     ($($reference:ty),*) => {$(
         impl<T: Format + ?Sized> Format for $reference {
             const TYPE: &'static Type = T::TYPE;
+            const REFERENCES: u8 = T::REFERENCES.saturating_add(1);
 
             #[inline(always)]
             fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
@@ -50,13 +51,12 @@ impl<T: Format, const N: usize> Format for [T; N] {
 impl<T: Format> Format for [T] {
     const TYPE: &'static Type = &Type::Slice(T::TYPE);
 
-    #[inline(always)]
+    // Out of line, so that all the calls in a kernel share the loop.
+    #[inline(never)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
         let sent = self.len().min(out.slice_limit());
         out.length(self.len(), sent);
-        for element in self.iter().take(sent) {
-            element.encode(out);
-        }
+        out.each(&self[..sent]);
     }
 }
 

@@ -1,13 +1,56 @@
 //! Packs values into words. Where the sizes are constants, it compiles to shifts and ors.
 
-use gprint_wire::types::CUT;
+use gprint_wire::types::{CUT, Type};
 
 use super::Format;
+use crate::arch;
 
 /// Where an [`Encoder`]'s words go.
 pub trait Words {
+    /// Whether the values' sizes are constants, so that packing them is best done in place.
+    const FIXED: bool = false;
+
     /// Takes the next eight bytes.
     fn push(&mut self, word: u64);
+}
+
+/// How many words every value of the type takes. `None` if it holds a string, slice or view.
+pub(crate) const fn fixed_words(of: &Type) -> Option<usize> {
+    match of.size() {
+        Some(bytes) => Some(bytes.div_ceil(8)),
+        None => None,
+    }
+}
+
+/// The first `N` words of a value, which the compiler keeps in registers.
+pub(crate) struct Held<const N: usize> {
+    words: [u64; N],
+    len: usize,
+}
+
+impl<const N: usize> Held<N> {
+    /// The value's words, and zeros after them. Its type has a fixed size.
+    #[inline(always)]
+    pub(crate) fn encode(value: &impl Format) -> [u64; N] {
+        let mut held = Self {
+            words: [0; N],
+            len: 0,
+        };
+        Encoder::encode(&mut held, 0, value);
+        held.words
+    }
+}
+
+impl<const N: usize> Words for Held<N> {
+    const FIXED: bool = true;
+
+    #[inline(always)]
+    fn push(&mut self, word: u64) {
+        if let Some(slot) = self.words.get_mut(self.len) {
+            *slot = word;
+        }
+        self.len += 1;
+    }
 }
 
 /// What [`Format::encode`] writes to.
@@ -30,23 +73,50 @@ impl<'a, W: Words> Encoder<'a, W> {
         };
         value.encode(&mut encoder);
         if encoder.filled > 0 {
-            encoder.words.push(encoder.partial);
+            encoder.put(0, 8 - encoder.filled as usize);
         }
     }
 
     /// Appends `size` bytes, 1 to 8. The rest of `bits` is zero.
     #[inline(always)]
     pub fn put(&mut self, bits: u64, size: usize) {
+        if W::FIXED {
+            self.pack(bits, size as u32);
+        } else {
+            self.pack_out_of_line(bits, size as u32);
+        }
+    }
+
+    /// The encoder then stays on the stack, so no register holds it while a fragment is sent.
+    #[inline(never)]
+    fn pack_out_of_line(&mut self, bits: u64, size: u32) {
+        self.pack(bits, size);
+    }
+
+    #[inline(always)]
+    fn pack(&mut self, bits: u64, size: u32) {
         self.partial |= bits << (8 * self.filled);
-        self.filled += size as u32;
+        self.filled += size;
         if self.filled >= 8 {
-            self.words.push(self.partial);
+            let word = self.partial;
             self.filled -= 8;
             self.partial = if self.filled == 0 {
                 0
             } else {
-                bits >> (8 * (size as u32 - self.filled))
+                bits >> (8 * (size - self.filled))
             };
+            self.words.push(word);
+        }
+    }
+
+    /// Appends the elements.
+    #[inline(always)]
+    pub(crate) fn each(&mut self, elements: &[impl Format]) {
+        // The loop's registers would come on top of the writer's.
+        let mut state = (self, elements.iter());
+        arch::keep_in_memory(&mut state);
+        while let Some(element) = state.1.next() {
+            element.encode(state.0);
         }
     }
 

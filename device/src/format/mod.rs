@@ -16,6 +16,7 @@ mod vek;
 use gprint_wire::types::Type;
 
 pub use encoder::{Encoder, Words};
+pub(crate) use encoder::{Held, fixed_words};
 
 /// A type that a kernel can log. With `{:?}` it prints as `#[derive(Debug)]` would.
 ///
@@ -46,6 +47,11 @@ pub trait Format {
     #[doc(hidden)]
     const TYPE: &'static Type;
 
+    /// For a scalar, how many references lead to it; for a call's arguments, the most of any.
+    /// `u8::MAX` for every other type.
+    #[doc(hidden)]
+    const REFERENCES: u8 = u8::MAX;
+
     #[doc(hidden)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>);
 }
@@ -59,6 +65,11 @@ pub struct Neither;
 
 impl<A: Format, B: Format> Format for Both<A, B> {
     const TYPE: &'static Type = &Type::Both(A::TYPE, B::TYPE);
+    const REFERENCES: u8 = if A::REFERENCES > B::REFERENCES {
+        A::REFERENCES
+    } else {
+        B::REFERENCES
+    };
 
     #[inline(always)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
@@ -69,6 +80,7 @@ impl<A: Format, B: Format> Format for Both<A, B> {
 
 impl Format for Neither {
     const TYPE: &'static Type = &Type::Neither;
+    const REFERENCES: u8 = 0;
 
     #[inline(always)]
     fn encode<W: Words>(&self, _: &mut Encoder<'_, W>) {}

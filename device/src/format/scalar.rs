@@ -8,6 +8,7 @@ macro_rules! scalars {
     ($($type:ty: $scalar:ident, |$value:ident| $bits:expr, $($marker:ident)*;)*) => {$(
         impl Format for $type {
             const TYPE: &'static Type = &Type::Scalar(Scalar::$scalar);
+            const REFERENCES: u8 = 0;
 
             #[inline(always)]
             fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
@@ -56,16 +57,15 @@ scalars! {
 impl Format for str {
     const TYPE: &'static Type = &Type::Str;
 
-    #[inline(always)]
+    // Out of line, so that all the calls in a kernel share the loop.
+    #[inline(never)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
         let mut sent = self.len().min(out.slice_limit());
         while !self.is_char_boundary(sent) {
             sent -= 1;
         }
         out.length(self.len(), sent);
-        for byte in self.as_bytes().iter().take(sent) {
-            byte.encode(out);
-        }
+        out.each(self.as_bytes().get(..sent).unwrap_or_default());
     }
 }
 

@@ -39,7 +39,7 @@ macro_rules! gassert_ne {
 /// `gindex!(x, i)` is `x[i]`, but out of bounds it reports the index, the length and the thread.
 /// Use it under rust-cuda, where a panic is a trap with no message.
 ///
-/// It can be read, borrowed or assigned to. `x` is evaluated twice, so pass a variable or a field.
+/// It can be read, borrowed or assigned to.
 ///
 /// ```
 /// # use gprint_device::gindex;
@@ -50,7 +50,7 @@ macro_rules! gassert_ne {
 #[macro_export]
 macro_rules! gindex {
     ($slice:expr, $index:expr $(,)?) => {
-        $slice[$crate::__private::assertion!([$crate] index ($slice, $index))]
+        $crate::__private::assertion!([$crate] index ($slice, $index))
     };
 }
 

@@ -1,62 +1,112 @@
-//! Reserve, fill, fence: one batch, written by its lanes together.
+//! One batch, written by its lanes together: reserve room, fill it, and fence.
 
-use gprint_wire::batch::{HEADER_WORDS, batch_words, checksum_term, mask, pack_block, pack_shape};
-use gprint_wire::ring::{control, gate, handle};
+use gprint_wire::batch::{
+    HEADER_WORDS, MORE, batch_words, checksum_term, mask, pack_block, pack_shape,
+};
+use gprint_wire::ring::control;
 
 use super::header::HeaderWriter;
 use super::{room, tripwire};
-use crate::arch::{self, switches};
-use crate::gate::control_word;
+use crate::arch;
+use crate::control::{Control, Shape};
 
-/// The header's fields that the hardware doesn't supply.
-#[derive(Clone, Copy)]
+/// What the lanes of a batch have in common.
 pub(crate) struct Batch {
+    pub(crate) control: Control,
+    /// The site's id, and above it how many words each lane has.
     pub(crate) site_and_words: u64,
-    pub(crate) lanes: u32,
+    pub(crate) place: u64,
+    /// Which part of its records the batch holds, from zero, with `MORE` set if another follows.
     pub(crate) fragment: u32,
-    /// `MORE` or zero.
-    pub(crate) more: u32,
+}
+
+/// A bit for each lane of the warp that takes part in a batch.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes(pub(crate) u32);
+
+impl Lanes {
+    /// Counting again each time is cheaper than a register that holds the count.
+    #[inline(always)]
+    pub(super) fn count(self) -> u32 {
+        arch::opaque(self.0).count_ones()
+    }
+
+    /// This lane's number among them.
+    #[inline(always)]
+    pub(super) fn rank(self) -> u32 {
+        (self.0 & arch::lanes_below()).count_ones()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_first(self) -> bool {
+        self.0 & arch::lanes_below() == 0
+    }
 }
 
 impl Batch {
-    /// Writes the batch, or counts its records as lost and returns false.
+    /// Lanes that arrive together share a batch if their keys are equal. While the host moves the
+    /// module to another ring, they may differ in their rings too.
+    #[inline(always)]
+    pub(super) fn key(&self) -> u64 {
+        self.site_and_words ^ self.control.word(0)
+    }
+
+    #[inline(always)]
+    pub(super) fn words(&self) -> u32 {
+        (self.site_and_words >> 48) as u32
+    }
+
+    /// Writes the batch, or counts its records as lost and returns false. `payload` gives this
+    /// lane's word of each number below the batch's length, which is at most `MOST`.
     ///
     /// # Safety
-    /// A logger is attached. All of `self.lanes` make this call, with the same `self` and place,
-    /// and with payloads of the length that `self` states, at most `FRAGMENT_WORDS`.
+    /// All of `lanes` make this call, with equal batches. `MOST` is at most `FRAGMENT_WORDS`.
     #[inline(always)]
-    pub(super) unsafe fn publish(self, place: u64, payload: &[u64]) -> bool {
-        let count = self.lanes.count_ones();
-        // Counting again is cheaper than a register that is held through the wait.
-        let recount = || arch::opaque(self.lanes).count_ones();
-        let rank = (self.lanes & arch::lanes_below()).count_ones();
-        // SAFETY: the caller's promise. The position is the same in every lane, so they all take
-        // the same branch.
-        unsafe {
-            let reserved = if rank == 0 {
-                room::reserve(batch_words(count, payload.len() as u32))
-            } else {
-                0
-            };
-            let position = arch::broadcast(self.lanes, reserved);
-            let written = !room::is_void(position);
-            if written {
-                self.fill(position, rank, recount(), payload);
+    pub(super) unsafe fn publish<const MOST: u32>(
+        &self,
+        lanes: Lanes,
+        payload: impl Fn(u32) -> u64,
+    ) -> bool {
+        let reserved = if lanes.is_first() {
+            room::reserve(self.control, batch_words(lanes.count(), self.words()))
+        } else {
+            0
+        };
+        // SAFETY: the caller's promise.
+        let position = unsafe {
+            // This puts the other lanes' stores after the first one's acquire of the limit.
+            arch::join(lanes.0);
+            arch::broadcast(lanes.0, reserved)
+        };
+        let (shape, written) = (self.control.shape(), !room::is_void(position));
+        if written {
+            // SAFETY: the caller's promise. All the lanes have this position, so all are here.
+            unsafe {
+                self.fill::<MOST>(lanes, shape, position, payload);
                 // The checksum covers every lane's words, so one lane's record is only safe from a
-                // fault once all of them are out. The fence is cumulative over what `join` orders.
-                arch::join(self.lanes);
-                if self.more == 0 && switches() & gate::FENCE != 0 {
-                    arch::fence();
-                }
+                // fault once all of them are out. The fence is cumulative over what this orders.
+                arch::join(lanes.0);
             }
-            if rank == 0 && switches() & gate::FENCE != 0 {
-                tripwire::pass(position);
+            // The last fragment's fence and position stand for the earlier ones'.
+            if self.fragment & MORE != 0 {
+                return true;
             }
-            if rank == 0 && (!written || self.more == 0 && switches() & gate::KEEP_LAST != 0) {
-                room::tally(place, recount());
-            }
-            written
         }
+        if shape.is_mapped() {
+            arch::fence();
+        }
+        if lanes.is_first() {
+            tripwire::pass(self.control, shape, position);
+            if !written || shape.keeps_last() {
+                let counter = if written {
+                    control::WRITTEN
+                } else {
+                    control::DROPPED
+                };
+                room::count(self.control, self.place, counter, lanes.count());
+            }
+        }
+        written
     }
 
     /// The stores need no order among them: the host takes nothing until the checksum holds.
@@ -64,54 +114,59 @@ impl Batch {
     /// # Safety
     /// As for `publish`, and the batch's room at `position` is reserved.
     #[inline(always)]
-    unsafe fn fill(self, position: u64, rank: u32, count: u32, payload: &[u64]) {
+    unsafe fn fill<const MOST: u32>(
+        &self,
+        lanes: Lanes,
+        shape: Shape,
+        position: u64,
+        payload: impl Fn(u32) -> u64,
+    ) {
+        let ring = self.control.setting::<{ control::RING }>();
         let address = |index: u32| {
-            let offset = (position as u32).wrapping_add(index)
-                & arch::handle::<{ handle::RING_MASK }>() as u32;
-            arch::word_at(arch::handle::<{ handle::RING }>(), offset as usize)
+            let offset = (position as u32).wrapping_add(index) & shape.mask();
+            arch::word_at(ring, offset as usize)
         };
-        // SAFETY: the ring's mask keeps every address within the ring, and a header never wraps.
-        // A logger is attached, and all the lanes have the same count.
+        let (mut checksum, mut index) = (0u64, HEADER_WORDS as u32 + lanes.rank());
+        let mut column = 0;
+        while column < MOST && column < self.words() {
+            let word = payload(column);
+            // SAFETY: the ring's mask keeps every address within the ring.
+            unsafe { arch::store(address(index), word ^ mask(position)) };
+            checksum = checksum.wrapping_add(checksum_term(index, word));
+            index += lanes.count();
+            column += 1;
+        }
+        let header = HeaderWriter {
+            batch: self,
+            lanes,
+            position,
+            address: address(0),
+            checksum,
+        };
+        // SAFETY: the caller's promise. A header never wraps, and all the lanes have the same count.
         unsafe {
-            let mut checksum = 0u64;
-            let mut index = HEADER_WORDS as u32 + rank;
-            for &word in payload {
-                arch::store(address(index), word ^ mask(position));
-                checksum = checksum.wrapping_add(checksum_term(index, word));
-                index += count;
-            }
-            let header = HeaderWriter {
-                batch: self,
-                position,
-                address: address(0),
-                checksum,
-            };
-            if count >= HEADER_WORDS as u32 {
-                header.write_together(rank);
+            if lanes.count() >= HEADER_WORDS as u32 {
+                header.write_together();
             } else {
-                header.write_alone(rank);
+                header.write_alone();
             }
         }
     }
 
     /// One of the words before the checksum, laid out as in `gprint_wire::batch::Header`.
-    ///
-    /// # Safety
-    /// A logger is attached.
     #[inline(always)]
-    pub(crate) unsafe fn header_word(self, index: u32, position: u64) -> u64 {
+    pub(crate) fn header_word(&self, index: u32, lanes: Lanes, position: u64) -> u64 {
         match index {
             0 => position,
             1 => self.site_and_words,
             2 => {
                 let ([x, y, z], dim) = (arch::thread_index(), arch::block_dim());
                 let warp = (x + dim[0] * (y + dim[1] * z)) / 32;
-                u64::from(self.lanes) | u64::from(pack_shape(dim, warp) | self.more) << 32
+                u64::from(lanes.0) | u64::from(pack_shape(dim, warp) | self.fragment & MORE) << 32
             }
             3 => pack_block(arch::block_index()),
-            4 => u64::from(arch::grid_id()) | u64::from(self.fragment) << 32,
-            // SAFETY: the word is within the control block.
-            5 => unsafe { arch::load_settled(control_word(control::MARK)) },
+            4 => u64::from(arch::grid_id()) | u64::from(self.fragment & !MORE) << 32,
+            5 => self.control.setting::<{ control::MARK }>(),
             _ => arch::now(),
         }
     }

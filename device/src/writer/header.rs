@@ -6,14 +6,15 @@
 
 use gprint_wire::batch::{CHECKSUM_WORD, checksum_term, mask};
 
-use super::Batch;
+use super::batch::{Batch, Lanes};
 use crate::arch;
 
 const LAST: u32 = CHECKSUM_WORD as u32;
 
 /// One lane's part in writing a header. Only made for a batch whose room is reserved.
-pub(super) struct HeaderWriter {
-    pub(super) batch: Batch,
+pub(super) struct HeaderWriter<'a> {
+    pub(super) batch: &'a Batch,
+    pub(super) lanes: Lanes,
     pub(super) position: u64,
     /// Where the batch's room starts.
     pub(super) address: u64,
@@ -21,19 +22,18 @@ pub(super) struct HeaderWriter {
     pub(super) checksum: u64,
 }
 
-impl HeaderWriter {
+impl HeaderWriter<'_> {
     /// One store, with a word from each of the first eight lanes.
     ///
     /// # Safety
     /// The batch has eight lanes or more, and all call it.
     #[inline(always)]
-    pub(super) unsafe fn write_together(mut self, rank: u32) {
+    pub(super) unsafe fn write_together(mut self) {
         // The sum ends up in the first lane, so that one has the last word.
-        let (index, mut own) = (LAST.wrapping_sub(rank), 0);
+        let (index, mut own) = (LAST.wrapping_sub(self.lanes.rank()), 0);
         macro_rules! pick {
             ($($candidate:literal)*) => {$(
-                // SAFETY: see the type.
-                let word = unsafe { self.batch.header_word($candidate, self.position) };
+                let word = self.batch.header_word($candidate, self.lanes, self.position);
                 own = if index == $candidate { word } else { own };
             )*};
         }
@@ -43,7 +43,7 @@ impl HeaderWriter {
         }
         // SAFETY: the caller's promise, and the index is one of the header's.
         unsafe {
-            let checksum = arch::sum(self.batch.lanes, self.checksum);
+            let checksum = arch::sum(self.lanes.0, self.checksum);
             if index <= LAST {
                 let word = if index == LAST { checksum } else { own };
                 let address = arch::word_at(self.address, index as usize);
@@ -57,17 +57,16 @@ impl HeaderWriter {
     /// # Safety
     /// All the batch's lanes call it.
     #[inline(always)]
-    pub(super) unsafe fn write_alone(mut self, rank: u32) {
+    pub(super) unsafe fn write_alone(mut self) {
         // SAFETY: the caller's promise.
         unsafe {
             // With the sum between the halves, fewer words are in registers at once.
-            if rank == 0 {
+            if self.lanes.is_first() {
                 self.store_pair(0);
                 self.store_pair(2);
             }
-            self.checksum = arch::sum(self.batch.lanes, self.checksum);
-            // `opaque` keeps the compiler from copying the sum into the branches.
-            if arch::opaque(rank) == 0 {
+            self.checksum = arch::sum(self.lanes.0, self.checksum);
+            if self.lanes.is_first() {
                 self.store_pair(4);
                 self.store_pair(6);
             }
@@ -89,8 +88,7 @@ impl HeaderWriter {
         if index == LAST {
             return self.checksum ^ mask(self.position);
         }
-        // SAFETY: see the type.
-        let word = unsafe { self.batch.header_word(index, self.position) };
+        let word = self.batch.header_word(index, self.lanes, self.position);
         // Left free to reorder the sum, the compiler holds every word in registers until the end.
         self.checksum = arch::opaque_word(self.checksum.wrapping_add(checksum_term(index, word)));
         word ^ mask(self.position)

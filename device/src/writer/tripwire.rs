@@ -1,31 +1,37 @@
-//! Tells the host when a batch lies further on than it looks.
+//! Tells the host when a batch lies further on than the host means to search.
 //!
 //! At a sync the host must know that no finished batch lies behind another stream's unfinished one.
-//! Copying the cursor for that takes longer than a short launch. So it lays a wire a little way
-//! ahead, and searches only up to there unless a writer has tripped it.
+//! Copying the cursor for that takes longer than a short launch. So it names a position a little way
+//! ahead, the wire, and searches only up to there unless a writer says that it has gone past.
 
 use gprint_wire::ring::{control, mailbox};
 
 use crate::arch;
-use crate::gate::{control_word, mailbox_word};
+use crate::control::{Control, Shape};
 
 /// Trips the wire if `position` is at or past it, as every void position is.
 ///
-/// # Safety
-/// A logger is attached.
+/// With a mapped ring, the caller has fenced since it reserved `position`. The host writes the wire and then reads the
+/// cursor; we add to the cursor and then read the wire. With a sequentially consistent fence between
+/// each pair, either the host sees the reservation or we see the wire.
+///
+/// With a ring in device memory the wire only tells the host that something was logged, should the
+/// context die. It is enough then to see a wire that was laid before this launch.
 #[inline(always)]
-pub(super) unsafe fn pass(position: u64) {
-    // SAFETY: the words are within the control block and the mailbox. The host lays the wire and
-    // then reads the cursor, and this load waits for a branch on the cursor's old value. So either
-    // the host sees the reservation, or we see the wire.
+pub(super) fn pass(control: Control, shape: Shape, position: u64) {
+    if !shape.is_mapped() && control.setting::<{ control::TRIPWIRE }>() == 0 {
+        return;
+    }
+    // SAFETY: the words are within the control block and the mailbox.
     unsafe {
-        let wire = arch::load(control_word(control::TRIPWIRE));
+        // Acquire: if the wire is gone, the store of the writer that removed it is with the host.
+        // If it is there, our store follows the host's clearing of that word.
+        let wire = arch::load_acquire(control.word(control::TRIPWIRE));
         if wire != 0 && wire <= position {
-            arch::store(mailbox_word(mailbox::TRIPPED), 1);
-            // A writer that finds no wire relies on that store being with the host.
+            arch::store(control.mailbox_word(mailbox::TRIPPED), 1);
             arch::fence();
             // A wire that the host has laid since is a higher one, and must stay.
-            arch::compare_exchange(control_word(control::TRIPWIRE), wire, 0);
+            arch::compare_exchange(control.word(control::TRIPWIRE), wire, 0);
         }
     }
 }

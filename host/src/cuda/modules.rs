@@ -1,4 +1,7 @@
 //! The attached modules of one context, known by the handles in them.
+//!
+//! A handle may be rewritten while the module's kernels run. Those may go on using the ring that it
+//! named, which must therefore live until the context has been idle since.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::AtomicU64;
@@ -56,11 +59,6 @@ impl Modules {
     /// Gives every module these words, but for its own token.
     pub(super) fn update(&self, new: &Handle) -> Result<(), Error> {
         self.rewrite(|words| words[handle::TOKEN] = std::mem::replace(words, *new)[handle::TOKEN])
-    }
-
-    /// Makes every log call do nothing, and leaves the ring's addresses for those under way.
-    pub(super) fn switch_off(&self) -> Result<(), Error> {
-        self.rewrite(|words| words[handle::GATE] = 0)
     }
 
     /// Leaves every module as if it had never been attached.

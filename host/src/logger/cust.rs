@@ -68,7 +68,7 @@ impl Logger {
     }
 
     /// Makes a module of the current context log here. `image` is the PTX or cubin that it was
-    /// loaded from. None of its kernels may be running.
+    /// loaded from. A kernel that is already running may or may not log here.
     pub fn attach(&self, module: &Module, image: impl AsRef<[u8]>) -> Result<(), Error> {
         self.attach_with(image.as_ref(), |_| {
             match module.get_global::<[u64; handle::WORDS]>(HANDLE_SYMBOL) {

@@ -145,7 +145,7 @@ impl Logger {
     /// `image` is the PTX or cubin that it was loaded from.
     ///
     /// # Safety
-    /// `module` is a loaded module, and none of its kernels is running.
+    /// `module` is a loaded module.
     pub unsafe fn attach_raw(
         &self,
         module: *mut c_void,
@@ -403,13 +403,15 @@ impl Logger {
     /// Waits until the GPUs are idle, delivers what they logged, and gives every ring this size, as
     /// [`Builder::ring_size`] takes it.
     ///
-    /// It takes `&mut self` because no other thread may launch a kernel meanwhile.
+    /// A kernel that another thread launches meanwhile loses nothing. If it writes to both the old
+    /// ring and the new, it shows as two launches.
     pub fn set_ring_size(&mut self, bytes: u64) -> Result<(), Error> {
         let words = ring::words_for(bytes)?;
         let mut state = self.state()?;
-        self.gpus()
-            .iter()
-            .try_for_each(|gpu| gpu.resize(words, &state.filters))?;
+        for gpu in lock(&self.gpus).iter_mut() {
+            let source = self.new_source(None).id;
+            Gpu::resize(gpu, (source, words), &state.filters)?;
+        }
         state
             .idle_emulators
             .drain(..)
@@ -419,6 +421,7 @@ impl Logger {
     }
 
     /// Changes [`Builder::level`]. Like the other filters, it holds for launches that start later.
+    /// A running kernel may see the old setting or the new.
     pub fn set_level(&self, level: LevelFilter) -> Result<(), Error> {
         self.change_filters(|filters| filters.level = level)
     }

@@ -1,13 +1,15 @@
-//! The control block: the words in device memory that writers update atomically. The host reaches
-//! them only by copies.
+//! The control block: a ring's settings, and the words that writers update atomically. It is in
+//! device memory, so the host reaches it only by copies.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use gprint_wire::ring::control;
 
+use super::config::Config;
 use super::memory::{Device, Region};
-use crate::model::{Error, Memory};
+use crate::model::{Error, Focus, Memory, Overflow};
 
 /// The cursor as it was read: the position at which the next writer will reserve.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,11 +30,43 @@ pub(super) struct Counts {
     pub(super) held: u64,
 }
 
+impl Counts {
+    /// Reads the counters of the control block, or their copies in the mailbox.
+    pub(super) fn of(words: &[AtomicU64]) -> Vec<Self> {
+        let read = |place: &[AtomicU64]| Self {
+            dropped: place[control::DROPPED].load(Ordering::Relaxed),
+            written: place[control::WRITTEN].load(Ordering::Relaxed),
+            held: place[control::HELD].load(Ordering::Relaxed),
+        };
+        words.chunks(control::PLACE_COUNTERS).map(read).collect()
+    }
+}
+
 pub(crate) struct Control(Region);
 
 impl Control {
-    pub(super) fn new(device: &Arc<dyn Device>) -> Result<Self, Error> {
-        Region::new(device, control::WORDS, Memory::Device).map(Self)
+    /// Writes the settings that never change. `ring` and `mailbox` are addresses on the device.
+    pub(super) fn new(
+        device: &Arc<dyn Device>,
+        config: Config,
+        (ring, mailbox): (u64, u64),
+        patience: Duration,
+    ) -> Result<Self, Error> {
+        let shape = (config.words as u64 - 1)
+            | (u64::from(config.memory == Memory::Mapped) * control::MAPPED)
+            | (u64::from(config.overflow == Overflow::KeepLast) * control::KEEP_LAST);
+        let patience = u64::try_from(patience.as_nanos()).unwrap_or(u64::MAX);
+        let mut words = [0; control::PATIENCE + 1];
+        words[control::RING] = ring;
+        words[control::SHAPE] = shape;
+        words[control::MAILBOX] = mailbox;
+        words[control::PATIENCE] = if config.writers_wait() { patience } else { 0 };
+        let block = Region::new(device, control::WORDS, Memory::Device)?;
+        block.write(0, &words).map(|()| Self(block))
+    }
+
+    pub(super) fn device(&self) -> Arc<dyn Device> {
+        Arc::clone(&self.0.device)
     }
 
     pub(super) fn address(&self) -> u64 {
@@ -44,9 +78,9 @@ impl Control {
         self.0.address_of(control::MARK)
     }
 
-    /// Keeps the block allocated for as long as the result lives.
-    pub(crate) fn keep(&self) -> impl Sized + use<> {
-        self.0.keep()
+    /// Carries the count of marks and the last one's name over from another ring of the device.
+    pub(super) fn copy_mark(&self, from: &Self) -> Result<(), Error> {
+        self.0.write(control::MARK, &[from.0.word(control::MARK)?])
     }
 
     pub(crate) fn cursor(&self) -> Result<Cursor, Error> {
@@ -73,19 +107,20 @@ impl Control {
         self.0.write(control::MARK, &[u64::from(name) << 32])
     }
 
+    /// Kernels only heed these where a handle's switches say so.
+    pub(super) fn write_filters(&self, limit: Option<u64>, focus: &Focus) -> Result<(), Error> {
+        const { assert!(control::FOCUS == control::BUDGET + 1) };
+        let words = [&[limit.unwrap_or(u64::MAX)][..], &focus.words()].concat();
+        self.0.write(control::BUDGET, &words)
+    }
+
     pub(super) fn write_places(&self, first_slot: usize, entries: &[u64]) -> Result<(), Error> {
         self.0.write(control::PLACES + first_slot, entries)
     }
 
     /// The counts of the first `places` places, by index.
     pub(super) fn counts(&self, places: usize) -> Result<Vec<Counts>, Error> {
-        let words = self.0.fetch(control::COUNTERS, 2 * places)?.chunks(2);
-        let count = |word: &AtomicU64| word.load(Ordering::Relaxed);
-        let counts = words.map(|pair| Counts {
-            dropped: count(&pair[control::TALLY]),
-            written: count(&pair[control::TALLY]),
-            held: count(&pair[control::HELD]),
-        });
-        Ok(counts.collect())
+        let len = control::PLACE_COUNTERS * places;
+        self.0.fetch(control::COUNTERS, len).map(Counts::of)
     }
 }

@@ -140,14 +140,6 @@ impl Feed {
         self.advance(self.tail);
     }
 
-    /// Replaces the ring's buffer with one of `len` words, and returns the old one.
-    pub(super) fn resize(&mut self, len: usize) -> Result<Region, Error> {
-        let words = Region::new(&self.words.device, len, self.ring.config.memory)?;
-        self.ring.control.open_at(self.tail, len as u64)?;
-        self.ring.setup().extent = words.extent();
-        Ok(std::mem::replace(&mut self.words, words))
-    }
-
     fn advance(&mut self, tail: u64) {
         self.tail = tail;
         match self.is_stopped || self.hold_up.is_too_long() {

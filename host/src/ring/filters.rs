@@ -194,6 +194,10 @@ impl Places {
             .chain(self.known.iter().map(|known| known.0.id))
     }
 
+    pub(super) fn subjects(&self) -> impl Iterator<Item = &Subject> {
+        self.known.iter().map(|known| &known.0)
+    }
+
     /// How many indices are in use.
     pub(super) fn indices(&self) -> usize {
         self.known.len() + 1

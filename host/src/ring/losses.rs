@@ -33,7 +33,7 @@ impl Losses {
 
     /// The counts, copied from the device.
     pub(super) fn read(&self) -> Result<Reading, Error> {
-        let places = self.ring.setup().places.indices();
+        let places = self.ring.places().indices();
         let counts = self.ring.control.counts(places)?;
         Ok(Reading {
             counts,
@@ -43,7 +43,7 @@ impl Losses {
 
     /// Lower bounds of the counts, from host memory.
     pub(super) fn estimate(&self) -> Reading {
-        let counts = self.ring.mailbox.counts(self.ring.setup().places.indices());
+        let counts = self.ring.mailbox.counts(self.ring.places().indices());
         Reading {
             counts,
             is_exact: false,
@@ -100,7 +100,7 @@ impl Losses {
     ) -> Result<(), Error> {
         let (mut reported, mut places) = (self.reported.clone(), Vec::new());
         reported.resize(now.counts.len(), Counts::default());
-        let ids: Vec<_> = self.ring.setup().places.ids().collect();
+        let ids: Vec<_> = self.ring.places().ids().collect();
         for ((id, before), &(mut counts)) in zip(zip(ids, &mut reported), &now.counts) {
             if let growth @ 1.. = field(&mut counts).saturating_sub(*field(before)) {
                 places.push((id, growth));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use gprint_wire::ring::mailbox;
+use gprint_wire::ring::{control, mailbox};
 
 use super::control::Counts;
 use super::memory::{Device, Region};
@@ -61,15 +61,7 @@ impl Mailbox {
 
     /// Lower bounds of the first `places` places' counts, for when the device can't be read.
     pub(super) fn counts(&self, places: usize) -> Vec<Counts> {
-        let tallies = self.words()[mailbox::TALLIES..][..places].iter();
-        let counts = tallies
-            .map(|tally| tally.load(Ordering::Relaxed))
-            .map(|tally| Counts {
-                dropped: tally,
-                written: tally,
-                held: 0,
-            });
-        counts.collect()
+        Counts::of(&self.words()[mailbox::COUNTERS..][..control::PLACE_COUNTERS * places])
     }
 
     /// The batches of the failed asserts and panics that have been reported.

@@ -95,17 +95,12 @@ impl Region {
         &self.host
     }
 
-    pub(super) fn address_of(&self, index: usize) -> u64 {
+    pub(crate) fn address_of(&self, index: usize) -> u64 {
         self.address + index as u64 * 8
     }
 
-    /// The address on the device, and the length.
-    pub(super) fn extent(&self) -> (u64, usize) {
-        (self.address, self.host.len())
-    }
-
     /// Keeps device memory allocated for as long as the result lives.
-    pub(super) fn keep(&self) -> Allocation {
+    pub(crate) fn keep(&self) -> Allocation {
         Arc::clone(&self.allocation)
     }
 
@@ -127,7 +122,7 @@ impl Region {
         Ok(word[0].load(Ordering::Relaxed))
     }
 
-    pub(super) fn write(&self, start: usize, words: &[u64]) -> Result<(), Error> {
+    pub(crate) fn write(&self, start: usize, words: &[u64]) -> Result<(), Error> {
         assert!(start + words.len() <= self.host.len());
         // SAFETY: the range has been checked.
         unsafe { self.device.write(self.address_of(start), words) }

@@ -3,6 +3,7 @@
 //! A [`Ring`] tells writers (the kernel threads that log) how to write, through a [`Handle`]. It has
 //! one reader, which host threads take turns to use.
 
+mod config;
 mod control;
 mod drain;
 mod feed;
@@ -23,6 +24,7 @@ mod tripwire;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+pub(crate) use config::{Config, words_for};
 pub(crate) use drain::Drain;
 pub(crate) use feed::Step;
 use feed::{Feed, SharedFeed};
@@ -31,7 +33,6 @@ pub(crate) use handle::Handle;
 pub(crate) use memory::{Allocation, Device, HostWords, Region};
 use reader::Reader;
 use shared::Shared;
-pub(crate) use shared::{Config, words_for};
 
 use crate::model::{Error, Event, FaultCause, Sites, Source};
 use crate::pipeline::{Delivery, Outlet};
@@ -81,30 +82,60 @@ impl Ring {
         new: impl IntoIterator<Item = Subject>,
         filters: &Filters,
     ) -> Result<(), Error> {
-        let places = &mut self.shared.setup().places;
+        let mut places = self.shared.places();
         new.into_iter()
             .try_for_each(|place| places.add(place, filters))?;
         places.send(self.control())
     }
 
-    /// Applies the filters to the table of places, and gives the handle that goes with them.
+    /// A ring of another length to replace this one, with its places and its last mark. Both may be
+    /// written at once, so it is another source.
+    pub(crate) fn successor(
+        &self,
+        id: u32,
+        words: usize,
+        filters: &Filters,
+    ) -> Result<Self, Error> {
+        let old = &self.shared;
+        let (source, config) = (
+            Source { id, ..old.source },
+            Config {
+                words,
+                ..old.config
+            },
+        );
+        let new = Self::new(
+            source,
+            config,
+            old.control.device(),
+            Arc::clone(&old.outlet),
+        )?;
+        new.add_places(old.places().subjects().cloned(), filters)?;
+        new.control().copy_mark(&old.control).map(|()| new)
+    }
+
+    /// Sends the filters to the control block, and gives the handle that goes with them.
     pub(crate) fn apply(&self, filters: &Filters) -> Result<Handle, Error> {
-        let mut setup = self.shared.setup();
-        setup.places.update_all(filters);
-        setup.places.send(self.control())?;
+        let mut places = self.shared.places();
+        places.update_all(filters);
+        places.send(self.control())?;
         self.shared.note_limit(filters);
-        Ok(handle::describe(&self.shared, &setup, filters))
+        self.control()
+            .write_filters(filters.limit, &filters.focus)?;
+        // The emulator meets its places as they run.
+        let switches = places.gate(filters, self.shared.source.device.is_some());
+        Ok(handle::describe(self.control(), switches))
     }
 
     /// The names of the filters that hide every call so far, if there are calls and all are hidden.
     pub(crate) fn filters_hiding_all(&self) -> Option<String> {
-        let places = &self.shared.setup().places;
+        let places = self.shared.places();
         places.are_all_hidden().then(|| places.hiding_filters())
     }
 
     /// Whether the ring has places, and `sites` picks none of them.
     pub(crate) fn none_picked(&self, sites: &Sites) -> bool {
-        self.shared.setup().places.none_picked(sites)
+        self.shared.places().none_picked(sites)
     }
 
     /// Whether a limit has ever been set.
@@ -162,7 +193,7 @@ impl Ring {
         /// How long to wait for a thread that is reading, or whose copy the kernel holds up.
         const BUSY_WAIT: Duration = Duration::from_millis(500);
         let reader = lock_within(&self.reader, BUSY_WAIT);
-        let read = match reader.filter(|_| self.shared.is_setup_free(BUSY_WAIT)) {
+        let read = match reader.filter(|_| self.shared.are_places_free(BUSY_WAIT)) {
             Some(mut reader) if can_copy => {
                 (self.control().cursor()).and_then(|cursor| reader.catch_up(cursor, None))
             }
@@ -201,12 +232,5 @@ impl Ring {
     /// Tells writers that the ring will not be read again, so that none waits for room.
     pub(crate) fn abandon(&self) {
         self.feed.lock().stop();
-    }
-
-    /// Replaces the ring's buffer with one of `words` words. No kernel may be running, and the ring
-    /// must just have been flushed. Returns the old buffer, to be kept until no handle points to it.
-    pub(crate) fn resize(&self, words: usize) -> Result<Region, Error> {
-        let _reader = self.reader();
-        self.feed.lock().resize(words)
     }
 }

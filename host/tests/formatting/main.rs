@@ -20,6 +20,7 @@ macro_rules! same_debug {
 }
 
 mod derive;
+mod evaluation;
 mod foreign;
 mod grammar;
 mod types;

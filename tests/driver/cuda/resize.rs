@@ -47,3 +47,38 @@ fn a_resize_reports_a_crash_that_it_waited_for() {
     assert_eq!(fault.cuda_error(), Some("CUDA_ERROR_ILLEGAL_ADDRESS"));
     assert_eq!(rig.out.text(), "hi\n");
 }
+
+#[test]
+fn a_kernel_that_is_launched_during_a_resize_loses_nothing() {
+    // The launch comes before one of these calls of the resize, and so holds the old ring.
+    let steps = ["cuCtxSynchronize", "cuMemAlloc_v2", "cuMemcpyHtoDAsync_v2"];
+    for (memory, step) in PLACEMENTS
+        .into_iter()
+        .flat_map(|m| steps.map(|step| (m, step)))
+    {
+        let mut rig = Rig::new(builder().memory(memory));
+        let (launch, launched) = (Flag::default(), Flag::default());
+        let flags = (launch.clone(), launched.clone());
+        rig.gpu.before_next(step, move || {
+            flags.0.raise();
+            flags.1.wait();
+            Ok(())
+        });
+        let (stream, module, logger) = (&rig.stream, &rig.module, &mut rig.logger);
+        std::thread::scope(|scope| {
+            scope.spawn(move || logger.set_ring_size(1 << 20).unwrap());
+            launch.wait();
+            stream.launch(module, 2, 20, || {
+                std::thread::sleep(Duration::from_millis(2));
+                numbered();
+            });
+            launched.raise();
+        });
+        rig.sync().unwrap();
+        assert_eq!(
+            numbers(&rig.out),
+            Vec::from_iter(0..40),
+            "{memory:?}, {step}"
+        );
+    }
+}

@@ -32,7 +32,6 @@ fn a_failed_assert_is_reported_though_its_context_went_first() {
 }
 
 #[test]
-#[ignore = "writers don't heed the tripwire of a ring in device memory"]
 fn a_device_ring_that_dies_unread_is_reported_and_a_read_one_is_not() {
     for synced in [false, true] {
         let rig = Rig::new(builder().memory(Memory::Device));

@@ -24,9 +24,7 @@ impl Rig {
     }
 
     fn mailbox(&self, index: usize) -> u64 {
-        self.gpu
-            .word(self.module.handle_address() + 8 * handle::MAILBOX as u64)
-            + 8 * index as u64
+        self.gpu.word(self.control(control::MAILBOX)) + 8 * index as u64
     }
 
     fn cursor(&self) -> u64 {

@@ -124,7 +124,7 @@ impl Call {
         let memory = &self.state.memory;
         let misuse = match (memory.find(address, bytes), memory.former_kind(address)) {
             (Some(_), _) => return Ok(()),
-            (None, Some(Kind::Constant(_))) => Misuse::UnloadedVariable(self.name),
+            (None, Some(Kind::Variable(_))) => Misuse::UnloadedVariable(self.name),
             (None, _) => Misuse::DeadMemory(self.name),
         };
         self.state.refuse(misuse, Code::INVALID_VALUE)

@@ -36,8 +36,6 @@ pub enum Misuse {
     UnloadedVariable(&'static str),
     /// A kernel used memory that had been freed or unregistered.
     KernelTouchedDeadMemory,
-    /// A module's `.const` memory was written while one of its kernels ran.
-    ConstantRewritten,
     /// This function invalidated a graph capture.
     CaptureSpoiled(&'static str),
     /// A kernel's closure panicked, which is a fault of the test.
@@ -49,9 +47,7 @@ impl Misuse {
     pub(super) fn is_relied_on(&self) -> bool {
         matches!(
             self,
-            Self::DeadHandle("cuCtxGetId")
-                | Self::UnloadedVariable("cuMemcpyDtoHAsync_v2")
-                | Self::ConstantRewritten
+            Self::DeadHandle("cuCtxGetId") | Self::UnloadedVariable("cuMemcpyDtoHAsync_v2")
         )
     }
 }
@@ -199,7 +195,7 @@ impl State {
         handle
     }
 
-    /// `variables` are the names and sizes of the module's `.const` arrays.
+    /// `variables` are the names and sizes of the module's global arrays.
     pub fn load_module(
         &mut self,
         context: Handle,
@@ -208,7 +204,7 @@ impl State {
     ) -> Handle {
         let handle = self.new_handle();
         let allocate = |&(name, bytes): &(&CStr, usize)| {
-            let address = self.memory.allocate(context, Kind::Constant(handle), bytes);
+            let address = self.memory.allocate(context, Kind::Variable(handle), bytes);
             (name.to_owned(), (address, bytes))
         };
         let variables = variables.iter().map(allocate).collect();
@@ -226,7 +222,7 @@ impl State {
     pub fn unload_module(&mut self, handle: Handle) {
         self.modules.remove(&handle);
         self.memory
-            .release(|allocation| allocation.kind == Kind::Constant(handle));
+            .release(|allocation| allocation.kind == Kind::Variable(handle));
     }
 
     /// Records the misuse, and gives the error that goes with it.

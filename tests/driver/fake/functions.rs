@@ -297,7 +297,7 @@ export! {
         let job = match name.as_str() {
             "gprint_mark" => Job::Mark {
                 module,
-                word: *(*parameters).cast(),
+                target: *(*parameters).cast(),
                 name: *(*parameters.add(1)).cast(),
             },
             _ => unreachable!("the fake driver has no code for the kernel {name}"),

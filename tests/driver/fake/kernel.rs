@@ -58,7 +58,7 @@ struct Running {
     launch: Launch,
     context: Handle,
     ticket: u64,
-    /// The module's handle as it was when the launch began, as in a GPU's constant cache. Each word
+    /// The module's handle as it was when the launch began, as a GPU's cache may keep it. Each word
     /// comes with whether it leads to memory that is gone. No memory goes during a launch.
     handle: Vec<(u64, bool)>,
     crash: Arc<OnceLock<Code>>,

@@ -17,8 +17,8 @@ pub enum Kind {
     Device,
     /// Host pages, from `cuMemHostRegister`.
     Registered,
-    /// A `.const` variable of this module.
-    Constant(Handle),
+    /// A global variable of this module.
+    Variable(Handle),
 }
 
 pub struct Allocation {
@@ -41,7 +41,7 @@ impl Memory {
     /// as it may with a real driver.
     pub fn allocate(&mut self, context: Handle, kind: Kind, bytes: usize) -> u64 {
         let is_successor = |old: &Allocation| {
-            matches!((old.kind, kind), (Kind::Constant(_), Kind::Constant(_)))
+            matches!((old.kind, kind), (Kind::Variable(_), Kind::Variable(_)))
                 && old.range.end - old.range.start == bytes as u64
         };
         let reused = self.released.iter().position(is_successor);

@@ -167,7 +167,7 @@ impl Context {
         self.module_with(&[(HANDLE_SYMBOL, handle::WORDS * 8)])
     }
 
-    /// A module whose `.const` variables have these names and sizes.
+    /// A module whose global variables have these names and sizes.
     pub fn module_with(&self, variables: &[(&CStr, usize)]) -> Module {
         let handle = self
             .call()

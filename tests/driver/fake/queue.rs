@@ -18,7 +18,7 @@ pub enum Job {
     /// gprint's own kernel, `gprint_mark`.
     Mark {
         module: Handle,
-        word: u64,
+        target: u64,
         name: u32,
     },
     /// `is_pinned` tells registered memory from pageable, for which the caller waits.
@@ -104,14 +104,6 @@ impl Queue {
             .any(|work| work.ticket <= ticket && counts(work))
     }
 
-    fn runs_kernel_of(&self, module: Handle) -> bool {
-        let is_of_module =
-            |job: &Job| matches!(job, Job::Kernel(launch) if launch.module == module);
-        self.work
-            .iter()
-            .any(|work| work.is_running && is_of_module(&work.job))
-    }
-
     /// Marks the oldest work that waits for nothing as running.
     fn start_next(&mut self) -> Option<(u64, Job)> {
         let index = (0..self.work.len()).find(|&index| {
@@ -163,8 +155,14 @@ fn run(state: &mut State, context: Handle, ticket: u64, job: &Job) -> Outcome {
             return state.refuse(Misuse::DeadHandle("cuGraphLaunch"), Code::LAUNCH_FAILED);
         }
         Job::Kernel(ref launch) => kernel::start(state, context, ticket, launch),
-        Job::Mark { word, name, .. } => {
-            if state.memory.find(word, 8).is_none() {
+        Job::Mark { target, name, .. } => {
+            let mut word = 0u64;
+            touch(state, target, 8)?;
+            // SAFETY: the target is live, and `word` is a local.
+            unsafe { memory::copy((&raw mut word).expose_provenance() as u64, target, 8) };
+            if word == 0 {
+                return Ok(());
+            } else if state.memory.find(word, 8).is_none() {
                 return state.refuse(Misuse::KernelTouchedDeadMemory, Code::ILLEGAL_ADDRESS);
             }
             // SAFETY: the word is live, and is only ever touched atomically.
@@ -193,11 +191,7 @@ fn run(state: &mut State, context: Handle, ticket: u64, job: &Job) -> Outcome {
             ref staged,
             bytes,
         } => {
-            if let Kind::Constant(module) = touch(state, to, bytes)?
-                && state.contexts[&context].queue.runs_kernel_of(module)
-            {
-                state.misuses.push(Misuse::ConstantRewritten);
-            }
+            touch(state, to, bytes)?;
             // SAFETY: the target is live, and `staged` holds this many bytes.
             unsafe { memory::copy(to, staged.as_ptr().expose_provenance() as u64, bytes) };
         }

@@ -1,5 +1,6 @@
 //! A logger's ring in one context: attaching modules to it, and waiting for their kernels.
 
+mod resize;
 mod teardown;
 
 use std::sync::Arc;
@@ -25,9 +26,9 @@ pub(crate) struct Gpu {
     context: Context,
     drain: Drain,
     ring: Arc<Ring>,
-    modules: Modules,
+    modules: Arc<Modules>,
     /// `None` if the driver can't compile PTX.
-    marker: Option<Marker>,
+    marker: Option<Arc<Marker>>,
     memory: Arc<GpuMemory>,
     /// Whether the last sync timed out. Relaxed: it guards nothing.
     timed_out: AtomicBool,
@@ -43,18 +44,28 @@ impl Gpu {
         config.has_watchdog &= context.has_watchdog()?;
         let memory = Arc::new(GpuMemory::new(context)?);
         let ring = Arc::new(Ring::new(source, config, memory.clone(), outlet)?);
-        Ok(Self {
+        let marker = match Marker::new(&context, &(memory.clone() as _)) {
+            Err(Error::Ptx { .. }) => None,
+            marker => Some(Arc::new(marker?)),
+        };
+        let gpu = Self {
             context,
             drain: Drain::start(&ring)?,
             ring,
-            modules: Modules::new(memory.clone()),
-            marker: match Marker::new(&context) {
-                Err(Error::Ptx { .. }) => None,
-                marker => Some(marker?),
-            },
+            modules: Arc::new(Modules::new(memory.clone())),
+            marker,
             memory,
             timed_out: AtomicBool::new(false),
-        })
+        };
+        gpu.aim_marks(true).map(|()| gpu)
+    }
+
+    /// Sends later marks to this ring if `here`, and else nowhere.
+    fn aim_marks(&self, here: bool) -> Result<(), Error> {
+        // SAFETY: a ring is only freed by `retire` and `resize`. Each first aims the marks elsewhere,
+        // and then waits for the context.
+        let aim = |marker: &Arc<Marker>| unsafe { marker.aim_at(here.then_some(&self.ring)) };
+        self.marker.as_ref().map_or(Ok(()), aim)
     }
 
     pub(crate) fn serves(&self, context: &Context) -> bool {
@@ -192,25 +203,12 @@ impl Gpu {
         let reason = "a mark is a small kernel in PTX, and the driver's PTX compiler is off or missing; unset CUDA_DISABLE_PTX_JIT";
         let marker = self.marker.as_ref().ok_or(Error::Unsupported { reason })?;
         // SAFETY: see the type.
-        unsafe { marker.launch(&*context.enter()?, stream, &self.ring, name) }
+        unsafe { marker.launch(&*context.enter()?, stream, name) }
     }
 
     /// Whether the module whose handle is at `address` logs here.
     #[cfg_attr(not(feature = "cust"), expect(dead_code))]
     pub(crate) fn has_module(&self, address: u64) -> bool {
         self.modules.contains(address)
-    }
-
-    pub(crate) fn resize(&self, words: usize, filters: &Filters) -> Result<(), Error> {
-        if !self.is_alive() {
-            return Ok(());
-        }
-        self.context
-            .synchronize()
-            .map_err(|error| self.explain(error))?;
-        self.flush()?;
-        let old = self.ring.resize(words)?;
-        // If a handle may still name the old words, they must stay.
-        self.apply(filters).inspect_err(|_| std::mem::forget(old))
     }
 }

@@ -21,10 +21,13 @@ pub(crate) fn retire(gpu: &Arc<Gpu>) -> Result<(), Error> {
     } else if !gpu.is_alive() {
         return gpu.flush();
     }
-    // A kernel that is launched meanwhile must never find its calls switched on and no ring.
-    let switch_off = || gpu.modules.switch_off().and_then(|()| wait_briefly(gpu));
-    let outcome = match wait_briefly(gpu).and_then(|idle| Ok(idle && switch_off()?)) {
-        Ok(true) => return gpu.modules.detach().and(gpu.flush()),
+    // A kernel that is launched meanwhile may still find the ring, so wait again after detaching.
+    let detach = || {
+        gpu.modules.detach().and(gpu.aim_marks(false))?;
+        wait_briefly(gpu)
+    };
+    let outcome = match wait_briefly(gpu).and_then(|idle| Ok(idle && detach()?)) {
+        Ok(true) => return gpu.flush(),
         Ok(false) => report_unfinished(gpu),
         Err(_) if !gpu.is_alive() => return gpu.flush(),
         Err(error) => Err(gpu.explain(error)),

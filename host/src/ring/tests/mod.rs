@@ -8,7 +8,7 @@ mod tripwire;
 
 use std::thread;
 
-use gprint_wire::ring::handle;
+use gprint_wire::ring::control;
 
 use super::Drain;
 use crate::model::{LossCause, Memory, Overflow};
@@ -79,8 +79,9 @@ fn every_loss_is_counted_once_while_other_streams_write_and_sync() {
         (Memory::Device, Overflow::KeepLast, LossCause::Overwritten),
     ] {
         // With no drain thread, a writer that waits runs out of patience.
-        let mut rig = Rig::new(memory, overflow);
-        rig.handle[handle::PATIENCE] = rig.handle[handle::PATIENCE].min(2);
+        let rig = Rig::new(memory, overflow);
+        let patience = rig.control_word(control::PATIENCE);
+        patience.fetch_min(2_000_000, std::sync::atomic::Ordering::Relaxed);
         stress(&rig);
         assert_lost_only_to(&rig, cause);
         assert!(!rig.ledger().losses.is_empty());
@@ -102,4 +103,18 @@ fn a_full_ring_keeps_exactly_the_first_or_the_last() {
             }
         }
     }
+}
+
+#[test]
+fn a_writer_gives_up_even_if_the_clock_stands_still() {
+    let mut rig = Rig::new(Memory::Mapped, Overflow::Wait);
+    rig.started = None;
+    let patience = rig.control_word(control::PATIENCE);
+    patience.store(100_000, std::sync::atomic::Ordering::Relaxed);
+    // Nothing drains the ring meanwhile.
+    rig.write(0, 0..100, |_| false);
+    rig.sync();
+    assert_lost_only_to(&rig, LossCause::Stalled);
+    let ledger = rig.ledger();
+    assert_eq!((ledger.delivered(), ledger.accounted()), (64, 100));
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use gprint_device::__private::emulation::{Machine, Position, install};
 use gprint_device::gprint;
 use gprint_wire::descriptor;
-use gprint_wire::ring::handle;
+use gprint_wire::ring::{control, handle};
 use rustc_hash::FxHashSet;
 
 use crate::emulator::memory::HostDevice;
@@ -92,11 +92,12 @@ impl Sink for Arc<Mutex<Ledger>> {
 
 pub(super) struct Rig {
     pub(super) ring: Arc<Ring>,
-    pub(super) handle: Handle,
+    handle: Handle,
     ledger: Arc<Mutex<Ledger>>,
     /// Calls that have returned. Release and acquire stand for the end of a launch.
     written: AtomicU64,
-    started: Instant,
+    /// When the clock began to run. With `None` it stands still.
+    pub(super) started: Option<Instant>,
 }
 
 impl Rig {
@@ -130,7 +131,7 @@ impl Rig {
             ring: Arc::new(ring),
             ledger,
             written: AtomicU64::new(0),
-            started: Instant::now(),
+            started: Some(Instant::now()),
         }
     }
 
@@ -184,9 +185,10 @@ impl Rig {
 
     /// The ring as the writers see it.
     pub(super) fn words(&self) -> &[AtomicU64] {
-        let start = std::ptr::with_exposed_provenance(self.handle[handle::RING] as usize);
+        let setting = |index| self.control_word(index).load(Ordering::Relaxed);
+        let start = std::ptr::with_exposed_provenance(setting(control::RING) as usize);
         // SAFETY: `self.ring` keeps these words, which are only ever seen as atomics.
-        unsafe { std::slice::from_raw_parts(start, self.handle[handle::RING_MASK] as usize + 1) }
+        unsafe { std::slice::from_raw_parts(start, setting(control::SHAPE) as u32 as usize + 1) }
     }
 }
 
@@ -195,7 +197,7 @@ struct Lane {
     ring: Arc<Ring>,
     handle: Handle,
     block: u32,
-    started: Instant,
+    started: Option<Instant>,
     announced: RefCell<FxHashSet<(bool, u64)>>,
 }
 
@@ -217,7 +219,7 @@ unsafe impl Machine for Lane {
     }
 
     fn now(&self) -> u64 {
-        self.started.elapsed().as_nanos() as u64
+        self.started.map_or(7, |at| at.elapsed().as_nanos() as u64)
     }
 
     /// It is called between reserving and publishing, where a switch of threads tests the most.
