@@ -1,35 +1,77 @@
 //! With the feature `gpu`, compiles the benchmark's kernels and their peers to PTX.
 
-type Result = std::result::Result<(), Box<dyn std::error::Error>>;
-
-fn main() -> Result {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=build.rs");
     #[cfg(feature = "gpu")]
-    {
-        let kernels = || gprint_build::Builder::new("../kernels/bench");
-        kernels().output("kernels.ptx").build()?;
-        let stand_in = kernels().features(["stand-in"]);
-        stand_in.output("stand_in.ptx").build()?;
-        compile_printf()?;
-    }
+    gpu::build()?;
     Ok(())
 }
 
 #[cfg(feature = "gpu")]
-fn compile_printf() -> Result {
-    use std::env::var_os;
-    use std::path::Path;
+mod gpu {
+    use std::env;
+    use std::path::{Path, PathBuf};
+    use std::process::Command;
 
-    println!("cargo::rerun-if-changed=printf.cu");
-    let nvcc = ["CUDA_PATH", "CUDA_HOME", "GPRINT_TOOLCHAIN"]
-        .into_iter()
-        .filter_map(|name| Some(Path::new(&var_os(name)?).join("bin/nvcc")))
-        .find(|nvcc| nvcc.is_file())
-        .unwrap_or("nvcc".into());
-    let status = std::process::Command::new(&nvcc)
-        .args(["--ptx", "--gpu-architecture=compute_75", "printf.cu", "-o"])
-        .arg(Path::new(&std::env::var("OUT_DIR")?).join("printf.ptx"))
-        .status()
-        .map_err(|error| format!("can't run {nvcc:?}: {error}; set CUDA_PATH to a toolkit"))?;
-    Ok(status.success().then_some(()).ok_or("nvcc failed")?)
+    use gprint_build::Builder;
+
+    type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+    /// A program that compiles with rust-cuda, as for the suite.
+    const COMMAND: &str = "GPRINT_KERNEL_COMMAND";
+
+    pub fn build() -> Result {
+        let out_dir = PathBuf::from(env::var("OUT_DIR")?);
+        println!("cargo::rerun-if-env-changed={COMMAND}");
+        let command = env::var_os(COMMAND).filter(|command| !command.is_empty());
+        let compiler = command.as_ref().map_or("upstream rustc", |_| "rust-cuda");
+        println!("cargo::rustc-env=KERNEL_COMPILER={compiler}");
+        for (folder, file) in [("bench", "kernels.ptx"), ("many-calls", "many_calls.ptx")] {
+            let (folder, ptx) = (Path::new("../kernels").join(folder), out_dir.join(file));
+            if let Some(command) = &command {
+                println!("cargo::rerun-if-changed=../kernels");
+                println!("cargo::rerun-if-changed=../device");
+                let mut compile = Command::new(command);
+                run(compile.args([folder.canonicalize()?, ptx]).arg("cuda_std"))?;
+            } else {
+                Builder::new(folder).output(ptx).build()?;
+            }
+        }
+        let stand_in = Builder::new("../kernels/bench").features(["stand-in"]);
+        stand_in.output("stand_in.ptx").build()?;
+
+        println!("cargo::rerun-if-changed=peers");
+        for peer in ["scale", "loops", "many_calls"] {
+            // Upstream rustc doesn't fuse a product and a sum, so the peers must not either.
+            run(toolkit("nvcc")
+                .args(["--ptx", "--gpu-architecture=compute_75", "--fmad=false"])
+                .args([&format!("peers/{peer}.cu"), "-o"])
+                .arg(out_dir.join(format!("peer_{peer}.ptx"))))?;
+        }
+        for name in ["many_calls", "peer_many_calls"] {
+            run(toolkit("ptxas")
+                .args(["--gpu-name=sm_90", &format!("{name}.ptx")])
+                .args(["-o", &format!("{name}.cubin")])
+                .current_dir(&out_dir))?;
+        }
+        Ok(())
+    }
+
+    /// A program of the CUDA toolkit.
+    fn toolkit(program: &str) -> Command {
+        let found = ["CUDA_PATH", "CUDA_HOME", "GPRINT_TOOLCHAIN"]
+            .into_iter()
+            .filter_map(|name| Some(Path::new(&env::var_os(name)?).join("bin").join(program)))
+            .find(|path| path.is_file());
+        Command::new(found.unwrap_or(program.into()))
+    }
+
+    fn run(command: &mut Command) -> Result {
+        let program = command.get_program().to_owned();
+        let status = command.status().map_err(|error| {
+            format!("can't run {program:?}: {error}; check CUDA_PATH and {COMMAND}")
+        })?;
+        let failure = || format!("{program:?} ended with {status}").into();
+        status.success().then_some(()).ok_or_else(failure)
+    }
 }

@@ -80,7 +80,11 @@ fn run(names: &[&str]) -> Result<()> {
     let rows: Vec<&Row> = ROWS.iter().filter(is_wanted).collect();
 
     #[cfg(feature = "gpu")]
-    let card = gpu::card::describe()?;
+    let card = format!(
+        "{}; kernels by {}",
+        gpu::card::describe()?,
+        gpu::images::COMPILER
+    );
     #[cfg(not(feature = "gpu"))]
     let card = "No GPU";
     println!("{card}; {}.\n", machine::describe());

@@ -1,6 +1,7 @@
 //! The table's rows with their targets.
 
-/// It holds for the median, or with a peer for the ratio of the medians.
+/// It holds for the median. With a peer it holds for the ratio of the medians, or for their
+/// difference if the row is a percentage.
 #[derive(Clone, Copy)]
 pub enum Target {
     AtLeast(f64),
@@ -31,6 +32,19 @@ const fn row(name: &'static str, unit: &'static str, label: &'static str) -> Row
 }
 
 impl Row {
+    /// How `value` compares with the peer's, in [`Row::unit_against`].
+    pub fn against(&self, value: f64, peer: f64) -> f64 {
+        if self.unit == "%" {
+            value - peer
+        } else {
+            value / peer
+        }
+    }
+
+    pub fn unit_against(&self) -> &'static str {
+        if self.unit == "%" { "points" } else { "×" }
+    }
+
     const fn by(self, source: &'static str) -> Self {
         Self { source, ..self }
     }
@@ -67,26 +81,41 @@ pub const ROWS: &[Row] = {
         row("device-share", "%", "The device ring's rate, as a share of its floor's").by("device"),
         row("printf-text", LINES, "Launch to text: CUDA printf").by("printf"),
         row("stand-in-text", LINES, "Launch to text: the stand-in").by("stand-in").beside("printf-text"),
-        row("text", LINES, "Launch to text: gprint").beside("printf-text").target(AtLeast(100.0)),
+        row("text", LINES, "Launch to text: gprint").beside("printf-text").target(AtLeast(200.0)),
         row("text-1", LINES, "Launch to text: gprint, one formatting thread").beside("printf-text").target(AtLeast(10.0)),
-        row("dump", RECORDS, "2^30 records through the default ring to a dump").target(AtLeast(500.0)),
+        row("dump", RECORDS, "2^30 records through the default ring to a dump"),
+        row("dump-share", "%", "That rate, as a share of the mapped ring's floor").by("dump").target(AtLeast(20.0)),
         row("bare-launch", "µs", "Launch and sync with no log call").by("one-line"),
         row("printf-one-line", "µs", "What one line adds to that: CUDA printf"),
         row("one-line", "µs", "What one line adds to that: gprint").beside("printf-one-line").target(AtMost(0.25)),
         row("no-line", "µs", "What gprint's `sync` adds when nothing was logged").by("one-line"),
         row("off", "%", "Time added by a call that is switched off at run time").target(AtMost(1.0)),
         row("printf-registers", "registers", "The kernel with CUDA printf").by("resources"),
-        row("registers", "registers", "The kernel with gprint").by("resources").beside("printf-registers").target(AtMost(1.0)),
+        row("registers", "registers", "The kernel with gprint").by("resources").target(AtMost(32.0)),
         row("stack", "bytes", "Its stack").by("resources").target(AtMost(0.0)),
+        row("string-registers", "registers", "The kernel with a string in the call").by("resources").target(AtMost(40.0)),
+        row("slice-registers", "registers", "The kernel with a slice in the call").by("resources").target(AtMost(40.0)),
+        row("printf-load", "ms", "First load of a kernel with 100 calls: CUDA printf").by("load"),
+        row("load", "ms", "First load of a kernel with 100 calls: gprint").beside("printf-load").target(AtMost(4.0)),
+        row("printf-cubin", "KB", "Its cubin: CUDA printf").by("load"),
+        row("cubin", "KB", "Its cubin: gprint").by("load").beside("printf-cubin").target(AtMost(4.0)),
         row("ring-bytes", "bytes", "Ring space for a record, in full warps").target(AtMost(10.0)),
         row("idle", "% of a core", "An idle logger").target(Below(1.0)),
-        row("lane", RECORDS, "In the kernel: one lane of each warp logs"),
+        row("printf-lane", RECORDS, "In the kernel, one lane of each warp: CUDA printf"),
+        row("lane", RECORDS, "In the kernel, one lane of each warp: gprint").beside("printf-lane"),
         row("sparse", RECORDS, "In the kernel: one thread in 1,024 logs"),
         row("arguments", RECORDS, "In the kernel: 16 arguments"),
         row("slice", RECORDS, "In the kernel: a slice of 64 floats"),
-        row("matmul-off", "%", "Tiled matrix product: time added by a call in the inner loop, off"),
+        row("printf-matmul-off", "%", "Tiled matrix product: time added by printf behind a flag in the inner loop").by("matmul-off"),
+        row("matmul-off", "%", "Tiled matrix product: time added by a `gdebug!` there, switched off").target(AtMost(15.0)),
         row("matmul-on", RECORDS, "Tiled matrix product: that call on"),
         row("matmul-slowdown", "× the time", "Tiled matrix product: that call on, against no call").by("matmul-on"),
+        row("cuda-guard", "%", "N-body: time added by `if (!isfinite(f)) printf(..)` in the inner loop").by("guard"),
+        row("guard", "%", "N-body: the same with `gwarn!`").beside("cuda-guard").target(AtMost(5.0)),
+        row("cuda-assert", "%", "N-body: time added by `assert(isfinite(f))`").by("assert"),
+        row("assert", "%", "N-body: the same with `gassert!`").beside("cuda-assert").target(AtMost(5.0)),
+        row("cuda-index", "%", "N-body: time added by `assert(j < count)`").by("index"),
+        row("index", "%", "N-body: the same with `gindex!`").beside("cuda-index").target(AtMost(5.0)),
         row("new", "µs", "`Logger::new`"),
         row("emulator", "M threads/s", "The emulator, with a line of text from every thread"),
         row("reduction", "M threads/s", "The emulator, on a sum by shuffles, shared memory and an atomic"),

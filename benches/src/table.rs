@@ -80,7 +80,11 @@ impl Target {
 fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 8] {
     let (name, mut label) = (format!("`{}`", row.name), row.label.to_owned());
     let target = row.target.map_or(String::new(), |target| {
-        format!("{} {}", target.text(), row.peer.map_or(row.unit, |_| "×"))
+        format!(
+            "{} {}",
+            target.text(),
+            row.peer.map_or(row.unit, |_| row.unit_against())
+        )
     });
     let Some(figure) = Figure::of(row.name, outcomes) else {
         let ran = outcomes.iter().any(|outcome| outcome.name == row.source);
@@ -92,8 +96,10 @@ fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 8] {
     }
     let peer = row.peer.and_then(|peer| Figure::of(peer, outcomes));
     let peer = peer.map(|peer| peer.is_sound().then(|| peer.median()));
-    let ratio = peer.flatten().map(|peer| figure.median() / peer);
-    let judged = row.peer.map_or(Some(figure.median()), |_| ratio);
+    let against = peer
+        .flatten()
+        .map(|peer| row.against(figure.median(), peer));
+    let judged = row.peer.map_or(Some(figure.median()), |_| against);
     let verdict = match (row.target, judged) {
         _ if !figure.is_sound() => "FAILED",
         (None, _) => "",
@@ -107,14 +113,16 @@ fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 8] {
         format!("{} {}", number(figure.median()), row.unit),
         figure.spread(),
         figure.sorted.len().to_string(),
-        ratio.map_or(String::new(), |ratio| format!("{} ×", number(ratio))),
+        against.map_or(String::new(), |by| {
+            format!("{} {}", number(by), row.unit_against())
+        }),
         target,
         verdict.to_owned(),
     ]
 }
 
 pub fn render(rows: &[&Row], outcomes: &[Outcome]) -> String {
-    let mut text = "| Row | Measure | Median | Spread | Runs | Against printf | Target | Met |\n\
+    let mut text = "| Row | Measure | Median | Spread | Runs | Against CUDA | Target | Met |\n\
                     |---|---|--:|--:|--:|--:|--:|---|\n"
         .to_owned();
     for row in rows {
@@ -146,6 +154,20 @@ mod tests {
             failure: failed.then(|| "lost a line".to_owned()),
             ..Outcome::default()
         }
+    }
+
+    #[test]
+    fn a_percentage_is_judged_by_its_distance_from_the_peer() {
+        let guard = ROWS.iter().find(|row| row.name == "guard").unwrap();
+        let judge = |ours| {
+            let outcomes = [
+                outcome("cuda-guard", &[2.0], false),
+                outcome("guard", &[ours], false),
+            ];
+            cells(guard, &outcomes)[5..].join("|")
+        };
+        assert_eq!(judge(6.5), "4.50 points|≤ 5 points|yes");
+        assert!(judge(8.0).ends_with("**no**"));
     }
 
     #[test]

@@ -59,6 +59,13 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
                 if features.is_empty() {
                     check_budgets(&settings.budgets, &used)
                         .with_context(|| format!("{}'s budgets", package.name))?;
+                    let bytes =
+                        fs::metadata(ptx.with_extension(format!("{MEASURED}.cubin")))?.len();
+                    let most = settings.cubin_bytes.unwrap_or(bytes);
+                    ensure!(
+                        bytes <= most,
+                        "{name}'s cubin has {bytes} bytes, and may have {most}"
+                    );
                 }
             }
             if features.is_empty() {

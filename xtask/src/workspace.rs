@@ -59,6 +59,8 @@ pub struct KernelSettings {
     pub feature_sets: Vec<Vec<String>>,
     /// The most registers and stack that each named kernel may use, with default features.
     pub budgets: BTreeMap<String, Resources>,
+    /// The most that that build's cubin may take.
+    pub cubin_bytes: Option<u64>,
     /// Log calls that must leave no trace when they are compiled out.
     pub compiled_out: Vec<CompiledOut>,
 }

@@ -7,7 +7,8 @@ use gprint::{Builder, Logger, Memory};
 use log::LevelFilter;
 
 use super::card::open;
-use super::scale::{PTX, Scale};
+use super::images;
+use super::scale::Scale;
 use super::timing::Span;
 use crate::text::{Digest, Digester};
 
@@ -23,7 +24,7 @@ impl Attached {
     pub fn new(builder: Builder) -> Result<Self> {
         open()?;
         let logger = builder.build()?;
-        let module = logger.load_ptx(PTX, &[])?;
+        let module = logger.load_ptx(images::KERNELS, &[])?;
         Ok(Self { module, logger })
     }
 

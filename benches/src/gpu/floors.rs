@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use cust::memory::{DeviceBuffer, LockedBuffer};
 use cust::module::Module;
 
-use super::scale::{PTX, Scale, THREADS};
+use super::images;
+use super::scale::{Scale, THREADS};
 use super::timing::Span;
 use crate::work::BLOCK;
 
@@ -24,7 +25,7 @@ impl Floor {
         let (scale, len) = (Scale::new(THREADS)?, THREADS as usize);
         Ok(Self {
             scale,
-            module: Module::from_ptx(PTX, &[])?,
+            module: Module::from_ptx(images::KERNELS, &[])?,
             out: match memory {
                 gprint::Memory::Mapped => Out::Mapped(LockedBuffer::new(&0, len)?),
                 _ => Out::Device(DeviceBuffer::zeroed(len)?),

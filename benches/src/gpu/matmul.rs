@@ -6,11 +6,13 @@ use anyhow::{Result, ensure};
 use bench_kernels::matmul::{TILE, cell};
 use cust::function::Function;
 use cust::memory::DeviceBuffer;
+use cust::module::Module;
 use cust::stream::Stream;
 use gprint::Memory;
 
 use super::attached::{Attached, switched_off};
 use super::card::new_stream;
+use super::images;
 use super::timing::{Span, compare};
 use crate::child::sample;
 use crate::text::Digest;
@@ -73,13 +75,17 @@ impl Square {
 }
 
 pub fn off() -> Result<()> {
-    let (square, (ours, text)) = (Square::new(1024)?, switched_off()?);
-    let bare = ours.module.get_function("matmul")?;
-    let with_call = ours.module.get_function("matmul_debug")?;
-    square.launch(&with_call)?;
-    square.check_result()?;
-    let (bare, with_call) = (|| square.launch(&bare), || square.launch(&with_call));
-    compare("matmul-off", &square.stream, 1, &bare, &with_call)?;
+    let (mut square, (ours, text)) = (Square::new(1024)?, switched_off()?);
+    let peer = Module::from_ptx(images::PEER_LOOPS, &[])?;
+    for (row, module) in [("matmul-off", &ours.module), ("printf-matmul-off", &peer)] {
+        let bare = module.get_function("matmul")?;
+        let with_call = module.get_function("matmul_debug")?;
+        square.c.set_zero()?;
+        square.launch(&with_call)?;
+        square.check_result()?;
+        let (bare, with_call) = (|| square.launch(&bare), || square.launch(&with_call));
+        compare(row, &square.stream, 1, &bare, &with_call)?;
+    }
     ours.logger.sync(&square.stream)?;
     text.take().check(Digest::default())
 }

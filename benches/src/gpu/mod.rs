@@ -3,7 +3,10 @@
 mod attached;
 pub mod card;
 mod floors;
+pub mod images;
+mod loading;
 mod matmul;
+mod nbody;
 pub mod ours;
 mod peers;
 mod scale;
@@ -30,6 +33,13 @@ pub fn measurements() -> Vec<Measurement> {
         Measurement::new("slice", ours::slice),
         Measurement::new("matmul-off", matmul::off),
         Measurement::new("matmul-on", matmul::on),
+        Measurement::new("guard", || nbody::measure("guard")),
+        Measurement::new("assert", || nbody::measure("assert")),
+        Measurement::new("index", || nbody::measure("index")),
+        Measurement {
+            alone: true,
+            ..Measurement::new("load", loading::measure)
+        },
     ]);
     all
 }

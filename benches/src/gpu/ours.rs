@@ -10,7 +10,8 @@ use gprint::{Builder, Entry, Logger, Memory};
 
 use super::attached::{Attached, LARGE_RING, switched_off};
 use super::floors::Floor;
-use super::scale::{PTX, Scale, THREADS, all_printed};
+use super::images;
+use super::scale::{Scale, THREADS, all_printed};
 use super::stdout;
 use super::timing::compare;
 use crate::child::sample;
@@ -94,10 +95,14 @@ pub fn dump() -> Result<()> {
     read_back_a_dump()?;
     let scale = Scale::new(THREADS)?;
     let ours = Attached::new(Logger::builder().dump("/dev/null"))?;
+    let mut floor = Floor::new(Memory::Mapped)?;
+    floor.time()?;
     ours.print(&scale, 1)?;
     repeat(|| {
         let seconds = stdout::timed(RECORDS * RECORD_BYTES, || ours.print(&scale, LAUNCHES))?;
         sample("dump", rate(RECORDS, seconds));
+        let share = rate(RECORDS, seconds) / rate(THREADS.into(), floor.time()?);
+        sample("dump-share", 100.0 * share);
         Ok(())
     })
 }
@@ -158,7 +163,7 @@ pub fn off() -> Result<()> {
 
 /// Loads the module, and runs one of its `scale` kernels.
 pub fn launch_once(logger: &Logger, kernel: &str, threads: u32) -> Result<Module> {
-    let (scale, module) = (Scale::new(threads)?, logger.load_ptx(PTX, &[])?);
+    let (scale, module) = (Scale::new(threads)?, logger.load_ptx(images::KERNELS, &[])?);
     scale.launch(&module.get_function(kernel)?)?;
     logger.sync(&scale.stream)?;
     Ok(module)

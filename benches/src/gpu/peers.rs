@@ -6,7 +6,8 @@ use cust::function::FunctionAttribute::{LocalSizeBytes, NumRegisters};
 use cust::module::Module;
 
 use super::card::open;
-use super::scale::{PTX, Scale};
+use super::images;
+use super::scale::Scale;
 use super::stdout;
 use super::timing::Span;
 use crate::child::{Measurement, sample};
@@ -16,30 +17,42 @@ struct Peer {
     row: &'static str,
     ptx: &'static str,
     kernel: &'static str,
+    /// One thread in this many prints.
+    step: u32,
     /// For code whose stack the driver can't size, as it calls through pointers.
     stack: Option<usize>,
 }
 
 const PRINTF: Peer = Peer {
     row: "printf",
-    ptx: include_str!(concat!(env!("OUT_DIR"), "/printf.ptx")),
+    ptx: images::PEER_SCALE,
     kernel: "scale_printf",
+    step: 1,
     stack: None,
+};
+
+const PRINTF_LANE: Peer = Peer {
+    row: "printf-lane",
+    kernel: "scale_lane",
+    step: 32,
+    ..PRINTF
 };
 
 const STAND_IN: Peer = Peer {
     row: "stand-in",
-    ptx: include_str!(concat!(env!("OUT_DIR"), "/stand_in.ptx")),
+    ptx: images::STAND_IN,
     kernel: "scale_stand_in",
+    step: 1,
     stack: Some(16 << 10),
 };
 
 /// Each with the log2 of its lines, and its FIFO in MiB. printf is slower with a larger FIFO, and
 /// with one that overflows it loses lines and crawls.
-const SETTINGS: [(&Peer, u32, usize); 4] = [
+const SETTINGS: [(&Peer, u32, usize); 5] = [
     (&PRINTF, 14, 8),
     (&PRINTF, 16, 32),
     (&PRINTF, 18, 128),
+    (&PRINTF_LANE, 14, 8),
     (&STAND_IN, 16, 64),
 ];
 
@@ -72,8 +85,14 @@ fn rates(peer: &Peer, lines: u32, fifo: usize) -> Result<()> {
     if let Some(bytes) = peer.stack {
         CurrentContext::set_resource_limit(ResourceLimit::StackSize, bytes)?;
     }
-    let (mut scale, module) = (Scale::new(lines)?, Module::from_ptx(peer.ptx, &[])?);
-    let (kernel, expected) = (module.get_function(peer.kernel)?, printed(&scale.input, 1));
+    let (mut scale, module) = (
+        Scale::new(lines * peer.step)?,
+        Module::from_ptx(peer.ptx, &[])?,
+    );
+    let (kernel, expected) = (
+        module.get_function(peer.kernel)?,
+        printed(&scale.input, peer.step),
+    );
     let in_kernel = || {
         stdout::checked(expected, || {
             let span = Span::around(&scale.stream, || scale.launch(&kernel))?;
@@ -92,7 +111,7 @@ fn rates(peer: &Peer, lines: u32, fifo: usize) -> Result<()> {
 fn one_line() -> Result<()> {
     let scale = Scale::new(1)?;
     let (ours, theirs) = (
-        Module::from_ptx(PTX, &[])?,
+        Module::from_ptx(images::KERNELS, &[])?,
         Module::from_ptx(PRINTF.ptx, &[])?,
     );
     let (bare, print) = (
@@ -119,8 +138,20 @@ fn resources() -> Result<()> {
     open()?;
     for (row, ptx, kernel, attribute) in [
         ("printf-registers", PRINTF.ptx, PRINTF.kernel, NumRegisters),
-        ("registers", PTX, "scale_print", NumRegisters),
-        ("stack", PTX, "scale_print", LocalSizeBytes),
+        ("registers", images::KERNELS, "scale_print", NumRegisters),
+        (
+            "slice-registers",
+            images::KERNELS,
+            "scale_slice",
+            NumRegisters,
+        ),
+        (
+            "string-registers",
+            images::KERNELS,
+            "scale_string",
+            NumRegisters,
+        ),
+        ("stack", images::KERNELS, "scale_print", LocalSizeBytes),
     ] {
         let module = Module::from_ptx(ptx, &[])?;
         let used = module.get_function(kernel)?.get_attribute(attribute)?;

@@ -11,7 +11,6 @@ use super::card::new_stream;
 use crate::text::Digest;
 use crate::work::{BLOCK, input, printed};
 
-pub const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.ptx"));
 pub const THREADS: u32 = 1 << 24;
 
 /// The text when all of [`THREADS`] print.

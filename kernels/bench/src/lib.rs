@@ -1,7 +1,8 @@
 //! The kernels of the benchmark in benches/.
-#![no_std]
+#![cfg_attr(target_os = "cuda", no_std)]
 
 pub mod matmul;
+pub mod nbody;
 pub mod reduction;
 pub mod scale;
 #[cfg(all(target_os = "cuda", feature = "stand-in"))]

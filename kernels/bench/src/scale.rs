@@ -48,6 +48,8 @@ scale_kernels! {
     scale_lane: |i: u32, y: f32| if i.is_multiple_of(32) { gprintln!("i={i} x={y:.6}") };
     /// One thread in 1,024 prints.
     scale_sparse: |i: u32, y: f32| if i.is_multiple_of(1024) { gprintln!("i={i} x={y:.6}") };
+    /// Every thread prints a number and a string.
+    scale_string: |i: u32, y: f32| gprintln!("i={i} is {}", if y < 1.0 { "small" } else { "large enough" });
     /// Every thread prints eight integers and eight floats.
     scale_arguments: |i: u32, y: f32| gprintln!(
         "{} {:.6} {} {:.6} {} {:.6} {} {:.6} {} {:.6} {} {:.6} {} {:.6} {} {:.6}",

@@ -1,0 +1,26 @@
+//! The modules that the build script has compiled.
+
+macro_rules! ptx {
+    ($name:literal) => {
+        include_str!(concat!(env!("OUT_DIR"), "/", $name, ".ptx"))
+    };
+}
+
+macro_rules! cubin_bytes {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".cubin")).len()
+    };
+}
+
+/// What compiled [`KERNELS`] and [`MANY_CALLS`].
+pub const COMPILER: &str = env!("KERNEL_COMPILER");
+
+pub const KERNELS: &str = ptx!("kernels");
+pub const STAND_IN: &str = ptx!("stand_in");
+pub const MANY_CALLS: &str = ptx!("many_calls");
+pub const MANY_CALLS_CUBIN_BYTES: usize = cubin_bytes!("many_calls");
+
+pub const PEER_SCALE: &str = ptx!("peer_scale");
+pub const PEER_LOOPS: &str = ptx!("peer_loops");
+pub const PEER_MANY_CALLS: &str = ptx!("peer_many_calls");
+pub const PEER_MANY_CALLS_CUBIN_BYTES: usize = cubin_bytes!("peer_many_calls");
