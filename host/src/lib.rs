@@ -93,6 +93,7 @@ pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value}
 /// What `launch!` expands to, and what the viewer shares. It is no part of the public interface.
 #[doc(hidden)]
 pub mod __private {
+    pub use crate::dump::reader::recorded_filters;
     #[cfg(feature = "cust")]
     pub use crate::logger::cust::{after_launch, argument, before_launch, fault_or, find_kernel};
     pub use crate::model::{FaultDetails, fault_details};

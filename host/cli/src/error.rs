@@ -46,6 +46,10 @@ pub enum Error {
     Changed(String),
     #[error("no difference was found, but there may be one that can't be seen: {0}")]
     Inconclusive(String),
+    #[error(
+        "a run has lost records, so the differences may come from records that are paired wrongly; record it again with no loss"
+    )]
+    Misaligned,
     #[error("nothing was compared, because the filters pass no record of either run")]
     NothingCompared,
     #[error(

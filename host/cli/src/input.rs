@@ -181,6 +181,12 @@ impl Entries<'_> {
                 Counted(self.counts.undecided, "record")
             ));
         }
+        let filters = gprint::__private::recorded_filters(&self.reader);
+        if !filters.is_empty() {
+            self.tell(format_args!(
+                "it holds only the records that passed {filters}"
+            ));
+        }
         match (self.counts.seen, self.counts.passed) {
             (0, _) => self.tell("it holds no records"),
             (seen, 0) => self.tell(format_args!(

@@ -89,6 +89,7 @@ impl Decoder {
                 self.with(source, |state, tables| state.batches(words, tables))
             }
             Event::Gap { source } => _ = self.tables.fragments.abandon(source),
+            Event::Filters(_) => {}
             Event::Sync { source } => self.with(source, SourceState::sync),
             Event::Fault {
                 source,

@@ -57,6 +57,7 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
             fields.extend(words.flat_map(u64::to_le_bytes));
             (kind::LOSS, &[])
         }
+        Event::Filters(names) => (kind::FILTERS, names.as_bytes()),
         Event::Sync { source } => {
             fields.extend(source_of(source));
             (kind::SYNC, &[])
@@ -129,6 +130,9 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
                 count: fields.u64()?,
                 places: std::iter::from_fn(|| fields.u64().zip(fields.u64())).collect(),
             })
+        }
+        kind::FILTERS => {
+            Event::Filters(clipped(str::from_utf8(payload).ok()?, MAX_NAME_BYTES).into())
         }
         kind::SYNC => Event::Sync {
             source: source(fields)?,

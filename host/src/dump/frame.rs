@@ -23,6 +23,7 @@ pub(super) mod kind {
     pub(in crate::dump) const END: u32 = 8;
     /// Set in a kind that a reader may skip without a word: room for later releases.
     pub(in crate::dump) const OPTIONAL: u32 = 1 << 31;
+    pub(in crate::dump) const FILTERS: u32 = OPTIONAL | 1;
 }
 
 /// Joins `fields`, and ends them with their checksum.

@@ -5,7 +5,7 @@
 mod events;
 mod frame;
 mod path;
-mod reader;
+pub(crate) mod reader;
 mod scan;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -41,6 +41,7 @@ pub struct Reader {
     sound_until: u64,
     next_sequence: u64,
     sites: KnownSites,
+    filters: String,
     decoder: Decoder,
     records: Option<Box<dyn Iterator<Item = Record> + Send>>,
     /// The error that ended the reading. It is returned after all that the decoder still holds.
@@ -117,6 +118,7 @@ impl Reader {
             sound_until: if sound { FILE_HEADER_BYTES as u64 } else { 0 },
             next_sequence: 0,
             sites: KnownSites::default(),
+            filters: String::new(),
             decoder: Decoder::new(Order::Arrival),
             records: None,
             error: None,
@@ -151,7 +153,7 @@ impl Reader {
         let content = match header.kind {
             kind::SITE => self.sites.read(payload)?,
             kind::END => Content::End,
-            kind::OPTIONAL.. => Content::Nothing,
+            kind @ kind::OPTIONAL.. if kind != kind::FILTERS => Content::Nothing,
             kind => events::decode(kind, payload).map_or(Content::Nonsense, Content::Event),
         };
         if matches!(content, Content::Nonsense) {
@@ -167,6 +169,7 @@ impl Reader {
         self.sound_until = offset + (HEADER_BYTES + header.len) as u64;
         self.next_sequence = header.sequence.wrapping_add(1);
         match content {
+            Content::Event(Event::Filters(names)) => self.filters = names,
             Content::Event(event) => self.decoder.push(event),
             Content::TooManySites => {
                 self.report(DamageKind::TooManySites, offset, self.sound_until - offset);
@@ -182,6 +185,11 @@ impl Reader {
         }
         Ok(true)
     }
+}
+
+/// The names of the last filters that hid records from the part of the dump that has been read.
+pub fn recorded_filters(reader: &Reader) -> &str {
+    &reader.filters
 }
 
 impl Iterator for Reader {

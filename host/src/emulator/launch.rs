@@ -82,7 +82,10 @@ impl Emulator {
         match ending {
             None => self.deliver_rest(),
             Some(Ending::Fault(cause)) => Err(self.ring.crash(cause)),
-            Some(Ending::Error(error)) => self.ring.orphan().and(Err(error)),
+            Some(Ending::Error(error)) => {
+                self.ring.orphan().unwrap_or_else(crate::sink::warn);
+                Err(error)
+            }
         }
     }
 
@@ -141,6 +144,7 @@ impl Emulator {
                 write_parked(true);
                 // The signal is about to end the process, so no caller will print this.
                 crate::sink::warn(self.ring.crash(cause));
+                self.ring.outlet().warn_if_stuck();
                 desks.iter().for_each(|desk| desk.let_crash_proceed());
             } else if let Some(waited) = timeout.take_if(|timeout| start.elapsed() >= *timeout) {
                 write_parked(true);

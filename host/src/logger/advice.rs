@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::Focus;
+use crate::model::{Focus, Sites};
 use crate::ring::{Filters, Ring};
 use crate::sink::warn;
 
@@ -20,11 +20,20 @@ pub(super) fn on_blocking_launches(timeout: Option<Duration>) {
 /// Says why nothing was logged, if the cause may be a filter or a missing attach. It is called when the
 /// logger closes. `has_logged` says whether any record or loss ever came.
 pub(super) fn on_silence(was_used: bool, has_logged: bool, filters: &Filters, rings: &[&Ring]) {
+    let picks_none =
+        |sites: &Sites| !rings.is_empty() && rings.iter().all(|ring| ring.none_picked(sites));
+    if !picks_none(&filters.sites) {
+        for (file, _) in filters.sites.items().filter(|item| picks_none(&item.1)) {
+            warn(format_args!(
+                "the item for {file} in GPRINT_SITES matches no log call that the logger has met"
+            ));
+        }
+    }
     if !was_used && !std::thread::panicking() {
         warn(
             "this logger was never attached to a module, so no kernel could log to it; load with `logger.load_ptx`, or call `logger.attach`",
         );
-    } else if !rings.is_empty() && rings.iter().all(|ring| ring.none_picked(&filters.sites)) {
+    } else if picks_none(&filters.sites) {
         warn(
             "GPRINT_SITES matches no log call; give the file and the line on which the macro's name stands",
         );

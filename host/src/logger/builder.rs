@@ -13,8 +13,8 @@ use crate::decode::Sorting;
 use crate::dump;
 use crate::logger::Logger;
 use crate::model::{
-    Emulation, Error, Focus, Memory, Order, Overflow, Route, SORT_BYTES, SaveFormat, Schedule,
-    Sites, parse,
+    Emulation, Error, Focus, Memory, Order, Overflow, ParseError, Route, SORT_BYTES, SaveFormat,
+    Schedule, Sites, parse,
 };
 use crate::pipeline::{AnySink, Outlet};
 use crate::ring::{self, Config, Filters};
@@ -348,6 +348,16 @@ impl Builder {
         }
         self.filters.level_is_asked_for = environment::get("GPRINT_LEVEL").is_some();
         if let Some(value) = environment::get("GPRINT_DUMP") {
+            if value == "-" {
+                let cause = ParseError::new(
+                    "-",
+                    "a file or a folder; for standard output, give /dev/stdout and set GPRINT_CONSOLE=0",
+                );
+                return Err(Error::Variable {
+                    variable: "GPRINT_DUMP",
+                    cause,
+                });
+            }
             self.dump = environment::dump_path(value);
         }
         if let Some(value) = environment::get("GPRINT_SAVE_DIR") {

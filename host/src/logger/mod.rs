@@ -83,6 +83,7 @@ impl Logger {
         timeout: Option<Duration>,
         emulation: Emulation,
     ) -> Self {
+        outlet.note_filters(filters.narrowing());
         let state = State {
             config,
             filters,
@@ -444,6 +445,7 @@ impl Logger {
     fn change_filters(&self, change: impl FnOnce(&mut Filters)) -> Result<(), Error> {
         let mut state = self.state()?;
         change(&mut state.filters);
+        self.outlet.note_filters(state.filters.narrowing());
         self.send_filters(&mut state)
     }
 
@@ -458,7 +460,7 @@ impl Logger {
             state => state?,
         };
         state.is_closed = true;
-        self.outlet.begin_closing();
+        let _shedding = self.outlet.start_shedding();
         let gpus = std::mem::take(&mut *lock(&self.gpus));
         let emulators = std::mem::take(&mut state.idle_emulators);
         let retired = gpus

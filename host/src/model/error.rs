@@ -169,7 +169,10 @@ pub enum Error {
 
 fn stuck_outcome(lost: Option<&RangeInclusive<u64>>) -> String {
     match lost.map(|lost| (*lost.start(), *lost.end())) {
-        None => "not all records are out; they follow if it resumes".into(),
+        None => {
+            "not all records are out; they follow if it resumes, and closing the logger counts them"
+                .into()
+        }
         Some((least, most)) if least == most => {
             format!("{} never reached the sinks", Counted(most, "record"))
         }

@@ -27,6 +27,8 @@ pub(crate) enum Event {
     Gap { source: Source },
     /// Records that were not delivered.
     Loss(LossCounts),
+    /// The names of the filters that hide records from here on. Only a dump keeps it.
+    Filters(String),
     /// The program waited for the source's launches, so a grid id seen again is a new launch.
     Sync { source: Source },
     /// A launch crashed, failed an assert or timed out. `failures` holds the failed asserts and panics

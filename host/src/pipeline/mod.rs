@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use output::Output;
 pub(crate) use queue::Watch;
-use queue::{Message, QUEUED_EVENTS, Queue};
+use queue::{Message, QUEUED_EVENTS, Queue, Shedding};
 use reply::{Answer, Reply};
 use shared::Shared;
 pub(crate) use sinks::AnySink;
@@ -159,9 +159,17 @@ impl Outlet {
         })
     }
 
-    /// The logger is closing: from now on, what stuck sinks leave no room for is counted and dropped.
-    pub(crate) fn begin_closing(&self) {
-        self.first.start_shedding();
+    /// While the result lives, records that stuck sinks leave no room for are counted and dropped. It
+    /// is for the last reading of a ring, which can't be tried again.
+    pub(crate) fn start_shedding(&self) -> Shedding<'_> {
+        self.first.start_shedding()
+    }
+
+    /// The process is about to die. If the sinks are stuck, says what they will never have.
+    pub(crate) fn warn_if_stuck(&self) {
+        if self.first.is_known_stuck() || self.to_output.is_known_stuck() {
+            self.close().into_iter().for_each(sink::warn);
+        }
     }
 
     /// Returns once the sinks have had everything and are dropped, with all their errors.
@@ -175,6 +183,13 @@ impl Outlet {
         std::iter::from_fn(|| self.shared.take_error())
             .chain(stuck)
             .collect()
+    }
+
+    /// Notes in the dump, if there is one, the names of the filters that now hide records from it.
+    pub(crate) fn note_filters(&self, names: String) {
+        if !names.is_empty() && !Arc::ptr_eq(&self.first, &self.to_output) {
+            self.queue(Event::Filters(names)).unwrap_or_else(sink::warn);
+        }
     }
 
     fn request(&self, message: impl FnOnce(Reply) -> Message) -> Result<Delivery<'_>, Error> {

@@ -1,6 +1,6 @@
 //! The bounded queue into the output or dump thread, and how long senders wait if that thread is stuck.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -60,10 +60,11 @@ pub(super) struct Queue {
     patience: Duration,
     /// The value of `progress()` when the thread was last found stuck.
     stuck_at: AtomicU64,
-    /// Whether the queue sheds: when it is full and its thread is stuck, messages go to the backlog,
-    /// and senders don't fail.
-    sheds: AtomicBool,
+    /// How many [`Shedding`] guards are alive.
+    shedders: AtomicU32,
     backlog: Mutex<Backlog>,
+    /// Whether the queue has ever shed, so that the backlog may have something to go first.
+    has_shed: AtomicBool,
     is_closed: AtomicBool,
 }
 
@@ -81,7 +82,8 @@ impl Queue {
             next: next.cloned(),
             patience,
             stuck_at: AtomicU64::new(u64::MAX),
-            sheds: AtomicBool::new(false),
+            shedders: AtomicU32::new(0),
+            has_shed: AtomicBool::new(false),
             backlog: Mutex::default(),
             is_closed: AtomicBool::new(false),
         };
@@ -127,8 +129,13 @@ impl Queue {
         }
     }
 
-    pub(super) fn start_shedding(&self) {
-        self.sheds.store(true, Ordering::Relaxed);
+    pub(super) fn start_shedding(&self) -> Shedding<'_> {
+        self.shedders.fetch_add(1, Ordering::Relaxed);
+        Shedding(self)
+    }
+
+    fn sheds(&self) -> bool {
+        self.shedders.load(Ordering::Relaxed) > 0
     }
 
     /// Takes the message if there is room soon, or else gives it back.
@@ -143,10 +150,10 @@ impl Queue {
                 .err()
                 .map(|full| full.into_inner())
         };
-        if !self.sheds.load(Ordering::Relaxed) {
+        if !self.sheds() && !self.has_shed.load(Ordering::Relaxed) {
             return put(message, POLL);
         }
-        let is_stuck = self.is_known_stuck();
+        let is_stuck = self.sheds() && self.is_known_stuck();
         let (mut backlog, wait) = (
             lock(&self.backlog),
             if is_stuck { Duration::ZERO } else { POLL },
@@ -162,6 +169,7 @@ impl Queue {
         if !is_stuck {
             return Some(message);
         }
+        self.has_shed.store(true, Ordering::Relaxed);
         shed(message, &mut backlog);
         None
     }
@@ -188,6 +196,17 @@ impl Queue {
     }
 }
 
+/// While it lives, the queue sheds: when it is full and its thread is stuck, messages go to the backlog,
+/// and senders don't fail.
+#[must_use]
+pub(crate) struct Shedding<'a>(&'a Queue);
+
+impl Drop for Shedding<'_> {
+    fn drop(&mut self) {
+        self.0.shedders.fetch_sub(1, Ordering::Relaxed);
+    }
+}
+
 fn shed(message: Message, backlog: &mut Backlog) {
     match message {
         Message::Event(event, reply) => {
@@ -211,7 +230,7 @@ impl Watch<'_> {
     /// stuck thread, since its backlog takes the next offer.
     pub(crate) fn check(&mut self) -> Result<(), Error> {
         match self.check_reply() {
-            Err(Error::SinkStuck { .. }) if self.queue.sheds.load(Ordering::Relaxed) => Ok(()),
+            Err(Error::SinkStuck { .. }) if self.queue.sheds() => Ok(()),
             outcome => outcome,
         }
     }

@@ -12,7 +12,7 @@ use crate::util::progress;
 
 pub(super) fn run(dump: Writer, inbox: &Inbox, next: &Queue, shared: &Shared) {
     inbox.progress.adopt();
-    next.start_shedding();
+    let _shedding = next.start_shedding();
     let (mut dump, mut sites_taken) = (Some(dump), 0);
     while let Some(mut message) = inbox.next() {
         let written = match &message {

@@ -87,7 +87,19 @@ const FILTER_NAMES: [&str; 4] = [
     "GPRINT_FOCUS",
 ];
 
+fn names_of(filters: u8) -> String {
+    let names = lanes_of(filters.into()).map(|bit| FILTER_NAMES[bit as usize]);
+    names.collect::<Vec<_>>().join(", ")
+}
+
 impl Filters {
+    /// The names of the filters that are set to hide records without counting them, between commas.
+    pub(crate) fn narrowing(&self) -> String {
+        let by_level = u8::from(self.level < LevelFilter::Trace) * BY_LEVEL;
+        let by_sites = u8::from(self.sites != Sites::default()) * BY_SITES;
+        names_of(by_level | by_sites | (u8::from(self.focus != Focus::default()) * BY_FOCUS))
+    }
+
     /// The set of the filters that hide this call.
     fn hiding(&self, place: &Subject) -> u8 {
         let by_level = match place.level {
@@ -205,8 +217,7 @@ impl Places {
 
     /// The names of the filters that hide some call, between commas.
     pub(super) fn hiding_filters(&self) -> String {
-        let names = lanes_of(self.hiding.into()).map(|bit| FILTER_NAMES[bit as usize]);
-        names.collect::<Vec<_>>().join(", ")
+        names_of(self.hiding)
     }
 
     pub(super) fn are_all_hidden(&self) -> bool {

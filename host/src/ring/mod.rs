@@ -211,6 +211,7 @@ impl Ring {
     /// Reports a crash, after delivering all that can still be read. No thread of the device will run
     /// again.
     pub(crate) fn crash(&self, cause: FaultCause) -> Error {
+        let _shedding = self.outlet().start_shedding();
         self.reader().crash(cause)
     }
 
@@ -220,6 +221,7 @@ impl Ring {
 
     /// Delivers what kernels left in host memory, once their context has been destroyed.
     pub(crate) fn orphan(&self) -> Result<(), Error> {
+        let _shedding = self.outlet().start_shedding();
         self.reader().orphan()?;
         self.end_launches()?.wait()
     }

@@ -168,3 +168,10 @@ fn a_hang_report_names_the_filter_that_hid_the_calls() {
         "Some calls were hidden by the `log` logger's own filter (RUST_LOG).",
     );
 }
+
+#[test]
+fn one_mistyped_item_among_the_sites_is_named() {
+    let stderr = run_with(&[("GPRINT_SITES", "mod.rs, !mian.rs")], hi);
+    assert_eq!(stderr.lines().count(), 1);
+    assert_contains(stderr, "the item for mian.rs");
+}

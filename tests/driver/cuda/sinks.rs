@@ -177,3 +177,32 @@ fn an_unoptimised_logger_that_holds_a_kernel_up_says_so_once() {
     });
     assert_eq!(stderr.matches("[profile.dev.package.gprint]").count(), 1);
 }
+
+#[test]
+fn a_crash_behind_a_stuck_sink_leaves_no_record_uncounted() {
+    const RECORDS: u64 = 50_000;
+    for resumes in [false, true] {
+        let gate = Flag::default();
+        let roomy = builder().patience(PATIENCE).ring_size(8 << 20);
+        let rig = Rig::new(roomy.sink(Stuck(gate.clone())));
+        fault_of(rig.run(1, 1, || {
+            (0..RECORDS).for_each(|n| gprintln!("{n}"));
+            gprint_device::gassert!(false);
+        }));
+        if resumes {
+            gate.raise();
+            wait_until("the sink to resume", || !rig.out.records().is_empty());
+        }
+        match rig.logger.close() {
+            Err(Error::SinkStuck {
+                lost: Some(lost), ..
+            }) if !resumes => assert_eq!(*lost.end(), RECORDS),
+            outcome => {
+                assert!(resumes && outcome.is_ok(), "{outcome:?}");
+                assert_eq!(rig.out.records().len() as u64 + lost(&rig.out), RECORDS);
+                assert_eq!(faults(&rig.out).len(), 1);
+            }
+        }
+        gate.raise();
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::run::{PART_LEAVES, Run, Thread};
+use super::run::{Missing, PART_LEAVES, Run, Thread};
 use super::scalar::Tolerance;
 use super::sorter::Sorter;
 use crate::input::Progress;
@@ -163,7 +163,10 @@ pub fn compare(runs: &mut [Run; 2], tolerance: &Tolerance) -> io::Result<Outcome
             outcome.pairs += 1;
             current.pairs.push([a, b, 0, 0, 0], &[])?;
         } else {
-            (leaf, current.has_unpaired) = (Some(0), true);
+            // A record that a run may have lost is no difference.
+            let lacking = &runs[usize::from(numbers[0].is_some())];
+            leaf = (lacking.missing == Missing::Nothing).then_some(0);
+            current.has_unpaired = true;
         }
         if let Some(leaf) = leaf {
             outcome.differing_records += 1;

@@ -14,7 +14,7 @@ use gprint::Record;
 
 use self::faults::Faults;
 use self::matching::{Difference, Outcome, Swap};
-use self::run::Run;
+use self::run::{Missing, Run};
 use self::scalar::Tolerance;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
@@ -63,8 +63,12 @@ impl Diff {
         for reason in unseen.reasons() {
             report += &format!("Not all could be compared: {reason}.\n");
         }
+        let faults_differ = !fault_differences(&runs).is_empty();
         match terminal::print(&report).map_err(Error::from) {
             Err(error) if !error.is_closed_pipe() => Err(error),
+            _ if runs.iter().any(|run| run.missing == Missing::Any) && !faults_differ => {
+                Err(Error::Misaligned)
+            }
             _ => Ok(ExitCode::FAILURE),
         }
     }
@@ -94,7 +98,7 @@ impl Diff {
         }
         let shared_sites_agree = report.is_empty();
         report += &one_sided_sites(runs);
-        report += &Faults::differences(runs.each_ref().map(|run| (&*run.dump.name, &run.faults)));
+        report += &fault_differences(runs);
         if shared_sites_agree && !report.is_empty() {
             report += &match outcome.pairs {
                 0 => "The runs have no site in common, so no values were compared.\n".to_owned(),
@@ -145,6 +149,10 @@ impl Diff {
     }
 }
 
+fn fault_differences(runs: &[Run; 2]) -> String {
+    Faults::differences(runs.each_ref().map(|run| (&*run.dump.name, &run.faults)))
+}
+
 /// A leaf as the report shows it.
 struct Shown {
     label: String,
@@ -191,6 +199,8 @@ fn one_sided_sites([a, b]: &[Run; 2]) -> String {
     for (run, other) in [(a, b), (b, a)] {
         let mut sites: Vec<_> = (run.sites.iter())
             .filter_map(|(key, logged)| (!other.sites.contains_key(key)).then_some(logged))
+            // The other run may have lost all of a site's records, but never a failure's report.
+            .filter(|logged| other.missing == Missing::Nothing || logged.failure.is_some())
             .collect();
         sites.sort_by_key(|logged| (logged.site.file(), logged.site.line()));
         for logged in sites {

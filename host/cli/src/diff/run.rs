@@ -6,7 +6,7 @@ use std::io;
 use std::sync::Arc;
 
 use gprint::__private::properties;
-use gprint::{Entry, Failure, Notice, Record, Site};
+use gprint::{Entry, Failure, FaultKind, LossCause, Notice, Record, Site};
 use gprint_wire::format::{self, Argument, Piece};
 
 use super::faults::Faults;
@@ -39,6 +39,29 @@ pub struct Run {
     /// What was logged under each site key.
     pub sites: BTreeMap<u64, Logged>,
     pub faults: Faults,
+    pub missing: Missing,
+}
+
+/// Which of a run's records its dump lacks.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Missing {
+    Nothing,
+    /// Only the last ones of each thread and site, so the rest pair up as they should.
+    Ends,
+    /// Any, so a record may be paired with the wrong one of the other run.
+    Any,
+}
+
+impl Missing {
+    fn of(notice: &Notice) -> Self {
+        match notice {
+            Notice::Loss(loss) if loss.cause() == LossCause::Limit => Self::Ends,
+            Notice::Damage(damage) if damage.is_cut_off() => Self::Ends,
+            Notice::Fault(fault) if fault.kind() == FaultKind::Timeout => Self::Ends,
+            Notice::Loss(_) | Notice::Damage(_) => Self::Any,
+            _ => Self::Nothing,
+        }
+    }
 }
 
 /// The records of the sites that have one key.
@@ -123,6 +146,7 @@ impl Run {
         let (mut sorter, mut paths) = (Sorter::new(RUN_BYTES), Paths::default());
         let (mut keys, mut sites) = (rustc_hash::FxHashMap::default(), BTreeMap::new());
         let (mut count, mut faults, mut payload) = (0, Faults::default(), Vec::new());
+        let mut missing = Missing::Nothing;
         let pass = Pass {
             progress: Some("sorting"),
             ..Pass::default()
@@ -130,6 +154,7 @@ impl Run {
         let filtered = dump.read(filter, pass, |entry| {
             if let Entry::Notice(notice) = entry {
                 unseen.notice(notice);
+                missing = missing.max(Missing::of(notice));
                 if let Notice::Fault(fault) = notice {
                     faults.add(fault);
                 }
@@ -160,6 +185,7 @@ impl Run {
             filtered,
             sites,
             faults,
+            missing,
         })
     }
 

@@ -311,3 +311,32 @@ fn tells_of_a_thread_whose_calls_changed_order() {
     assert_eq!((lenient.code, &*lenient.stdout), (0, ""));
     assert!(lenient.stderr.contains(expected[0]) && lenient.stderr.contains("--strict-order"));
 }
+
+#[test]
+fn records_that_one_run_lost_are_no_difference() {
+    let desk = Desk::new();
+    let kernel = || (0..2000).for_each(|step| gprintln!("step {step}"));
+    desk.dump("whole", 1, 1, kernel);
+    let last = desk.builder("last").overflow(gprint::Overflow::KeepLast);
+    for builder in [desk.builder("first").limit(5), last.ring_size(64 << 10)] {
+        crate::launch(&builder.build().unwrap(), 1, 1, kernel);
+    }
+    desk.refuses("diff whole first", "records are missing");
+    let ran = desk.run("diff whole last");
+    assert!(ran.code == 2 && ran.stderr.contains("paired"), "{ran:?}");
+}
+
+#[test]
+fn every_verdict_names_the_filters_that_the_run_had() {
+    let desk = Desk::new();
+    let focused = desk.builder("a").focus("block=0".parse().unwrap());
+    crate::launch(&focused.build().unwrap(), 2, 1, || gprintln!("line"));
+    for command in ["diff a a", "stats a", "show a"] {
+        let ran = desk.run(command);
+        assert!(
+            ran.stderr
+                .contains("only the records that passed GPRINT_FOCUS"),
+            "{ran:?}"
+        );
+    }
+}

@@ -73,6 +73,17 @@ impl Sites {
         self.picks(site.file(), site.line())
     }
 
+    /// Each item's file, with a list that picks just the sites which that item names.
+    pub(crate) fn items(&self) -> impl Iterator<Item = (&str, Self)> {
+        self.patterns.iter().map(|pattern| {
+            let patterns = vec![Pattern {
+                excludes: false,
+                ..pattern.clone()
+            }];
+            (pattern.file.trim_start_matches('/'), Self { patterns })
+        })
+    }
+
     pub(crate) fn picks(&self, file: &str, line: u32) -> bool {
         let file = comparable(file);
         let with = |excludes| {
