@@ -2,11 +2,12 @@
 
 use crate::Error;
 
-/// The oldest architecture that CUDA 13 assembles for. Its PTX runs on every later GPU.
+/// The default: the oldest architecture that CUDA 13 assembles for. Its PTX runs on every later GPU.
 pub(crate) const DEFAULT: &str = "sm_75";
-/// The ring's writer needs Volta's `match` instruction and memory model.
+/// The oldest that gprint supports. Log calls need Volta's `match` instruction and memory model.
 const OLDEST: u32 = 70;
 
+/// An architecture, such as `sm_90a`.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Arch {
     number: u32,
@@ -36,19 +37,10 @@ impl Arch {
         format!("sm_{}{}", self.number, String::from_iter(self.suffix))
     }
 
-    /// LLVM writes the oldest PTX version that knows the architecture, and before 6.3 that has no
-    /// `nanosleep`. From sm_75 on it is new enough.
-    pub(crate) fn ptx_version_feature(&self) -> Option<&'static str> {
-        (self.number < 75).then_some("+ptx63")
-    }
-
-    pub(crate) fn rustflags(&self) -> Vec<String> {
-        let mut flags = vec![format!("-Ctarget-cpu={}", self.name())];
-        flags.extend(
-            self.ptx_version_feature()
-                .map(|feature| format!("-Ctarget-feature={feature}")),
-        );
-        flags
+    /// Whether LLVM's default PTX version for it is too old. LLVM picks the oldest version that
+    /// knows the architecture, and before sm_75 that is one without `nanosleep`.
+    pub(crate) fn needs_newer_ptx(&self) -> bool {
+        self.number < 75
     }
 }
 

@@ -83,7 +83,7 @@ impl Builder {
     ///
     /// # Errors
     ///
-    /// If a setting is wrong, no toolchain serves, or the crate doesn't compile or has no kernel.
+    /// If a setting is wrong, no toolchain can compile to PTX, or the crate doesn't compile or has no kernel.
     pub fn build(&self) -> Result<PathBuf, Error> {
         let out_dir = env::var_os("OUT_DIR").map(PathBuf::from);
         let arch = Arch::parse(&self.arch)?;
@@ -92,7 +92,7 @@ impl Builder {
             return Err(Error::NoCrate { manifest });
         }
         let toolchain = Toolchain::find()?;
-        // Given an architecture that it doesn't know, rustc only warns.
+        // Refuse an architecture that rustc doesn't know. rustc itself would only warn.
         if !toolchain.knows_arch(&arch.name()) {
             return Err(Error::UnknownArch {
                 arch: self.arch.clone(),
@@ -100,18 +100,20 @@ impl Builder {
         }
 
         let target_dir = absolute(&self.choose_target_dir(out_dir.as_deref()))?;
-        // Builds of one crate with other settings write the same file, and cargo's own lock ends
-        // before that file is read.
+        // Lock the folder until the PTX has been read. Another build of this crate, with other
+        // settings, would overwrite it as soon as cargo let go of its own lock.
         let _lock = lock(&target_dir)?;
-        let (built, manifests) = compile(
-            self.command(&toolchain, &arch, &manifest, &target_dir),
-            &manifest,
-        )?;
-        let ptx = if self.line_info {
-            line_info::ptx_with_lines(&toolchain, &arch, &built)?
-        } else {
-            fs::read_to_string(&built).map_err(Error::io("read", &built))?
-        };
+        let mut cargo = self.command(&toolchain, &arch, &manifest, &target_dir);
+        if out_dir.is_some() {
+            // Make `file!()` start at the program's workspace, as it does on the emulator.
+            let root = workspace_root();
+            cargo.args(root.map(|root| format!("-Zroot-dir={root}")));
+        }
+        let (built, manifests) = compile(cargo, &manifest)?;
+        let mut ptx = fs::read_to_string(&built).map_err(Error::io("read", &built))?;
+        if self.line_info {
+            ptx = line_info::ptx_with_lines(&toolchain, &arch, &built, &ptx)?;
+        }
         if !ptx.contains(".entry ") {
             return Err(Error::NoKernel { manifest });
         }
@@ -171,11 +173,16 @@ impl Builder {
             .arg(manifest)
             .args(["--features", &self.features.join(",")])
             .args((!self.default_features).then_some("--no-default-features"))
-            .env("CARGO_ENCODED_RUSTFLAGS", arch.rustflags().join("\x1f"))
-            // Waiting for the folders of the cargo that runs the build script would never end.
+            .env(
+                "CARGO_ENCODED_RUSTFLAGS",
+                toolchain.rustflags(arch).join("\x1f"),
+            )
+            // Use folders of our own. The cargo that runs the build script holds a lock on its own
+            // until the script ends, so sharing them would deadlock.
             .env("CARGO_TARGET_DIR", target_dir)
             .env("CARGO_BUILD_BUILD_DIR", target_dir)
-            // Any more debug information would mark the PTX as `debug`, which ptxas won't optimise.
+            // Allow line numbers at most. More debug information would mark the PTX as `debug`, and
+            // ptxas would not optimise it.
             .env(
                 "CARGO_PROFILE_RELEASE_DEBUG",
                 if self.line_info {
@@ -184,7 +191,7 @@ impl Builder {
                     "none"
                 },
             )
-            // Otherwise the PTX linker optimises all of `core` before it drops what is unused.
+            // LTO drops the unused parts of `core` early. Without it, the linker optimises them all.
             .env("CARGO_PROFILE_RELEASE_LTO", "fat");
         cargo
     }
@@ -205,6 +212,19 @@ fn compile(mut cargo: Command, manifest: &Path) -> Result<(PathBuf, Vec<PathBuf>
             manifest: manifest.to_owned(),
         })),
     }
+}
+
+/// The root of the workspace that holds the current folder, which is a build script's package.
+fn workspace_root() -> Option<String> {
+    let mut cargo = Command::new(env::var_os("CARGO")?);
+    cargo.args(["locate-project", "--workspace", "--message-format=plain"]);
+    let manifest = toolchain::stdout_of(&mut cargo).ok()?;
+    Some(
+        Path::new(manifest.trim_end())
+            .parent()?
+            .to_str()?
+            .to_owned(),
+    )
 }
 
 fn lock(target_dir: &Path) -> Result<File, Error> {

@@ -14,7 +14,7 @@ const INSTALL: &str = "Install one in either way:\n  \
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The path given to [`Builder::new`](crate::Builder::new) is no crate.
+    /// The path given to [`Builder::new`](crate::Builder::new) holds no crate.
     #[error(
         "{} does not exist; pass the folder that holds the kernel crate's Cargo.toml \
          (in a build script, relative to the script's own package)",
@@ -33,7 +33,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     UnknownArch {
-        /// As it was given.
+        /// The architecture, as it was given.
         arch: String,
     },
 
@@ -41,7 +41,7 @@ pub enum Error {
     #[error("`{arch}` is too old: gprint needs sm_70 (Volta) or later")]
     #[non_exhaustive]
     OldArch {
-        /// As it was given.
+        /// The architecture, as it was given.
         arch: String,
     },
 
@@ -80,7 +80,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     NeedsStd {
-        /// The crate that does.
+        /// The name of that crate.
         name: String,
     },
 
@@ -109,7 +109,7 @@ pub enum Error {
     )]
     #[non_exhaustive]
     LineInfo {
-        /// What LLVM's tools said.
+        /// What went wrong, such as an error from LLVM's tools.
         cause: String,
     },
 

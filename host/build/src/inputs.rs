@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 
-/// The sources in cargo's dep-info for `ptx`, and the manifests and lock files at and above each
-/// of `manifests`, which takes in those of their workspaces.
+/// The source files that cargo lists in the `.d` file beside `ptx`, and the manifests and lock
+/// files of the local crates. Those in every folder above a crate count too, since one of them may
+/// be its workspace's.
 pub(crate) fn of(ptx: &Path, manifests: &[PathBuf]) -> Result<BTreeSet<PathBuf>, Error> {
     let path = ptx.with_extension("d");
     let dep_info = fs::read_to_string(&path).map_err(Error::io("read", &path))?;

@@ -14,14 +14,14 @@ pub(crate) struct Messages {
     pub(crate) manifests: Vec<PathBuf>,
     /// rustc's warnings and errors, as it would print them.
     pub(crate) diagnostics: String,
-    /// The first error that has a better cure than rustc's message gives.
+    /// The first of rustc's errors for which [`Error`] has a clearer message.
     pub(crate) known_error: Option<Error>,
 }
 
 impl Messages {
     pub(crate) fn read(stdout: &str) -> Self {
         let mut messages = Self::default();
-        // Procedural macros may print lines of their own.
+        // Skip lines that are not JSON: procedural macros may print their own.
         for message in stdout
             .lines()
             .filter_map(|line| serde_json::from_str::<Value>(line).ok())

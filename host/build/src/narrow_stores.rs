@@ -4,9 +4,10 @@
 //! instruction made `%r1`, ptxas 13.0 converts its value instead of cutting its bits, and 2.5 is
 //! stored as 2. An explicit cut first means the same, and is compiled rightly.
 
-/// The widths of LLVM's registers, longest prefix first.
+/// How LLVM names registers, and their widths in bits. `%r` is last, since it starts the others.
 const REGISTERS: [(&str, u32); 3] = [("%rd", 64), ("%rs", 16), ("%r", 32)];
 
+/// Puts a `cvt` to the stored width before each store from a wider register.
 pub(crate) fn make_explicit(ptx: &str) -> String {
     let line = |line: &str| rewrite(line).unwrap_or_else(|| line.to_owned()) + "\n";
     ptx.lines().map(line).collect()
@@ -27,7 +28,7 @@ fn rewrite(line: &str) -> Option<String> {
     let &(_, held) = REGISTERS
         .iter()
         .find(|register| source.starts_with(register.0))?;
-    // PTX has no 8-bit registers.
+    // Cut to 16 bits at the least: LLVM keeps bytes in 16-bit registers.
     let cut = stored.max(16);
     (cut < held).then(|| format!("\t{{ .reg .b{cut} low_bits; cvt.u{cut}.u{held} low_bits, {source}; {store}, low_bits; }}"))
 }

@@ -5,11 +5,13 @@ use std::env::consts::EXE_SUFFIX;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::arch::{self, Arch};
 use crate::{Error, TARGET};
 
 pub(crate) const VARIABLE: &str = "GPRINT_TOOLCHAIN";
 
-/// What the cargo that runs a build script sets for the host's build, by prefix.
+/// Prefixes of the variables that configure the host's build. A build script inherits them, and
+/// they must not reach the kernel's build.
 const HOST_SETTINGS: &[&str] = &[
     "CARGO_BUILD_",
     "CARGO_CFG_",
@@ -37,12 +39,12 @@ pub struct Toolchain {
 
 impl Toolchain {
     /// Takes the toolchain that `GPRINT_TOOLCHAIN` names (a rustup toolchain, or the folder that
-    /// holds `bin/rustc`). If that is unset, takes the current toolchain if it serves, else the
-    /// newest of rustup's nightlies that does. Installs nothing.
+    /// holds `bin/rustc`). If that is unset, takes the current toolchain if it has the components,
+    /// else the newest of rustup's nightlies that has them. Installs nothing.
     ///
     /// # Errors
     ///
-    /// If none serves. The error says what each one lacks, and how to install one.
+    /// If none has the components. The error says what each one lacks, and how to install one.
     pub fn find() -> Result<Self, Error> {
         let named = env::var(VARIABLE).unwrap_or_default().trim().to_owned();
         if !named.is_empty() {
@@ -72,8 +74,8 @@ impl Toolchain {
         &self.sysroot
     }
 
-    /// Its `cargo <subcommand>` for the GPU target, free of the settings of any cargo that runs
-    /// this program. Use it to `check` or lint kernel code as the GPU's compiler sees it.
+    /// A command that runs this toolchain's `cargo <subcommand>` for the GPU target, without the
+    /// settings of the host's build. Use it to `check` or lint kernel code for the GPU.
     pub fn cargo(&self, subcommand: &str) -> Command {
         let mut cargo = Command::new(self.program("cargo"));
         for (name, _) in env::vars_os() {
@@ -84,7 +86,8 @@ impl Toolchain {
                 cargo.env_remove(name);
             }
         }
-        // Cargo finds `cargo-clippy` and its like on the PATH, or as rustup's proxies.
+        // Make cargo find this toolchain's `cargo-clippy` and other subcommands. It looks on the
+        // PATH, where rustup's proxies obey RUSTUP_TOOLCHAIN.
         let path = env::var_os("PATH").unwrap_or_default();
         let folders = [self.sysroot.join("bin")]
             .into_iter()
@@ -98,10 +101,10 @@ impl Toolchain {
             .env("RUSTC", self.program("rustc"))
             .env("RUSTDOC", self.program("rustdoc"))
             .env("RUSTC_BOOTSTRAP", "1")
-            // Set, it also outranks the `rustflags` of configuration files, which are the host's.
+            // This also overrides `rustflags` in configuration files, which are meant for the host.
             .env(
                 "CARGO_ENCODED_RUSTFLAGS",
-                format!("-Ctarget-cpu={}", crate::arch::DEFAULT),
+                format!("-Ctarget-cpu={}", arch::DEFAULT),
             )
             .args([subcommand, "--target", TARGET, "-Zbuild-std=core"]);
         cargo
@@ -111,6 +114,24 @@ impl Toolchain {
         let mut rustc = Command::new(self.program("rustc"));
         stdout_of(rustc.args(["--print", "target-cpus", "--target", TARGET]))
             .is_ok_and(|cpus| cpus.split_whitespace().any(|cpu| cpu == name))
+    }
+
+    /// rustc's flags for compiling to this architecture.
+    pub(crate) fn rustflags(&self, arch: &Arch) -> Vec<String> {
+        let mut flags = vec![format!("-Ctarget-cpu={}", arch.name())];
+        if arch.needs_newer_ptx() && !self.always_writes_ptx_7() {
+            // The linker makes the PTX. Given to rustc itself, this flag draws a warning.
+            flags.push("-Clink-arg=--target-feature=+ptx63".to_owned());
+        }
+        flags
+    }
+
+    /// Whether it writes PTX 7.0 or later for every architecture, as Rust does from 1.97.
+    fn always_writes_ptx_7(&self) -> bool {
+        let mut rustc = Command::new(self.program("rustc"));
+        rustc.env("RUSTC_BOOTSTRAP", "1");
+        stdout_of(rustc.args(["--print", "cfg", "--target", TARGET]))
+            .is_ok_and(|cfg| cfg.contains(r#"target_feature="ptx70""#))
     }
 
     pub(crate) fn llvm_tool(&self, name: &str) -> Command {
@@ -134,7 +155,7 @@ impl Toolchain {
         Self::of(rustc)
     }
 
-    /// The toolchain of this `rustc`, or the end of a sentence that says why it doesn't serve.
+    /// The toolchain of this `rustc`. The error ends a sentence about it, as in "lacks rust-src".
     fn of(mut rustc: Command) -> Result<Self, String> {
         let printed = stdout_of(rustc.args(["--print", "sysroot", "--print", "host-tuple"]))
             .map_err(|cause| format!("does not run ({cause})"))?;
@@ -176,12 +197,12 @@ fn nightlies(list: &str) -> Vec<&str> {
         .filter_map(|line| line.split_whitespace().next())
         .filter(|name| name.starts_with("nightly"))
         .collect();
-    // A host's name starts with a letter, which sorts after the digits of a date.
+    // In reverse order `nightly-x86_64-..` comes first, since letters sort after a date's digits.
     names.sort_unstable_by(|a, b| b.cmp(a));
     names
 }
 
-/// What a command prints, or the first line of its complaint.
+/// Runs a command, and returns its stdout. If it fails, the error is the first line of its stderr.
 pub(crate) fn stdout_of(command: &mut Command) -> Result<String, String> {
     let output = command.output().map_err(|error| error.to_string())?;
     if output.status.success() {
@@ -222,6 +243,28 @@ mod tests {
             missing_components(sysroot.path(), "host"),
             ["cargo", "llvm-tools", "llvm-bitcode-linker"]
         );
+    }
+
+    /// The stand-ins for rustc print the features that 1.96 and 1.97 do.
+    #[test]
+    #[cfg(unix)]
+    fn asks_for_ptx_63_only_where_the_default_is_older() {
+        let flags = |feature: &str, arch: &str| {
+            let sysroot = tempfile::tempdir().unwrap();
+            // A child writes the script: another test's fork could keep our own handle to it open.
+            let install = "mkdir bin && printf '%s' \"$0\" > bin/rustc && chmod +x bin/rustc";
+            let script = format!("#!/bin/sh\necho 'target_feature=\"{feature}\"'");
+            let mut sh = Command::new("sh");
+            stdout_of(sh.args(["-c", install, &script]).current_dir(&sysroot)).unwrap();
+            let toolchain = Toolchain {
+                sysroot: sysroot.path().to_owned(),
+                host: String::new(),
+            };
+            toolchain.rustflags(&Arch::parse(arch).unwrap()).join(" ")
+        };
+        assert!(flags("sm_30", "sm_70").ends_with("+ptx63"));
+        assert_eq!(flags("sm_30", "sm_75"), "-Ctarget-cpu=sm_75");
+        assert_eq!(flags("ptx70", "sm_70"), "-Ctarget-cpu=sm_70");
     }
 
     #[test]

@@ -15,6 +15,12 @@ pub unsafe extern "ptx-kernel" fn store(out: *mut u32) {
     unsafe { *out = if cfg!(feature = "other") { 7654321 } else { 1234567 } }
 }"#;
 
+const BUILD_DEPENDENCY: &str = concat!(
+    "[build-dependencies]\ngprint-build.path = '",
+    env!("CARGO_MANIFEST_DIR"),
+    "'\n"
+);
+
 fn scratch() -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join("kernel crates")
 }
@@ -47,6 +53,28 @@ fn ptx(builder: Builder) -> String {
     fs::read_to_string(builder.build().unwrap()).unwrap()
 }
 
+/// A package whose build script can use gprint-build.
+fn program(name: &str) -> PathBuf {
+    package(name, BUILD_DEPENDENCY)
+}
+
+/// Returns the program's stdout, and whether it was compiled again.
+fn cargo_run(program: &Path, variables: &[(&str, &str)]) -> (String, bool) {
+    let output = Command::new(env!("CARGO"))
+        .args(["run", "--color=never"])
+        .current_dir(program)
+        .env("CARGO_TARGET_DIR", scratch().join("target"))
+        // The GPU's compiler fails on this flag, should it get there.
+        .env("RUSTFLAGS", "-Clink-arg=-Wl,--as-needed")
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let stderr = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success(), "{stderr}");
+    let stdout = String::from_utf8(output.stdout).unwrap();
+    (stdout, stderr.contains("Compiling "))
+}
+
 #[test]
 fn a_missing_crate_is_named() {
     let error = Builder::new("no/such/crate").build().unwrap_err();
@@ -57,7 +85,7 @@ fn a_missing_crate_is_named() {
 }
 
 #[test]
-#[ignore = "needs a toolchain that compiles to PTX"]
+#[ignore = "needs a toolchain that compiles to PTX; run `cargo xtask test ptx`"]
 fn features_change_the_ptx_and_change_it_back() {
     let builder = kernel_crate("features", &[HEAD, HANDLER, KERNEL]);
     let plain = ptx(builder.clone());
@@ -73,13 +101,13 @@ fn features_change_the_ptx_and_change_it_back() {
 }
 
 #[test]
-#[ignore = "needs a toolchain that compiles to PTX"]
+#[ignore = "needs a toolchain that compiles to PTX; run `cargo xtask test ptx`"]
 fn line_info_names_the_source_on_the_oldest_architecture() {
     let ptx = ptx(kernel_crate("lines", &[HEAD, HANDLER, KERNEL])
         .arch("7.0")
         .line_info(true));
     assert!(
-        ptx.contains(".target sm_70\n") && !ptx.contains(".version 6.0"),
+        ptx.contains(".target sm_70\n") && !ptx.contains(".version 6.0\n"),
         "{ptx}"
     );
     assert!(
@@ -89,7 +117,7 @@ fn line_info_names_the_source_on_the_oldest_architecture() {
 }
 
 #[test]
-#[ignore = "needs a toolchain that compiles to PTX"]
+#[ignore = "needs a toolchain that compiles to PTX; run `cargo xtask test ptx`"]
 fn each_mistake_has_its_own_error() {
     let error = |name, source: &[&str]| kernel_crate(name, source).build().unwrap_err();
     assert!(matches!(
@@ -112,13 +140,9 @@ fn each_mistake_has_its_own_error() {
 }
 
 #[test]
-#[ignore = "needs a toolchain that compiles to PTX"]
+#[ignore = "needs a toolchain that compiles to PTX; run `cargo xtask test ptx`"]
 fn a_build_script_reruns_when_a_kernel_changes_and_only_then() {
-    let dependency = format!(
-        "[build-dependencies]\ngprint-build.path = '{}'",
-        env!("CARGO_MANIFEST_DIR")
-    );
-    let host = package("host", &dependency);
+    let host = program("host");
     let kernels = package("embedded", "[features]\nother = []");
     write(
         &kernels.join("src/lib.rs"),
@@ -133,22 +157,7 @@ fn a_build_script_reruns_when_a_kernel_changes_and_only_then() {
         &host.join("src/main.rs"),
         r#"fn main() { print!("{}", include_str!(concat!(env!("OUT_DIR"), "/embedded.ptx"))) }"#,
     );
-    let run = || {
-        let output = Command::new(env!("CARGO"))
-            .args(["run", "--color=never"])
-            .current_dir(&host)
-            .env("CARGO_TARGET_DIR", scratch().join("target"))
-            // The GPU's compiler fails on this flag, should it get there.
-            .env("RUSTFLAGS", "-Clink-arg=-Wl,--as-needed")
-            .output()
-            .unwrap();
-        let stderr = String::from_utf8(output.stderr).unwrap();
-        assert!(output.status.success(), "{stderr}");
-        (
-            String::from_utf8(output.stdout).unwrap(),
-            stderr.contains("Compiling host"),
-        )
-    };
+    let run = || cargo_run(&host, &[]);
 
     assert!(run().0.contains("1234567"));
     // The first build writes the kernel crate's lock file, which counts as a change.
@@ -159,4 +168,76 @@ fn a_build_script_reruns_when_a_kernel_changes_and_only_then() {
         &KERNEL.replace("1234567", "2222222"),
     );
     assert!(run().0.contains("2222222"));
+}
+
+#[test]
+#[ignore = "needs a toolchain that compiles to PTX; run `cargo xtask test ptx`"]
+fn line_info_compiles_the_current_kernel_in_either_layout_of_cargos_folders() {
+    let (host, kernels) = (program("layouts"), package("moved", ""));
+    write(
+        &host.join("build.rs"),
+        r#"fn main() { gprint_build::Builder::new("../moved").arch("70").line_info(true).build().unwrap(); }"#,
+    );
+    write(
+        &host.join("src/main.rs"),
+        r#"fn main() { print!("{}", include_str!(concat!(env!("OUT_DIR"), "/moved.ptx"))) }"#,
+    );
+    for (new_layout, number) in [
+        ("false", "1111111"),
+        ("true", "2222222"),
+        ("false", "3333333"),
+    ] {
+        let kernel = KERNEL.replace("1234567", number);
+        write(
+            &kernels.join("src/lib.rs"),
+            &[HEAD, HANDLER, &kernel].concat(),
+        );
+        let layout = ("CARGO_UNSTABLE_BUILD_DIR_NEW_LAYOUT", new_layout);
+        let ptx = cargo_run(&host, &[layout]).0;
+        assert!(ptx.contains(number) && ptx.contains(".loc"), "{ptx}");
+    }
+}
+
+/// This is the manual's layout, in which the kernel crate is in no workspace. Each crate is
+/// compiled for the host and for the GPU, and refuses any other path than the expected one.
+#[test]
+#[ignore = "needs a toolchain that compiles to PTX; run `cargo xtask test ptx`"]
+fn a_file_has_the_same_path_on_the_gpu_as_on_the_emulator() {
+    let root = tempfile::tempdir().unwrap();
+    let add = |file: &str, text: &[&str]| write(&root.path().join(file), &text.concat());
+    let head = |name| format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n");
+    let assert_path =
+        |path| format!("const _: () = assert!(matches!(file!().as_bytes(), b{path:?}));");
+    add(
+        "Cargo.toml",
+        &[
+            &head("paths"),
+            "kernels.path = 'kernels'\n",
+            BUILD_DEPENDENCY,
+        ],
+    );
+    add(
+        "build.rs",
+        &[r#"fn main() { gprint_build::Builder::new("kernels").build().unwrap(); }"#],
+    );
+    add("src/main.rs", &[r#"fn main() { print!("compiled") }"#]);
+    add(
+        "kernels/Cargo.toml",
+        &[&head("kernels"), "math.path = '../math'"],
+    );
+    add(
+        "kernels/src/lib.rs",
+        &[
+            "#![no_std] #![cfg_attr(target_os = \"cuda\", feature(abi_ptx))]",
+            "#[cfg(target_os = \"cuda\")] mod gpu;",
+            &assert_path("kernels/src/lib.rs"),
+        ],
+    );
+    add("kernels/src/gpu.rs", &[HANDLER, KERNEL]);
+    add("math/Cargo.toml", &[&head("math")]);
+    add(
+        "math/src/lib.rs",
+        &["#![no_std]", &assert_path("math/src/lib.rs")],
+    );
+    assert_eq!(cargo_run(root.path(), &[]).0, "compiled");
 }
