@@ -23,6 +23,10 @@
 #![no_std]
 #![cfg_attr(
     target_os = "cuda",
+    allow(unused_attributes, reason = "rust-cuda adds a second `no_std`")
+)]
+#![cfg_attr(
+    target_os = "cuda",
     feature(asm_experimental_arch, allow_internal_unstable)
 )]
 #![cfg_attr(

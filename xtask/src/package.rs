@@ -95,7 +95,9 @@ fn run_project(workspace: &Workspace, folder: &Path, source: &str, patch: &str) 
     }
     let run = || {
         let mut run = outside_cargo(workspace, "run");
-        run.current_dir(folder);
+        // The project optimises gprint, as the manual says to. For two lines, that only takes time.
+        run.args(["--config", "profile.dev.package.gprint.opt-level=0"])
+            .current_dir(folder);
         run
     };
     let printed = run().read()?;

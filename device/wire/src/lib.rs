@@ -3,6 +3,10 @@
 //! This crate is an implementation detail of `gprint` and `gprint-device`, which pin its exact
 //! version. Depend on those. The manual's page on the wire format describes the same layout in prose.
 #![no_std]
+#![cfg_attr(
+    target_os = "cuda",
+    allow(unused_attributes, reason = "rust-cuda adds a second `no_std`")
+)]
 #![forbid(unsafe_code)]
 
 pub mod batch;
