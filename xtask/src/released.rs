@@ -22,6 +22,16 @@ const RELEASES: [&str; 1] = ["e1feae02dbe82451a765e9b9447732613ed45d40"];
 /// libraries use them, and each asks for their exact version.
 const LIBRARIES: [&str; 3] = ["gprint", "gprint-device", "gprint-build"];
 
+/// Replaces the suite's build script, which spends minutes on PTX that nothing here would run. The
+/// examples' kernels are still compiled for the GPU.
+const EMPTY_SUITE_PTX: &str = r#"//! Writes empty PTX files.
+fn main() {
+    println!("cargo::rustc-check-cfg=cfg(rust_cuda, cubin)");
+    for file in ["base.ptx", "formats.ptx"] {
+        std::fs::write(format!("{}/{file}", std::env::var("OUT_DIR").unwrap()), "").unwrap();
+    }
+}"#;
+
 /// The APIs are compared twice, since an item can also vanish by moving behind a feature.
 #[derive(Clone, Copy, Debug)]
 enum Features {
@@ -170,6 +180,8 @@ fn swap_in_libraries(release: &Workspace, today: &Workspace) -> Result<()> {
         members.push(folder.display().to_string());
     }
     root["workspace"]["members"] = members.into();
+    let suite = release.package(SUITE)?.folder();
+    fs::write(suite.join("build.rs"), EMPTY_SUITE_PTX)?;
     write_manifest(&release.root, &root)
 }
 
