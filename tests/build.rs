@@ -24,11 +24,14 @@ mod gpu {
     /// A program that compiles with rust-cuda. It gets the crate's folder, the PTX file to write,
     /// and the features between commas.
     const COMMAND: &str = "GPRINT_KERNEL_COMMAND";
+    /// The oldest GPU that the PTX is for, where that is older than gprint-build's default.
+    const ARCH: &str = "GPRINT_TEST_ARCH";
     /// The GPU that the cubin is for.
     const CUBIN_ARCH: &str = "GPRINT_TEST_CUBIN_ARCH";
 
     pub fn build() -> Result<(), Box<dyn Error>> {
         println!("cargo::rerun-if-env-changed={COMMAND}");
+        println!("cargo::rerun-if-env-changed={ARCH}");
         let out_dir = PathBuf::from(env::var("OUT_DIR")?);
         let command = env::var_os(COMMAND).filter(|command| !command.is_empty());
         if command.is_some() {
@@ -40,6 +43,7 @@ mod gpu {
             let ptx = out_dir.join(file);
             let Some(command) = &command else {
                 gprint_build::Builder::new(kernels)
+                    .arch(env::var(ARCH).unwrap_or("sm_75".into()))
                     .features(feature)
                     .output(ptx)
                     .build()?;
