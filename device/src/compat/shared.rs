@@ -1,11 +1,9 @@
 //! The block's shared memory.
 
-#[cfg(all(target_os = "cuda", feature = "cuda_std"))]
-pub use cuda_std::shared::dynamic_shared_mem;
-
 /// The start of the shared memory whose size the launch gives, aligned to 16 bytes: CUDA's
 /// `extern __shared__`. Every call gives the same memory.
-#[cfg(not(all(target_os = "cuda", feature = "cuda_std")))]
+///
+/// It does not forward: ptxas takes `cuda_std`'s for a static array of 16 bytes.
 #[inline(always)]
 #[track_caller]
 pub fn dynamic_shared_mem<T>() -> *mut T {

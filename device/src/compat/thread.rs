@@ -9,6 +9,38 @@ pub use cuda_std::thread::*;
 pub use mirrored::*;
 
 use crate::arch::atomics::{Scope, fence};
+use crate::arch::threads;
+
+/// Waits until every thread of the block is here: CUDA's `__syncthreads`.
+///
+/// The barriers do not forward: rust-cuda may copy `cuda_std`'s into both arms of a branch, where
+/// its instruction hangs and this one doesn't.
+#[inline(always)]
+#[track_caller]
+pub fn sync_threads() {
+    threads::barrier();
+}
+
+/// As [`sync_threads`], and counts the threads whose `predicate` is not zero.
+#[inline(always)]
+#[track_caller]
+pub fn sync_threads_count(predicate: u32) -> u32 {
+    threads::barrier_count(predicate != 0)
+}
+
+/// As [`sync_threads`], and gives 1 if no thread's `predicate` is zero, else 0.
+#[inline(always)]
+#[track_caller]
+pub fn sync_threads_and(predicate: u32) -> u32 {
+    (threads::barrier_count(predicate == 0) == 0).into()
+}
+
+/// As [`sync_threads`], and gives 0 if every thread's `predicate` is zero, else 1.
+#[inline(always)]
+#[track_caller]
+pub fn sync_threads_or(predicate: u32) -> u32 {
+    (threads::barrier_count(predicate != 0) != 0).into()
+}
 
 /// Orders this thread's accesses as its whole launch sees them. It does not forward: `cuda_std`'s
 /// orders them only for the block.
@@ -21,7 +53,7 @@ pub fn grid_fence() {
 /// It does not forward: `cuda_std`'s is invalid PTX.
 #[inline(always)]
 pub fn nanosleep(nanos: u32) {
-    crate::arch::threads::sleep(nanos);
+    threads::sleep(nanos);
 }
 
 #[cfg(not(all(target_os = "cuda", feature = "cuda_std")))]
@@ -94,34 +126,6 @@ mod mirrored {
     #[inline(always)]
     pub fn warp_size() -> u32 {
         32
-    }
-
-    /// Waits until every thread of the block is here: CUDA's `__syncthreads`.
-    #[inline(always)]
-    #[track_caller]
-    pub fn sync_threads() {
-        threads::barrier();
-    }
-
-    /// As [`sync_threads`], and counts the threads whose `predicate` is not zero.
-    #[inline(always)]
-    #[track_caller]
-    pub fn sync_threads_count(predicate: u32) -> u32 {
-        threads::barrier_count(predicate != 0)
-    }
-
-    /// As [`sync_threads`], and gives 1 if no thread's `predicate` is zero, else 0.
-    #[inline(always)]
-    #[track_caller]
-    pub fn sync_threads_and(predicate: u32) -> u32 {
-        (threads::barrier_count(predicate == 0) == 0).into()
-    }
-
-    /// As [`sync_threads`], and gives 0 if every thread's `predicate` is zero, else 1.
-    #[inline(always)]
-    #[track_caller]
-    pub fn sync_threads_or(predicate: u32) -> u32 {
-        (threads::barrier_count(predicate != 0) != 0).into()
     }
 
     /// Orders this thread's accesses as its GPU sees them: CUDA's `__threadfence`.

@@ -256,10 +256,22 @@ pub fn shared_memory<Tag: 'static, T>() -> *mut T {
     shared_pointer(declare::<Tag, T>()).cast()
 }
 
-#[cfg(not(target_feature = "compute_50"))]
+#[cfg(not(any(feature = "cuda_std", target_feature = "compute_50")))]
 core::arch::global_asm!(".extern .shared .align 16 .b8 gprint_dynamic[];");
 
+/// The shared memory whose size the launch gives. Only as a static does rust-cuda know its space.
+#[cfg(feature = "cuda_std")]
+#[inline(always)]
+pub fn dynamic_shared_memory() -> *mut u8 {
+    unsafe extern "C" {
+        #[nvvm_internal::addrspace(3)]
+        static mut gprint_dynamic: [u128; 0];
+    }
+    (&raw mut gprint_dynamic).cast()
+}
+
 /// The shared memory whose size the launch gives.
+#[cfg(not(feature = "cuda_std"))]
 #[inline(always)]
 pub fn dynamic_shared_memory() -> *mut u8 {
     let offset;
