@@ -20,6 +20,23 @@ fn shape(grid: impl Into<Extent>, block: impl Into<Extent>) -> Shape {
     Shape(grid.into(), block.into(), 0)
 }
 
+#[cfg(feature = "gpu")]
+const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/compat.ptx"));
+
+/// The harness's `shared`. The driver takes most of a deadline to compile these kernels, so it does
+/// that first, into its cache.
+fn shared(test: impl FnOnce() + Send + 'static) {
+    #[cfg(feature = "gpu")]
+    let prepare = || {
+        gpu::enter_context();
+        drop(cust::module::Module::from_ptx(PTX, &[]));
+    };
+    #[cfg(feature = "gpu")]
+    gpu::shared_after(prepare, test);
+    #[cfg(not(feature = "gpu"))]
+    crate::harness::shared(test);
+}
+
 #[cfg(not(feature = "gpu"))]
 fn launch(builder: Builder, Shape(grid, block, bytes): Shape, kernel: &Kernel) {
     let logger = builder.build().unwrap();
@@ -29,7 +46,6 @@ fn launch(builder: Builder, Shape(grid, block, bytes): Shape, kernel: &Kernel) {
 
 #[cfg(feature = "gpu")]
 fn launch(builder: Builder, Shape(grid, block, bytes): Shape, kernel: &Kernel) {
-    const PTX: &str = include_str!(concat!(env!("OUT_DIR"), "/compat.ptx"));
     let logger = builder.build().unwrap();
     let (module, stream) = (logger.load_ptx(PTX, &[]).unwrap(), gpu::new_stream());
     let function = module.get_function(kernel.name).expect(kernel.name);

@@ -12,8 +12,6 @@ use syn::ext::IdentExt;
 use syn::visit::Visit;
 use syn::{Attribute, Block, ItemStatic};
 
-use crate::site::local;
-
 pub fn expand(space: &Ident, item: &ItemStatic) -> syn::Result<TokenStream> {
     if space == "global" || space == "constant" {
         return Ok(item.to_token_stream());
@@ -107,7 +105,8 @@ pub fn make_places(tokens: TokenStream, shared: &[Ident], in_scope: &[Ident]) ->
         .filter_map(|(name, role)| (role == Role::Declaration).then(|| name.clone()))
         .collect();
     let in_scope = [in_scope, &declared].concat();
-    let pointer = |name: &Ident| local(&format!("_shared_{}", name.unraw()));
+    let pointer =
+        |name: &Ident| Ident::new(&format!("_gprint_shared_{}", name.unraw()), name.span());
 
     let pointers = declared.iter().map(pointer);
     let mut done =
@@ -117,7 +116,11 @@ pub fn make_places(tokens: TokenStream, shared: &[Ident], in_scope: &[Ident]) ->
         done.extend([match (token, named(index)) {
             (_, Some((name, Role::Use))) if in_scope.contains(name) => {
                 let pointer = pointer(name);
-                Group::new(Delimiter::Parenthesis, quote!(*#pointer)).into()
+                // The span gives a panic or a debugger the line of the use.
+                let place = quote_spanned!(name.span()=> *#pointer);
+                let mut place = Group::new(Delimiter::Parenthesis, place);
+                place.set_span(name.span());
+                place.into()
             }
             (TokenTree::Group(group), _) => {
                 // A nested function can't see the pointers.

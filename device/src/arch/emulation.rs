@@ -74,7 +74,7 @@ pub unsafe trait Block {
     /// The lanes that are at this line together.
     fn active_lanes(&self, at: SourceLine) -> u32;
     /// Lets other threads run. `is_idle` says that this one has changed nothing, as in a spin.
-    fn give_way(&self, is_idle: bool);
+    fn give_way(&self, is_idle: bool, at: SourceLine);
     /// The array that `id` stands for, which is declared at `at`.
     fn shared_memory(&self, id: u64, layout: Layout, at: SourceLine) -> *mut u8;
     fn dynamic_shared_memory(&self, at: SourceLine) -> *mut u8;

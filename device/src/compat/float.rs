@@ -13,7 +13,7 @@ macro_rules! gpu_float {
         ///
         /// Under upstream rustc, rounding, `sqrt`, `mul_add`, and `f32`'s `exp` and `exp2` use the
         /// GPU's instructions, and the rest come from the `libm` crate. Under rust-cuda they are
-        /// `cuda_std`'s, but for `log2`, which there gives `log10`. On the emulator `x.exp()` finds
+        /// `cuda_std`'s, but for `log2`, `div_euclid` and `rem_euclid`. On the emulator `x.exp()` finds
         /// std's own method first, so rustc calls the trait's import unused.
         pub trait GpuFloat: Copy + PartialOrd + sealed::Sealed {
             $(
@@ -59,6 +59,12 @@ macro_rules! forward {
 #[cfg(all(target_os = "cuda", feature = "cuda_std"))]
 macro_rules! forward {
     (log2($($argument:tt)*) or $upstream:expr) => {
+        $upstream($($argument)*)
+    };
+    (div_euclid($($argument:tt)*) or $upstream:expr) => {
+        $upstream($($argument)*)
+    };
+    (rem_euclid($($argument:tt)*) or $upstream:expr) => {
         $upstream($($argument)*)
     };
     ($name:ident($($argument:tt)*) or $upstream:expr) => {
@@ -127,9 +133,19 @@ fn acosh(x: f64) -> f64 {
 /// The methods that are made of others. LLVM's `%` is inexact on a GPU, so these use `fmod`.
 macro_rules! derived {
     ($($module:ident: $float:ty, $fmod:ident;)*) => {$(
-        #[cfg(all(target_os = "cuda", not(feature = "cuda_std")))]
+        #[cfg(target_os = "cuda")]
+        #[cfg_attr(feature = "cuda_std", allow(dead_code, reason = "most are forwarded"))]
         mod $module {
             use super::GpuFloat;
+
+            #[inline(always)]
+            fn fmod(x: $float, divisor: $float) -> $float {
+                // SAFETY: it takes any two numbers.
+                #[cfg(feature = "cuda_std")]
+                return unsafe { cuda_std::intrinsics::$fmod(x, divisor) };
+                #[cfg(not(feature = "cuda_std"))]
+                return libm::$fmod(x, divisor);
+            }
 
             #[inline(always)]
             pub fn fract(x: $float) -> $float {
@@ -144,12 +160,12 @@ macro_rules! derived {
             #[inline(always)]
             pub fn div_euclid(x: $float, divisor: $float) -> $float {
                 let quotient = GpuFloat::trunc(x / divisor);
-                if libm::$fmod(x, divisor) < 0.0 { quotient - divisor.signum() } else { quotient }
+                if fmod(x, divisor) < 0.0 { quotient - divisor.signum() } else { quotient }
             }
 
             #[inline(always)]
             pub fn rem_euclid(x: $float, divisor: $float) -> $float {
-                let remainder = libm::$fmod(x, divisor);
+                let remainder = fmod(x, divisor);
                 if remainder < 0.0 { remainder + divisor.abs() } else { remainder }
             }
 

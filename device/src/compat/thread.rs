@@ -52,6 +52,7 @@ pub fn grid_fence() {
 /// Sleeps for up to about twice this long. On the emulator it lets the block's other threads run.
 /// It does not forward: `cuda_std`'s is invalid PTX.
 #[inline(always)]
+#[track_caller]
 pub fn nanosleep(nanos: u32) {
     threads::sleep(nanos);
 }

@@ -89,13 +89,21 @@ impl<'a> Block<'a> {
         })
     }
 
-    /// Ends the launch if lanes have long been waiting for one that only spins.
-    pub(super) fn report_starved_lanes(&self) {
+    /// For a launch that has long done nothing but spin. If lanes are waiting for a spinning one,
+    /// that ends it. Otherwise the host may yet end the spin.
+    pub(super) fn report_stall(&self) {
         let mut warps = self.warps.iter().zip(self.threads.chunks(32));
         if let Some((warp, lanes)) = warps.find(|(warp, _)| warp.rounds_unmet >= IDLE_PASSES) {
-            report_unmet(&self.core, warp, lanes);
+            return report_unmet(&self.core, warp, lanes);
         }
+        warn_of_stall(&self.core, &self.threads);
     }
+}
+
+fn warn_of_stall(core: &Core, threads: &[Thread]) {
+    let block = core.position.get().block;
+    core.running
+        .warn_of_stall(|| reports::stall(block, threads));
 }
 
 fn report_unmet(core: &Core, warp: &Warp, lanes: &[Thread]) {
@@ -141,6 +149,9 @@ impl Scheduler<'_> {
             } else if activity.idled {
                 return Outcome::Stalled { worked };
             }
+        }
+        if core.running.has_ended() && core.running.has_timed_out() {
+            warn_of_stall(core, self.threads);
         }
         if let Some(overrun) = core.shared.borrow().find_far_overrun() {
             let block = Coordinates(core.position.get().block);

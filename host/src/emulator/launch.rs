@@ -9,15 +9,13 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
 
 use super::desk::Desk;
 use super::memory::HostDevice;
-use super::running::{Ending, Request, Running};
+use super::running::{Ending, MAX_THREADS, Request, Running};
 use super::{panics, signals, worker};
 use crate::model::{Error, FaultCause, Finding, Schedule, Source};
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Drain, Ring};
 
-/// The most threads under way at once. Each may map a stack, and a process has only so many mappings.
-const MAX_THREADS: usize = 16 << 10;
-/// Each has room for a block of any size.
+/// Each worker has room for a block of any size.
 const MAX_WORKERS: usize = MAX_THREADS / 1024;
 /// How often the workers are looked at. A parked log call is written within two of these.
 const TICK: Duration = Duration::from_millis(30);

@@ -15,6 +15,7 @@ use gprint_wire::descriptor::Place;
 use rustc_hash::FxHashSet;
 
 use super::desk::{Crash, Desk};
+use super::order::undefined_byte;
 use super::panics::{self, Stopped};
 use super::parked::PendingWrite;
 use super::running::{Ending, Running};
@@ -51,6 +52,7 @@ pub(super) enum Wait {
     },
     GiveWay {
         is_idle: bool,
+        at: SourceLine,
     },
     Warp(WarpCall),
     ActiveLanes(SourceLine),
@@ -69,6 +71,8 @@ pub(super) type Suspender = Yielder<Option<u64>, Wait>;
 pub(super) struct Core {
     pub(super) running: Arc<Running>,
     pub(super) desk: Arc<Desk>,
+    /// What fills unwritten shared memory, and a shuffle from a lane that takes no part.
+    pub(super) undefined: u8,
     pub(super) shared: RefCell<SharedMemory>,
     /// Of the thread that is running. The scheduler sets these two.
     pub(super) position: Cell<Position>,
@@ -95,10 +99,12 @@ impl Core {
             lane: 0,
             grid_id: launch.grid_id,
         };
+        let undefined = undefined_byte(launch.settings.schedule);
         Self {
             running,
             desk,
-            shared: RefCell::default(),
+            undefined,
+            shared: RefCell::new(SharedMemory::new(undefined)),
             position: Cell::new(position),
             stack_limit: Cell::new(0),
             suspender: Cell::new(std::ptr::null()),
@@ -287,8 +293,8 @@ unsafe impl Block for Core {
         self.wait_for_others(Wait::ActiveLanes(at), 1 << self.position.get().lane) as u32
     }
 
-    fn give_way(&self, is_idle: bool) {
-        self.wait_for_others(Wait::GiveWay { is_idle }, 0);
+    fn give_way(&self, is_idle: bool, at: SourceLine) {
+        self.wait_for_others(Wait::GiveWay { is_idle, at }, 0);
     }
 
     fn shared_memory(&self, id: u64, layout: Layout, at: SourceLine) -> *mut u8 {

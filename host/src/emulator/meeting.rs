@@ -6,9 +6,6 @@ use super::machine::Wait;
 use super::thread::{Thread, answer, lanes_where};
 use crate::util::lanes_of;
 
-/// What a shuffle reads from a lane that takes no part: NaN as a float.
-const UNDEFINED: u64 = u64::MAX;
-
 /// The lanes of `among` that have made the same call.
 pub(super) fn arrived(lanes: &[Thread], among: u32, call: &WarpCall) -> u32 {
     let is_same = |other: &WarpCall| other.mask == call.mask && other.name == call.name;
@@ -20,7 +17,7 @@ pub(super) fn arrived(lanes: &[Thread], among: u32, call: &WarpCall) -> u32 {
 }
 
 /// Answers each call that all the `live` lanes of its mask have made, and gives those lanes.
-pub(super) fn answer_complete(lanes: &mut [Thread], waiting: u32, live: u32) -> u32 {
+pub(super) fn answer_complete(lanes: &mut [Thread], waiting: u32, live: u32, undefined: u8) -> u32 {
     let (mut rest, mut answered) = (waiting, 0);
     while let Some(first) = lanes_of(rest).next() {
         rest &= !(1 << first);
@@ -29,7 +26,7 @@ pub(super) fn answer_complete(lanes: &mut [Thread], waiting: u32, live: u32) -> 
         };
         let group = call.mask & live;
         if group & !waiting == 0 && arrived(lanes, waiting, &call) == group {
-            combine(lanes, group, call.combine);
+            combine(lanes, group, call.combine, undefined);
             answered |= group;
             rest &= !group;
         }
@@ -37,8 +34,8 @@ pub(super) fn answer_complete(lanes: &mut [Thread], waiting: u32, live: u32) -> 
     answered
 }
 
-fn combine(lanes: &mut [Thread], group: u32, how: Combine) {
-    let mut values = [UNDEFINED; 32];
+fn combine(lanes: &mut [Thread], group: u32, how: Combine, undefined: u8) {
+    let mut values = [u64::from_ne_bytes([undefined; 8]); 32];
     for lane in lanes_of(group) {
         if let Wait::Warp(call) = &lanes[lane as usize].wait {
             values[lane as usize] = call.value;

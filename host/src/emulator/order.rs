@@ -46,6 +46,16 @@ pub(super) fn block_at(schedule: Schedule, nth: u64, blocks: u64) -> u64 {
     }
 }
 
+/// The byte of which an undefined value is made. By default that is NaN as a float, so that it shows.
+/// Under other schedules it differs, so that comparing them finds whatever depends on it.
+pub(super) fn undefined_byte(schedule: Schedule) -> u8 {
+    match schedule {
+        Schedule::Forward => 0xFF,
+        Schedule::Reverse => 0x40,
+        Schedule::Seed(seed) => Random(seed).word() as u8,
+    }
+}
+
 /// The choices within one block.
 pub(super) struct Order {
     schedule: Schedule,

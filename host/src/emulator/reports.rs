@@ -1,7 +1,5 @@
 //! The words in which a barrier or a warp operation that can't complete is reported.
 
-use std::fmt::Write;
-
 use gprint_device::__private::emulation::{SourceLine, WarpCall};
 
 use super::machine::Wait;
@@ -61,29 +59,61 @@ fn what_it_did(thread: &Thread) -> String {
         Wait::Barrier { at, .. } => format!("waited at {at}"),
         Wait::Warp(call) => format!("waited {}", in_call(call)),
         Wait::Done => "returned".to_owned(),
-        _ => "kept spinning for longer than GPRINT_PATIENCE".to_owned(),
+        Wait::GiveWay { at, .. } => format!("kept spinning at {at}"),
+        _ => "kept running".to_owned(),
     }
 }
 
-/// Runs of neighbouring threads, each with what they did.
+/// What a block's threads are waiting for, if some are spinning.
+pub(super) fn stall(block: [u32; 3], threads: &[Thread]) -> Option<String> {
+    let is_spinning = |thread: &Thread| matches!(thread.wait, Wait::GiveWay { is_idle: true, .. });
+    threads.iter().any(is_spinning).then(|| {
+        let threads: Vec<_> = threads.iter().collect();
+        format!(
+            "in block {}, {}",
+            Coordinates(block),
+            runs(&threads, what_it_did)
+        )
+    })
+}
+
+/// The threads that did each thing, and that thing.
 fn runs(threads: &[&Thread], did: impl Fn(&Thread) -> String) -> String {
-    const NAMED_RUNS: usize = 6;
-    let adjoins = |a: &&Thread, b: &&Thread| {
-        std::ptr::eq(std::ptr::from_ref(*a).wrapping_add(1), *b) && did(a) == did(b)
-    };
-    let mut text = String::new();
-    for (index, run) in threads.chunk_by(adjoins).enumerate().take(NAMED_RUNS + 1) {
-        let (first, last) = (
-            Coordinates(run[0].index),
-            Coordinates(run[run.len() - 1].index),
-        );
-        text += if index == 0 { "" } else { ", " };
-        // Writing to a `String` can't fail.
-        let _ = match (index, run.len()) {
-            (NAMED_RUNS, _) => write!(text, "and more"),
-            (_, 1) => write!(text, "thread {first} {}", did(run[0])),
-            _ => write!(text, "threads {first} to {last} {}", did(run[0])),
-        };
+    const NAMED_DEEDS: usize = 4;
+    let mut deeds: Vec<(String, Vec<&Thread>)> = Vec::new();
+    for &thread in threads {
+        let deed = did(thread);
+        match deeds.iter_mut().find(|known| known.0 == deed) {
+            Some(known) => known.1.push(thread),
+            None => deeds.push((deed, vec![thread])),
+        }
     }
-    text
+    let named = deeds.iter().take(NAMED_DEEDS);
+    let mut parts: Vec<_> = named
+        .map(|(deed, threads)| format!("{} {deed}", names(threads)))
+        .collect();
+    parts.extend((deeds.len() > NAMED_DEEDS).then(|| "and more".to_owned()));
+    parts.join("; ")
+}
+
+/// As in `threads 0 to 3, 8, 10 and 5 more`.
+fn names(threads: &[&Thread]) -> String {
+    const NAMED_RUNS: usize = 4;
+    let adjoins =
+        |a: &&Thread, b: &&Thread| std::ptr::eq(std::ptr::from_ref(*a).wrapping_add(1), *b);
+    let runs: Vec<_> = threads.chunk_by(adjoins).take(NAMED_RUNS).collect();
+    let name = |run: &&[&Thread]| match run {
+        [first, .., last] => format!(
+            "{} to {}",
+            Coordinates(first.index),
+            Coordinates(last.index)
+        ),
+        _ => Coordinates(run[0].index).to_string(),
+    };
+    let list = runs.iter().map(name).collect::<Vec<_>>().join(", ");
+    match (threads.len(), threads.len() - runs.concat().len()) {
+        (1, _) => format!("thread {list}"),
+        (_, 0) => format!("threads {list}"),
+        (_, rest) => format!("threads {list} and {rest} more"),
+    }
 }

@@ -9,7 +9,11 @@ use gprint_wire::descriptor;
 use super::order;
 use crate::model::{Dim, Emulation, Error, FaultCause, Finding, Site};
 use crate::ring::{Filters, Handle, Ring};
+use crate::text::Counted;
 use crate::util::lock;
+
+/// The most threads under way at once. Each may map a stack, and a process has only so many mappings.
+pub(super) const MAX_THREADS: usize = 16 << 10;
 
 /// A launch that is to be emulated.
 pub(crate) struct Request {
@@ -49,6 +53,7 @@ pub(super) struct Running {
     pub(super) busy_workers: AtomicUsize,
     blocks_started: AtomicU64,
     ended: AtomicBool,
+    has_warned_of_stall: AtomicBool,
     ending: Mutex<Option<Ending>>,
 }
 
@@ -61,6 +66,7 @@ impl Running {
             busy_workers: AtomicUsize::new(0),
             blocks_started: AtomicU64::new(0),
             ended: AtomicBool::new(false),
+            has_warned_of_stall: AtomicBool::new(false),
             ending: Mutex::new(None),
         })
     }
@@ -83,6 +89,30 @@ impl Running {
 
     pub(super) fn has_ended(&self) -> bool {
         self.ended.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn has_timed_out(&self) -> bool {
+        let ending = lock(&self.ending);
+        matches!(&*ending, Some(Ending::Error(error)) if error.fault().is_some())
+    }
+
+    /// Says on stderr where threads spin, once for a launch. `describe` gives that for one block.
+    pub(super) fn warn_of_stall(&self, describe: impl FnOnce() -> Option<String>) {
+        if !self.has_warned_of_stall.load(Ordering::Relaxed)
+            && let Some(stall) = describe()
+            && !self.has_warned_of_stall.swap(true, Ordering::Relaxed)
+        {
+            let started = self.blocks_started.load(Ordering::Relaxed);
+            let limit = match self.launch.blocks().saturating_sub(started) {
+                0 => String::new(),
+                left => format!(
+                    ". {} can't start until others end: the emulator has room for {} at once",
+                    Counted(left, "block"),
+                    Counted(MAX_THREADS as u64, "thread")
+                ),
+            };
+            crate::sink::warn(format!("an emulation is stalled: {stall}{limit}"));
+        }
     }
 
     /// The linear index of a block that has not started.

@@ -14,14 +14,20 @@ use memmap2::MmapMut;
 
 use super::signals;
 
-/// Shared memory starts as this byte: NaN as a float, so that a missing write shows.
-const UNWRITTEN: u8 = 0xFF;
-/// Repeated in the margins. It too is NaN as a float, and no kernel is likely to store it.
-const PATTERN: [u8; 4] = 0xFFFD_5AA5u32.to_ne_bytes();
+/// The low bytes of each word of a margin, which no kernel is likely to store. Its top byte is the
+/// undefined one, so by default it too is NaN as a float.
+const PATTERN: u32 = 0x00FD_5AA5;
 /// How much of each margin is checked whenever a thread stops running.
 const NEAR_BYTES: usize = 64;
 /// Only address space: several times a GPU's shared memory.
 const GUARD_BYTES: usize = 1 << 20;
+
+/// What a block finds in its arrays and their margins.
+struct Fill {
+    array: u8,
+    /// One word, repeated for a comparison that may start within it.
+    margin: [[u8; 4]; NEAR_BYTES / 4 + 1],
+}
 
 /// Which array a kernel asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,7 +74,7 @@ impl Array {
     }
 
     /// Gives a new block its array, against one guard or the other.
-    fn place(&mut self, guards_start: bool) -> usize {
+    fn place(&mut self, guards_start: bool, fill: &Fill) -> usize {
         let (base, size, align) = (self.base.addr(), self.layout.size(), self.layout.align());
         let start = if guards_start {
             (base + self.pages.start).next_multiple_of(align) - base
@@ -78,29 +84,29 @@ impl Array {
         // SAFETY: the pages are aligned and whole, and no thread has a pointer into them yet.
         unsafe {
             let words = self.base.add(self.pages.start).cast::<[u8; 4]>();
-            slice::from_raw_parts_mut(words, self.pages.len() / 4).fill(PATTERN);
-            self.base.add(start).write_bytes(UNWRITTEN, size);
+            slice::from_raw_parts_mut(words, self.pages.len() / 4).fill(fill.margin[0]);
+            self.base.add(start).write_bytes(fill.array, size);
         }
         self.placed = Some(start..start + size);
         start
     }
 
     /// The first byte that has changed, in the margins' `reach` bytes next to the array.
-    fn written_margin(&self, reach: usize) -> Option<usize> {
-        static EXPECTED: [[u8; 4]; NEAR_BYTES / 4 + 1] = [PATTERN; NEAR_BYTES / 4 + 1];
+    fn written_margin(&self, reach: usize, fill: &Fill) -> Option<usize> {
         let placed = self.placed.as_ref()?;
         let before = placed.start.saturating_sub(reach).max(self.pages.start)..placed.start;
         let after = placed.end..placed.end.saturating_add(reach).min(self.pages.end);
         [after, before].into_iter().find_map(|margin| {
             // SAFETY: the margin is within the pages, and none of the block's threads is running.
             let bytes = unsafe { slice::from_raw_parts(self.base.add(margin.start), margin.len()) };
-            let expected = &EXPECTED.as_flattened()[margin.start % 4..];
+            let expected = &fill.margin.as_flattened()[margin.start % 4..];
             let is_intact = |part: &[u8]| *part == expected[..part.len()];
             if bytes.chunks(NEAR_BYTES).all(is_intact) {
                 return None;
             }
             let mut changed = margin.zip(bytes);
-            changed.find_map(|(offset, &byte)| (byte != PATTERN[offset % 4]).then_some(offset))
+            changed
+                .find_map(|(offset, &byte)| (byte != fill.margin[0][offset % 4]).then_some(offset))
         })
     }
 
@@ -161,18 +167,27 @@ fn kernel_line(backtrace: &Backtrace) -> Option<String> {
         source_folder(file!())?,
         source_folder(emulation::FILE)?,
     ];
+    // Each frame is a line with its function, and then one with its place if that is known.
     let text = backtrace.to_string();
-    let mut places = text
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix("at "));
-    places
-        .find(|place| place.contains(".rs:") && !foreign.iter().any(|part| place.contains(part)))
-        .map(|place| place.trim_start_matches("./").to_owned())
+    let mut lines = text.lines().map(str::trim).peekable();
+    while let Some(function) = lines.next() {
+        match lines.next_if(|line| line.starts_with("at ")) {
+            Some(place)
+                if place.contains(".rs:") && !foreign.iter().any(|part| place.contains(part)) =>
+            {
+                return Some(place["at ".len()..].trim_start_matches("./").to_owned());
+            }
+            // This may be the kernel's own frame, and its caller's line would mislead.
+            None if function.contains("::") && !function.contains("gprint") => return None,
+            _ => {}
+        }
+    }
+    None
 }
 
 /// The arrays of one block at a time.
-#[derive(Default)]
 pub(super) struct SharedMemory {
+    fill: Fill,
     arrays: Vec<Array>,
     guards_starts: bool,
     /// The first access that a guard caught.
@@ -180,6 +195,19 @@ pub(super) struct SharedMemory {
 }
 
 impl SharedMemory {
+    pub(super) fn new(undefined: u8) -> Self {
+        let word = (u32::from(undefined) << 24 | PATTERN).to_ne_bytes();
+        Self {
+            fill: Fill {
+                array: undefined,
+                margin: [word; NEAR_BYTES / 4 + 1],
+            },
+            arrays: Vec::new(),
+            guards_starts: false,
+            caught: None,
+        }
+    }
+
     /// The block's arrays will touch the guard at their starts, or else the one at their ends.
     pub(super) fn begin_block(&mut self, guards_starts: bool) {
         self.guards_starts = guards_starts;
@@ -200,7 +228,7 @@ impl SharedMemory {
         let array = &mut self.arrays[index];
         let start = match &array.placed {
             Some(placed) => placed.start,
-            None => array.place(self.guards_starts),
+            None => array.place(self.guards_starts, &self.fill),
         };
         Ok(array.base.wrapping_add(start))
     }
@@ -236,6 +264,6 @@ impl SharedMemory {
 
     fn find_write(&self, reach: usize) -> Option<Overrun> {
         let mut arrays = self.arrays.iter();
-        arrays.find_map(|array| Some(array.overrun(array.written_margin(reach)?, None)))
+        arrays.find_map(|array| Some(array.overrun(array.written_margin(reach, &self.fill)?, None)))
     }
 }

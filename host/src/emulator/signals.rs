@@ -94,10 +94,13 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_
     unsafe {
         let is_access = signal == libc::SIGSEGV || signal == libc::SIGBUS;
         let address = is_access.then(|| (*info).si_addr() as usize);
-        if let Some(observer) = OBSERVER.get()
-            && (*observer)(name, address)
-        {
-            return;
+        if let Some(observer) = OBSERVER.get() {
+            shift_program_counter(context, 1);
+            let can_go_on = (*observer)(name, address);
+            shift_program_counter(context, -1);
+            if can_go_on {
+                return;
+            }
         }
         match earlier.get() {
             Some(action) if action.sa_sigaction == libc::SIG_DFL => {
@@ -115,6 +118,26 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_
             }
             None => {}
         }
+    }
+}
+
+/// A backtrace takes each address for a return address, and names the line of the byte before it. With
+/// the saved program counter one byte on, that is the line of the instruction that faulted.
+///
+/// # Safety
+/// `context` is the one that the system passed to the running handler, which undoes the shift.
+#[allow(unused_variables, reason = "other systems keep the counter elsewhere")]
+unsafe fn shift_program_counter(context: *mut c_void, bytes: i64) {
+    // SAFETY: the caller's promise.
+    #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+    unsafe {
+        (*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs[libc::REG_RIP as usize] += bytes;
+    }
+    // SAFETY: the caller's promise.
+    #[cfg(all(target_os = "linux", target_arch = "aarch64"))]
+    unsafe {
+        let counter = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.pc;
+        *counter = counter.wrapping_add_signed(bytes);
     }
 }
 

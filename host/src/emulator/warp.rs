@@ -66,11 +66,12 @@ impl Warp {
                 // SAFETY: the caller's promise.
                 unsafe { self.run_lane(lanes, lane, order, context) };
                 let wait = &lanes[lane].wait;
-                let is_idle = matches!(wait, Wait::GiveWay { is_idle: true });
+                let is_idle = matches!(wait, Wait::GiveWay { is_idle: true, .. });
                 gave_way |= matches!(wait, Wait::GiveWay { .. });
                 all_idle &= is_idle;
                 activity.idled |= is_idle;
-                activity.worked |= matches!(wait, Wait::GiveWay { is_idle: false } | Wait::Done);
+                activity.worked |=
+                    matches!(wait, Wait::GiveWay { is_idle: false, .. } | Wait::Done);
             }
             turn = if all_idle || running.has_ended() {
                 0
@@ -132,7 +133,7 @@ impl Warp {
 
     /// Ends a round. Lanes at a log call or at `activemask` wait for as long as others may join them.
     fn release(&mut self, lanes: &mut [Thread], context: &mut Context<'_>, ends_turn: bool) {
-        let met = meeting::answer_complete(lanes, self.meeting, self.live);
+        let met = meeting::answer_complete(lanes, self.meeting, self.live, context.core.undefined);
         (self.meeting, self.ready) = (self.meeting & !met, self.ready | met);
         let is_unmet = met == 0 && self.meeting != 0;
         self.rounds_unmet = if is_unmet {

@@ -36,7 +36,7 @@ pub(super) fn work(running: &Arc<Running>, desk: &Arc<Desk>, max_blocks: usize, 
             } else if has_worked {
                 spin.end();
             } else if spin.is_hopeless() {
-                under_way.iter().for_each(Block::report_starved_lanes);
+                under_way.iter().for_each(Block::report_stall);
             }
             has_worked = false;
             spare_blocks.extend(under_way.extract_if(.., |block| {

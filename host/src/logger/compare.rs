@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
+use std::time::Duration;
 
 use crate::logger::{Builder, Logger};
 use crate::model::{Error, Record, Schedule};
 use crate::sink::Capture;
 
 const SEEDS: u64 = 6;
+/// For each emulation, so that a deadlock fails a test and doesn't hang it.
+const TIMEOUT: Duration = Duration::from_secs(120);
 /// How much of a message or a result a report shows.
 const SHOWN_CHARS: usize = 300;
 
@@ -16,7 +19,7 @@ const SHOWN_CHARS: usize = 300;
 ///
 /// `run` makes fresh inputs, emulates on the logger that it is given, and may return the outputs.
 /// Those are compared by their `Debug` text, and the forward run's come back. Addresses are not
-/// compared. No `GPRINT_*` variable affects it.
+/// compared. No `GPRINT_*` variable affects it, and an emulation times out after two minutes.
 ///
 /// ```
 /// use gprint_device::compat::{shared_array, thread};
@@ -43,7 +46,7 @@ pub fn compare_schedules_with<T: Debug>(
     mut run: impl FnMut(&Logger) -> Result<T, Error>,
 ) -> Result<T, ScheduleError> {
     let mut run_under = |schedule| {
-        let builder = configure(Logger::builder()).ignore_environment();
+        let builder = configure(Logger::builder().timeout(TIMEOUT)).ignore_environment();
         Run::new(builder.schedule(schedule), &mut run).map_err(|problem| problem.under(schedule))
     };
     let forward = run_under(Schedule::Forward)?;
@@ -116,7 +119,7 @@ impl<T: Debug> Run<T> {
             return Some(Problem::Records(Box::new(records)));
         }
         let [a, b] = [forward, self].map(|run| format!("{:?}", run.result));
-        (a != b).then(|| Problem::Results(where_they_part([&a, &b])))
+        (a != b).then(|| Problem::Results(index_of_difference(&a, &b), where_they_part([&a, &b])))
     }
 }
 
@@ -136,6 +139,21 @@ fn differ_in_addresses_alone(a: &Record, b: &Record) -> bool {
             .to_owned(),
     };
     a.clone().count() > 1 && a.map(without_address).eq(b.map(without_address))
+}
+
+/// The indices, as in `[3][17]`, of the lists within which two `Debug` texts first differ.
+fn index_of_difference(a: &str, b: &str) -> String {
+    let mut open: Vec<(char, usize)> = Vec::new();
+    for (same, _) in a.chars().zip(b.chars()).take_while(|(a, b)| a == b) {
+        match (same, open.last_mut()) {
+            ('[' | '(' | '{', _) => open.push((same, 0)),
+            (']' | ')' | '}', _) => _ = open.pop(),
+            (',', Some((_, index))) => *index += 1,
+            _ => {}
+        }
+    }
+    let lists = open.iter().filter(|(bracket, _)| *bracket == '[');
+    lists.map(|(_, index)| format!("[{index}]")).collect()
 }
 
 /// Excerpts of two texts, from a little before their first difference.
@@ -159,7 +177,8 @@ enum Problem {
     NothingCompared,
     /// The two records that differ. One is `None` if its thread logged no more.
     Records(Box<[Option<Record>; 2]>),
-    Results([String; 2]),
+    /// The index at which they differ, and excerpts.
+    Results(String, [String; 2]),
 }
 
 impl Problem {
@@ -221,7 +240,10 @@ impl fmt::Display for ScheduleError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let setting = format!("GPRINT_SCHEDULE={}", self.schedule);
         let [forward, other] = match &*self.problem {
-            Problem::Failed(error) => return write!(f, "under {setting}, {error}"),
+            Problem::Failed(error) => {
+                write!(f, "under {setting}, {error}")?;
+                return f.write_str("\n`compare_schedules` reads no variable; give the builder's options to `compare_schedules_with`.");
+            }
             Problem::Incomplete(loss) => {
                 return write!(
                     f,
@@ -238,14 +260,14 @@ impl fmt::Display for ScheduleError {
                 }
                 describe(records)
             }
-            Problem::Results(results) => {
-                f.write_str("the result")?;
+            Problem::Results(index, results) => {
+                write!(f, "the result{index}")?;
                 results.clone()
             }
         };
         write!(
             f,
-            " depends on the order of threads; {setting} repeats it\n  forward: {forward}\n  {:>7}: {other}",
+            " depends on the order of threads, or on an undefined value; {setting} repeats it\n  forward: {forward}\n  {:>7}: {other}",
             self.schedule.to_string()
         )
     }

@@ -3,7 +3,7 @@
 use compat_kernels as suite_kernels;
 use compat_kernels::floats::{FUNCTIONS, exponent, std_f32};
 
-use super::{launch, shape};
+use super::{launch, shape, shared};
 use crate::harness::*;
 
 const COUNT: usize = FUNCTIONS.len();

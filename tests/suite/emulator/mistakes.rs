@@ -7,9 +7,9 @@ use gprint::emulator::{Schedule, compare_schedules};
 use gprint::{Builder, Fault, FaultKind};
 use gprint_device::compat::atomic::AtomicF32;
 use gprint_device::compat::shared::dynamic_shared_mem;
-use gprint_device::compat::shared_array;
 use gprint_device::compat::thread::{block_idx_x, sync_threads, thread_idx_x};
 use gprint_device::compat::warp::*;
+use gprint_device::compat::{address_space, kernel, shared_array};
 use gprint_device::{gassert, gprintln};
 
 use crate::harness::{assert_contains, builder};
@@ -183,4 +183,56 @@ fn an_early_return_is_an_error_that_names_the_setting() {
     };
     let fault = fault_of(builder().early_return(true), FaultKind::Barrier, kernel);
     assert_contains(fault, &["62 threads", "threads 2 to 63 waited at"]);
+}
+
+#[test]
+fn scattered_lanes_are_listed_with_their_line_once() {
+    // SAFETY: it isn't, and the emulator says so.
+    let fault = fault_of(builder(), FaultKind::Warp, || unsafe {
+        match thread_idx_x() % 2 {
+            0 => sync_warp(ALL),
+            _ => sync_threads(),
+        }
+    });
+    let lists = [
+        "threads 0, 2, 4, 6 and 12 more waited in",
+        "threads 1, 3, 5, 7 and 12 more waited at",
+    ];
+    assert_contains(&fault, &lists);
+    assert_eq!(fault.to_string().matches("mistakes.rs").count(), 2);
+}
+
+#[test]
+fn an_index_past_a_shared_static_panics_at_its_line() {
+    const LINE: u32 = line!() + 6;
+    #[kernel]
+    unsafe fn overrun() {
+        #[address_space(shared)]
+        static mut TILE: [u32; 4] = [0; 4];
+        // SAFETY: each thread has its own element.
+        unsafe { TILE[thread_idx_x() as usize] = 1 };
+    }
+    // SAFETY: the kernel touches only shared memory.
+    let fault = fault_of(builder(), FaultKind::Panic, || unsafe { overrun() });
+    assert_eq!(fault.failures()[0].line(), LINE);
+}
+
+#[test]
+#[cfg_attr(
+    not(all(target_os = "linux", debug_assertions)),
+    ignore = "needs Linux, and debug information"
+)]
+fn a_guard_names_the_line_of_a_plain_read() {
+    const LINE: u32 = line!() + 4;
+    fn copy(out: *mut u32) {
+        let tile = shared_array![u32; 32];
+        // SAFETY: it isn't, and the emulator keeps that memory for such an access.
+        unsafe { *out = *tile.add(32) };
+    }
+    let fault = fault_of(builder(), FaultKind::SharedMemory, || {
+        if is_thread(0, 0) {
+            copy(&mut 0);
+        }
+    });
+    assert_contains(fault, &[&format!("mistakes.rs:{LINE}:")]);
 }

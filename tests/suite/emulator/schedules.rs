@@ -2,13 +2,16 @@
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use gprint::emulator::{Schedule, compare_schedules, compare_schedules_with};
 use gprint::sink::Capture;
 use gprint::{Logger, Memory};
 use gprint_device::compat::atomic::AtomicF32;
+use gprint_device::compat::shared::dynamic_shared_mem;
 use gprint_device::compat::shared_array;
-use gprint_device::compat::thread::{index, sync_threads, thread_idx_x};
+use gprint_device::compat::thread::{block_idx_x, index, sync_threads, thread_idx_x};
+use gprint_device::compat::warp::warp_shuffle_down;
 use gprint_device::gprintln;
 
 use crate::harness::{Children, assert_contains, builder};
@@ -84,7 +87,7 @@ fn a_log_call_hides_no_race_within_a_warp() {
     assert_eq!(failed.schedule(), Schedule::Reverse);
     assert_contains(
         failed,
-        &["block 0 thread 16", "schedules.rs:", ": 1\n", ": NaN"],
+        &["block 0 thread 16", "schedules.rs:", ": 1\n", ": 3"],
     );
 }
 
@@ -165,5 +168,53 @@ fn what_was_not_seen_is_not_called_the_same() {
     assert_contains(
         compare_schedules_with(small, flood).unwrap_err(),
         &["not every record"],
+    );
+}
+
+#[test]
+fn a_result_that_rests_on_an_undefined_value_is_found_with_its_index() {
+    // SAFETY: the one lane makes the shuffle, and the emulator keeps the memory past the array.
+    let reads: [fn() -> u32; 3] = unsafe {
+        [
+            || *shared_array![u32; 4],
+            || warp_shuffle_down(1, 0, 1, 32).0,
+            || *dynamic_shared_mem::<u32>().add(33),
+        ]
+    };
+    for read in reads {
+        let failed = compare_schedules(|logger| {
+            let out = AtomicU32::new(0);
+            // SAFETY: see above.
+            unsafe { logger.emulate_shared(1, 1, 132, || out.store(read(), Relaxed)) }?;
+            Ok([[0, 0, 0], [0, 0, out.into_inner()]])
+        });
+        assert_contains(failed.unwrap_err(), &["the result[1][2] depends"]);
+    }
+}
+
+#[test]
+fn a_stall_names_its_line_and_the_blocks_that_cannot_start() {
+    let line = line!() + 5;
+    let run = |logger: &Logger| {
+        let flag = AtomicF32::new(0.0);
+        let kernel = || match block_idx_x() {
+            0 => flag.store(1.0, Relaxed),
+            _ => while flag.load(Relaxed) == 0.0 {},
+        };
+        // SAFETY: the kernel touches only an atomic.
+        unsafe { logger.emulate(600, 1, kernel) }
+    };
+    let output = &Children::one().run(|_| {
+        let hasty = |builder: gprint::Builder| builder.timeout(Duration::from_secs(5));
+        let failed = compare_schedules_with(hasty, run).unwrap_err();
+        assert_contains(
+            failed,
+            &["reverse", "still running", "compare_schedules_with"],
+        );
+    })[0];
+    let place = format!("schedules.rs:{line}:");
+    assert_contains(
+        &output.stderr,
+        &["thread 0 kept spinning at", &place, "16,384 threads"],
     );
 }

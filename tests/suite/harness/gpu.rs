@@ -146,6 +146,11 @@ pub fn pinned_mut<T: Copy>(values: &[T]) -> &'static mut [T] {
 /// Runs a test that needs no process of its own. Such tests share a context, so they take turns.
 /// If one breaks the context or hangs, the later ones get processes, and still say something.
 pub fn shared(test: impl FnOnce() + Send + 'static) {
+    shared_after(|| (), test);
+}
+
+/// As [`shared`]. In the test's turn, `prepare` runs first, with no deadline.
+pub fn shared_after(prepare: impl FnOnce(), test: impl FnOnce() + Send + 'static) {
     static IS_BROKEN: Mutex<bool> = Mutex::new(false);
     let mut is_broken = IS_BROKEN.lock().unwrap_or_else(PoisonError::into_inner);
     if *is_broken || process::is_child() {
@@ -156,6 +161,7 @@ pub fn shared(test: impl FnOnce() + Send + 'static) {
         });
     }
     warm_cache();
+    prepare();
     let (running, ended) = crossbeam_channel::bounded::<()>(0);
     let worker = thread::spawn(move || {
         let _running = running;

@@ -15,6 +15,7 @@ pub fn fence(order: Ordering, _scope: Scope) {
 macro_rules! words {
     ($($word:ty, $signed:ty, $float:ty, $atomic:ty;)*) => {$(
         impl Word for $word {
+            #[track_caller]
             unsafe fn load(word: *mut Self, order: Ordering, _scope: Scope) -> Self {
                 // SAFETY: the caller's promise.
                 let value = unsafe { <$atomic>::from_ptr(word) }.load(order);
@@ -22,12 +23,14 @@ macro_rules! words {
                 value
             }
 
+            #[track_caller]
             unsafe fn store(word: *mut Self, value: Self, order: Ordering, _scope: Scope) {
                 // SAFETY: the caller's promise.
                 unsafe { <$atomic>::from_ptr(word) }.store(value, order);
                 give_way(false);
             }
 
+            #[track_caller]
             unsafe fn update(word: *mut Self, update: Update<Self>, operand: Self, _order: Ordering, _scope: Scope) -> Self {
                 let new = |old: Self| match update {
                     Update::And => old & operand,

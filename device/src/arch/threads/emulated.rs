@@ -30,8 +30,10 @@ fn meet(name: &'static str, mask: u32, value: u64, combine: Combine) -> u32 {
 
 /// Outside the emulator it does nothing, so that host code can use an atomic too.
 #[inline]
+#[track_caller]
 pub fn give_way(is_idle: bool) {
-    with(|machine| machine.block().map(|block| block.give_way(is_idle)));
+    let at = SourceLine::caller();
+    with(|machine| machine.block().map(|block| block.give_way(is_idle, at)));
 }
 
 pub fn grid_dim() -> [u32; 3] {
@@ -52,6 +54,7 @@ pub fn barrier_count(vote: bool) -> u32 {
     in_block(|block, at| block.barrier(vote, at))
 }
 
+#[track_caller]
 pub fn sleep(_nanoseconds: u32) {
     give_way(true);
 }

@@ -27,6 +27,7 @@ macro_rules! loads {
     ($scope:ident $Scope:ident $bits:literal $type:ident: $($order:ident $Order:ident),*) => {paste! {$(
         /// Reads the value.
         #[inline(always)]
+        #[track_caller]
         pub unsafe fn [<atomic_load_ $order _ $bits _ $scope>](ptr: *const $type) -> $type {
             // SAFETY: the caller's promise.
             unsafe { mid::[<atomic_load_ $bits _ $scope>](ptr.cast_mut(), Ordering::$Order) }
@@ -38,6 +39,7 @@ macro_rules! stores {
     ($scope:ident $Scope:ident $bits:literal $type:ident: $($order:ident $Order:ident),*) => {paste! {$(
         /// Writes the value.
         #[inline(always)]
+        #[track_caller]
         pub unsafe fn [<atomic_store_ $order _ $bits _ $scope>](ptr: *mut $type, val: $type) {
             // SAFETY: the caller's promise.
             unsafe { mid::[<atomic_store_ $bits _ $scope>](ptr, Ordering::$Order, val) }
@@ -56,6 +58,7 @@ macro_rules! updates {
     ($scope:ident $name:ident $type:ident: $($order:ident $Order:ident),*) => {paste! {$(
         #[doc = concat!("Applies `", stringify!($name), "` with `val`, and gives the old value.")]
         #[inline(always)]
+        #[track_caller]
         pub unsafe fn [<atomic_fetch_ $name _ $order _ $type _ $scope>](ptr: *mut $type, val: $type) -> $type {
             // SAFETY: the caller's promise.
             unsafe { mid::[<atomic_fetch_ $name _ $type _ $scope>](ptr, Ordering::$Order, val) }
@@ -70,6 +73,7 @@ macro_rules! swaps {
     ($scope:ident $type:ident: $($order:ident $Order:ident),*) => {paste! {$(
         /// Writes `second_val` if the value has the bits of `first_val`, and gives the old value.
         #[inline(always)]
+        #[track_caller]
         pub unsafe fn [<atomic_fetch_cas_ $order _ $type _ $scope>](ptr: *mut $type, first_val: $type, second_val: $type) -> $type {
             // SAFETY: the caller's promise.
             unsafe { mid::[<atomic_compare_and_swap_ $type _ $scope>](ptr, first_val, second_val, Ordering::$Order) }

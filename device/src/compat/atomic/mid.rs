@@ -32,6 +32,7 @@ macro_rules! accesses {
         paste! {
             /// Reads the value. It panics if `ordering` releases.
             #[inline(always)]
+            #[track_caller]
             pub unsafe fn [<atomic_load_ $bits _ $scope>](ptr: *mut $type, ordering: Ordering) -> $type {
                 // SAFETY: the caller's promise.
                 unsafe { Word::load(ptr, ordering, Scope::$Scope) }
@@ -39,6 +40,7 @@ macro_rules! accesses {
 
             /// Writes the value. It panics if `ordering` acquires.
             #[inline(always)]
+            #[track_caller]
             pub unsafe fn [<atomic_store_ $bits _ $scope>](ptr: *mut $type, ordering: Ordering, val: $type) {
                 // SAFETY: the caller's promise.
                 unsafe { Word::store(ptr, val, ordering, Scope::$Scope) }
@@ -52,6 +54,7 @@ macro_rules! updates {
         paste! {
             #[doc = concat!("Applies `", stringify!($name), "` with `val`, and gives the old value.")]
             #[inline(always)]
+            #[track_caller]
             pub unsafe fn [<atomic_fetch_ $name _ $type _ $scope>](ptr: *mut $type, ordering: Ordering, val: $type) -> $type {
                 // SAFETY: the caller's promise.
                 cast(unsafe { <$bits>::update(ptr.cast(), Update::$update, cast(val$(.$negate())?), ordering, Scope::$Scope) })
@@ -65,6 +68,7 @@ macro_rules! swaps {
         paste! {
             /// Writes `new` if the value has the bits of `current`, and gives the old value.
             #[inline(always)]
+            #[track_caller]
             pub unsafe fn [<atomic_compare_and_swap_ $type _ $scope>](ptr: *mut $type, current: $type, new: $type, ordering: Ordering) -> $type {
                 // SAFETY: the caller's promise.
                 cast(unsafe { <$bits>::update(ptr.cast(), Update::ExchangeIf(cast(current)), cast(new), ordering, Scope::$Scope) })

@@ -40,6 +40,7 @@ macro_rules! atomic_floats {
 
             /// Reads the value. It panics if `order` releases.
             #[inline(always)]
+            #[track_caller]
             pub $($unsafety)* fn load(&self, order: Ordering) -> $float {
                 // SAFETY: the cell is live, and is only touched atomically, within the scope.
                 <$float>::from_bits(unsafe { mid::[<atomic_load_ $bits _ $scope>](self.0.get().cast(), order) })
@@ -47,6 +48,7 @@ macro_rules! atomic_floats {
 
             /// Writes the value. It panics if `order` acquires.
             #[inline(always)]
+            #[track_caller]
             pub $($unsafety)* fn store(&self, val: $float, order: Ordering) {
                 // SAFETY: as in `load`.
                 unsafe { mid::[<atomic_store_ $bits _ $scope>](self.0.get().cast(), order, val.to_bits()) }
@@ -62,6 +64,7 @@ macro_rules! atomic_floats {
     (@update $float:ident $scope:ident [$($unsafety:tt)*] $operation:ident $doc:literal) => {paste! {
         #[doc = concat!($doc, ", and gives the old value.")]
         #[inline(always)]
+        #[track_caller]
         pub $($unsafety)* fn [<fetch_ $operation>](&self, val: $float, order: Ordering) -> $float {
             // SAFETY: as in `load`.
             unsafe { mid::[<atomic_fetch_ $operation _ $float _ $scope>](self.0.get(), order, val) }
