@@ -4,6 +4,8 @@
 mod cuda;
 #[cfg(target_os = "linux")]
 mod fake;
+#[cfg(target_os = "linux")]
+mod programs;
 
 #[cfg(not(target_os = "linux"))]
 #[test]

@@ -231,6 +231,36 @@ fn the_count_after_a_crash_is_a_close_lower_bound_across_a_wrap() {
 }
 
 #[test]
+fn a_spent_limit_stays_spent_however_many_calls_follow() {
+    const COUNT: u64 = (1 << 40) - 1;
+    for wrap in WRAPS {
+        let (rig, half_way, go_on) = (
+            Rig::new(builder().limit(5)),
+            Flag::default(),
+            Flag::default(),
+        );
+        let flags = (half_way.clone(), go_on.clone());
+        rig.start(1, 40, move || {
+            if thread::index_1d() == 20 {
+                flags.0.raise();
+                flags.1.wait();
+            }
+            hi();
+        });
+        half_way.wait();
+        let budgets = control::BUDGETS..control::BUDGETS + control::BUDGET_WAYS * MAX_CALLS;
+        rig.change_used_word(budgets, |word| word & !COUNT | (wrap - 3));
+        go_on.raise();
+        rig.sync().unwrap();
+        assert_eq!(
+            (rig.out.records().len(), lost(&rig.out)),
+            (5, 35),
+            "at {wrap:#x}"
+        );
+    }
+}
+
+#[test]
 fn a_waiting_writer_keeps_its_patience_across_a_wrap_of_the_clock() {
     for wrap in WRAPS {
         let (rig, stalled, go_on) = (

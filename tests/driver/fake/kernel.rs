@@ -158,6 +158,13 @@ pub fn crash(code: Code) -> ! {
     resume_unwind(Box::new(Stopped))
 }
 
+/// Does what `panic_handler!(report)` does with a panic.
+#[track_caller]
+pub fn report_panic(message: impl std::fmt::Display) -> ! {
+    let at = std::panic::Location::caller();
+    gprint_device::__private::report_panic_at(at.file(), at.line(), at.column(), message)
+}
+
 /// Runs `action` in the middle of this thread's next log call: the batch has its room in the ring,
 /// but is not yet whole.
 pub fn interrupt_next_call(action: impl FnOnce() + 'static) {

@@ -290,6 +290,12 @@ impl Stream {
         self.call()?.finish(Some(self.handle)).map(drop)
     }
 
+    /// Whether its work has ended, well or in a fault.
+    pub fn is_idle(&self) -> bool {
+        self.call()
+            .map_or(true, |mut call| call.is_finished(self.handle))
+    }
+
     /// Queues a copy of the program's own, and doesn't wait for it.
     pub fn start_copy(&self) -> Outcome {
         self.call()?.submit(self.handle, Job::ProgramCopy)
