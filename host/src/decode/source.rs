@@ -284,6 +284,11 @@ impl SourceState {
     pub(super) fn note_loss(&mut self, loss: &LossCounts) {
         if loss.source == self.source.id && !loss.exact && loss.cause != LossCause::Limit {
             self.lost_at_end = self.lost_at_end.saturating_add(loss.count);
+            // A ring that was lapped reports one record even if it counted none. That one may be a
+            // long record whose start was overwritten, and which is then not to be counted again.
+            if (loss.cause, loss.count) == (LossCause::Overwritten, 1) {
+                self.incomplete = self.incomplete.saturating_sub(1);
+            }
         }
     }
 

@@ -127,3 +127,14 @@ fn a_driver_error_that_is_not_sticky_is_no_crash() {
     rig.sync().unwrap();
     assert_eq!((rig.out.text(), faults(&rig.out).len()), ("hi\n".into(), 0));
 }
+
+#[test]
+fn a_long_record_whose_start_was_overwritten_before_a_crash_is_counted_once() {
+    let options = builder().ring_size(SMALLEST_RING);
+    let rig = Rig::new(options.overflow(gprint::Overflow::KeepLast));
+    fault_of(rig.run(1, 1, || {
+        gprintln!("{:?}", [7u64; 10_000].as_slice());
+        last_words();
+    }));
+    assert_eq!((rig.out.text(), lost(&rig.out)), ("last words\n".into(), 1));
+}
