@@ -255,7 +255,12 @@ impl Logger {
             .context()
             .and_then(|context| Ok(self.gpu(context)?.map(|gpu| (context, gpu))));
         // After a fault the driver may refuse even this, and the rings have the better report.
-        found.or_else(|error| self.flush().and(Err(error)))
+        // Healthy contexts are then left alone: a flush would end their kernels' unfinished lines.
+        found.or_else(|error| {
+            let crashes = self.gpus().into_iter().filter_map(|gpu| gpu.report_crash());
+            first_error(crashes.collect())?;
+            self.flush().and(Err(error))
+        })
     }
 
     /// Sends the filters again if the program has installed its `log` logger, or changed its level,

@@ -122,3 +122,21 @@ fn a_long_record_that_a_crash_cuts_in_a_later_fragment_is_counted_once() {
     }));
     assert_eq!((rig.out.text(), lost(&rig.out)), ("hi\n".into(), 1));
 }
+
+#[test]
+fn a_crash_that_fails_even_a_lookup_leaves_another_gpus_line_whole() {
+    let other_gpu = Gpu::new();
+    other_gpu.let_faults_fail_lookups();
+    let other = other_gpu.context();
+    let (module, stream) = (other.module(), other.stream());
+    let rig = Rig::new(builder());
+    other.make_current();
+    module.attach(&rig.logger).unwrap();
+    let flag = pause_between(&rig, &rig.stream, || gprint!("a"), || gprintln!("b"));
+    stream.launch(&module, 1, 1, || kernel::crash(Code::ILLEGAL_ADDRESS));
+    stream.synchronize().unwrap_err();
+    fault_of(rig.logger.sync(&stream));
+    flag.raise();
+    rig.sync().unwrap();
+    assert_eq!(rig.out.text(), "ab\n");
+}

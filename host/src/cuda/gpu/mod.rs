@@ -184,12 +184,20 @@ impl Gpu {
         }
     }
 
-    /// Turns a failed call's error into the report of a crash, if there was one. A kernel's fault
-    /// fails every later call in its context, which tells it from other errors.
+    /// Turns a failed call's error into the report of a crash, if there was one.
     fn explain(&self, error: Error) -> Error {
-        match matches!(error, Error::Cuda { .. }).then(|| self.ring.control().cursor()) {
-            Some(Err(Error::Cuda { name, .. })) => self.ring.crash(FaultCause::Cuda(name)),
+        match error {
+            Error::Cuda { .. } => self.report_crash().unwrap_or(error),
             _ => error,
+        }
+    }
+
+    /// Delivers and gives the report of a crash, if there was one. A kernel's fault fails every
+    /// later call in its context, which tells it from other errors.
+    pub(crate) fn report_crash(&self) -> Option<Error> {
+        match self.ring.control().cursor() {
+            Err(Error::Cuda { name, .. }) => Some(self.ring.crash(FaultCause::Cuda(name))),
+            _ => None,
         }
     }
 
