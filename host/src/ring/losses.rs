@@ -72,10 +72,19 @@ impl Losses {
         delivered: u64,
         at_least: u64,
     ) -> Result<(), Error> {
+        self.report_undelivered(now, delivered, LossCause::Overwritten, at_least)
+    }
+
+    fn report_undelivered(
+        &mut self,
+        now: &Reading,
+        delivered: u64,
+        cause: LossCause,
+        at_least: u64,
+    ) -> Result<(), Error> {
         let written: u64 = now.counts.iter().map(|counts| counts.written).sum();
         let count = written.saturating_sub(delivered + self.overwritten);
-        let (cause, exact) = (LossCause::Overwritten, now.is_exact);
-        self.report(cause, count.max(at_least), exact, Vec::new())?;
+        self.report(cause, count.max(at_least), now.is_exact, Vec::new())?;
         self.overwritten += count;
         Ok(())
     }
@@ -86,8 +95,13 @@ impl Losses {
     }
 
     /// Reports the records that were lost with a ring in device memory, when its context was destroyed.
-    pub(super) fn report_unreadable(&self, at_least: u64) -> Result<(), Error> {
-        self.report(LossCause::DeviceRingLost, at_least, false, Vec::new())
+    /// They are one or more, and include those that the writers counted.
+    pub(super) fn report_unreadable(&mut self, now: &Reading, delivered: u64) -> Result<(), Error> {
+        let cause = LossCause::DeviceRingLost;
+        match self.ring.config.overflow {
+            Overflow::KeepLast => self.report_undelivered(now, delivered, cause, 1),
+            _ => self.report_growth(now, |counts| &mut counts.dropped, cause, 1),
+        }
     }
 
     /// Reports how far one count of each place has grown since it was last reported.

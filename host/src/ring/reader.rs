@@ -227,7 +227,7 @@ impl Reader {
             return Error::Fault(fault.clone());
         }
         let ring_lost = !self.fetch_all();
-        self.read_remains().unwrap_or_else(warn);
+        self.read_remains(false).unwrap_or_else(warn);
         let error = self.ring.deliver_fault(cause, ring_lost);
         self.fault = error.fault().cloned();
         error
@@ -236,9 +236,9 @@ impl Reader {
     /// Reads what is left in the ring, after its context was destroyed without a fault.
     pub(super) fn orphan(&mut self) -> Result<(), Error> {
         let has_lost_records = !self.fetch_all() && self.ring.mailbox.is_tripped();
-        self.read_remains()?;
+        self.read_remains(has_lost_records)?;
         self.ring.mailbox.set_tripped(false);
-        self.losses.report_unreadable(has_lost_records.into())
+        Ok(())
     }
 
     /// Copies the whole ring from the device, unless it is mapped. Returns false if the copy fails.
@@ -248,7 +248,8 @@ impl Reader {
     }
 
     /// Sends on every whole batch that writers left, past the gaps of those that died.
-    fn read_remains(&mut self) -> Result<(), Error> {
+    /// `went_unread` says that the ring held unread records, and went with its context.
+    fn read_remains(&mut self, went_unread: bool) -> Result<(), Error> {
         let mut counts = self
             .losses
             .read()
@@ -270,7 +271,9 @@ impl Reader {
                 Gaps::Final
             },
         )?;
-        if self.keeps_last() {
+        if went_unread {
+            self.losses.report_unreadable(&counts, feed.salvaged())?;
+        } else if self.keeps_last() {
             self.losses
                 .report_overwritten(&counts, feed.salvaged(), was_lapped.into())?;
         } else {

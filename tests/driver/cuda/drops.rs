@@ -121,3 +121,18 @@ fn a_kernel_that_is_launched_while_the_logger_goes_finds_no_freed_ring() {
         program.0.synchronize().unwrap();
     }
 }
+
+#[test]
+fn a_record_that_goes_with_a_device_ring_is_counted_once() {
+    for overflow in [Overflow::KeepFirst, Overflow::KeepLast] {
+        let options = builder().ring_size(SMALLEST_RING).memory(Memory::Device);
+        let rig = Rig::new(options.overflow(overflow));
+        rig.start(1, 1, || gprintln!("{:?}", [7u64; 10_000].as_slice()));
+        drop((rig.context, rig.logger));
+        let cause = rig.out.losses()[0].cause();
+        assert_eq!(
+            (cause, lost(&rig.out)),
+            (gprint::LossCause::DeviceRingLost, 1)
+        );
+    }
+}
