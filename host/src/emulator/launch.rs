@@ -81,7 +81,10 @@ impl Emulator {
             None => self.deliver_rest(),
             Some(Ending::Fault(cause)) => Err(self.ring.crash(cause)),
             Some(Ending::Error(error)) => {
-                self.ring.orphan().unwrap_or_else(crate::sink::warn);
+                match self.ring.orphan() {
+                    Err(Error::Sink(failure)) => self.ring.outlet().keep_error(failure),
+                    outcome => outcome.unwrap_or_else(crate::sink::warn),
+                }
                 Err(error)
             }
         }
