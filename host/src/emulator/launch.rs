@@ -124,6 +124,7 @@ impl Emulator {
     /// Until the workers are done, does what they can't while a kernel's thread has their OS thread.
     fn watch(&self, running: &Arc<Running>, desks: &[Arc<Desk>], done: &Receiver<()>) {
         let (start, mut timeout) = (Instant::now(), running.launch.timeout);
+        let (mut faulted, mut has_warned) = (None, false);
         let write_parked = |all| {
             for desk in desks {
                 desk.parked.write_overdue(running, all);
@@ -150,7 +151,25 @@ impl Emulator {
             } else if let Some(waited) = timeout.take_if(|timeout| start.elapsed() >= *timeout) {
                 write_parked(true);
                 running.end(Ending::Error(self.ring.time_out(waited, true)));
+            } else if let Some(cause) = running.fault().filter(|_| !has_warned) {
+                let waited = faulted.get_or_insert_with(Instant::now).elapsed();
+                has_warned = waited > self.ring.outlet().patience;
+                if has_warned {
+                    self.warn_of_held_fault(cause, start.elapsed());
+                }
             }
         }
+    }
+
+    /// A thread that lets no other run is keeping the launch from returning its fault.
+    fn warn_of_held_fault(&self, cause: FaultCause, ran: Duration) {
+        let report = match cause {
+            FaultCause::Emulator(_, report) => report,
+            // This reads the failed threads' reports, and leaves the ring open.
+            _ => self.ring.time_out(ran, true).to_string(),
+        };
+        crate::sink::warn(format!(
+            "{report}\nThe emulation returns this once its other threads reach a log call, a barrier or their end."
+        ));
     }
 }

@@ -91,6 +91,14 @@ impl Running {
         self.ended.load(Ordering::Relaxed)
     }
 
+    /// The fault that has ended the launch, if one has.
+    pub(super) fn fault(&self) -> Option<FaultCause> {
+        match &*lock(&self.ending) {
+            Some(Ending::Fault(cause)) => Some(cause.clone()),
+            _ => None,
+        }
+    }
+
     pub(super) fn has_timed_out(&self) -> bool {
         let ending = lock(&self.ending);
         matches!(&*ending, Some(Ending::Error(error)) if error.fault().is_some())

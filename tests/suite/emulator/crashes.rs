@@ -11,7 +11,7 @@ use gprint::{FaultKind, Overflow};
 use gprint_device::compat::thread::{first, index, nanosleep, sync_threads};
 use gprint_device::{gassert, gprintln};
 
-use crate::harness::{Flag, assert_contains, builder, isolated, lost, wait_until};
+use crate::harness::{Children, Flag, assert_contains, builder, isolated, lost, wait_until};
 
 /// Three fragments.
 const LONG: &[u64] = &[7; 140];
@@ -228,4 +228,33 @@ fn the_lines_before_a_signal() {
         assert_contains(stderr, &report);
         assert_contains(dumped, &[&lines[..], &report].concat());
     }
+}
+
+#[test]
+fn a_panic_is_told_while_another_block_spins_on_it() {
+    if std::thread::available_parallelism().unwrap().get() < 2 {
+        return eprintln!("skipped: the two blocks need two cores");
+    }
+    let output = &Children::one().run(|_| {
+        let (flag, has_started) = (Flag::new(), AtomicBool::new(false));
+        let hasty = builder().patience(Duration::from_secs(2));
+        let logger = hasty.sink(flag).build().unwrap();
+        // SAFETY: the flag is never freed.
+        let raised = unsafe { AtomicU32::from_ptr(flag.address()) };
+        let kernel = || {
+            if first() {
+                wait_until("the other block", || has_started.load(Relaxed));
+                panic!("too early");
+            }
+            has_started.store(true, Relaxed);
+            wait_until("the report", || raised.load(Relaxed) != 0);
+        };
+        // SAFETY: the kernel touches only atomics.
+        let error = unsafe { logger.emulate(2, 1, kernel) }.unwrap_err();
+        assert_contains(error, &["panicked: too early"]);
+    })[0];
+    assert_contains(
+        &output.stderr,
+        &["panicked: too early", "returns this once"],
+    );
 }
