@@ -78,6 +78,8 @@ pub(super) struct Feed {
     has_dropped: bool,
     /// How many records [`Feed::salvage`] has sent on.
     salvaged: u64,
+    /// Whether it has passed over anything since [`Feed::take_skipped`].
+    has_skipped: bool,
     /// Whether steps have stopped: the ring has been read for the last time, or the host has stopped
     /// waiting for its writers.
     is_stopped: bool,
@@ -98,6 +100,7 @@ impl Feed {
             is_closed: false,
             has_dropped: false,
             salvaged: 0,
+            has_skipped: false,
             is_stopped: false,
             hold_up: HoldUp::default(),
             is_flooded: false,
@@ -123,6 +126,10 @@ impl Feed {
 
     pub(super) fn has_dropped(&self) -> bool {
         self.has_dropped
+    }
+
+    pub(super) fn take_skipped(&mut self) -> bool {
+        std::mem::take(&mut self.has_skipped)
     }
 
     pub(super) fn salvaged(&self) -> u64 {
@@ -295,8 +302,9 @@ impl Feed {
         let mut salvage = Salvage::new(range);
         while !salvage.rest.is_empty() {
             let (mut words, before) = (outlet.empty_buffer(), salvage.records);
-            if salvage.take(copy.unwrap_or(self.words.host()), &mut words) && gaps == Gaps::Unknown
-            {
+            let skipped = salvage.take(copy.unwrap_or(self.words.host()), &mut words);
+            self.has_skipped |= skipped;
+            if skipped && gaps == Gaps::Unknown {
                 outlet.queue(Event::Gap { source })?;
             }
             if !words.is_empty() {

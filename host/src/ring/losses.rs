@@ -14,6 +14,12 @@ pub(super) struct Reading {
     pub(super) is_exact: bool,
 }
 
+impl Reading {
+    fn written(&self) -> u64 {
+        self.counts.iter().map(|counts| counts.written).sum()
+    }
+}
+
 pub(super) struct Losses {
     ring: Arc<Shared>,
     /// The highest counts that have been reported.
@@ -65,6 +71,11 @@ impl Losses {
         self.report_growth(now, |counts| &mut counts.held, LossCause::Limit, 0)
     }
 
+    /// Whether the counts show a written record that has been neither delivered nor reported.
+    pub(super) fn has_undelivered(&self, now: &Reading, delivered: u64) -> bool {
+        now.written() > delivered + self.overwritten
+    }
+
     /// Reports the records that were written and are not among the `delivered`.
     pub(super) fn report_overwritten(
         &mut self,
@@ -82,8 +93,7 @@ impl Losses {
         cause: LossCause,
         at_least: u64,
     ) -> Result<(), Error> {
-        let written: u64 = now.counts.iter().map(|counts| counts.written).sum();
-        let count = written.saturating_sub(delivered + self.overwritten);
+        let count = now.written().saturating_sub(delivered + self.overwritten);
         self.report(cause, count.max(at_least), now.is_exact, Vec::new())?;
         self.overwritten += count;
         Ok(())

@@ -189,7 +189,12 @@ impl Reader {
         let is_being_written =
             self.ring.config.memory == Memory::Mapped && self.ring.control.cursor()? != cursor;
         let copy = is_being_written.then(|| feed.snapshot());
+        let was_lapped = lap.start > feed.tail();
         feed.salvage(lap, copy.as_deref(), Gaps::Unknown)?;
+        // What was passed over is taken to be in this report, if there is one.
+        if was_lapped || self.losses.has_undelivered(&counts, feed.salvaged()) {
+            feed.take_skipped();
+        }
         self.losses
             .report_overwritten(&counts, feed.salvaged(), 0)?;
         self.losses.report_held(&counts)
@@ -262,6 +267,8 @@ impl Reader {
         // If writers have wrapped past the tail, a gap may also be where a slow writer overwrote a
         // newer batch.
         let was_lapped = lap.start > feed.tail();
+        // An earlier reading passed over a batch that was being written, and left it to be counted later.
+        let has_lost = was_lapped || feed.take_skipped();
         let gaps = feed.salvage(
             lap,
             None,
@@ -275,7 +282,7 @@ impl Reader {
             self.losses.report_unreadable(&counts, feed.salvaged())?;
         } else if self.keeps_last() {
             self.losses
-                .report_overwritten(&counts, feed.salvaged(), was_lapped.into())?;
+                .report_overwritten(&counts, feed.salvaged(), has_lost.into())?;
         } else {
             self.losses.report_dropped(&counts, was_closed.into())?;
             self.losses.report_gaps(gaps)?;

@@ -131,3 +131,26 @@ fn a_line_stays_whole_across_the_sync_of_another_gpu_or_stream() {
         assert_eq!(std::fs::read_to_string(file).unwrap(), expected);
     }
 }
+
+#[test]
+fn a_record_that_a_flush_passed_over_is_counted_after_a_crash() {
+    let rig = Rig::new(builder().overflow(gprint::Overflow::KeepLast));
+    let (is_inside, may_go_on) = (Flag::default(), Flag::default());
+    let flags = (is_inside.clone(), may_go_on.clone());
+    rig.start(1, 1, move || {
+        // The host's copy of the count moves at 1, 2 and 4, and so misses the third record.
+        (0..2).for_each(|_| hi());
+        let flags = flags.clone();
+        crate::fake::kernel::interrupt_next_call(move || {
+            flags.0.raise();
+            flags.1.wait();
+        });
+        hi();
+        gassert_eq!(1, 2);
+    });
+    is_inside.wait();
+    rig.logger.flush().unwrap();
+    may_go_on.raise();
+    fault_of(rig.sync());
+    assert_eq!((rig.out.records().len(), lost(&rig.out)), (2, 1));
+}
