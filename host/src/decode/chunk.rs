@@ -29,9 +29,16 @@ pub(crate) struct Chunk {
 /// How many records end in these batches.
 pub(crate) fn count_records(mut words: &[u64]) -> u64 {
     let mut records = 0;
-    while let Some(header) = Header::read(words) {
-        records += u64::from(!header.has_more()) * header.lane_count() as u64;
-        words = words.get(header.batch_words()..).unwrap_or_default();
+    while let Some(first) = Header::read(words) {
+        // Stepping by the first batch's length, no load has to wait for the one before it.
+        let stride = first.batch_words();
+        let is_like = |next: &Header| {
+            (next.lane_count(), next.words()) == (first.lane_count(), first.words())
+        };
+        while let Some(header) = Header::read(words).filter(|next| is_like(next)) {
+            records += u64::from(!header.has_more()) * header.lane_count() as u64;
+            words = words.get(stride..).unwrap_or_default();
+        }
     }
     records
 }
@@ -105,6 +112,18 @@ impl Chunk {
         &self,
         mut visit: impl FnMut(&Record) -> Result<(), E>,
     ) -> Result<(), E> {
+        self.try_for_each_left(&mut (), |(), _, _, _| false, |(), record| visit(record))
+    }
+
+    /// As [`Chunk::try_for_each`], but first offers each batch whole to `take`: its site, its payload
+    /// and its count of lanes. Only if that returns false are its records visited.
+    #[inline]
+    pub(crate) fn try_for_each_left<S, E>(
+        &self,
+        state: &mut S,
+        take: impl Fn(&mut S, &Site, &[u64], usize) -> bool,
+        mut visit: impl FnMut(&mut S, &Record) -> Result<(), E>,
+    ) -> Result<(), E> {
         let Some(first) = self.runs.first() else {
             return Ok(());
         };
@@ -114,6 +133,15 @@ impl Chunk {
                 &self.sites[run.site as usize],
                 &self.launches[run.launch as usize],
             );
+            let count = run.lanes.count_ones() as usize;
+            if take(
+                state,
+                site,
+                &self.words[run.payload..][..count * run.words],
+                count,
+            ) {
+                continue;
+            }
             // Clone an `Arc` only when it changes: other formatting threads contend for its count.
             if !Arc::ptr_eq(&record.site, site) {
                 record.site = Arc::clone(site);
@@ -125,13 +153,12 @@ impl Chunk {
             (record.block, record.block_dim, record.time) =
                 (header.block_index(), header.block_dim(), header.time);
             record.words.resize(run.words, 0);
-            let count = run.lanes.count_ones() as usize;
             for (rank, lane) in lanes_of(run.lanes).enumerate() {
                 record.thread = header.warp() * 32 + lane;
                 for (index, word) in record.words.iter_mut().enumerate() {
                     *word = self.words[run.payload + index * count + rank];
                 }
-                visit(&record)?;
+                visit(state, &record)?;
             }
         }
         Ok(())

@@ -164,13 +164,15 @@ impl SourceState {
             .get(start..end)
             .unwrap_or_default()
             .chunks_exact(stride);
-        let mut count = 0;
-        for header in batches.filter_map(Header::read) {
-            if likeness(header) != wanted {
-                break;
-            }
+        // The headers are in another core's cache. A pass that only compares them waits for many at
+        // once, which one that also notes them can't.
+        let headers = batches.filter_map(Header::read);
+        let alike = headers
+            .clone()
+            .take_while(|header| likeness(header) == wanted);
+        let count = alike.count();
+        for header in headers.take(count) {
             self.last_sites.note(launch, header, run.site);
-            count += 1;
         }
         chunk.runs.extend((1..count + 1).map(|index| Run {
             header: run.header + index * stride,

@@ -13,4 +13,4 @@ mod writer;
 
 pub use crate::model::{Damage, DumpError as Error};
 pub use reader::Reader;
-pub(crate) use writer::Writer;
+pub(crate) use writer::{Writer, checksum_of_batches};

@@ -10,7 +10,7 @@ use rustc_hash::FxHashSet;
 
 use super::frame::{self, ChunkHeader, HEADER_BYTES, MAX_PAYLOAD_BYTES, kind};
 use super::{Error, events, path};
-use crate::model::Event;
+use crate::model::{Event, Source};
 use crate::util::progress::Paced;
 
 /// Longer runs of batches are split, so that one bad byte costs no more than this.
@@ -20,6 +20,17 @@ const REPEAT_BYTES: usize = 1 << 20;
 const REPEAT_RATIO: usize = 64;
 /// How many of the latest names are repeated with them.
 const REPEATED_NAMES: usize = 16;
+
+/// The checksum of the chunk that holds just these batches.
+pub(crate) fn checksum_of_batches(source: Source, words: &[u64]) -> u32 {
+    let mut fields = Vec::new();
+    let empty = Event::Batches {
+        source,
+        words: Vec::new(),
+    };
+    let (kind, _) = events::encode(&empty, &mut fields);
+    ChunkHeader::of(kind, 0, &[&fields, bytemuck::cast_slice(words)]).checksum
+}
 
 struct Chunks {
     file: BufWriter<Paced<File>>,
@@ -35,8 +46,18 @@ impl Chunks {
     }
 
     /// Writes `self.fields`, then `tail`. A long tail passes the buffer by, so it is not copied.
-    fn chunk(&mut self, kind: u32, tail: &[u8]) -> io::Result<()> {
-        let header = ChunkHeader::of(kind, self.sequence, &[&self.fields, tail]);
+    /// `checksum` is that of both, if it is known.
+    fn chunk(&mut self, kind: u32, tail: &[u8], checksum: Option<u32>) -> io::Result<()> {
+        let (sequence, len) = (self.sequence, self.fields.len() + tail.len());
+        let header = match checksum {
+            Some(checksum) => ChunkHeader {
+                kind,
+                len,
+                sequence,
+                checksum,
+            },
+            None => ChunkHeader::of(kind, sequence, &[&self.fields, tail]),
+        };
         if header.len > MAX_PAYLOAD_BYTES {
             return Err(self.named(io::Error::other("an event is longer than a chunk")));
         }
@@ -47,7 +68,7 @@ impl Chunks {
             .map_err(|error| self.named(error))
     }
 
-    fn event(&mut self, event: &Event) -> io::Result<()> {
+    fn event(&mut self, event: &Event, mut checksum: Option<u32>) -> io::Result<()> {
         self.fields.clear();
         let (kind, mut tail) = events::encode(event, &mut self.fields);
         if let Event::Batches { words, .. } = event {
@@ -55,11 +76,12 @@ impl Chunks {
             while rest.len() > CHUNK_WORDS {
                 let first;
                 (first, rest) = rest.split_at(first_chunk_len(rest));
-                self.chunk(kind, bytemuck::cast_slice(first))?;
+                self.chunk(kind, bytemuck::cast_slice(first), None)?;
+                checksum = None;
             }
             tail = bytemuck::cast_slice(rest);
         }
-        self.chunk(kind, tail)
+        self.chunk(kind, tail, checksum)
     }
 }
 
@@ -113,6 +135,11 @@ impl Writer {
 
     /// An error names the file. After one, write no more.
     pub(crate) fn write(&mut self, event: &Event) -> io::Result<()> {
+        self.write_summed(event, None)
+    }
+
+    /// As [`Writer::write`], for batches whose [`checksum_of_batches`] may be known.
+    pub(crate) fn write_summed(&mut self, event: &Event, checksum: Option<u32>) -> io::Result<()> {
         match event {
             Event::Site(site) if !self.site_ids.insert(site.id) => return Ok(()),
             Event::Site(site) => {
@@ -130,20 +157,20 @@ impl Writer {
             Event::Loss(_) | Event::Fault { .. } => self.repeat()?,
             Event::Filters(_) | Event::Gap { .. } | Event::Sync { .. } => {}
         }
-        self.chunks.event(event)
+        self.chunks.event(event, checksum)
     }
 
     fn repeat(&mut self) -> io::Result<()> {
         if self.bytes_since_repeat >= REPEAT_BYTES.max(self.site_bytes * REPEAT_RATIO) {
             (self.bytes_since_repeat, self.repeated) = (0, 0);
             for name in &self.names {
-                self.chunks.event(name)?;
+                self.chunks.event(name, None)?;
             }
         }
         let from = std::mem::replace(&mut self.repeated, self.sites.len());
         self.sites[from..]
             .iter()
-            .try_for_each(|site| self.chunks.event(site))
+            .try_for_each(|site| self.chunks.event(site, None))
     }
 
     /// Hands what is buffered to the system, where it outlives the process.
@@ -155,7 +182,7 @@ impl Writer {
     /// Marks the clean end. A file without it is reported as cut off.
     pub(crate) fn finish(mut self) -> io::Result<()> {
         self.chunks.fields.clear();
-        self.chunks.chunk(kind::END, &[])?;
+        self.chunks.chunk(kind::END, &[], None)?;
         self.flush()
     }
 }

@@ -156,6 +156,14 @@ impl Site {
         }
     }
 
+    /// The format, if it is in std's grammar.
+    pub(crate) fn template(&self) -> Option<&Template> {
+        match &self.recipe {
+            Recipe::Template(template) => Some(template),
+            _ => None,
+        }
+    }
+
     /// Which macro it is.
     pub fn kind(&self) -> Kind {
         self.kind

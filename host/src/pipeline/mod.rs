@@ -115,7 +115,20 @@ impl Outlet {
     /// Queues the event if there is room soon. If not, it drops the event and returns false, and the
     /// caller is to offer it again.
     pub(crate) fn offer(&self, event: Event) -> bool {
-        self.first.offer(Message::Event(event, None)).is_none()
+        self.offer_summed(event, None)
+    }
+
+    pub(crate) fn has_dump(&self) -> bool {
+        !Arc::ptr_eq(&self.first, &self.to_output)
+    }
+
+    /// As [`Outlet::offer`], for batches whose [`dump::checksum_of_batches`] may be known.
+    pub(crate) fn offer_summed(&self, event: Event, checksum: Option<u32>) -> bool {
+        let message = match checksum {
+            Some(checksum) => Message::Summed(event, checksum),
+            None => Message::Event(event, None),
+        };
+        self.first.offer(message).is_none()
     }
 
     pub(crate) fn queue(&self, event: Event) -> Result<(), Error> {

@@ -54,6 +54,7 @@ impl Output {
                         .into_iter()
                         .for_each(|reply| reply.send(Answer::Delivered(fault.clone())));
                 }
+                Some(Message::Summed(event, _)) => _ = self.process(event),
                 Some(Message::Rouse) => {}
                 Some(Message::Close(reply)) => {
                     self.close();

@@ -19,6 +19,8 @@ const KNOWN_STUCK: Duration = Duration::from_millis(100);
 
 pub(super) enum Message {
     Event(Event, Option<Reply>),
+    /// Batches, with the checksum of their chunk in the dump.
+    Summed(Event, u32),
     /// Wakes the thread, which then spins for the next message.
     Rouse,
     Close(Reply),
@@ -213,6 +215,7 @@ fn shed(message: Message, backlog: &mut Backlog) {
             backlog.add(event);
             reply.into_iter().for_each(|reply| reply.send(Answer::Shed));
         }
+        Message::Summed(event, _) => backlog.add(event),
         Message::Close(reply) => reply.send(Answer::Shed),
         Message::Rouse => {}
     }

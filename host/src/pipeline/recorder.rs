@@ -15,16 +15,21 @@ pub(super) fn run(dump: Writer, inbox: &Inbox, next: &Queue, shared: &Shared) {
     let _shedding = next.start_shedding();
     let (mut dump, mut sites_taken) = (Some(dump), 0);
     while let Some(mut message) = inbox.next() {
+        let (has_reply, checksum) = match &message {
+            Message::Event(_, reply) => (reply.is_some(), None),
+            Message::Summed(_, checksum) => (false, Some(*checksum)),
+            Message::Rouse | Message::Close(_) => (false, None),
+        };
         let written = match &message {
             Message::Rouse => continue,
             Message::Close(_) => dump.take().map(Writer::finish),
-            Message::Event(event, reply) => dump.as_mut().map(|dump| {
+            Message::Event(event, _) | Message::Summed(event, _) => dump.as_mut().map(|dump| {
                 shared
                     .new_sites(&mut sites_taken)
                     .try_for_each(|site| dump.write(&site))?;
-                dump.write(event)?;
+                dump.write_summed(event, checksum)?;
                 // Before any wait, what is buffered goes to the system, where it outlives the process.
-                let may_wait = reply.is_some() || inbox.is_empty() || next.is_full();
+                let may_wait = has_reply || inbox.is_empty() || next.is_full();
                 if may_wait {
                     dump.flush()
                 } else {

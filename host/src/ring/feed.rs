@@ -9,7 +9,7 @@ use gprint_wire::batch::ALIGN_WORDS;
 
 use super::hold_up::HoldUp;
 use super::memory::Region;
-use super::read_ahead::{Batches, ReadAhead};
+use super::read_ahead::{Batches, Job, ReadAhead};
 use super::scan::{self, CHUNK_WORDS, Salvage};
 use super::shared::Shared;
 use crate::model::{Error, Event, Memory};
@@ -87,7 +87,7 @@ pub(super) struct Feed {
     /// Whether the last step took a full `CHUNK_WORDS` of batches, so that more are likely waiting.
     is_flooded: bool,
     /// The read-ahead thread, started the first time that it could help.
-    read_ahead: OnceCell<Option<ReadAhead>>,
+    read_ahead: OnceCell<Vec<ReadAhead>>,
 }
 
 impl Feed {
@@ -184,13 +184,14 @@ impl Feed {
         if !self.offer(batches) {
             return Step::Blocked;
         }
-        match ahead {
-            // If these are blocked, the next step takes them again.
-            Some(ahead) if ahead.positions.start == self.tail && !ahead.words.is_empty() => {
-                _ = self.offer(ahead)
+        let mut is_blocked = false;
+        for later in ahead {
+            if !is_blocked && later.positions.start == self.tail && !later.words.is_empty() {
+                // If these are blocked, the next step takes them again.
+                is_blocked = !self.offer(later);
+            } else {
+                self.ring.outlet.recycle(later.words);
             }
-            Some(ahead) => self.ring.outlet.recycle(ahead.words),
-            None => {}
         }
         if len >= CHUNK_WORDS.min(self.words.host().len() / 4) {
             Step::Plenty
@@ -201,27 +202,29 @@ impl Feed {
 
     /// Copies out the batches at the tail. If the ring is flooded and the sinks keep up, the read-ahead
     /// thread copies the following ones meanwhile, and those are the second result.
-    fn take_batches(&self) -> (Batches, Option<Batches>) {
-        let (words, outlet) = (self.words.host(), &self.ring.outlet);
-        let take = || Batches::take(words, self.tail, outlet.empty_buffer());
-        if self.is_flooded
-            && outlet.keeps_up()
-            && let Some(ahead) = self.read_ahead.get_or_init(ReadAhead::start_if_cores_allow)
-        {
-            ahead.take_during(
-                words,
-                self.tail + CHUNK_WORDS as u64,
-                outlet.empty_buffer(),
-                take,
-            )
-        } else {
-            (take(), None)
+    fn take_batches(&self) -> (Batches, Vec<Batches>) {
+        let outlet = &self.ring.outlet;
+        let job = |chunk: usize| Job {
+            ring: Arc::clone(self.words.host()),
+            from: self.tail + (chunk * CHUNK_WORDS) as u64,
+            words: outlet.empty_buffer(),
+            dumped_as: outlet.has_dump().then_some(self.ring.source),
+        };
+        let threads = match self.is_flooded && outlet.keeps_up() {
+            true => self.read_ahead.get_or_init(ReadAhead::start_as_cores_allow),
+            false => &[][..],
+        };
+        for (thread, chunk) in threads.iter().zip(1..) {
+            thread.begin(job(chunk));
         }
+        let own = job(0).take_from(self.tail);
+        (own, threads.iter().filter_map(ReadAhead::finish).collect())
     }
 
-    fn offer(&mut self, Batches { positions, words }: Batches) -> bool {
-        let source = self.ring.source;
-        let is_sent = self.ring.outlet.offer(Event::Batches { source, words });
+    fn offer(&mut self, batches: Batches) -> bool {
+        let (source, positions, words) = (self.ring.source, batches.positions, batches.words);
+        let event = Event::Batches { source, words };
+        let is_sent = self.ring.outlet.offer_summed(event, batches.checksum);
         if is_sent {
             self.advance(positions.end);
         }
@@ -319,7 +322,7 @@ impl Feed {
     /// Makes the next step read ahead, however few the cores.
     #[cfg(test)]
     pub(super) fn pretend_flood(&mut self) {
-        self.read_ahead.get_or_init(ReadAhead::start);
+        self.read_ahead.get_or_init(|| ReadAhead::start(3));
         self.is_flooded = true;
     }
 }

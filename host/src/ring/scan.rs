@@ -124,32 +124,43 @@ fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usi
     len
 }
 
-/// Appends the batches that follow each other from `position`, and returns their end. It stops
-/// with the first that fills a chunk.
+/// As [`take_run_of`] a chunk.
+#[cfg(test)]
 pub(super) fn take_run(ring: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> u64 {
+    take_run_of(ring, position, CHUNK_WORDS, out)
+}
+
+/// Appends the batches that follow each other from `position`, and returns their end. It stops
+/// with the first that brings `out` to `len` words.
+pub(super) fn take_run_of(
+    ring: &[AtomicU64],
+    position: u64,
+    len: usize,
+    out: &mut Vec<u64>,
+) -> u64 {
     // Checksums are a good part of the drain's time, and AVX2 does four words at once.
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
         #[target_feature(enable = "avx2")]
-        fn with_avx2(ring: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> u64 {
-            take_batches(ring, position, out)
+        fn with_avx2(ring: &[AtomicU64], position: u64, len: usize, out: &mut Vec<u64>) -> u64 {
+            take_batches(ring, position, len, out)
         }
         // SAFETY: the processor has AVX2.
-        return unsafe { with_avx2(ring, position, out) };
+        return unsafe { with_avx2(ring, position, len, out) };
     }
-    take_batches(ring, position, out)
+    take_batches(ring, position, len, out)
 }
 
 #[inline(always)]
-fn take_batches(ring: &[AtomicU64], mut position: u64, out: &mut Vec<u64>) -> u64 {
-    while out.len() < CHUNK_WORDS
+fn take_batches(ring: &[AtomicU64], mut position: u64, most: usize, out: &mut Vec<u64>) -> u64 {
+    while out.len() < most
         && let Some(header) = take_batch(ring, offset(ring, position), position, out)
     {
         let stride = header.batch_words();
         position += stride as u64;
         // The next are likely of the same length. Copying no more than has been found keeps the
         // waste small when there are few.
-        let room = CHUNK_WORDS.saturating_sub(out.len());
+        let room = most.saturating_sub(out.len());
         let len = out.len().min(STRETCH_WORDS).min(room) / stride * stride;
         let rest = &ring[offset(ring, position)..];
         position += take_stretch(&rest[..len.min(rest.len())], position, out) as u64;

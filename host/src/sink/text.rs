@@ -10,7 +10,7 @@ use log::Level;
 use super::Sink;
 use super::lines::{Author, Lines, write_piece};
 use crate::decode::Chunk;
-use crate::model::{Record, Route};
+use crate::model::{Kind, Record, Route, Site};
 use crate::text::Coordinates;
 use crate::util::clipped;
 use crate::util::progress::Pace;
@@ -215,7 +215,13 @@ impl Style {
         out: &mut String,
     ) -> Option<()> {
         chunk.routes().all(takes).then_some(())?;
-        let render = |record: &Record| {
+        let render_batch = |out: &mut String, site: &Site, columns: &[u64], lanes| {
+            let is_bare =
+                site.kind() == Kind::Println && !self.prefix && out.len() <= RENDERED_BYTES;
+            let template = site.template().filter(|_| is_bare);
+            template.is_some_and(|template| template.render_lines(columns, lanes, out).is_some())
+        };
+        let render = |out: &mut String, record: &Record| {
             let start = out.len();
             self.write_head(record, out);
             let text = out.len();
@@ -228,7 +234,7 @@ impl Style {
                 .then_some(())
                 .ok_or(())
         };
-        chunk.try_for_each(render).ok()
+        chunk.try_for_each_left(out, render_batch, render).ok()
     }
 
     fn write_lines(self, first: &Record, text: &str, out: &mut Buffer) {

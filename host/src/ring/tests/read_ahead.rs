@@ -1,4 +1,4 @@
-//! Two threads take a flood out of the ring, and it comes out as from one.
+//! Several threads take a flood out of the ring, and it comes out as from one.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -28,7 +28,7 @@ fn batches_of_any_length_come_once_and_in_order_over_several_laps() {
         rig.write(0, round * 2000..(round + 1) * 2000, |_| {
             random.below(2) == 0
         });
-        assert!(step(&rig) >= 2 * CHUNK);
+        assert!(step(&rig) >= 4 * CHUNK);
         rig.sync();
     }
     assert!(rig.tail() > 3 * WORDS as u64);

@@ -34,13 +34,23 @@ impl Literal {
         Self { long, short, len }
     }
 
+    pub(super) fn is_short(&self) -> bool {
+        self.long.is_none()
+    }
+
+    /// Puts the text, which [`is_short`](Self::is_short).
+    #[inline(always)]
+    pub(super) fn put(&self, room: &mut Room<'_>) {
+        room.put(self.short, self.len.into());
+    }
+
     #[inline(always)]
     pub(super) fn write(&self, out: &mut String) {
         if let Some(text) = &self.long {
             out.push_str(text);
         } else if self.len > 0 {
             let put = |room: &mut Room<'_>| {
-                room.put(self.short, self.len.into());
+                self.put(room);
                 Some(())
             };
             // SAFETY: these bytes are the string that `new` was given.
@@ -153,6 +163,16 @@ impl Number {
             self.pad(head, len, out);
         }
         Some(())
+    }
+
+    pub(super) fn has_width(&self) -> bool {
+        self.width > 0
+    }
+
+    /// As [`Number::write`], for a number with no width in a record with no string.
+    #[inline(always)]
+    pub(super) fn put_bare(&self, payload: &[u8], room: &mut Room<'_>) -> Option<()> {
+        self.put(self.location.bytes(&[payload])?, room).map(drop)
     }
 
     /// Returns how many bytes precede the digits.

@@ -107,6 +107,46 @@ impl Template {
         done
     }
 
+    /// Appends a line for each of `lanes` records, whose words are interleaved in `columns` as in a
+    /// batch. It only serves short text around bare numbers, as most floods are, and is quicker than
+    /// [`Template::render`] for each. Otherwise it returns `None`, and leaves `out` as it was.
+    pub(crate) fn render_lines(
+        &self,
+        columns: &[u64],
+        lanes: usize,
+        out: &mut String,
+    ) -> Option<()> {
+        const MAX_WORDS: usize = 16;
+        let is_bare = |step: &Step| {
+            matches!(&step.shortcut, Some(Shortcut::Number(number)) if !number.has_width())
+                && step.text.is_short()
+        };
+        (self.strings.is_empty() && self.tail.is_short() && self.steps.iter().all(is_bare))
+            .then_some(())?;
+        let mut record = [0; MAX_WORDS];
+        let record = record.get_mut(..columns.len().checked_div(lanes)?)?;
+        let size = lanes * (self.steps.len() + 1) * room::SIZE;
+        // SAFETY: the literals are whole strings, and the rest is ASCII.
+        unsafe {
+            Room::append_up_to(size, out, |room| {
+                for lane in 0..lanes {
+                    for (index, word) in record.iter_mut().enumerate() {
+                        *word = columns[index * lanes + lane];
+                    }
+                    for step in &self.steps {
+                        step.text.put(room);
+                        if let Some(Shortcut::Number(number)) = &step.shortcut {
+                            number.put_bare(bytemuck::cast_slice(record), room)?;
+                        }
+                    }
+                    self.tail.put(room);
+                    room.put(*b"\n", 1);
+                }
+                Some(())
+            })
+        }
+    }
+
     fn find_and_run(&self, types: &[Type], payload: &[u8], out: &mut String) -> Option<()> {
         let stretches = &arguments::stretches(&self.strings, payload)?;
         let values = &if self.flat {

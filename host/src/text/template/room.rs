@@ -3,7 +3,7 @@
 use std::mem::MaybeUninit;
 
 /// Holds short text, a sign, the longest number and the excess of the last [`Room::put`].
-const SIZE: usize = 80;
+pub(super) const SIZE: usize = 80;
 
 /// The spare capacity of a string. Its first `len` bytes have been written.
 pub(super) struct Room<'a> {
@@ -22,11 +22,26 @@ impl Room<'_> {
         out: &mut String,
         write: impl FnOnce(&mut Room<'_>) -> Option<T>,
     ) -> Option<T> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::append_up_to(SIZE, out, write) }
+    }
+
+    /// As [`Room::append`], with room for `size` bytes.
+    ///
+    /// # Safety
+    ///
+    /// As for [`Room::append`].
+    #[inline(always)]
+    pub(super) unsafe fn append_up_to<T>(
+        size: usize,
+        out: &mut String,
+        write: impl FnOnce(&mut Room<'_>) -> Option<T>,
+    ) -> Option<T> {
         // SAFETY: the string's own bytes stay as they are, and the caller adds only UTF-8.
         let out = unsafe { out.as_mut_vec() };
-        out.reserve(SIZE);
+        out.reserve(size);
         let start = out.len();
-        let bytes = &mut out.spare_capacity_mut()[..SIZE];
+        let bytes = &mut out.spare_capacity_mut()[..size];
         let mut room = Room { bytes, len: 0 };
         let result = write(&mut room)?;
         let end = start + room.len;
