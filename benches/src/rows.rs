@@ -108,6 +108,7 @@ pub const ROWS: &[Row] = {
         row("slice", RECORDS, "In the kernel: a slice of 64 floats"),
         row("printf-matmul-off", "%", "Tiled matrix product: time added by printf behind a flag in the inner loop").by("matmul-off"),
         row("matmul-off", "%", "Tiled matrix product: time added by a `gdebug!` there, switched off").target(AtMost(15.0)),
+        row("matmul-helper", "%", "Tiled matrix product: the same, with the call in a function that the loop calls").by("matmul-off"),
         row("matmul-on", RECORDS, "Tiled matrix product: that call on"),
         row("matmul-slowdown", "× the time", "Tiled matrix product: that call on, against no call").by("matmul-on"),
         row("cuda-guard", "%", "N-body: time added by `if (!isfinite(f)) printf(..)` in the inner loop").by("guard"),

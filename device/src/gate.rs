@@ -7,7 +7,7 @@ use gprint_wire::ring::{control, gate};
 
 use crate::arch::{self, switches};
 use crate::control::Control;
-use crate::site::Site;
+use crate::site::{COMPILED_LEVELS, Site};
 
 /// Whether this thread is to write a record at `S`.
 #[inline(always)]
@@ -38,6 +38,29 @@ pub(crate) fn has_filters() -> bool {
 #[inline(always)]
 pub fn load_switches() {
     arch::opaque(switches());
+}
+
+/// Runs a kernel's body, of which the compiler makes two copies: one for when all of `LEVELS` are
+/// switched off, and which therefore has none of their calls.
+///
+/// Even a call that is never made keeps a loop's loads from being grouped. NVIDIA's compiler copies
+/// such a loop by itself, and upstream's LLVM doesn't.
+#[inline(always)]
+#[allow(
+    clippy::if_same_then_else,
+    reason = "the compiler knows more in each arm"
+)]
+pub fn in_two_copies<const LEVELS: u32>(body: impl FnOnce()) {
+    if const { LEVELS & COMPILED_LEVELS == 0 } {
+        body();
+    } else if switches() & LEVELS == 0 {
+        // The arms must differ, or the compiler merges them again.
+        arch::opaque(0);
+        body();
+        arch::opaque(0);
+    } else {
+        body();
+    }
 }
 
 /// Whether this thread is to stop at a `gbreak!`.

@@ -34,6 +34,9 @@ const MAX_LEVEL: u8 = match () {
     _ => 5,
 };
 
+/// A bit for each level whose calls are compiled in.
+pub(crate) const COMPILED_LEVELS: u32 = if OFF { 0 } else { (2 << MAX_LEVEL) - 1 };
+
 pub(crate) struct Descriptor<S, A>(PhantomData<(S, A)>);
 
 /// An array's length can't depend on a generic type, so a descriptor takes the smallest of a few

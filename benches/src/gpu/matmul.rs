@@ -77,9 +77,13 @@ impl Square {
 pub fn off() -> Result<()> {
     let (mut square, (ours, text)) = (Square::new(1024)?, switched_off()?);
     let peer = Module::from_ptx(images::PEER_LOOPS, &[])?;
-    for (row, module) in [("matmul-off", &ours.module), ("printf-matmul-off", &peer)] {
+    for (row, module, kernel) in [
+        ("matmul-off", &ours.module, "matmul_debug"),
+        ("matmul-helper", &ours.module, "matmul_helper"),
+        ("printf-matmul-off", &peer, "matmul_debug"),
+    ] {
         let bare = module.get_function("matmul")?;
-        let with_call = module.get_function("matmul_debug")?;
+        let with_call = module.get_function(kernel)?;
         square.c.set_zero()?;
         square.launch(&with_call)?;
         square.check_result()?;

@@ -1,6 +1,6 @@
 //! `compat::kernel`, where `cuda_std`'s is not in use.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::{FnArg, ItemFn, ReturnType, Type};
 
@@ -81,6 +81,13 @@ pub fn expand(mut function: ItemFn) -> syn::Result<TokenStream> {
     }
 
     let (name, generics, statements) = (&sig.ident, &sig.generics, &block.stmts);
+    let body = quote!(#(#statements)*);
+    let body = match verbose_levels_in_inner_loops(body.clone(), 0) {
+        0 => body,
+        levels => {
+            quote!(::gprint_device::__private::in_two_copies::<#levels>(#[inline(always)] || { #body }))
+        }
+    };
     Ok(quote! {
         #[cfg(not(target_os = "cuda"))]
         #function
@@ -90,10 +97,33 @@ pub fn expand(mut function: ItemFn) -> syn::Result<TokenStream> {
             [#(#attrs)* #vis] #name #generics (#(#parameters),*) {
                 ::gprint_device::__private::load_switches();
                 #(#rebuilt)*
-                #(#statements)*
+                #body
             }
         }
     })
+}
+
+/// A bit for the level of each `gdebug!` and `gtrace!` that is within two loops or more. `depth`
+/// loops are around the tokens.
+fn verbose_levels_in_inner_loops(tokens: TokenStream, depth: u32) -> u32 {
+    let (mut levels, mut body_follows) = (0, false);
+    for token in tokens {
+        match token {
+            TokenTree::Ident(word) => match word.to_string().as_str() {
+                "for" | "while" | "loop" => body_follows = true,
+                "gdebug" if depth >= 2 => levels |= 1 << 4,
+                "gtrace" if depth >= 2 => levels |= 1 << 5,
+                _ => {}
+            },
+            TokenTree::Group(group) => {
+                let is_body =
+                    group.delimiter() == Delimiter::Brace && std::mem::take(&mut body_follows);
+                levels |= verbose_levels_in_inner_loops(group.stream(), depth + u32::from(is_body));
+            }
+            _ => {}
+        }
+    }
+    levels
 }
 
 /// What a reference points to, and whether it is `&mut`.
@@ -102,5 +132,50 @@ fn referent(parameter: &Type) -> Option<(&Type, bool)> {
         Type::Group(group) => referent(&group.elem),
         Type::Reference(reference) => Some((&reference.elem, reference.mutability.is_some())),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use quote::quote;
+
+    #[test]
+    fn only_a_verbose_call_in_an_inner_loop_gives_a_kernel_two_copies() {
+        let levels = |body| super::verbose_levels_in_inner_loops(body, 0);
+        assert_eq!(
+            levels(quote!(for i in a() {
+                loop {
+                    gdebug!("")
+                }
+            })),
+            1 << 4
+        );
+        assert_eq!(
+            levels(quote!(while a {
+                for i in b {
+                    if c {
+                        log::gtrace!("")
+                    }
+                }
+            })),
+            1 << 5
+        );
+        assert_eq!(
+            levels(quote!(for i in a {
+                loop {}
+                if b {
+                    gdebug!("")
+                }
+            })),
+            0
+        );
+        assert_eq!(
+            levels(quote!(loop {
+                loop {
+                    gwarn!("")
+                }
+            })),
+            0
+        );
     }
 }

@@ -114,18 +114,24 @@ pub unsafe fn split(group: u32, key: u64) -> u32 {
     same
 }
 
-macro_rules! shuffle {
-    ($mode:literal, $group:expr, $value:expr, $lane:expr) => {{
-        let moved: u64;
+/// The value of one of the group's lanes.
+///
+/// # Safety
+/// The whole group calls it, and `lane` is in the group.
+#[inline(always)]
+unsafe fn shuffle(group: u32, value: u64, lane: u32) -> u64 {
+    let moved;
+    // SAFETY: the caller's promise.
+    unsafe {
         asm!(
             "{{ .reg .b32 low, high; mov.b64 {{low, high}}, {1};",
-            concat!("shfl.sync.", $mode, ".b32 low, low, {2}, 31, {3};"),
-            concat!("shfl.sync.", $mode, ".b32 high, high, {2}, 31, {3};"),
+            "shfl.sync.idx.b32 low, low, {2}, 31, {3};",
+            "shfl.sync.idx.b32 high, high, {2}, 31, {3};",
             "mov.b64 {0}, {{low, high}}; }}",
-            lateout(reg64) moved, in(reg64) $value, in(reg32) $lane, in(reg32) $group, options(nostack)
+            lateout(reg64) moved, in(reg64) value, in(reg32) lane, in(reg32) group, options(nostack)
         );
-        moved
-    }};
+    }
+    moved
 }
 
 /// The value of the group's lowest lane.
@@ -135,7 +141,7 @@ macro_rules! shuffle {
 #[inline(always)]
 pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
     // SAFETY: the caller's promise; the source lane is in the group.
-    unsafe { shuffle!("idx", group, value, group.trailing_zeros()) }
+    unsafe { shuffle(group, value, group.trailing_zeros()) }
 }
 
 /// In the group's lowest lane, the wrapping sum of its values. Other lanes get any value.
@@ -143,27 +149,28 @@ pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
 /// # Safety
 /// The whole group calls it.
 #[inline(always)]
-pub unsafe fn sum(group: u32, value: u64) -> u64 {
-    if group == u32::MAX {
-        let mut total = value;
-        // Unrolled, this takes one register more.
-        let mut distance = opaque(16);
-        while distance != 0 {
-            // SAFETY: the caller's promise; every lane is in the group.
-            total = total.wrapping_add(unsafe { shuffle!("bfly", u32::MAX, total, distance) });
-            distance /= 2;
-        }
-        return total;
-    }
-    // The other lanes keep their values, so the total needs no registers of its own.
-    let (mut value, mut rest) = (value, group & group.wrapping_sub(1));
-    while rest != 0 {
-        // SAFETY: the caller's promise; the source lane is in the group.
-        let theirs = unsafe { shuffle!("idx", group, value, rest.trailing_zeros()) };
-        if group & lanes_below() == 0 {
+pub unsafe fn sum(group: u32, mut value: u64) -> u64 {
+    // A full warp adds in pairs, in five steps. In any other group the lowest lane adds each of the
+    // others. One loop serves both, since every shuffle in the code makes a kernel slower to load.
+    let is_full = group == u32::MAX;
+    let mut steps = if is_full {
+        0b11111
+    } else {
+        group & group.wrapping_sub(1)
+    };
+    while steps != 0 {
+        let (step, below) = (steps.trailing_zeros(), lanes_below());
+        let lane = if is_full {
+            below.count_ones() ^ (1 << step)
+        } else {
+            step
+        };
+        // SAFETY: the caller's promise; that lane is in the group.
+        let theirs = unsafe { shuffle(group, value, lane) };
+        if is_full || group & below == 0 {
             value = value.wrapping_add(theirs);
         }
-        rest &= rest - 1;
+        steps = opaque(steps & (steps - 1));
     }
     value
 }

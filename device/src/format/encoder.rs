@@ -115,7 +115,7 @@ impl<'a, W: Words> Encoder<'a, W> {
         // The loop's registers would come on top of the writer's.
         let mut state = (self, elements.iter());
         arch::keep_in_memory(&mut state);
-        while let Some(element) = state.1.next() {
+        for element in state.1.by_ref() {
             element.encode(state.0);
         }
     }

@@ -143,14 +143,8 @@ impl Batch {
             address: address(0),
             checksum,
         };
-        // SAFETY: the caller's promise. A header never wraps, and all the lanes have the same count.
-        unsafe {
-            if lanes.count() >= HEADER_WORDS as u32 {
-                header.write_together();
-            } else {
-                header.write_alone();
-            }
-        }
+        // SAFETY: the caller's promise. A header never wraps around the ring's end.
+        unsafe { header.write() };
     }
 
     /// One of the words before the checksum, laid out as in `gprint_wire::batch::Header`.

@@ -23,74 +23,83 @@ pub(super) struct HeaderWriter<'a> {
 }
 
 impl HeaderWriter<'_> {
-    /// One store, with a word from each of the first eight lanes.
-    ///
-    /// # Safety
-    /// The batch has eight lanes or more, and all call it.
-    #[inline(always)]
-    pub(super) unsafe fn write_together(mut self) {
-        // The sum ends up in the first lane, so that one has the last word.
-        let (index, mut own) = (LAST.wrapping_sub(self.lanes.rank()), 0);
-        macro_rules! pick {
-            ($($candidate:literal)*) => {$(
-                let word = self.batch.header_word($candidate, self.lanes, self.position);
-                own = if index == $candidate { word } else { own };
-            )*};
-        }
-        pick!(0 1 2 3 4 5 6);
-        if index < LAST {
-            self.checksum = self.checksum.wrapping_add(checksum_term(index, own));
-        }
-        // SAFETY: the caller's promise, and the index is one of the header's.
-        unsafe {
-            let checksum = arch::sum(self.lanes.0, self.checksum);
-            if index <= LAST {
-                let word = if index == LAST { checksum } else { own };
-                let address = arch::word_at(self.address, index as usize);
-                arch::store(address, word ^ mask(self.position));
-            }
-        }
-    }
-
-    /// Four stores of two words, by the first lane.
+    /// Eight lanes or more store a word each, which makes one transfer. With fewer, the first lane
+    /// stores four pairs of words.
     ///
     /// # Safety
     /// All the batch's lanes call it.
     #[inline(always)]
-    pub(super) unsafe fn write_alone(mut self) {
+    pub(super) unsafe fn write(mut self) {
+        // The word that this lane stores after the checksum has been summed.
+        let mut last = 0;
+        if self.is_shared() {
+            let index = self.own_index();
+            macro_rules! pick {
+                ($($candidate:literal)*) => {$(
+                    let word = self.batch.header_word($candidate, self.lanes, self.position);
+                    last = if index == $candidate { word } else { last };
+                )*};
+            }
+            pick!(0 1 2 3 4 5 6);
+            if index < LAST {
+                self.checksum = self.checksum.wrapping_add(checksum_term(index, last));
+            }
+        } else if self.lanes.is_first() {
+            self.take_and_store_pair(0);
+            self.take_and_store_pair(2);
+            self.take_and_store_pair(4);
+            last = self.take(LAST - 1);
+        }
         // SAFETY: the caller's promise.
-        unsafe {
-            // With the sum between the halves, fewer words are in registers at once.
-            if self.lanes.is_first() {
-                self.store_pair(0);
-                self.store_pair(2);
+        let checksum = unsafe { arch::sum(self.lanes.0, self.checksum) };
+        if self.is_shared() {
+            let index = self.own_index();
+            if index <= LAST {
+                let word = if index == LAST { checksum } else { last };
+                let address = arch::word_at(self.address, index as usize);
+                // SAFETY: the index is one of the header's.
+                unsafe { arch::store(address, word ^ mask(self.position)) };
             }
-            self.checksum = arch::sum(self.lanes.0, self.checksum);
-            if self.lanes.is_first() {
-                self.store_pair(4);
-                self.store_pair(6);
-            }
+        } else if self.lanes.is_first() {
+            self.store_pair(LAST - 1, [last, checksum]);
         }
     }
 
-    /// # Safety
-    /// `index` is an even one of the header's.
     #[inline(always)]
-    unsafe fn store_pair(&mut self, index: u32) {
-        let pair = [self.take(index), self.take(index + 1)];
-        // SAFETY: the caller's promise. A batch starts on a cache line, so the pair is aligned.
-        unsafe { arch::store_pair(arch::word_at(self.address, index as usize), pair) };
+    fn is_shared(&self) -> bool {
+        self.lanes.count() > LAST
     }
 
-    /// The word as it goes in the ring. The checksum is taken last.
+    /// This lane's word of a shared header, or a number past them all. The sum ends up in the first
+    /// lane, so that one has the checksum.
+    #[inline(always)]
+    fn own_index(&self) -> u32 {
+        LAST.wrapping_sub(self.lanes.rank())
+    }
+
+    #[inline(always)]
+    fn take_and_store_pair(&mut self, index: u32) {
+        let pair = [self.take(index), self.take(index + 1)];
+        self.store_pair(index, pair);
+    }
+
+    /// Gives a word of the header, and adds it to the checksum.
     #[inline(always)]
     fn take(&mut self, index: u32) -> u64 {
-        if index == LAST {
-            return self.checksum ^ mask(self.position);
-        }
         let word = self.batch.header_word(index, self.lanes, self.position);
         // Left free to reorder the sum, the compiler holds every word in registers until the end.
         self.checksum = arch::opaque_word(self.checksum.wrapping_add(checksum_term(index, word)));
-        word ^ mask(self.position)
+        word
+    }
+
+    #[inline(always)]
+    fn store_pair(&self, index: u32, [first, second]: [u64; 2]) {
+        let (address, mask) = (
+            arch::word_at(self.address, index as usize),
+            mask(self.position),
+        );
+        // SAFETY: the callers' indices are even ones of the header's. A batch starts on a cache line,
+        // so the pair is aligned.
+        unsafe { arch::store_pair(address, [first ^ mask, second ^ mask]) };
     }
 }

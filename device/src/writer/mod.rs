@@ -68,7 +68,12 @@ pub fn write<S: Site, A: Format>(arguments: &A) {
         let slice_limit = const {
             match S::PLACE.kind {
                 Kind::Disp | Kind::DispLong | Kind::Fprintf | Kind::Save => usize::MAX,
-                _ => SLICE_LIMIT,
+                Kind::Print
+                | Kind::Println
+                | Kind::Log
+                | Kind::Dbg
+                | Kind::Assert
+                | Kind::Panic => SLICE_LIMIT,
             }
         };
         Fragments::send(batch, slice_limit, arguments);
