@@ -91,7 +91,7 @@ pub fn trap() -> ! {
     arch::trap()
 }
 
-/// A trap stops every thread, so it must wait for those that are still writing their reports.
+/// Waits for the threads that are still writing their reports, and traps, which stops them all.
 #[inline(never)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 fn trap_after_reports() -> ! {
@@ -123,7 +123,7 @@ struct Slot {
 }
 
 impl Slot {
-    /// `None` if no logger is attached, or other threads have taken all the slots.
+    /// Takes the next slot. `None` if no logger is attached, or other threads have taken them all.
     #[inline(always)]
     fn claim() -> Option<Self> {
         let control = Control::attached()?;

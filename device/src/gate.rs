@@ -7,7 +7,7 @@ use gprint_wire::ring::{control, gate};
 
 use crate::arch::{self, switches};
 use crate::control::Control;
-use crate::site::{COMPILED_LEVELS, Site};
+use crate::site::Site;
 
 /// Whether this thread is to write a record at `S`.
 #[inline(always)]
@@ -51,9 +51,7 @@ pub fn load_switches() {
     reason = "the compiler knows more in each arm"
 )]
 pub fn in_two_copies<const LEVELS: u32>(body: impl FnOnce()) {
-    if const { LEVELS & COMPILED_LEVELS == 0 } {
-        body();
-    } else if switches() & LEVELS == 0 {
+    if switches() & LEVELS == 0 {
         // The arms must differ, or the compiler merges them again.
         arch::opaque(0);
         body();

@@ -67,7 +67,7 @@ pub mod __private {
     pub use crate::failure::{CheckedIndex, fail, report_panic, report_panic_at, trap};
     pub use crate::format::{Both, Encoder, Neither, Words, check};
     pub use crate::gate::{admits, breaks, in_two_copies, load_switches};
-    pub use crate::site::Site;
+    pub use crate::site::{COMPILED_LEVELS, Site};
     pub use crate::writer::{log_variables, write};
     pub use gprint_macros::{assertion, dbg, fprintf, message, values};
     pub use gprint_wire::descriptor::{Kind, Place};

@@ -6,7 +6,7 @@ use gprint_wire::descriptor::{MAX_BYTES, Place};
 
 use crate::{Format, arch};
 
-/// Each macro call defines a type with this trait.
+/// A log call in the source. Each macro call defines a type that implements it.
 pub trait Site {
     const PLACE: &'static Place;
     const PLACE_ID: u64 = Self::PLACE.id();
@@ -17,8 +17,8 @@ pub trait Site {
 const RELEASE: bool = !cfg!(debug_assertions);
 const OFF: bool = cfg!(feature = "off") || RELEASE && cfg!(feature = "release_off");
 
-/// As in `log`: the strictest feature wins, and in a release build any `release_` feature
-/// overrides the others.
+/// The most verbose level that is compiled in. As in `log`, the strictest feature wins, and in a
+/// release build any `release_` feature overrides the others.
 const MAX_LEVEL: u8 = match () {
     _ if RELEASE && cfg!(feature = "release_max_level_off") => 0,
     _ if RELEASE && cfg!(feature = "release_max_level_error") => 1,
@@ -35,12 +35,13 @@ const MAX_LEVEL: u8 = match () {
 };
 
 /// A bit for each level whose calls are compiled in.
-pub(crate) const COMPILED_LEVELS: u32 = if OFF { 0 } else { (2 << MAX_LEVEL) - 1 };
+pub const COMPILED_LEVELS: u32 = if OFF { 0 } else { (2 << MAX_LEVEL) - 1 };
 
+/// What tells the host how to print the records of the call `S` with arguments of type `A`.
 pub(crate) struct Descriptor<S, A>(PhantomData<(S, A)>);
 
-/// An array's length can't depend on a generic type, so a descriptor takes the smallest of a few
-/// sizes that holds it. The others are never referred to.
+/// A descriptor's bytes, in an array of `SIZE`. An array's length can't depend on a generic type, so
+/// a descriptor takes the smallest of a few sizes that holds it. The others are never referred to.
 struct Padded<S, A, const SIZE: usize>(PhantomData<(S, A)>);
 
 impl<S: Site, A: Format, const SIZE: usize> Padded<S, A, SIZE> {

@@ -131,7 +131,7 @@ impl Visit<'_> for GenericTypes<'_> {
     }
 }
 
-/// Silence would leave the user believing that the attribute had worked.
+/// Refuses a `#[gprint]` attribute where it has no meaning, so that no one believes it has worked.
 fn refuse_attributes(attributes: &[Attribute]) -> syn::Result<()> {
     match attributes
         .iter()

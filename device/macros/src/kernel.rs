@@ -84,9 +84,14 @@ pub fn expand(mut function: ItemFn) -> syn::Result<TokenStream> {
     let body = quote!(#(#statements)*);
     let body = match verbose_levels_in_inner_loops(body.clone(), 0) {
         0 => body,
-        levels => {
-            quote!(::gprint_device::__private::in_two_copies::<#levels>(#[inline(always)] || { #body }))
-        }
+        // Even an inlined closure reorders the PTX, so there is none if the calls are compiled out.
+        levels => quote! {
+            if const { #levels & ::gprint_device::__private::COMPILED_LEVELS == 0 } {
+                #body
+            } else {
+                ::gprint_device::__private::in_two_copies::<#levels>(#[inline(always)] || { #body })
+            }
+        },
     };
     Ok(quote! {
         #[cfg(not(target_os = "cuda"))]

@@ -54,7 +54,8 @@ pub fn append(site: &mut Site, input: ParseStream<'_>) -> syn::Result<()> {
     }
 }
 
-/// A literal that came through `macro_rules!` is wrapped, and only its own span sees its variables.
+/// Takes a literal out of the invisible groups that `macro_rules!` puts around it. Only its own span
+/// sees the variables that it names.
 fn innermost(expression: &Expr) -> &Expr {
     match expression {
         Expr::Group(group) => innermost(&group.expr),
@@ -133,7 +134,8 @@ impl Resolver<'_> {
         Ok(placeholder)
     }
 
-    /// An operand is sent once however often it is used; its address is a field of its own.
+    /// The record's field for an argument. An operand is sent once however often it is used, but its
+    /// address is a field of its own.
     fn field(&mut self, argument: Argument<'_>, check: &str) -> syn::Result<Argument<'static>> {
         let operand = self.operand(argument)?;
         let fields = &mut self.site.fields;

@@ -171,7 +171,8 @@ impl Site {
         }
     }
 
-    /// The `match` keeps the operands' temporaries alive, and keeps them outside `body`'s `unsafe`.
+    /// Evaluates the operands, binds them as `record`, and runs `body`. The `match` keeps their
+    /// temporaries alive.
     fn with_record(&self, body: TokenStream) -> TokenStream {
         // With the operand's own span, a wrong type is reported there. No user code sees the names.
         let binding = |index: usize| {

@@ -216,11 +216,11 @@ memory_operations! {
     /// A relaxed load that may be served from the multiprocessor's cache. It sees every write that
     /// was done before the launch began, and perhaps later ones.
     load_cached() = "ld.relaxed.cta.global.u64 {}, [{}];";
-    /// Relaxed, on device memory.
+    /// A relaxed atomic addition in device memory. It gives the old value, as the next two do.
     fetch_add(value) = "atom.relaxed.sys.global.add.u64 {}, [{}], {};";
-    /// Relaxed, on device memory.
+    /// A relaxed atomic or, in device memory.
     fetch_or(value) = "atom.relaxed.sys.global.or.b64 {}, [{}], {};";
-    /// Relaxed, on device memory.
+    /// A relaxed compare-and-swap, in device memory.
     compare_exchange(expected, new) = "atom.relaxed.sys.global.cas.b64 {}, [{}], {}, {};";
 }
 
@@ -248,7 +248,7 @@ pub unsafe fn store_pair(address: u64, [first, second]: [u64; 2]) {
     };
 }
 
-/// The same value, which the compiler can't relate to others.
+/// Gives the value back, in a way that keeps LLVM from knowing or reusing it.
 #[inline(always)]
 pub fn opaque(mut value: u32) -> u32 {
     // SAFETY: a comment.
@@ -256,7 +256,7 @@ pub fn opaque(mut value: u32) -> u32 {
     value
 }
 
-/// As [`opaque`].
+/// As [`opaque`], for 64 bits.
 #[inline(always)]
 pub fn opaque_word(mut value: u64) -> u64 {
     // SAFETY: a comment.
@@ -298,7 +298,8 @@ pub fn call_if<C: Callee>(condition: u32, ids: [u64; 2], halves: [u32; 8]) {
     }
 }
 
-/// rust-cuda can't name a function in `asm!`, and unrolls a loop with a branch in it.
+/// Under rust-cuda the call is behind an ordinary branch. That compiler can't name a function in
+/// `asm!`, and it unrolls a loop with a branch in it.
 #[cfg(target_feature = "compute_50")]
 pub use super::branch_to as call_if;
 
@@ -324,8 +325,8 @@ macro_rules! __breakpoint {
     };
 }
 
-/// rust-cuda, which alone sets this target feature, pins its own rustc. Not every one can lift the
-/// gate on `asm!` for a macro, so there the user's line is the caller's frame.
+/// The same for rust-cuda, which alone sets this target feature. It calls a function, since the rustc
+/// that rust-cuda pins may not let a macro use `asm!`. A debugger shows the user's line one frame up.
 #[cfg(target_feature = "compute_50")]
 #[doc(hidden)]
 #[macro_export]
@@ -342,11 +343,11 @@ pub fn breakpoint() {
     unsafe { asm!("brkpt;", "nanosleep.u32 0;", options(nostack)) };
 }
 
-/// The host has read every place from the image already.
+/// Tells the emulator of a place. On a GPU it does nothing: the host has read them all from the image.
 #[inline(always)]
 pub fn announce_place(_id: u64, _place: &'static Place) {}
 
-/// Keeps the descriptor in the image, at no cost in instructions.
+/// Keeps the descriptor in the image, where the host finds it. It costs no instruction.
 #[inline(always)]
 #[allow(clippy::pointers_in_nomem_asm_block, reason = "nothing is read")]
 pub fn announce_site(_id: u64, descriptor: &'static [u8]) {

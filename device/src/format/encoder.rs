@@ -7,8 +7,8 @@ use crate::arch;
 
 /// Where an [`Encoder`]'s words go.
 pub trait Words {
-    /// Whether the values' sizes are constants, so that packing them is best done in place.
-    const FIXED: bool = false;
+    /// Whether `push` may call the ring's writer, whose registers come on top of the encoder's.
+    const CALLS_WRITER: bool = false;
 
     /// Takes the next eight bytes.
     fn push(&mut self, word: u64);
@@ -42,8 +42,6 @@ impl<const N: usize> Held<N> {
 }
 
 impl<const N: usize> Words for Held<N> {
-    const FIXED: bool = true;
-
     #[inline(always)]
     fn push(&mut self, word: u64) {
         if let Some(slot) = self.words.get_mut(self.len) {
@@ -80,14 +78,15 @@ impl<'a, W: Words> Encoder<'a, W> {
     /// Appends `size` bytes, 1 to 8. The rest of `bits` is zero.
     #[inline(always)]
     pub fn put(&mut self, bits: u64, size: usize) {
-        if W::FIXED {
-            self.pack(bits, size as u32);
-        } else {
+        if W::CALLS_WRITER {
             self.pack_out_of_line(bits, size as u32);
+        } else {
+            self.pack(bits, size as u32);
         }
     }
 
-    /// The encoder then stays on the stack, so no register holds it while a fragment is sent.
+    /// `pack` as a function of its own. The encoder then stays on the stack, so no register holds it
+    /// while a fragment is sent.
     #[inline(never)]
     fn pack_out_of_line(&mut self, bits: u64, size: u32) {
         self.pack(bits, size);
@@ -112,9 +111,11 @@ impl<'a, W: Words> Encoder<'a, W> {
     /// Appends the elements.
     #[inline(always)]
     pub(crate) fn each(&mut self, elements: &[impl Format]) {
-        // The loop's registers would come on top of the writer's.
+        // The loop's state is kept on the stack, as its registers would come on top of the writer's.
         let mut state = (self, elements.iter());
-        arch::keep_in_memory(&mut state);
+        if W::CALLS_WRITER {
+            arch::keep_in_memory(&mut state);
+        }
         for element in state.1.by_ref() {
             element.encode(state.0);
         }

@@ -25,7 +25,7 @@ pub(crate) struct Batch {
 pub(crate) struct Lanes(pub(crate) u32);
 
 impl Lanes {
-    /// Counting again each time is cheaper than a register that holds the count.
+    /// How many they are. Counting again each time is cheaper than a register that holds the count.
     #[inline(always)]
     pub(super) fn count(self) -> u32 {
         arch::opaque(self.0).count_ones()
@@ -44,8 +44,8 @@ impl Lanes {
 }
 
 impl Batch {
-    /// Lanes that arrive together share a batch if their keys are equal. While the host moves the
-    /// module to another ring, they may differ in their rings too.
+    /// A number that stands for the site, the length and the ring. Lanes that arrive together share
+    /// a batch if theirs are equal. Their rings differ only while the host moves the module.
     #[inline(always)]
     pub(super) fn key(&self) -> u64 {
         self.site_and_words ^ self.control.word(0)
@@ -109,7 +109,8 @@ impl Batch {
         written
     }
 
-    /// The stores need no order among them: the host takes nothing until the checksum holds.
+    /// Stores the payload and the header. The stores need no order among them: the host takes nothing
+    /// until the checksum holds.
     ///
     /// # Safety
     /// As for `publish`, and the batch's room at `position` is reserved.

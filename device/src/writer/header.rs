@@ -18,7 +18,7 @@ pub(super) struct HeaderWriter<'a> {
     pub(super) position: u64,
     /// Where the batch's room starts.
     pub(super) address: u64,
-    /// Of the words that this lane has stored.
+    /// The checksum of the words that this lane stores.
     pub(super) checksum: u64,
 }
 

@@ -29,7 +29,8 @@ use crate::{Format, arch, gate};
 /// A record of a fixed length up to this is encoded in registers, and sent in one piece.
 const HELD_WORDS: usize = 16;
 
-/// Writes one record if the filters let it through. The arguments only borrow variables.
+/// Writes one record if the filters let it through. It is for a call whose arguments are all plain
+/// variables, which can be borrowed before the filters run.
 #[inline(always)]
 pub fn log_variables<S: Site, A: Format>(arguments: &A) {
     // Scalars in variables can be encoded ahead of the test, as that runs no user code and reads no

@@ -112,6 +112,8 @@ impl Fragments {
 }
 
 impl Words for Fragments {
+    const CALLS_WRITER: bool = true;
+
     #[inline(always)]
     fn push(&mut self, word: u64) {
         let words = &mut self.stacked.words;

@@ -59,16 +59,15 @@ pub mod control {
     pub const KEEP_LAST: u64 = 1 << 33;
     /// The header's `epoch` and `name`, as one word. Marks write it.
     pub const MARK: usize = 18;
-    /// A record that ends in a batch which starts here or later, or is dropped, must set the
-    /// mailbox's `TRIPPED`. The host lays this wire, each time higher. A writer that has tripped it
-    /// sets it to zero, for none.
+    /// A position that the host sets, each time higher, or zero. A writer whose record ends in a batch
+    /// that starts there or later, or is dropped, sets the mailbox's `TRIPPED`, and then clears this.
     pub const TRIPWIRE: usize = 19;
     /// The address of the [`super::mailbox`].
     pub const MAILBOX: usize = 20;
     /// How many nanoseconds a writer waits for a host that makes no progress.
     pub const PATIENCE: usize = 21;
 
-    /// Batches may be written up to this position. Only the writer whose reservation holds it
+    /// The position up to which batches may be written. Only the writer whose reservation holds it
     /// moves it, or the host while the ring is closed. It has a cache line to itself.
     pub const LIMIT: usize = 32;
     /// Set in the limit while the ring is closed.
@@ -90,7 +89,7 @@ pub mod control {
     pub const PLACES: usize = 64;
     /// The table's length: twice [`MAX_PLACES`].
     pub const PLACE_SLOTS: usize = 1 << 16;
-    /// Indices are below this. Index 0 stands for every place that is not in the table.
+    /// How many places can have an index. Index 0 stands for every place that is not in the table.
     pub const MAX_PLACES: usize = 1 << 15;
     /// Set in an entry whose place is switched off.
     pub const MUTED: u64 = 1 << 15;
@@ -120,9 +119,9 @@ pub mod control {
 pub mod mailbox {
     use super::control::{MAX_PLACES, PLACE_COUNTERS};
 
-    /// The host has read everything below this position. The host writes it.
+    /// The position below which the host has read everything. The host writes it.
     pub const TAIL: usize = 0;
-    /// Counts up while the host is making progress, even if the tail is not.
+    /// A count that goes up while the host is making progress, even if the tail is not.
     pub const HEARTBEAT: usize = 1;
     /// The tail that a departing host leaves, so that no writer waits for it.
     pub const TAIL_GONE: u64 = 0;

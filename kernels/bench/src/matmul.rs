@@ -20,7 +20,7 @@ pub fn cell(index: u32, n: u32) -> (u32, u32) {
 
 /// Defines a kernel that runs `log` after each term.
 macro_rules! product {
-    ($(#[$doc:meta])* $name:ident, |$k:ident, $sum:ident| $($log:tt)*) => {
+    ($(#[$doc:meta])* $name:ident, |$k:ident, $sum:ident| $($log:expr)?) => {
         $(#[$doc])*
         ///
         /// # Safety
@@ -44,7 +44,7 @@ macro_rules! product {
                     for k in 0..TILE {
                         $sum += *tile_a.add(at(y, k, TILE)) * *tile_b.add(at(k, x, TILE));
                         let $k = start + k;
-                        $($log)*;
+                        $($log;)?
                     }
                     thread::sync_threads();
                 }

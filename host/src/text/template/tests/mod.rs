@@ -151,3 +151,33 @@ fn dbg_folds_nans_and_keeps_the_zeros_apart() {
         "[\n    NaN <repeats 10 times>,\n    0.0 <repeats 10 times>,\n    -0.0 <repeats 10 times>,\n]"
     );
 }
+
+#[test]
+fn a_batch_rendered_whole_has_the_lines_of_its_records() {
+    let types = [Scalar::I64, Scalar::F32, Scalar::U32].map(Type::Scalar);
+    let template = Template::compile("16 bytes: é....{0:+} {1:.19}{2:#x}!", &types).unwrap();
+    let lanes = proptest::collection::vec(proptest::prelude::any::<[u64; 2]>(), 1..4);
+    let served = std::cell::Cell::new(0);
+    let check = |records: Vec<[u64; 2]>| {
+        let column = |index: usize| records.iter().map(move |record| record[index]);
+        let columns: Vec<u64> = column(0).chain(column(1)).collect();
+        let (mut whole, mut expected) = (String::from("before"), String::from("before"));
+        if template
+            .render_lines(&columns, records.len(), &mut whole)
+            .is_some()
+        {
+            served.set(served.get() + 1);
+            for record in &records {
+                template
+                    .render(&types, bytemuck::cast_slice(record), &mut expected)
+                    .unwrap();
+                expected.push('\n');
+            }
+        }
+        assert_eq!(whole, expected);
+        Ok(())
+    };
+    seeded(300).run(&lanes, check).unwrap();
+    // Large floats and NaN are left to std.
+    assert!((50..300).contains(&served.get()));
+}
