@@ -5,7 +5,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use gprint_wire::batch::{HEADER_WORDS, Header};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::chunk::{Chunk, Run};
 use super::fragments::Joined;
@@ -30,6 +30,9 @@ pub(super) struct SourceState {
     order: Order,
     /// The launches since the last sync, by grid id and epoch (the count of marks).
     launches: FxHashMap<(u32, u32), Arc<Launch>>,
+    /// The keys that `launches` had at recent syncs. A launch that ran through one logs under its key
+    /// again.
+    synced_keys: FxHashSet<(u32, u32)>,
     /// The first launch ordinal since the last sync.
     unsynced: u64,
     /// A token that is replaced at each sync. Launches hold a weak reference to it, and count as
@@ -82,7 +85,8 @@ impl SourceState {
     pub(super) fn bytes(&self) -> usize {
         const BASE_BYTES: usize = 8 << 10;
         let last_words: usize = self.last_records.iter().map(|last| last.words.len()).sum();
-        BASE_BYTES + 8 * last_words + 128 * self.launches.capacity() + self.last_sites.bytes()
+        let launches = 128 * self.launches.capacity() + 16 * self.synced_keys.capacity();
+        BASE_BYTES + 8 * last_words + launches + self.last_sites.bytes()
     }
 
     /// Whether it has logged since its last sync.
@@ -216,7 +220,10 @@ impl SourceState {
         }
         self.launches
             .entry((header.grid, header.epoch))
-            .or_insert_with(|| {
+            .or_insert_with_key(|key| {
+                if self.synced_keys.contains(key) {
+                    self.last_sites.note_resumed(tables.launches);
+                }
                 tables.launches += 1;
                 Arc::new(Launch {
                     ordinal: tables.launches - 1,
@@ -278,7 +285,11 @@ impl SourceState {
 
     pub(super) fn sync(&mut self, tables: &mut Tables) {
         self.pass_on_all(tables);
-        self.launches.clear();
+        if self.synced_keys.len() > MAX_LAUNCHES {
+            self.synced_keys.clear();
+        }
+        self.synced_keys
+            .extend(self.launches.drain().map(|(key, _)| key));
         self.unsynced = tables.launches;
         self.sync_sinks(tables);
     }
@@ -303,7 +314,7 @@ impl SourceState {
             .abandon(self.source)
             .saturating_sub(self.lost_at_end);
         tables.report_loss(LossCause::Interrupted, unfinished, false, &[]);
-        (self.launches, self.last_sites) = Default::default();
+        (self.launches, self.synced_keys, self.last_sites) = Default::default();
     }
 
     pub(super) fn fault(
@@ -315,11 +326,11 @@ impl SourceState {
         tables: &mut Tables,
     ) {
         let still_running = matches!(cause, FaultCause::Timeout(_));
-        let (whereabouts, caveat) = match still_running {
+        let (whereabouts, caveats) = match still_running {
             true => self
                 .last_sites
                 .report(self.unsynced, &tables.sites, tables.has_forgotten),
-            false => (Vec::new(), None),
+            false => (Vec::new(), Vec::new()),
         };
         let failures = self.index(failures, tables).into_records();
         let failures = failures.map(Failure::new).collect();
@@ -341,7 +352,7 @@ impl SourceState {
                     .back()
                     .is_some_and(|last| last.launch() < self.unsynced),
             whereabouts,
-            caveat,
+            caveats,
             filters,
         }))));
     }

@@ -86,6 +86,8 @@ pub(super) struct LastSites {
     recent: Vec<Option<(Block, u32)>>,
     /// The latest launch of which something has been forgotten.
     forgotten: Option<u64>,
+    /// The latest launch that may be the rest of an earlier one.
+    resumed: Option<u64>,
 }
 
 #[inline]
@@ -129,6 +131,11 @@ impl LastSites {
         self.newer.note(warp, header.lanes, site);
     }
 
+    /// Notes that `launch` has the grid id of one that logged before a sync.
+    pub(super) fn note_resumed(&mut self, launch: u64) {
+        self.resumed = Some(launch);
+    }
+
     #[inline(never)]
     fn look_up(&mut self, block: Block) -> u32 {
         let known = self.newer.first_warps.get(&block).copied();
@@ -155,14 +162,14 @@ impl LastSites {
         first as u32
     }
 
-    /// The threads of the latest launches, grouped by where they last logged, and a warning if that may
+    /// The threads of the latest launches, grouped by where they last logged, and warnings if that may
     /// mislead. Launches below `unsynced` began before the last sync.
     pub(super) fn report(
         &self,
         unsynced: u64,
         sites: &[Arc<Site>],
         may_be_forgotten: bool,
-    ) -> (Vec<Whereabouts>, Option<&'static str>) {
+    ) -> (Vec<Whereabouts>, Vec<&'static str>) {
         let mut blocks: Vec<Block> = [&self.older, &self.newer]
             .iter()
             .flat_map(|known| known.first_warps.keys().copied())
@@ -175,7 +182,7 @@ impl LastSites {
             } else {
                 "It has logged nothing."
             };
-            return (Vec::new(), Some(caveat));
+            return (Vec::new(), vec![caveat]);
         };
         let launches = blocks
             .chunk_by(|a, b| a.0 == b.0)
@@ -185,21 +192,17 @@ impl LastSites {
         let groups: Vec<_> = launches
             .flat_map(|launch| self.groups(launch, sites))
             .collect();
-        let caveat = if latest < unsynced {
-            Some(
-                "Nothing has been logged since the last sync, so that launch may not be the one that hangs.",
-            )
-        } else if groups
-            .iter()
-            .any(|group| Some(group.launch) <= self.forgotten)
-        {
-            Some(
-                "Only the threads that logged most recently, a million or more, are counted. Those that have finished are among them.",
-            )
-        } else {
-            None
-        };
-        (groups, caveat)
+        let reaches = |launch: Option<u64>| groups.iter().any(|group| Some(group.launch) <= launch);
+        let mut caveats = Vec::new();
+        if latest < unsynced {
+            caveats.push("Nothing has been logged since the last sync, so that launch may not be the one that hangs.");
+        } else if reaches(self.forgotten) {
+            caveats.push("Only the threads that logged most recently, a million or more, are counted. Those that have finished are among them.");
+        }
+        if reaches(self.resumed) {
+            caveats.push("If a launch ran on through a sync or flush, only the threads that logged afterwards are counted.");
+        }
+        (groups, caveats)
     }
 
     fn groups(&self, launch: &[Block], sites: &[Arc<Site>]) -> Vec<Whereabouts> {

@@ -43,8 +43,8 @@ pub(crate) struct Report {
     /// logged none of them.
     pub(crate) last_records_are_old: bool,
     pub(crate) whereabouts: Vec<Whereabouts>,
-    /// A warning that is printed after `whereabouts`, if they may mislead.
-    pub(crate) caveat: Option<&'static str>,
+    /// Warnings that are printed after `whereabouts`, if those may mislead.
+    pub(crate) caveats: Vec<&'static str>,
     /// The names of the filters that hid some calls from the report of a time-out.
     pub(crate) filters: String,
 }
@@ -230,7 +230,7 @@ impl fmt::Display for Fault {
                 write!(f, "\n  first at {}: {}", group.site, group.first)?;
             }
         }
-        if let Some(caveat) = report.caveat {
+        for caveat in &report.caveats {
             write!(f, "\n{caveat}")?;
         }
         if !report.filters.is_empty() {

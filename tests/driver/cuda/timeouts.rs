@@ -28,6 +28,33 @@ fn a_time_out_reports_where_the_kernel_is_and_leaves_it_running() {
 }
 
 #[test]
+fn the_report_warns_if_a_flush_has_parted_the_launch() {
+    const WARNING: &str = "only the threads that logged afterwards are counted";
+    let rig = Rig::new(builder());
+    let (flushed, released) = (Flag::default(), Flag::default());
+    let flags = (flushed.clone(), released.clone());
+    rig.start(1, 1, move || {
+        gprintln!("before");
+        flags.0.wait();
+        gprintln!("after");
+        flags.1.wait();
+    });
+    let report = || fault_of(rig.logger.sync_timeout(&rig.stream, BRIEF)).to_string();
+    wait_until("the first line", || rig.out.text() == "before\n");
+    assert!(!report().contains(WARNING));
+    rig.logger.flush().unwrap();
+    flushed.raise();
+    wait_until("the second line", || rig.out.text() == "before\nafter\n");
+    assert_contains(&report(), WARNING);
+    released.raise();
+    rig.sync().unwrap();
+
+    let flag = rig.hang(&rig.stream);
+    assert!(!report().contains(WARNING));
+    flag.raise();
+}
+
+#[test]
 fn a_hung_kernels_line_comes_without_any_call() {
     let rig = Rig::new(builder());
     let flag = rig.hang(&rig.stream);

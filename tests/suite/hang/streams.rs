@@ -18,7 +18,7 @@ fn sync_timeout_finds_a_deadlock_and_leaves_it_running() {
         let ((rig, out), flag) = (Rig::capturing(builder().memory(memory)), Flag::new());
         rig.start(1, 1024, &kernel!(hangs::deadlock(flag.address())));
         wait_until("the lines", || {
-            rig.logger.flush().unwrap();
+            rig.logger.sync_timeout(&rig.stream, BRIEF).unwrap_err();
             out.records().len() == DEADLOCK_LINES
         });
         assert_finds_the_deadlock(rig.logger.sync_timeout(&rig.stream, BRIEF));
