@@ -220,8 +220,10 @@ impl Places {
         names_of(self.hiding)
     }
 
+    /// Whether there are places, and all are hidden with one of gprint's own filters at work. What
+    /// the `log` logger alone hides goes without a word, as it does for the rest of the program.
     pub(super) fn are_all_hidden(&self) -> bool {
-        !self.known.is_empty() && !self.has_shown
+        !self.known.is_empty() && !self.has_shown && self.hiding != BY_LOG
     }
 
     /// Whether there are places, and `sites` picks none of them.
