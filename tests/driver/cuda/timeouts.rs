@@ -45,7 +45,7 @@ fn the_report_warns_if_a_flush_has_parted_the_launch() {
     rig.logger.flush().unwrap();
     flushed.raise();
     wait_until("the second line", || rig.out.text() == "before\nafter\n");
-    assert_contains(&report(), WARNING);
+    assert_contains(report(), WARNING);
     released.raise();
     rig.sync().unwrap();
 
