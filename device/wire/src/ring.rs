@@ -37,6 +37,11 @@ pub mod gate {
     pub const BUDGET: u32 = 1 << 10;
     /// `gbreak!` stops.
     pub const BREAK: u32 = 1 << 13;
+    /// What nvcc's handles hold until they are first attached. It sends every call to the filters,
+    /// which find no control block, and change this to [`MISSED`].
+    pub const FRESH: u32 = 1 << 30 | FOCUS | 0x3F;
+    /// A call was made before the first attach, and so was not recorded.
+    pub const MISSED: u32 = 1 << 31;
 }
 
 /// The control block: a ring's settings and counters. It is in device memory, and is the only place

@@ -1,0 +1,29 @@
+// The integer types and function qualifiers of the device headers. NVRTC has no <cstdint>.
+#pragma once
+
+#ifdef GPRINT_EMULATOR
+#define GPRINT_DETAIL_INLINE inline
+#define GPRINT_DETAIL_OUTLINE inline
+#else
+/// A device function that is compiled into its callers.
+#define GPRINT_DETAIL_INLINE __device__ __forceinline__
+/// A device function that all the calls in a module share.
+#define GPRINT_DETAIL_OUTLINE __device__ __noinline__ inline
+#endif
+
+namespace gprint::detail {
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using u32 = unsigned int;
+using u64 = unsigned long long;
+
+namespace ring {
+
+/// A thread's or a block's index, or a block's size.
+struct Index {
+  u32 x, y, z;
+};
+
+}  // namespace ring
+}  // namespace gprint::detail

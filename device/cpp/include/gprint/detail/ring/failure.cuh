@@ -1,0 +1,128 @@
+// Failed asserts. They bypass the ring and its filters: the first few failing threads each get a
+// slot of host memory, and every failing thread waits for those reports before it traps.
+#pragma once
+
+#include "header.cuh"
+#include "packer.cuh"
+#include "writer.cuh"
+
+namespace gprint::detail::ring {
+
+/// Waits for the threads that are still writing their reports, and traps, which stops them all.
+[[noreturn]] GPRINT_DETAIL_OUTLINE void trap_after_reports() {
+  // The bound covers a reporter that never finishes, as when one of its conversions hangs.
+  constexpr u32 MAX_PAUSES = 1U << 20;
+  const Control control = Control::of_module();
+  for (u32 pauses = 0; control.is_attached() && pauses < MAX_PAUSES; ++pauses) {
+    // The acquire pairs with the fence in `Failure::seal`.
+    const u64 done = arch::load_acquire(control.word(wire::control::FAILURES_DONE));
+    const u64 begun = arch::load(control.word(wire::control::FAILURES_BEGUN));
+    if (done >= begun || done >= wire::mailbox::FAILURE_SLOTS) {
+      break;
+    }
+    arch::pause();
+  }
+  arch::trap();
+}
+
+/// A failing thread's report, which it writes into a slot of the mailbox as a batch of one lane.
+class Failure {
+ public:
+  /// Takes the next slot, if there is one. The ticket guards no memory, so it is relaxed.
+  GPRINT_DETAIL_INLINE explicit Failure(u64 site) : control_(Control::of_module()), site_(site) {
+    if (!control_.is_attached()) {
+      return;
+    }
+    const u64 ticket = arch::fetch_add(control_.word(wire::control::FAILURES_BEGUN), 1);
+    if (ticket < wire::mailbox::FAILURE_SLOTS) {
+      const u32 offset = static_cast<u32>(ticket) * wire::mailbox::FAILURE_WORDS;
+      slot_ = control_.mailbox_word(wire::mailbox::FAILURES + offset);
+    }
+  }
+
+  /// False if no logger is attached, or other threads have taken all the slots.
+  GPRINT_DETAIL_INLINE bool is_wanted() const { return slot_ != 0; }
+
+  /// Appends 1 to 8 bytes. The rest of `bits` is zero. What doesn't fit the slot is dropped, and
+  /// the host then reports the failure without its values.
+  GPRINT_DETAIL_INLINE void put(u64 bits, u32 bytes) {
+    if (is_wanted() && packer_.pack(bits, bytes) && len_ < wire::mailbox::FAILURE_WORDS) {
+      set(len_++, bits);
+    }
+  }
+
+  GPRINT_DETAIL_INLINE void push(u64 word) { put(word, 8); }
+
+  /// Hands the report to the host, and ends the launch.
+  [[noreturn]] GPRINT_DETAIL_INLINE void finish() {
+    if (is_wanted()) {
+      if (packer_.padding() != 0) {
+        put(0, packer_.padding());
+      }
+      seal();
+    }
+    trap_after_reports();
+  }
+
+ private:
+  static constexpr u64 POSITION = 1;
+
+  GPRINT_DETAIL_INLINE void set(u32 index, u64 word) {
+    arch::store(word_at(slot_, index), word ^ wire::batch::mask(POSITION));
+    checksum_ += wire::batch::checksum_term(index, word);
+  }
+
+  /// Writes the header, and counts the report as done.
+  GPRINT_DETAIL_INLINE void seal() {
+    const u32 words = len_ - wire::batch::HEADER_WORDS;
+    const Batch batch{control_, wire::batch::site_and_words(site_, words), 0, 0};
+    const Lanes own_lane{arch::lanes_below() + 1};
+    for (u32 index = 0; index < wire::batch::CHECKSUM_WORD; ++index) {
+      set(index, batch.header_word(index, own_lane, POSITION));
+    }
+    set(wire::batch::CHECKSUM_WORD, checksum_);
+    // The report must be with the host before another thread learns that it may trap.
+    arch::fence();
+    arch::fetch_add(control_.word(wire::control::FAILURES_DONE), 1);
+  }
+
+  Control control_;
+  u64 site_;
+  u64 slot_ = 0;
+  u64 checksum_ = 0;
+  u32 len_ = wire::batch::HEADER_WORDS;
+  Packer packer_;
+};
+
+/// Reports the first `len` of four words. They go by value, so that asserts need no stack.
+[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_four(u64 site, u32 len, u64 a, u64 b, u64 c, u64 d) {
+  Failure failure(site);
+  const u64 words[] = {a, b, c, d};
+  for (u32 n = 0; n < 4; ++n) {
+    if (n < len) {
+      failure.push(words[n]);
+    }
+  }
+  failure.finish();
+}
+
+[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_stacked(u64 site, u32 len, const u64* words) {
+  Failure failure(site);
+  for (u32 n = 0; n < len; ++n) {
+    failure.push(words[n]);
+  }
+  failure.finish();
+}
+
+/// Reports a failure whose record has a fixed length, and ends the launch.
+template <u32 WORDS>
+[[noreturn]] GPRINT_DETAIL_INLINE void fail(u64 site, const u64* words) {
+  if constexpr (WORDS <= 4) {
+    fail_four(site, WORDS, word_or_zero<0, WORDS>(words), word_or_zero<1, WORDS>(words),
+              word_or_zero<2, WORDS>(words), word_or_zero<3, WORDS>(words));
+  } else {
+    fail_stacked(site, WORDS, words);
+  }
+}
+
+}  // namespace gprint::detail::ring

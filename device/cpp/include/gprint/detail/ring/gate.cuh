@@ -1,0 +1,117 @@
+// The run-time filters: level, focus, site and budget. They run before a call's arguments do.
+//
+// Only the test of the switches is compiled into the user's code. The host may change any filter
+// during a launch, which may then see the old setting or the new.
+#pragma once
+
+#include "control.cuh"
+
+namespace gprint::detail::ring {
+
+GPRINT_DETAIL_INLINE bool is_switched_on(u32 bits) { return (arch::switches() & bits) != 0; }
+
+/// Whether the value is in one of the focus's ranges, whose word is `range`.
+GPRINT_DETAIL_INLINE bool is_within(u32 value, u64 range) {
+  return value - static_cast<u32>(range) <= static_cast<u32>(range >> 32);
+}
+
+GPRINT_DETAIL_INLINE bool axis_in_focus(Control control, u32 axis, u32 block, u32 thread, u32 dim) {
+  const u32 first = wire::control::FOCUS + axis;
+  return is_within(block, control.setting(first)) &&
+         is_within(thread, control.setting(first + 3)) &&
+         is_within(block * dim + thread, control.setting(first + 6));
+}
+
+GPRINT_DETAIL_INLINE bool in_focus(Control control) {
+  if (!is_switched_on(wire::gate::FOCUS)) {
+    return true;
+  }
+  const Index block = arch::block_index();
+  const Index thread = arch::thread_index();
+  const Index dim = arch::block_dim();
+  return axis_in_focus(control, 0, block.x, thread.x, dim.x) &&
+         axis_in_focus(control, 1, block.y, thread.y, dim.y) &&
+         axis_in_focus(control, 2, block.z, thread.z, dim.z);
+}
+
+/// The low half of the place's entry in the table, or zero if it has none.
+GPRINT_DETAIL_INLINE u32 place_entry(Control control, u64 place) {
+  // At most half of the table is full, so the loop ends.
+  for (u32 slot = static_cast<u32>(place);; ++slot) {
+    const u64 entry = control.setting(wire::control::PLACES + slot % wire::control::PLACE_SLOTS);
+    if (entry == 0 || entry >> 16 == place) {
+      return static_cast<u32>(entry);
+    }
+  }
+}
+
+/// Where an entry's counters are.
+GPRINT_DETAIL_INLINE u32 place_index(u32 entry) { return entry % wire::control::MAX_PLACES; }
+
+/// Takes one record from the place's budget for this launch, or counts one as held back.
+///
+/// The count shares a word with a tag that names the launch. The first thread that finds another
+/// launch's tag there starts the count again. These counters guard no other memory, so relaxed
+/// operations are enough.
+GPRINT_DETAIL_INLINE bool spend_budget(Control control, u32 entry) {
+  namespace words = wire::control;
+  constexpr u32 COUNT_BITS = 40;
+  constexpr u64 COUNT = (u64{1} << COUNT_BITS) - 1;
+  const u32 index = place_index(entry);
+  const u32 grid = arch::grid_id();
+  const u64 way =
+      control.word(words::BUDGETS + index * words::BUDGET_WAYS + grid % words::BUDGET_WAYS);
+  const u32 epoch = static_cast<u32>(control.setting(words::MARK));
+  const u32 tag = (grid / words::BUDGET_WAYS + epoch * 0x9E3779B1U) & 0xFFFFFFU;
+  u64 seen = 0;
+  while (seen = arch::load(way), static_cast<u32>(seen >> COUNT_BITS) != tag) {
+    arch::compare_exchange(way, seen, u64{tag} << COUNT_BITS);
+  }
+  // A spent count is left alone, so that no number of calls can carry it into the tag.
+  const u64 budget = control.setting(words::BUDGET);
+  if ((seen & COUNT) < budget && (arch::fetch_add(way, 1) & COUNT) < budget) {
+    return true;
+  }
+  arch::fetch_add(control.word(words::COUNTERS + index * words::PLACE_COUNTERS + words::HELD), 1);
+  return false;
+}
+
+/// Applies the filters besides the level, and spends the budget.
+GPRINT_DETAIL_OUTLINE bool passes_filters(u64 place) {
+  const Control control = Control::of_module();
+  if (!control.is_attached()) {
+#ifndef GPRINT_EMULATOR
+    arch::note_missed_call();
+#endif
+    return false;
+  }
+  if (!in_focus(control)) {
+    return false;
+  }
+  if (!is_switched_on(wire::gate::PLACES)) {
+    return true;
+  }
+  const u32 entry = place_entry(control, place);
+  return (entry & wire::control::MUTED) == 0 &&
+         (!is_switched_on(wire::gate::BUDGET) || spend_budget(control, entry));
+}
+
+/// Whether a level is switched on: 0 for calls without one, or 1 (error) to 5 (trace).
+GPRINT_DETAIL_INLINE bool level_is_on(u32 level) { return is_switched_on(1U << level); }
+
+/// Whether this thread is to write a record at the place. It spends the place's budget.
+GPRINT_DETAIL_INLINE bool admits(u32 level, u64 place) {
+  return level_is_on(level) &&
+         (!is_switched_on(wire::gate::FOCUS | wire::gate::PLACES) || passes_filters(place));
+}
+
+/// Whether this thread is to stop at a `GBREAK`.
+GPRINT_DETAIL_INLINE bool breaks() {
+  if (!is_switched_on(wire::gate::BREAK)) {
+    return false;
+  }
+  const Control control = Control::of_module();
+  return control.is_attached() && in_focus(control);
+}
+
+}  // namespace gprint::detail::ring

@@ -1,0 +1,67 @@
+// One batch, written by its lanes together: reserve room, fill it, and fence.
+#pragma once
+
+#include "header.cuh"
+#include "room.cuh"
+#include "tripwire.cuh"
+
+namespace gprint::detail::ring {
+
+/// Stores the payload and the header, in the room reserved at `position`. The stores need no order
+/// among them: the host takes nothing until the checksum holds.
+template <u32 MOST, class Payload>
+GPRINT_DETAIL_INLINE void fill(const Batch& batch, Lanes lanes, Shape shape, u64 position,
+                               const Payload& payload) {
+  const u64 ring = batch.control.setting(wire::control::RING);
+  const auto start = static_cast<u32>(position);
+  u64 checksum = 0;
+  u32 index = wire::batch::HEADER_WORDS + lanes.rank();
+  for (u32 column = 0; column < MOST && column < batch.words(); ++column) {
+    const u64 word = payload(column);
+    arch::store(word_at(ring, (start + index) & shape.mask()), word ^ wire::batch::mask(position));
+    checksum += wire::batch::checksum_term(index, word);
+    index += lanes.count();
+  }
+  HeaderWriter{batch, lanes, position, word_at(ring, start & shape.mask()), checksum}.write();
+}
+
+/// Writes the batch, or counts its records as lost and returns false. All of `lanes` call it, with
+/// equal batches. `payload(n)` is this lane's word `n`, of at most `MOST`.
+template <u32 MOST, class Payload>
+GPRINT_DETAIL_INLINE bool publish(const Batch& batch, Lanes lanes, const Payload& payload) {
+  static_assert(MOST <= wire::batch::FRAGMENT_WORDS);
+  u64 position = 0;
+  if (lanes.is_first()) {
+    position = room::reserve(batch.control, wire::batch::batch_words(lanes.count(), batch.words()));
+  }
+  // This puts the other lanes' stores after the first one's acquire of the limit.
+  arch::join(lanes.bits);
+  position = arch::broadcast(lanes.bits, position);
+  const Shape shape = batch.control.shape();
+  const bool is_written = !room::is_void(position);
+  if (is_written) {
+    fill<MOST>(batch, lanes, shape, position, payload);
+    // The checksum covers every lane's words, so one lane's record is only safe from a fault
+    // once all of them are out. The fence is cumulative over what this orders.
+    arch::join(lanes.bits);
+    // The last fragment's fence and position stand for the earlier ones'.
+    if (!batch.ends_record()) {
+      return true;
+    }
+  }
+  // The record is with the host before the thread goes on, and perhaps faults. The tripwire needs
+  // this fence too.
+  if (shape.is_mapped()) {
+    arch::fence();
+  }
+  if (lanes.is_first()) {
+    pass_tripwire(batch.control, shape, position);
+    if (!is_written || shape.keeps_last()) {
+      const u32 counter = is_written ? wire::control::WRITTEN : wire::control::DROPPED;
+      room::count(batch.control, batch.place, counter, lanes.count());
+    }
+  }
+  return is_written;
+}
+
+}  // namespace gprint::detail::ring

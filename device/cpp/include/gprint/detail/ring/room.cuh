@@ -1,0 +1,129 @@
+// Reserving room in the ring, waiting for it, and giving up.
+//
+// A reservation may be written if and only if it ends at or below the limit. Reservations leave no
+// position out, so the limit lies within exactly one waiting writer's. That writer, the head, polls
+// the host and moves the limit; the others watch the limit, in device memory. If the head gives up
+// it closes the ring. The limit then stands still, so the dropped reservations are one run, from
+// the head's to the cursor as it was at closing.
+//
+// A batch's stores must follow the host's last read of the words that they replace. The host
+// releases the tail after that read, the head acquires the tail and releases the limit, and every
+// writer acquires the limit.
+#pragma once
+
+#include "control.cuh"
+#include "gate.cuh"
+
+namespace gprint::detail::ring::room {
+
+/// Whether `reserve` gave no room.
+GPRINT_DETAIL_INLINE bool is_void(u64 position) {
+  return (position & wire::control::CURSOR_CLOSED) != 0;
+}
+
+/// Whether `len` words at `start` may be written. One comparison rejects an end past the limit, a
+/// void reservation, and one from before the ring reopened (a whole ring or more behind the limit).
+GPRINT_DETAIL_INLINE bool fits(u64 start, u32 len, u64 limit, u32 ring_mask) {
+  return limit - start - len <= ring_mask;
+}
+
+/// How long the head has waited since the host's heartbeat last changed.
+class Patience {
+ public:
+  /// Counts one poll. The heartbeat guards no memory, so its load is relaxed.
+  GPRINT_DETAIL_INLINE bool is_spent(Control control) {
+    const auto heartbeat =
+        static_cast<u32>(arch::load(control.mailbox_word(wire::mailbox::HEARTBEAT)));
+    if (heartbeat != heartbeat_) {
+      heartbeat_ = heartbeat;
+      nanoseconds_ = 0;
+    }
+    const auto clock = static_cast<u32>(arch::now());
+    const u32 passed = clock == clock_ ? STILL_POLL : clock - clock_;
+    nanoseconds_ += passed < LONGEST_POLL ? passed : LONGEST_POLL;
+    clock_ = clock;
+    return nanoseconds_ >= control.setting(wire::control::PATIENCE);
+  }
+
+ private:
+  /// What a poll counts for if the clock has not moved: the length of its pause. So the wait ends
+  /// on a GPU whose clock stands still.
+  static constexpr u32 STILL_POLL = 1'000;
+  /// The most that a poll counts for, so that a stop in a debugger spends next to nothing.
+  static constexpr u32 LONGEST_POLL = 1'000'000;
+
+  u64 nanoseconds_ = 0;
+  /// The low halves of the heartbeat and the clock, at the last poll.
+  u32 heartbeat_ = 0;
+  u32 clock_ = 0;
+};
+
+/// Drops the head's reservation, which begins at `start`, and all later ones until the host reopens
+/// the ring.
+GPRINT_DETAIL_INLINE void close(Control control, u64 start) {
+  arch::fetch_or(control.word(wire::control::LIMIT), wire::control::LIMIT_CLOSED);
+  arch::store(control.mailbox_word(wire::mailbox::RUN_START), start);
+  // Once the host sees the run's end it may read the start and reopen the ring.
+  arch::fence();
+  const u64 end = arch::fetch_or(control.word(wire::control::CURSOR), wire::control::CURSOR_CLOSED);
+  arch::store(control.mailbox_word(wire::mailbox::RUN_END), end);
+  // The run is with the host before a fault can follow.
+  arch::fence();
+}
+
+/// Waits until the limit has passed the caller's reservation or is closed, and says whether the
+/// reservation may be written.
+GPRINT_DETAIL_INLINE bool wait(Control control, u64 start, u32 len) {
+  // The host reopens the limit and then the cursor. Having seen the new cursor, we must see the
+  // new limit.
+  arch::fence();
+  Patience patience;
+  for (;;) {
+    const u64 limit = arch::load_acquire(control.word(wire::control::LIMIT));
+    const auto room = static_cast<long long>(limit - start);
+    if ((limit & wire::control::LIMIT_CLOSED) != 0 || room >= len) {
+      return fits(start, len, limit, control.shape().mask());
+    }
+    // The head pauses too: the batch that the host awaits may be its own warp's.
+    arch::pause();
+    if (room < 0) {
+      continue;
+    }
+    const u64 tail = arch::load(control.mailbox_word(wire::mailbox::TAIL));
+    const u64 freed = tail + control.shape().mask() + 1;
+    if (freed > limit) {
+      // It makes the load above an acquire, and the store below a release.
+      arch::fence();
+      arch::store(control.word(wire::control::LIMIT), freed);
+    } else if (tail == wire::mailbox::TAIL_GONE || patience.is_spent(control)) {
+      close(control, start);
+      return false;
+    }
+  }
+}
+
+/// The position of `len` words that the caller may write, or a void one.
+GPRINT_DETAIL_INLINE u64 reserve(Control control, u32 len) {
+  const Shape shape = control.shape();
+  // A stale limit only sends us to `wait`. The acquire comes second so that both are under way at
+  // once.
+  const u64 start = arch::fetch_add(control.word(wire::control::CURSOR), len);
+  const u64 limit = arch::load_acquire(control.word(wire::control::LIMIT));
+  const bool is_settled = fits(start, len, limit, shape.mask()) || shape.keeps_last() ||
+                          is_void(start) || wait(control, start, len);
+  return is_settled ? start : wire::control::CURSOR_CLOSED;
+}
+
+/// Adds to one of the place's counters, `DROPPED` or `WRITTEN`. They guard no memory.
+GPRINT_DETAIL_INLINE void count(Control control, u64 place, u32 counter, u32 records) {
+  const u32 index =
+      place_index(place_entry(control, place)) * wire::control::PLACE_COUNTERS + counter;
+  const u64 before = arch::fetch_add(control.word(wire::control::COUNTERS + index), records);
+  const u64 after = before + records;
+  // The host's copy is a lower bound for after a fault: refresh it at each power of two.
+  if ((before ^ after) > before) {
+    arch::store(control.mailbox_word(wire::mailbox::COUNTERS + index), after);
+  }
+}
+
+}  // namespace gprint::detail::ring::room

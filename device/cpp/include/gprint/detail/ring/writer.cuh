@@ -1,0 +1,146 @@
+// Turns a call's encoded arguments into batches.
+//
+// Arguments are first encoded into the thread's own registers or stack. So no user code, and no
+// load that could fault, comes between reserving room in the ring and publishing it.
+//
+// Only the encoding is compiled into the user's code. The rest is in functions that all the calls
+// in a kernel share. Their registers come on top of those that the kernel holds across a call, and
+// each level of calls adds more. So the writer is one flat function, in two copies: for a record in
+// registers, and for one on the stack.
+#pragma once
+
+#include "packer.cuh"
+#include "publish.cuh"
+
+namespace gprint::detail::ring {
+
+/// The longest record that `write` and `fail` take.
+constexpr u32 HELD_WORDS = 16;
+
+/// Writes a record of up to two words, and needs no stack.
+GPRINT_DETAIL_OUTLINE void write_two(u64 site_and_words, u64 place, u64 first, u64 second) {
+  const Batch batch{Control::of_module(), site_and_words, place, 0};
+  if (batch.control.is_attached()) {
+    arch::write_together(batch.key(), true, [&](u32 lanes) {
+      return publish<2>(batch, {lanes}, [&](u32 n) { return n == 0 ? first : second; });
+    });
+  }
+}
+
+/// A batch, and after it this lane's words. One pointer then leads to both. They wait on the stack,
+/// so that the writer needs no more registers for a long record than for a short one.
+template <u32 WORDS>
+struct Stacked {
+  Batch batch;
+  u64 words[WORDS];
+};
+
+/// Writes the batch that starts a `Stacked`, or counts its records as lost and returns false. Lanes
+/// share a batch when their fragments have the same site, length and number.
+GPRINT_DETAIL_OUTLINE bool send(const void* stacked) {
+  arch::keep_in_memory(stacked);
+  const Batch& batch = *static_cast<const Batch*>(stacked);
+  const auto* words =
+      reinterpret_cast<const u64*>(static_cast<const char*>(stacked) + sizeof(Batch));
+  return batch.control.is_attached() &&
+         arch::write_together(batch.key(), batch.ends_record(), [&](u32 lanes) {
+           return publish<wire::batch::FRAGMENT_WORDS>(batch, {arch::split(lanes, batch.fragment)},
+                                                       [&](u32 n) { return words[n]; });
+         });
+}
+
+/// Puts a record of up to four words on the stack, and writes it from there.
+GPRINT_DETAIL_OUTLINE void write_four(u64 site_and_words, u64 place, u64 a, u64 b, u64 c, u64 d) {
+  const Stacked<4> stacked{{Control::of_module(), site_and_words, place, 0}, {a, b, c, d}};
+  send(&stacked);
+}
+
+/// Word `INDEX` of a record of `WORDS` words, or zero past its end.
+template <u32 INDEX, u32 WORDS>
+GPRINT_DETAIL_INLINE u64 word_or_zero([[maybe_unused]] const u64* words) {
+  if constexpr (INDEX < WORDS) {
+    return words[INDEX];
+  } else {
+    return 0;
+  }
+}
+
+/// Writes a record of a fixed length, which `admits` has let through.
+template <u32 WORDS>
+GPRINT_DETAIL_INLINE void write(u64 site, u64 place, const u64* words) {
+  static_assert(WORDS <= HELD_WORDS);
+  const u64 site_and_words = wire::batch::site_and_words(site, WORDS);
+  if constexpr (WORDS <= 2) {
+    write_two(site_and_words, place, word_or_zero<0, WORDS>(words), word_or_zero<1, WORDS>(words));
+  } else if constexpr (WORDS <= 4) {
+    write_four(site_and_words, place, words[0], words[1], words[2], word_or_zero<3, WORDS>(words));
+  } else {
+    // One size for all, so that a kernel's calls share their stack.
+    Stacked<HELD_WORDS> stacked;
+    stacked.batch = {Control::of_module(), site_and_words, place, 0};
+    for (u32 n = 0; n < WORDS; ++n) {
+      stacked.words[n] = words[n];
+    }
+    send(&stacked);
+  }
+}
+
+/// A record of any length, which `admits` has let through. It is sent a fragment at a time while it
+/// is encoded. Its functions are out of line, so that its state takes no registers meanwhile.
+class Fragments {
+ public:
+  GPRINT_DETAIL_INLINE Fragments(u64 site, u64 place) {
+    // All of a record must go to one ring, so the module's handle is read once.
+    stacked_.batch = {Control::of_module(), site, place, 0};
+  }
+  Fragments(const Fragments&) = delete;
+  Fragments& operator=(const Fragments&) = delete;
+
+  /// Appends 1 to 8 bytes. The rest of `bits` is zero.
+  GPRINT_DETAIL_OUTLINE void put(u64 bits, u32 bytes) {
+    if (!packer_.pack(bits, bytes)) {
+      return;
+    }
+    stacked_.words[len_++] = bits;
+    if (len_ > MOST) {
+      stacked_.batch.fragment |= wire::batch::MORE;
+      send_fragment(MOST);
+      // The number can't reach `MORE`: the record would have a terabyte.
+      ++stacked_.batch.fragment;
+      stacked_.words[0] = stacked_.words[MOST];
+      len_ = 1;
+    }
+  }
+
+  GPRINT_DETAIL_INLINE void push(u64 word) { put(word, 8); }
+
+  /// Pads the record to a whole word, and sends the rest of it.
+  GPRINT_DETAIL_INLINE void finish() {
+    if (packer_.padding() != 0) {
+      put(0, packer_.padding());
+    }
+    stacked_.batch.fragment &= ~wire::batch::MORE;
+    send_fragment(len_);
+  }
+
+ private:
+  static constexpr u32 MOST = wire::batch::FRAGMENT_WORDS;
+
+  GPRINT_DETAIL_INLINE void send_fragment(u32 len) {
+    if (!is_dropped_) {
+      Batch& batch = stacked_.batch;
+      batch.site_and_words = wire::batch::site_and_words(batch.site_and_words, len);
+      is_dropped_ = !send(&stacked_);
+    }
+  }
+
+  /// It has room for a fragment, and for the word which shows that another follows.
+  Stacked<MOST + 1> stacked_;
+  Packer packer_;
+  /// How many of the words are set.
+  u32 len_ = 0;
+  /// The record has been counted as lost, so the rest of it must not be sent.
+  bool is_dropped_ = false;
+};
+
+}  // namespace gprint::detail::ring
