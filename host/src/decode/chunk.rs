@@ -66,6 +66,7 @@ impl Chunk {
         self.launches.len() as u32 - 1
     }
 
+    #[inline]
     pub(super) fn header(&self, run: &Run) -> &Header {
         bytemuck::from_bytes(bytemuck::cast_slice(
             &self.words[run.header..][..HEADER_WORDS],

@@ -3,6 +3,7 @@
 //! Its memory is bounded however many sources there are: by [`SOURCES_BYTES`], by the sort's limit,
 //! and by the bounds on unfinished long records.
 
+mod batches;
 mod chunk;
 mod fragments;
 mod sort;
@@ -11,6 +12,9 @@ mod spill;
 mod tables;
 mod whereabouts;
 
+use std::sync::Arc;
+
+pub use batches::{Batch, Batches};
 pub(crate) use chunk::{Chunk, count_records};
 use source::SourceState;
 pub(crate) use tables::Decoded;
@@ -108,6 +112,12 @@ impl Decoder {
     /// Sets the order of records, for the sources that have not been seen yet.
     pub(crate) fn set_order(&mut self, order: Order) {
         self.sorting.order = order;
+    }
+
+    /// The tokens that keep launches counted as running: one for each source.
+    pub(crate) fn running(&self) -> Vec<Arc<()>> {
+        let states = self.sources.iter().map(|known| &known.0);
+        states.map(|state| Arc::clone(&state.running)).collect()
     }
 
     /// Queues a notice behind what is ready.

@@ -37,7 +37,7 @@ pub(super) struct SourceState {
     unsynced: u64,
     /// A token that is replaced at each sync. Launches hold a weak reference to it, and count as
     /// running while it lives.
-    running: Arc<()>,
+    pub(super) running: Arc<()>,
     last_sites: LastSites,
     last_records: VecDeque<Record>,
     held: Vec<Chunk>,

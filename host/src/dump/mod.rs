@@ -2,6 +2,7 @@
 //!
 //! `GPRINT_DUMP=run.gplog` writes one. The `gprint` viewer reads it, and so does a [`Reader`].
 
+mod ahead;
 mod events;
 mod frame;
 mod path;

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+use super::ahead::{Chunks, Payload, Spawn};
 use super::frame::{FILE_HEADER_BYTES, HEADER_BYTES, kind};
-use super::scan::Scanner;
 use super::{Damage, Error, events};
-use crate::decode::{Decoded, Decoder};
+use crate::decode::{Batches, Decoded, Decoder};
 use crate::model::{
     BadDescriptor, DamageKind, Entry, Event, MAX_SITE_BYTES, MAX_SITES, Notice, Order, Record, Site,
 };
@@ -36,7 +36,7 @@ use crate::model::{
 /// ```
 pub struct Reader {
     /// `None` once the input has ended.
-    scanner: Option<Scanner>,
+    chunks: Option<Chunks>,
     /// The file offset at which the last valid chunk ended.
     sound_until: u64,
     next_sequence: u64,
@@ -99,7 +99,7 @@ impl Reader {
 
     /// Reads a dump from anywhere. `input` needs no buffer of its own.
     pub fn new(input: impl Read + Send + 'static) -> Result<Self, Error> {
-        Self::start(Box::new(input), false)
+        Chunks::new(Box::new(input), false).map(Self::start)
     }
 
     /// Reads a dump that is still being written, and waits for more until its logger is dropped. If
@@ -108,13 +108,12 @@ impl Reader {
         let file = File::open(path)?;
         // Only a regular file is polled: a read from a pipe blocks by itself, and its end is final.
         let can_grow = file.metadata()?.is_file();
-        Self::start(Box::new(file), can_grow)
+        Chunks::new(Box::new(file), can_grow).map(Self::start)
     }
 
-    fn start(input: Box<dyn Read + Send>, follow: bool) -> Result<Self, Error> {
-        let (scanner, sound) = Scanner::new(input, follow)?;
-        Ok(Self {
-            scanner: Some(scanner),
+    fn start((chunks, sound): (Chunks, bool)) -> Self {
+        Self {
+            chunks: Some(chunks),
             sound_until: if sound { FILE_HEADER_BYTES as u64 } else { 0 },
             next_sequence: 0,
             sites: KnownSites::default(),
@@ -122,7 +121,7 @@ impl Reader {
             decoder: Decoder::new(Order::Arrival),
             records: None,
             error: None,
-        })
+        }
     }
 
     /// The order of the records, whatever the live run used. The default is [`Order::Arrival`]. Set
@@ -142,19 +141,44 @@ impl Reader {
         }));
     }
 
-    /// Takes one chunk. Returns whether more may follow.
-    fn advance(&mut self, scanner: &mut Scanner) -> Result<bool, Error> {
-        let Some((offset, header, payload)) = scanner.next()? else {
-            self.decoder.finish();
-            let skipped = scanner.offset() - self.sound_until;
-            self.report(DamageKind::CutOff, self.sound_until, skipped);
-            return Ok(false);
-        };
-        let content = match header.kind {
+    fn content(&mut self, kind: u32, payload: &[u8]) -> Result<Content, Error> {
+        Ok(match kind {
             kind::SITE => self.sites.read(payload)?,
             kind::END => Content::End,
             kind @ kind::OPTIONAL.. if kind != kind::FILTERS => Content::Nothing,
             kind => events::decode(kind, payload).map_or(Content::Nonsense, Content::Event),
+        })
+    }
+
+    fn next_decoded(&mut self) -> Option<Result<Decoded, Error>> {
+        loop {
+            if let Some(decoded) = self.decoder.pop() {
+                return Some(Ok(decoded));
+            }
+            let Some(mut chunks) = self.chunks.take() else {
+                return self.error.take().map(Err);
+            };
+            match self.advance(&mut chunks) {
+                Ok(more) => self.chunks = more.then_some(chunks),
+                Err(error) => {
+                    self.decoder.finish();
+                    self.error = Some(error);
+                }
+            }
+        }
+    }
+
+    /// Takes one chunk. Returns whether more may follow.
+    fn advance(&mut self, chunks: &mut Chunks) -> Result<bool, Error> {
+        let Some((offset, header, payload)) = chunks.next()? else {
+            self.decoder.finish();
+            let skipped = chunks.scanner.offset() - self.sound_until;
+            self.report(DamageKind::CutOff, self.sound_until, skipped);
+            return Ok(false);
+        };
+        let content = match payload {
+            Payload::Decoded(event) => Content::Event(event),
+            Payload::Bytes(bytes) => self.content(header.kind, &bytes)?,
         };
         if matches!(content, Content::Nonsense) {
             return Ok(true);
@@ -177,7 +201,7 @@ impl Reader {
             Content::Nothing | Content::Nonsense => {}
             Content::End => {
                 self.decoder.finish();
-                if let trailing @ 1.. = scanner.count_rest()? {
+                if let trailing @ 1.. = chunks.scanner.count_rest()? {
                     self.report(DamageKind::Trailing, self.sound_until, trailing);
                 }
                 return Ok(false);
@@ -192,6 +216,36 @@ pub fn recorded_filters(reader: &Reader) -> &str {
     &reader.filters
 }
 
+/// A reader of a file's first `len` bytes, which has `spawn`'s threads read ahead.
+pub fn read_ahead(file: File, len: u64, spawn: Spawn) -> Result<Reader, Error> {
+    Chunks::ahead(file, len, spawn).map(Reader::start)
+}
+
+/// How many bytes of the dump have been decoded.
+pub fn read_offset(reader: &Reader) -> u64 {
+    reader.sound_until
+}
+
+/// As an [`Entry`], with a chunk's records at once.
+pub enum Piece {
+    /// Records.
+    Batches(Batches),
+    /// A notice.
+    Notice(Notice),
+    /// A sync. Until this is dropped, the launches that ran on through it count as running, however far
+    /// the reader has gone on.
+    Sync(Vec<Arc<()>>),
+}
+
+/// Reads a dump by pieces, in place of `Iterator::next`.
+pub fn next_piece(reader: &mut Reader) -> Option<Result<Piece, Error>> {
+    Some(reader.next_decoded()?.map(|decoded| match decoded {
+        Decoded::Records(chunk) => Piece::Batches(Batches::new(chunk)),
+        Decoded::Notice(notice) => Piece::Notice(notice),
+        Decoded::Sync => Piece::Sync(reader.decoder.running()),
+    }))
+}
+
 impl Iterator for Reader {
     type Item = Result<Entry, Error>;
 
@@ -201,24 +255,11 @@ impl Iterator for Reader {
                 return Some(Ok(Entry::Record(record)));
             }
             self.records = None;
-            match self.decoder.pop() {
-                Some(Decoded::Records(chunk)) => {
-                    self.records = Some(Box::new(chunk.into_records()))
-                }
-                Some(Decoded::Notice(notice)) => return Some(Ok(Entry::Notice(notice))),
-                Some(Decoded::Sync) => return Some(Ok(Entry::Sync)),
-                None => {
-                    let Some(mut scanner) = self.scanner.take() else {
-                        return self.error.take().map(Err);
-                    };
-                    match self.advance(&mut scanner) {
-                        Ok(more) => self.scanner = more.then_some(scanner),
-                        Err(error) => {
-                            self.decoder.finish();
-                            self.error = Some(error);
-                        }
-                    }
-                }
+            match self.next_decoded()? {
+                Ok(Decoded::Records(chunk)) => self.records = Some(Box::new(chunk.into_records())),
+                Ok(Decoded::Notice(notice)) => return Some(Ok(Entry::Notice(notice))),
+                Ok(Decoded::Sync) => return Some(Ok(Entry::Sync)),
+                Err(error) => return Some(Err(error)),
             }
         }
     }

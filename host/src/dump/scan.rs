@@ -90,26 +90,56 @@ impl Scanner {
     /// The next sound chunk: where it starts, its header and its payload. `None` at the end of the
     /// input, all of which has then been taken.
     pub(super) fn next(&mut self) -> io::Result<Option<(u64, ChunkHeader, &[u8])>> {
+        while let Some(header) = self.find_header()? {
+            let offset = self.offset;
+            if self.check_chunk(header)? {
+                return Ok(Some((offset, header, self.take_payload(header))));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Skips to the next sound header, and leaves it unread.
+    pub(super) fn find_header(&mut self) -> io::Result<Option<ChunkHeader>> {
         while self.fill(HEADER_BYTES)? {
-            let Some(header) = ChunkHeader::parse(self.unread()) else {
-                // The buffer may end with the start of a marker.
-                let marker = memchr::memmem::find(&self.unread()[1..], &MARKER);
-                self.take(1 + marker.unwrap_or(self.unread().len() - MARKER.len()));
-                continue;
-            };
-            let (offset, len) = (self.offset, HEADER_BYTES + header.len);
-            if !self.fill(len)? {
-                break;
+            if let Some(header) = ChunkHeader::parse(self.unread()) {
+                return Ok(Some(header));
             }
-            if crc32fast::hash(&self.unread()[HEADER_BYTES..len]) == header.checksum {
-                return Ok(Some((offset, header, &self.take(len)[HEADER_BYTES..])));
-            }
-            // Skip the whole chunk. Searching a bad payload for markers would let nested headers take
-            // quadratic time.
-            self.take(len);
+            // The buffer may end with the start of a marker.
+            let marker = memchr::memmem::find(&self.unread()[1..], &MARKER);
+            self.take(1 + marker.unwrap_or(self.unread().len() - MARKER.len()));
         }
         self.take(self.unread().len());
         Ok(None)
+    }
+
+    /// Reads the chunk whose header was just found, and says whether it is sound. If not, it is skipped
+    /// whole: searching a bad payload for markers would let nested headers take quadratic time.
+    pub(super) fn check_chunk(&mut self, header: ChunkHeader) -> io::Result<bool> {
+        let len = HEADER_BYTES + header.len;
+        if !self.fill(len)? {
+            // The input has ended. What a writer adds later would be read from the middle of a chunk.
+            self.jump(
+                self.offset + self.unread().len() as u64,
+                Box::new(io::empty()),
+            );
+            return Ok(false);
+        }
+        let is_sound = crc32fast::hash(&self.unread()[HEADER_BYTES..len]) == header.checksum;
+        if !is_sound {
+            self.take(len);
+        }
+        Ok(is_sound)
+    }
+
+    /// Takes the chunk that was just found sound.
+    pub(super) fn take_payload(&mut self, header: ChunkHeader) -> &[u8] {
+        &self.take(HEADER_BYTES + header.len)[HEADER_BYTES..]
+    }
+
+    /// Goes on from `offset` in the file, which is where `input` starts.
+    pub(super) fn jump(&mut self, offset: u64, input: Box<dyn Read + Send>) {
+        (self.input, self.offset, self.start, self.end) = (input, offset, 0, 0);
     }
 
     /// Counts the bytes that are left, without waiting for more.

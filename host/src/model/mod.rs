@@ -8,6 +8,7 @@ mod event;
 mod fault;
 mod kind;
 mod notice;
+pub(crate) mod parts;
 mod record;
 mod settings;
 mod site;

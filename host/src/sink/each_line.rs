@@ -56,6 +56,11 @@ impl<F: FnMut(&Record, &str) -> io::Result<()> + Send> Sink for EachLine<F> {
     }
 }
 
+/// Whether some thread has begun a line that has not been passed on.
+pub fn has_unfinished_lines<F>(sink: &EachLine<F>) -> bool {
+    !sink.lines.is_empty()
+}
+
 impl<F> fmt::Debug for EachLine<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("EachLine").finish_non_exhaustive()

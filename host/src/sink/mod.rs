@@ -2,7 +2,7 @@
 
 mod capture;
 mod console;
-mod each_line;
+pub(crate) mod each_line;
 mod facade;
 mod json;
 mod lines;

@@ -28,7 +28,7 @@ pub struct Coordinates(pub [u32; 3]);
 impl Coordinates {
     /// Appends what `Display` writes, several times faster.
     #[inline]
-    pub(crate) fn push_to(&self, out: &mut String) {
+    pub fn push_to(&self, out: &mut String) {
         if let [x, 0, 0] = self.0 {
             return decimal(x, out);
         }

@@ -14,7 +14,8 @@ pub fn clipped(text: &str, bytes: usize) -> &str {
 }
 
 /// The lanes in a warp's mask, lowest first.
-pub(crate) fn lanes_of(mut mask: u32) -> impl Iterator<Item = u32> {
+#[inline]
+pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = u32> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros())?;
         mask &= mask - 1;
