@@ -4,11 +4,17 @@
 #ifdef GPRINT_EMULATOR
 #define GPRINT_DETAIL_INLINE inline
 #define GPRINT_DETAIL_OUTLINE inline
+#define GPRINT_DETAIL_INVARIANT inline
+#define GPRINT_DETAIL_ROLLED
 #else
 /// A device function that is compiled into its callers.
 #define GPRINT_DETAIL_INLINE __device__ __forceinline__
 /// A device function that all the calls in a module share.
 #define GPRINT_DETAIL_OUTLINE __device__ __noinline__ inline
+/// A device function whose result the compiler may keep for the whole launch.
+#define GPRINT_DETAIL_INVARIANT [[gnu::const]] GPRINT_DETAIL_OUTLINE
+/// Stands before a loop that is not to be unrolled.
+#define GPRINT_DETAIL_ROLLED _Pragma("unroll 1")
 #endif
 
 namespace gprint::detail {

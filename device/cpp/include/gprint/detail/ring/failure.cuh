@@ -77,10 +77,12 @@ class Failure {
     const u32 words = len_ - wire::batch::HEADER_WORDS;
     const Batch batch{control_, wire::batch::site_and_words(site_, words), 0, 0};
     const Lanes own_lane{arch::lanes_below() + 1};
-    for (u32 index = 0; index < wire::batch::CHECKSUM_WORD; ++index) {
-      set(index, batch.header_word(index, own_lane, POSITION));
+    GPRINT_DETAIL_ROLLED
+    for (u32 n = 0; n <= LAST_PAIR; ++n) {
+      const Pair pair = batch.header_pair(n, own_lane, POSITION);
+      set(2 * n, pair.first);
+      set(2 * n + 1, n == LAST_PAIR ? checksum_ : pair.second);
     }
-    set(wire::batch::CHECKSUM_WORD, checksum_);
     // The report must be with the host before another thread learns that it may trap.
     arch::fence();
     arch::fetch_add(control_.word(wire::control::FAILURES_DONE), 1);
@@ -94,35 +96,24 @@ class Failure {
   Packer packer_;
 };
 
-/// Reports the first `len` of four words. They go by value, so that asserts need no stack.
-[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_four(u64 site, u32 len, u64 a, u64 b, u64 c, u64 d) {
+/// Reports the first `len` words. They go by value, so that an assert needs no stack.
+template <u32 WORDS>
+[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_held(u64 site, u32 len, Held<WORDS> held) {
   Failure failure(site);
-  const u64 words[] = {a, b, c, d};
-  for (u32 n = 0; n < 4; ++n) {
+  for (u32 n = 0; n < WORDS; ++n) {
     if (n < len) {
-      failure.push(words[n]);
+      failure.push(held.words[n]);
     }
   }
   failure.finish();
 }
 
-[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_stacked(u64 site, u32 len, const u64* words) {
-  Failure failure(site);
-  for (u32 n = 0; n < len; ++n) {
-    failure.push(words[n]);
-  }
-  failure.finish();
-}
-
-/// Reports a failure whose record has a fixed length, and ends the launch.
+/// Reports a failure whose record has a fixed length, and ends the launch. Short records share one
+/// copy of the code.
 template <u32 WORDS>
 [[noreturn]] GPRINT_DETAIL_INLINE void fail(u64 site, const u64* words) {
-  if constexpr (WORDS <= 4) {
-    fail_four(site, WORDS, word_or_zero<0, WORDS>(words), word_or_zero<1, WORDS>(words),
-              word_or_zero<2, WORDS>(words), word_or_zero<3, WORDS>(words));
-  } else {
-    fail_stacked(site, WORDS, words);
-  }
+  static_assert(WORDS <= HELD_WORDS);
+  fail_held(site, WORDS, Held<(WORDS <= 4 ? 4 : WORDS)>::template of<WORDS>(words));
 }
 
 }  // namespace gprint::detail::ring

@@ -1,14 +1,12 @@
 // The run-time filters: level, focus, site and budget. They run before a call's arguments do.
 //
-// Only the test of the switches is compiled into the user's code. The host may change any filter
+// Only the test of the level is compiled into the user's code. The host may change any filter
 // during a launch, which may then see the old setting or the new.
 #pragma once
 
 #include "control.cuh"
 
 namespace gprint::detail::ring {
-
-GPRINT_DETAIL_INLINE bool is_switched_on(u32 bits) { return (arch::switches() & bits) != 0; }
 
 /// Whether the value is in one of the focus's ranges, whose word is `range`.
 GPRINT_DETAIL_INLINE bool is_within(u32 value, u64 range) {
@@ -22,8 +20,8 @@ GPRINT_DETAIL_INLINE bool axis_in_focus(Control control, u32 axis, u32 block, u3
          is_within(block * dim + thread, control.setting(first + 6));
 }
 
-GPRINT_DETAIL_INLINE bool in_focus(Control control) {
-  if (!is_switched_on(wire::gate::FOCUS)) {
+GPRINT_DETAIL_INLINE bool in_focus(Control control, u32 switches) {
+  if ((switches & wire::gate::FOCUS) == 0) {
     return true;
   }
   const Index block = arch::block_index();
@@ -78,6 +76,10 @@ GPRINT_DETAIL_INLINE bool spend_budget(Control control, u32 entry) {
 
 /// Applies the filters besides the level, and spends the budget.
 GPRINT_DETAIL_OUTLINE bool passes_filters(u64 place) {
+  const u32 switches = arch::switches();
+  if ((switches & (wire::gate::FOCUS | wire::gate::PLACES)) == 0) {
+    return true;
+  }
   const Control control = Control::of_module();
   if (!control.is_attached()) {
 #ifndef GPRINT_EMULATOR
@@ -85,33 +87,37 @@ GPRINT_DETAIL_OUTLINE bool passes_filters(u64 place) {
 #endif
     return false;
   }
-  if (!in_focus(control)) {
+  if (!in_focus(control, switches)) {
     return false;
   }
-  if (!is_switched_on(wire::gate::PLACES)) {
+  if ((switches & wire::gate::PLACES) == 0) {
     return true;
   }
   const u32 entry = place_entry(control, place);
   return (entry & wire::control::MUTED) == 0 &&
-         (!is_switched_on(wire::gate::BUDGET) || spend_budget(control, entry));
+         ((switches & wire::gate::BUDGET) == 0 || spend_budget(control, entry));
 }
 
+/// The switches, for all the calls in a kernel. nvcc then tests them once before a loop, and runs a
+/// copy of it without the calls that are off. It would do neither for an inlined load.
+GPRINT_DETAIL_INVARIANT u32 kernel_switches() { return arch::switches(); }
+
 /// Whether a level is switched on: 0 for calls without one, or 1 (error) to 5 (trace).
-GPRINT_DETAIL_INLINE bool level_is_on(u32 level) { return is_switched_on(1U << level); }
+GPRINT_DETAIL_INLINE bool level_is_on(u32 level) { return (kernel_switches() & 1U << level) != 0; }
 
 /// Whether this thread is to write a record at the place. It spends the place's budget.
 GPRINT_DETAIL_INLINE bool admits(u32 level, u64 place) {
-  return level_is_on(level) &&
-         (!is_switched_on(wire::gate::FOCUS | wire::gate::PLACES) || passes_filters(place));
+  return level_is_on(level) && passes_filters(place);
 }
 
 /// Whether this thread is to stop at a `GBREAK`.
 GPRINT_DETAIL_INLINE bool breaks() {
-  if (!is_switched_on(wire::gate::BREAK)) {
+  const u32 switches = kernel_switches();
+  if ((switches & wire::gate::BREAK) == 0) {
     return false;
   }
   const Control control = Control::of_module();
-  return control.is_attached() && in_focus(control);
+  return control.is_attached() && in_focus(control, switches);
 }
 
 }  // namespace gprint::detail::ring

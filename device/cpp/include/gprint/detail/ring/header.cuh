@@ -1,8 +1,7 @@
 // A batch's header, written in as few stores as its lanes can: each is a transfer over PCIe.
 //
 // Lanes may read different times and marks, so a word goes into the checksum in the lane that
-// stores it. The words are spelled out: a loop would pick each through a jump table, which adds a
-// microsecond to a short launch.
+// stores it.
 #pragma once
 
 #include "control.cuh"
@@ -21,6 +20,13 @@ struct Lanes {
   GPRINT_DETAIL_INLINE bool is_first() const { return (bits & arch::lanes_below()) == 0; }
 };
 
+/// A header is written as four pairs of words. The last word is the checksum.
+struct Pair {
+  u64 first, second;
+};
+constexpr u32 LAST_PAIR = wire::batch::CHECKSUM_WORD / 2;
+static_assert(wire::batch::HEADER_WORDS == 8 && wire::batch::CHECKSUM_WORD == 7);
+
 /// What the lanes of a batch have in common.
 struct Batch {
   Control control;
@@ -35,108 +41,59 @@ struct Batch {
   GPRINT_DETAIL_INLINE u32 words() const { return static_cast<u32>(site_and_words >> 48); }
   GPRINT_DETAIL_INLINE bool ends_record() const { return (fragment & wire::batch::MORE) == 0; }
 
-  /// One of the header's words before the checksum.
-  GPRINT_DETAIL_INLINE u64 header_word(u32 index, Lanes lanes, u64 position) const {
-    switch (index) {
-      case 0:
-        return position;
-      case 1:
-        return site_and_words;
-      case 2: {
-        const Index thread = arch::thread_index();
-        const Index dim = arch::block_dim();
-        const u32 warp = (thread.x + dim.x * (thread.y + dim.y * thread.z)) / 32;
-        const u32 shape = wire::batch::pack_shape(dim, warp) | (fragment & wire::batch::MORE);
-        return lanes.bits | u64{shape} << 32;
-      }
-      case 3:
-        return wire::batch::pack_block(arch::block_index());
-      case 4:
-        return arch::grid_id() | u64{fragment & ~wire::batch::MORE} << 32;
-      case 5:
-        return control.setting(wire::control::MARK);
-      default:
-        return arch::now();
+  /// The header's pair `n`, without the checksum.
+  GPRINT_DETAIL_INLINE Pair header_pair(u32 n, Lanes lanes, u64 position) const {
+    if (n == 0) {
+      return {position, site_and_words};
     }
+    if (n == 1) {
+      const Index thread = arch::thread_index();
+      const Index dim = arch::block_dim();
+      const u32 warp = (thread.x + dim.x * (thread.y + dim.y * thread.z)) / 32;
+      const u32 shape = wire::batch::pack_shape(dim, warp) | (fragment & wire::batch::MORE);
+      return {lanes.bits | u64{shape} << 32, wire::batch::pack_block(arch::block_index())};
+    }
+    if (n == 2) {
+      return {arch::grid_id() | u64{fragment & ~wire::batch::MORE} << 32,
+              control.setting(wire::control::MARK)};
+    }
+    return {arch::now(), 0};
   }
 };
 
-/// One lane's part in writing the header of a batch whose room is reserved.
-struct HeaderWriter {
-  const Batch& batch;
-  Lanes lanes;
-  u64 position;
-  /// Where the batch's room starts: on a cache line, so a header never wraps around the ring.
-  u64 address;
-  /// The checksum of the words that this lane stores.
-  u64 checksum;
-
-  /// Eight lanes or more store a word each, which makes one transfer. With fewer, the first lane
-  /// stores four pairs of words. All the batch's lanes call it.
-  GPRINT_DETAIL_INLINE void write() {
-    // The word that this lane stores after the checksum has been summed.
-    u64 last = 0;
-    if (is_shared()) {
-      const u32 index = own_index();
-      last = pick<LAST - 1>(index);
-      if (index < LAST) {
-        checksum += wire::batch::checksum_term(index, last);
-      }
-    } else if (lanes.is_first()) {
-      take_and_store_pair(0);
-      take_and_store_pair(2);
-      take_and_store_pair(4);
-      last = take(LAST - 1);
-    }
-    const u64 total = arch::sum(lanes.bits, checksum);
-    if (is_shared()) {
-      const u32 index = own_index();
-      if (index <= LAST) {
-        const u64 word = index == LAST ? total : last;
-        arch::store(word_at(address, index), word ^ wire::batch::mask(position));
-      }
-    } else if (lanes.is_first()) {
-      store_pair(LAST - 1, last, total);
-    }
-  }
-
- private:
-  static constexpr u32 LAST = wire::batch::CHECKSUM_WORD;
-
-  GPRINT_DETAIL_INLINE bool is_shared() const { return lanes.count() > LAST; }
-
-  /// This lane's word of a shared header, or a number past them all. The sum ends up in the first
-  /// lane, so that one has the checksum.
-  GPRINT_DETAIL_INLINE u32 own_index() const { return LAST - lanes.rank(); }
-
-  /// The header's word `index`, if that is at most `HIGHEST`. It takes no branch.
-  template <u32 HIGHEST>
-  GPRINT_DETAIL_INLINE u64 pick(u32 index) const {
-    u64 lower = 0;
-    if constexpr (HIGHEST > 0) {
-      lower = pick<HIGHEST - 1>(index);
-    }
-    const u64 word = batch.header_word(HIGHEST, lanes, position);
-    return index == HIGHEST ? word : lower;
-  }
-
-  /// Gives a word of the header, and adds it to the checksum.
-  GPRINT_DETAIL_INLINE u64 take(u32 index) {
-    const u64 word = batch.header_word(index, lanes, position);
-    // Left free to reorder the sum, the compiler holds every word in registers until the end.
-    checksum = arch::opaque_word(checksum + wire::batch::checksum_term(index, word));
-    return word;
-  }
-
-  GPRINT_DETAIL_INLINE void take_and_store_pair(u32 index) {
-    const u64 first = take(index);
-    store_pair(index, first, take(index + 1));
-  }
-
-  GPRINT_DETAIL_INLINE void store_pair(u32 index, u64 first, u64 second) const {
+/// Writes the header of the batch at `position`, whose room starts at `address()`. All of `lanes`
+/// call it, each with the checksum of the payload that it has stored.
+///
+/// Four lanes or more store a pair each, which makes one transfer. With fewer, the first lane
+/// stores them all.
+template <class Address>
+GPRINT_DETAIL_INLINE void write_header(const Batch& batch, Lanes lanes, u64 position, u64 checksum,
+                                       const Address& address) {
+  const auto store = [&](u32 n, u64 first, u64 second) {
     const u64 mask = wire::batch::mask(position);
-    arch::store_pair(word_at(address, index), first ^ mask, second ^ mask);
+    arch::store_pair(word_at(address(), 2 * n), first ^ mask, second ^ mask);
+  };
+  // This lane's pair, or a number past them all. The sum ends up in the first lane, so that one
+  // has the last pair.
+  u32 n = lanes.count() > LAST_PAIR ? LAST_PAIR - lanes.rank() : 0 - lanes.rank();
+  Pair pair{};
+  GPRINT_DETAIL_ROLLED
+  for (; n <= LAST_PAIR; n = arch::opaque(n + 1)) {
+    pair = batch.header_pair(n, lanes, position);
+    checksum += wire::batch::checksum_term(2 * n, pair.first);
+    if (n == LAST_PAIR) {
+      break;
+    }
+    checksum += wire::batch::checksum_term(2 * n + 1, pair.second);
+    if (lanes.count() > LAST_PAIR) {
+      break;
+    }
+    store(n, pair.first, pair.second);
   }
-};
+  const u64 total = arch::sum(lanes.bits, checksum);
+  if (n <= LAST_PAIR) {
+    store(n, pair.first, n == LAST_PAIR ? total : pair.second);
+  }
+}
 
 }  // namespace gprint::detail::ring

@@ -9,27 +9,30 @@ namespace gprint::detail::ring {
 
 /// Stores the payload and the header, in the room reserved at `position`. The stores need no order
 /// among them: the host takes nothing until the checksum holds.
-template <u32 MOST, class Payload>
-GPRINT_DETAIL_INLINE void fill(const Batch& batch, Lanes lanes, Shape shape, u64 position,
+template <class Payload>
+GPRINT_DETAIL_INLINE void fill(const Batch& batch, Lanes lanes, u64 position,
                                const Payload& payload) {
-  const u64 ring = batch.control.setting(wire::control::RING);
-  const auto start = static_cast<u32>(position);
+  const auto address = [&](u32 index) {
+    const u32 offset = (static_cast<u32>(position) + index) & batch.control.shape().mask();
+    return word_at(batch.control.setting(wire::control::RING), offset);
+  };
   u64 checksum = 0;
   u32 index = wire::batch::HEADER_WORDS + lanes.rank();
-  for (u32 column = 0; column < MOST && column < batch.words(); ++column) {
+  GPRINT_DETAIL_ROLLED
+  for (u32 column = 0; column < batch.words(); ++column) {
     const u64 word = payload(column);
-    arch::store(word_at(ring, (start + index) & shape.mask()), word ^ wire::batch::mask(position));
+    arch::store(address(index), word ^ wire::batch::mask(position));
     checksum += wire::batch::checksum_term(index, word);
     index += lanes.count();
   }
-  HeaderWriter{batch, lanes, position, word_at(ring, start & shape.mask()), checksum}.write();
+  // A batch starts on a cache line, so a header never wraps around the ring's end.
+  write_header(batch, lanes, position, checksum, [&] { return address(0); });
 }
 
 /// Writes the batch, or counts its records as lost and returns false. All of `lanes` call it, with
-/// equal batches. `payload(n)` is this lane's word `n`, of at most `MOST`.
-template <u32 MOST, class Payload>
+/// equal batches. `payload(n)` is this lane's word `n`.
+template <class Payload>
 GPRINT_DETAIL_INLINE bool publish(const Batch& batch, Lanes lanes, const Payload& payload) {
-  static_assert(MOST <= wire::batch::FRAGMENT_WORDS);
   u64 position = 0;
   if (lanes.is_first()) {
     position = room::reserve(batch.control, wire::batch::batch_words(lanes.count(), batch.words()));
@@ -37,10 +40,9 @@ GPRINT_DETAIL_INLINE bool publish(const Batch& batch, Lanes lanes, const Payload
   // This puts the other lanes' stores after the first one's acquire of the limit.
   arch::join(lanes.bits);
   position = arch::broadcast(lanes.bits, position);
-  const Shape shape = batch.control.shape();
   const bool is_written = !room::is_void(position);
   if (is_written) {
-    fill<MOST>(batch, lanes, shape, position, payload);
+    fill(batch, lanes, position, payload);
     // The checksum covers every lane's words, so one lane's record is only safe from a fault
     // once all of them are out. The fence is cumulative over what this orders.
     arch::join(lanes.bits);
@@ -49,6 +51,7 @@ GPRINT_DETAIL_INLINE bool publish(const Batch& batch, Lanes lanes, const Payload
       return true;
     }
   }
+  const Shape shape = batch.control.shape();
   // The record is with the host before the thread goes on, and perhaps faults. The tripwire needs
   // this fence too.
   if (shape.is_mapped()) {

@@ -22,7 +22,7 @@ GPRINT_DETAIL_OUTLINE void write_two(u64 site_and_words, u64 place, u64 first, u
   const Batch batch{Control::of_module(), site_and_words, place, 0};
   if (batch.control.is_attached()) {
     arch::write_together(batch.key(), true, [&](u32 lanes) {
-      return publish<2>(batch, {lanes}, [&](u32 n) { return n == 0 ? first : second; });
+      return publish(batch, {lanes}, [&](u32 n) { return n == 0 ? first : second; });
     });
   }
 }
@@ -44,25 +44,37 @@ GPRINT_DETAIL_OUTLINE bool send(const void* stacked) {
       reinterpret_cast<const u64*>(static_cast<const char*>(stacked) + sizeof(Batch));
   return batch.control.is_attached() &&
          arch::write_together(batch.key(), batch.ends_record(), [&](u32 lanes) {
-           return publish<wire::batch::FRAGMENT_WORDS>(batch, {arch::split(lanes, batch.fragment)},
-                                                       [&](u32 n) { return words[n]; });
+           return publish(batch, {arch::split(lanes, batch.fragment)},
+                          [&](u32 n) { return words[n]; });
          });
 }
 
-/// Puts a record of up to four words on the stack, and writes it from there.
-GPRINT_DETAIL_OUTLINE void write_four(u64 site_and_words, u64 place, u64 a, u64 b, u64 c, u64 d) {
-  const Stacked<4> stacked{{Control::of_module(), site_and_words, place, 0}, {a, b, c, d}};
-  send(&stacked);
-}
+/// A record's words, as an argument that goes by value, and so in registers.
+template <u32 WORDS>
+struct Held {
+  u64 words[WORDS];
 
-/// Word `INDEX` of a record of `WORDS` words, or zero past its end.
-template <u32 INDEX, u32 WORDS>
-GPRINT_DETAIL_INLINE u64 word_or_zero([[maybe_unused]] const u64* words) {
-  if constexpr (INDEX < WORDS) {
-    return words[INDEX];
-  } else {
-    return 0;
+  /// The first `LEN` of `from`, and then zeros.
+  template <u32 LEN>
+  GPRINT_DETAIL_INLINE static Held of(const u64* from) {
+    Held held{};
+    for (u32 n = 0; n != LEN; ++n) {
+      held.words[n] = from[n];
+    }
+    return held;
   }
+};
+
+/// Puts a record on the stack, and writes it from there. Were this inlined, each call in a kernel
+/// would get stack of its own.
+template <u32 WORDS>
+GPRINT_DETAIL_OUTLINE void write_stacked(u64 site_and_words, u64 place, Held<WORDS> held) {
+  Stacked<WORDS> stacked;
+  stacked.batch = {Control::of_module(), site_and_words, place, 0};
+  for (u32 n = 0; n < WORDS; ++n) {
+    stacked.words[n] = held.words[n];
+  }
+  send(&stacked);
 }
 
 /// Writes a record of a fixed length, which `admits` has let through.
@@ -71,17 +83,10 @@ GPRINT_DETAIL_INLINE void write(u64 site, u64 place, const u64* words) {
   static_assert(WORDS <= HELD_WORDS);
   const u64 site_and_words = wire::batch::site_and_words(site, WORDS);
   if constexpr (WORDS <= 2) {
-    write_two(site_and_words, place, word_or_zero<0, WORDS>(words), word_or_zero<1, WORDS>(words));
-  } else if constexpr (WORDS <= 4) {
-    write_four(site_and_words, place, words[0], words[1], words[2], word_or_zero<3, WORDS>(words));
+    const auto held = Held<2>::of<WORDS>(words);
+    write_two(site_and_words, place, held.words[0], held.words[1]);
   } else {
-    // One size for all, so that a kernel's calls share their stack.
-    Stacked<HELD_WORDS> stacked;
-    stacked.batch = {Control::of_module(), site_and_words, place, 0};
-    for (u32 n = 0; n < WORDS; ++n) {
-      stacked.words[n] = words[n];
-    }
-    send(&stacked);
+    write_stacked(site_and_words, place, Held<WORDS>::template of<WORDS>(words));
   }
 }
 

@@ -112,8 +112,7 @@ GPRINT_DETAIL_INLINE u64 control_address() {
 }
 
 /// The handle's switches, as they were at some time during this launch. The host may change them,
-/// but every value is safe to act on. So the compiler may keep or repeat the load, and all the
-/// calls in a loop share one.
+/// but every value is safe to act on, so the compiler may keep or repeat the load.
 GPRINT_DETAIL_INLINE u32 switches() {
   u32 switches;
   asm("ld.global.u32 %0, [%1];"
