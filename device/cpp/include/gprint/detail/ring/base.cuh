@@ -11,8 +11,13 @@
 #define GPRINT_DETAIL_INLINE __device__ __forceinline__
 /// A device function that all the calls in a module share.
 #define GPRINT_DETAIL_OUTLINE __device__ __noinline__ inline
-/// A device function whose result the compiler may keep for the whole launch.
-#define GPRINT_DETAIL_INVARIANT [[gnu::const]] GPRINT_DETAIL_OUTLINE
+/// A device function whose result the compiler may keep for the whole launch. NVRTC doesn't know
+/// `[[gnu::const]]`, and MSVC has no such attribute.
+#ifdef _MSC_VER
+#define GPRINT_DETAIL_INVARIANT GPRINT_DETAIL_INLINE
+#else
+#define GPRINT_DETAIL_INVARIANT __attribute__((const)) GPRINT_DETAIL_OUTLINE
+#endif
 /// Stands before a loop that is not to be unrolled.
 #define GPRINT_DETAIL_ROLLED _Pragma("unroll 1")
 #endif
