@@ -2,7 +2,6 @@
 //! each get a slot of host memory, and every failing thread waits for those reports before it traps.
 
 use core::fmt::{self, Write};
-use core::ops::{Index, IndexMut};
 use core::panic::PanicInfo;
 
 use gprint_wire::batch::{CHECKSUM_WORD, HEADER_WORDS, checksum_term, mask};
@@ -62,27 +61,6 @@ fn report(site: u64, arguments: impl Format) -> ! {
         slot.seal(site);
     }
     trap_after_reports()
-}
-
-/// An index, and what to call with the length and the index if it is out of bounds. Through it,
-/// `gindex!` learns the length of a slice that it may evaluate only once.
-pub struct CheckedIndex(pub usize, pub fn(usize, usize) -> !);
-
-impl<T> Index<CheckedIndex> for [T] {
-    type Output = T;
-
-    #[inline(always)]
-    fn index(&self, CheckedIndex(index, fail): CheckedIndex) -> &T {
-        self.get(index).unwrap_or_else(|| fail(self.len(), index))
-    }
-}
-
-impl<T> IndexMut<CheckedIndex> for [T] {
-    #[inline(always)]
-    fn index_mut(&mut self, CheckedIndex(index, fail): CheckedIndex) -> &mut T {
-        let len = self.len();
-        self.get_mut(index).unwrap_or_else(|| fail(len, index))
-    }
 }
 
 /// Ends the launch with no report.

@@ -45,6 +45,8 @@ mod control;
 mod failure;
 mod format;
 mod gate;
+#[allow(missing_docs)]
+mod index;
 mod macros;
 #[allow(missing_docs)]
 mod site;
@@ -64,9 +66,12 @@ pub mod __private {
     #[cfg(not(target_os = "cuda"))]
     pub use crate::arch::emulation;
     pub use crate::arch::threads::shared_memory;
-    pub use crate::failure::{CheckedIndex, fail, report_panic, report_panic_at, trap};
+    pub use crate::failure::{fail, report_panic, report_panic_at, trap};
     pub use crate::format::{Both, Encoder, Neither, Words, check};
     pub use crate::gate::{admits, breaks, in_two_copies, load_switches};
+    pub use crate::index::{
+        AnyIndexed, AnyOperand, CheckedIndex, Container, Indexed, Operand, Text, is_within,
+    };
     pub use crate::site::{COMPILED_LEVELS, Site};
     pub use crate::writer::{log_variables, write};
     pub use gprint_macros::{assertion, dbg, fprintf, message, values};

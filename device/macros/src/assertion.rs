@@ -6,7 +6,7 @@ use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
 use syn::{Expr, Ident, Token, parse_quote};
 
-use crate::message::{self, escape};
+use crate::message::{self, escape, innermost};
 use crate::site::{Operand, Site, bracketed, local, written};
 
 /// `[$crate] form (expressions) "message", arguments`
@@ -77,22 +77,76 @@ fn comparison(
     }
 }
 
-/// `slice[index]`, as a place.
-fn checked_index(mut site: Site, slice: &Operand, index: &Operand) -> TokenStream {
-    let access = escape(&format!("{}[{}]", slice.name, index.name));
-    let (slice, index) = (&slice.expression, &index.expression);
-    site.format = format!("`{access}` is out of bounds: the len is {{0}} but the index is {{1}}");
+/// `container[index]`, as a place. The device crate's `index` module explains the parts.
+fn checked_index(mut site: Site, container: &Operand, index: &Operand) -> TokenStream {
+    // A range borrows the container before the index is evaluated, so `len` can't borrow it too.
+    let is_range = matches!(innermost(&index.expression), Expr::Range(_));
+    let access = escape(&format!("{}[{}]", container.name, index.name));
+    let (container, index) = (&container.expression, &index.expression);
+    site.format = format!("`{access}` is out of bounds: the len is {{0}} but the index is {{1:?}}");
     let ((len, _), (at, _)) = (send_local(&mut site, "len"), send_local(&mut site, "index"));
     let (root, fail) = (&site.root, site.fail());
-    if is_repeatable(slice) {
-        // This serves anything with a `len` and an index.
-        quote!((#slice)[{
-            let (#at, #len): (usize, usize) = (#index, (#slice).len());
-            if #at >= #len #fail
+    let private = quote!(#root::__private);
+    let traits =
+        quote!(use #private::{AnyIndexed as _, AnyOperand as _, Container as _, Text as _};);
+    let index = quote!(#traits let #at = #private::Operand(#index).gprint_index(););
+    let checked = quote!(#private::CheckedIndex(#at, |#len, #at| #fail));
+    if is_repeatable(container) && !is_range {
+        quote!((#container)[{
+            #index
+            let #len: usize = (#container).len();
+            if !#private::is_within(&#at, #len) #fail
             #at
         }])
+    } else if let Some(container) = as_value(container) {
+        let value = local("value");
+        quote!((match #container {
+            #value => {
+                #traits
+                let #len = #value.gprint_indexed().len_by(|#value| #value.len());
+                #private::Operand(#value).gprint_innermost().gprint_measured(#len)
+            }
+        })[{ #index #checked }])
     } else {
-        quote!((#slice)[..][#root::__private::CheckedIndex(#index, |#len: usize, #at: usize| #fail)])
+        let kind = local("kind");
+        // The first `else` only gives the container's type.
+        quote!((#container)[{
+            #index
+            #[allow(unreachable_code)]
+            let #kind = if true {
+                #private::Indexed::TYPE
+            } else {
+                #private::trap();
+                (#container).gprint_indexed()
+            }
+            .gprint_kind();
+            #[allow(unreachable_code)]
+            let #len = if #kind.needs_len() {
+                #kind.before_len();
+                (#container).len()
+            } else {
+                0
+            };
+            #kind.index(#checked, #len)
+        }])
+    }
+}
+
+/// The value that the expression makes or borrows. `None` if it may be a place, which can't be moved.
+fn as_value(expression: &Expr) -> Option<&Expr> {
+    match expression {
+        Expr::Group(syn::ExprGroup { expr: inner, .. })
+        | Expr::Paren(syn::ExprParen { expr: inner, .. })
+        | Expr::Reference(syn::ExprReference { expr: inner, .. }) => as_value(inner),
+        Expr::Path(_)
+        | Expr::Field(_)
+        | Expr::Index(_)
+        | Expr::Macro(_)
+        | Expr::Unary(syn::ExprUnary {
+            op: syn::UnOp::Deref(_),
+            ..
+        }) => None,
+        _ => Some(expression),
     }
 }
 

@@ -56,7 +56,7 @@ pub fn append(site: &mut Site, input: ParseStream<'_>) -> syn::Result<()> {
 
 /// Takes a literal out of the invisible groups that `macro_rules!` puts around it. Only its own span
 /// sees the variables that it names.
-fn innermost(expression: &Expr) -> &Expr {
+pub fn innermost(expression: &Expr) -> &Expr {
     match expression {
         Expr::Group(group) => innermost(&group.expr),
         _ => expression,

@@ -39,13 +39,16 @@ macro_rules! gassert_ne {
 /// `gindex!(x, i)` is `x[i]`, but out of bounds it reports the index, the length and the thread.
 /// Use it under rust-cuda, where a panic is a trap with no message.
 ///
-/// It can be read, borrowed or assigned to.
+/// It can be read, borrowed or assigned to. `x` is anything with a `len` and an index, and `i` is a
+/// `usize` or a range. Each is evaluated once, with one exception: if `x` is no slice, array or `Vec`,
+/// and is a field, element or `*` of something that has a call in it, as in `queues[next()]`, it is
+/// evaluated twice. Borrow it into a variable first.
 ///
 /// ```
 /// # use gprint_device::gindex;
 /// let mut x = [1, 2, 3];
 /// gindex!(x, 0) = gindex!(x, 2);
-/// assert_eq!(x, [3, 2, 3]);
+/// assert_eq!(gindex!(x, ..2), [3, 2]);
 /// ```
 #[macro_export]
 macro_rules! gindex {

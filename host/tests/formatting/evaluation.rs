@@ -1,6 +1,5 @@
 //! How often the macros evaluate their arguments.
 
-use std::collections::VecDeque;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
@@ -32,35 +31,6 @@ fn each_macro_evaluates_each_argument_once() {
     });
     assert!(text.starts_with("0 0  1\n3\n"), "{text}");
     assert_eq!(calls.into_inner(), 12);
-}
-
-#[test]
-fn gindex_evaluates_its_slice_once_and_is_a_place() {
-    let mut cells = [1, 2, 3, 4, 5, 6];
-    let mut rows = cells.chunks_mut(2);
-    assert_eq!(gindex!(rows.next().unwrap(), 0), 1);
-    gindex!(rows.next().unwrap(), 1) = 0;
-    let borrowed = &mut gindex!(rows.next().unwrap(), 0);
-    *borrowed += 10;
-    assert_eq!(cells, [1, 2, 3, 0, 15, 6]);
-
-    let mut nested = [vec![1, 2], vec![3, 4]];
-    gindex!(gindex!(nested, 1), 0) = 7;
-    assert_eq!(gindex!(nested.last().unwrap(), 0), 7);
-    let queue = VecDeque::from([8, 9]);
-    assert_eq!(gindex!(queue, 1), 9);
-}
-
-#[test]
-fn gindex_reports_a_slice_that_a_call_gave() {
-    let kernel = || _ = gindex!([1, 2, 3].first_chunk::<2>().unwrap(), 2) + 1;
-    // SAFETY: a single thread has nothing to race with.
-    let error = unsafe { gprint::emulator::capture(1, 1, kernel) }.unwrap_err();
-    let report = error.to_string();
-    assert!(
-        report.contains("the len is 2 but the index is 2"),
-        "{report}"
-    );
 }
 
 /// These arguments look like plain variables, which are borrowed before the filters run.

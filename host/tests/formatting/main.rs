@@ -23,6 +23,7 @@ mod derive;
 mod evaluation;
 mod foreign;
 mod grammar;
+mod index;
 mod types;
 mod values;
 
