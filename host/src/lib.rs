@@ -90,20 +90,23 @@ pub use sink::save::Saver;
 pub use text::{Disp, Summary};
 pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value};
 
-/// What `launch!` expands to, and what the viewer shares. It is no part of the public interface.
+/// What `launch!` expands to, and what the viewer and the C library share. It is no part of the public interface.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::decode::{Batch, Batches};
     pub use crate::dump::reader::{Piece, next_piece, read_ahead, read_offset, recorded_filters};
     #[cfg(feature = "cust")]
     pub use crate::logger::cust::{after_launch, argument, before_launch, fault_or, find_kernel};
+    pub use crate::logger::{Listing, ProgramLogger, Unit};
     pub use crate::model::parts::{Column, columns, have_same_types, record_words, with_words};
     pub use crate::model::parts::{write_message, write_messages};
     pub use crate::model::{FaultDetails, fault_details};
     pub use crate::model::{Line, Properties, Route, properties};
     pub use crate::sink::each_line::has_unfinished_lines;
     pub use crate::sink::save::saved_file_stem;
+    pub use crate::sink::warn;
     pub use crate::text::{Coordinates, Counted};
+    pub use crate::util::embedder::Embedder;
     pub use crate::util::{clipped, lanes_of};
     pub use crate::value::{is_exhausted, struct_form};
 }

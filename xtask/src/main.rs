@@ -3,6 +3,7 @@
 mod bundle;
 mod checks;
 mod compiled_out;
+mod dist;
 mod driver;
 mod imports;
 mod model;
@@ -24,13 +25,16 @@ use crate::workspace::Workspace;
 const USAGE: &str = "\
 Usage: cargo xtask <command>
 
-  demo [EXAMPLE] [ARGS]   Run an example: on the GPU if there is one, else on the emulator
+  demo [EXAMPLE] [ARGS]   Run an example: on the GPU if there is one, else on the emulator.
+                          `demo cpp` runs the CUDA C++ one
   test [CHECK]...         Run all checks, or some of: fmt imports clippy features nvptx doc
-                          unit numpy octave gdb model ptx gpu released package
+                          unit numpy octave gdb model ptx cpp gpu released package
   ptx [CRATE]...          Compile the kernel crates to target/ptx, and assemble them with ptxas
   bench [ARGS]            Run the benchmarks
   bundle [PART]...        Gather binaries in ./bundle for a GPU machine without Rust. Takes all
-                          parts, or some of: suite examples benches viewer, or single programs
+                          parts, or some of: suite examples benches viewer cpp, or single programs
+  dist [--debug] PREFIX   Install the C and C++ headers, libgprint, its CMake package and pkg-config
+                          file, and the viewer
   package                 Package the published crates, and use them from outside the checkout
 
 Each installs the tools that it lacks.";
@@ -58,6 +62,7 @@ fn run(args: &[String]) -> Result<()> {
         print!("{}", driver::probe().unwrap_or_default());
         return Ok(());
     }
+    let started_in = env::current_dir()?;
     let workspace = Workspace::load()?;
     match command.as_str() {
         "demo" => programs::demo(&workspace, args),
@@ -65,6 +70,7 @@ fn run(args: &[String]) -> Result<()> {
         "ptx" => ptx::build(&workspace, args),
         "bench" => programs::bench(&workspace, args),
         "bundle" => bundle::gather(&workspace, args),
+        "dist" => dist::run(&workspace, args, &started_in),
         "package" => package::check(&workspace),
         _ => bail!("there is no command `{command}`\n\n{USAGE}"),
     }

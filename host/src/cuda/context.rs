@@ -8,7 +8,7 @@ use gprint_wire::ring::{HANDLE_SYMBOL, handle};
 use super::driver::{self, Code, Driver, Raw, Refusal};
 use crate::model::Error;
 
-const CAPTURE_MODE_RELAXED: c_int = 2;
+pub(super) const CAPTURE_MODE_RELAXED: c_int = 2;
 const ATTRIBUTE_KERNEL_EXEC_TIMEOUT: c_int = 17;
 const JIT_ERROR_LOG_BUFFER: c_int = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
@@ -18,7 +18,7 @@ const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
 pub(crate) struct Context {
     driver: &'static Driver,
     handle: usize,
-    pub(super) id: u64,
+    pub(crate) id: u64,
 }
 
 /// A guard that keeps a context current on this thread. It also sets the thread's capture mode to
@@ -67,7 +67,7 @@ impl Context {
     }
 
     /// Whether it has not been destroyed. A context that has faulted is still alive.
-    pub(super) fn is_alive(&self) -> bool {
+    pub(crate) fn is_alive(&self) -> bool {
         // SAFETY: `cuda.h` leaves the use of a destroyed context's handle undefined, but offers no other
         // way to learn of its end. We rely on the driver answering this one call with an error or with
         // another id, as the GPU tests check. No other call is given the handle unless it passes.

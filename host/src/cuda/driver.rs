@@ -100,6 +100,11 @@ functions! {
     context_id = cuCtxGetId(context: Raw [u64]);
     current_device = cuCtxGetDevice([c_int]);
     device_attribute = cuDeviceGetAttribute([c_int] attribute: c_int, device: c_int);
+    device_count = cuDeviceGetCount([c_int]);
+    primary_is_active = cuDevicePrimaryCtxGetState(device: c_int, flags: &mut c_uint [c_int]);
+    retain_primary = cuDevicePrimaryCtxRetain([Raw] device: c_int);
+    release_primary = cuDevicePrimaryCtxRelease_v2(device: c_int);
+    pointer_attribute = cuPointerGetAttribute([u64] attribute: c_int, address: u64);
     push_context = cuCtxPushCurrent_v2(context: Raw);
     pop_context = cuCtxPopCurrent_v2([Raw]);
     wait_for_context = cuCtxSynchronize();

@@ -55,7 +55,7 @@ fn keep(found: Result<Site, BadDescriptor>) -> Option<Result<Site, Error>> {
     }
 }
 
-fn in_binary(image: &[u8]) -> Result<Vec<Site>, Error> {
+pub(crate) fn in_binary(image: &[u8]) -> Result<Vec<Site>, Error> {
     memmem::find_iter(image, &MAGIC)
         .filter_map(|start| keep(Site::parse(&image[start..])))
         .collect()

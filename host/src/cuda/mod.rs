@@ -8,6 +8,7 @@ pub(crate) mod image;
 mod marker;
 mod memory;
 mod modules;
+pub(crate) mod runtime;
 mod stream;
 
 pub(crate) use context::Context;

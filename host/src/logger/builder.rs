@@ -1,5 +1,8 @@
 //! A logger's options, from the program and from the environment.
 
+mod by_name;
+
+use std::ffi::OsString;
 use std::fmt;
 use std::io::Write;
 use std::path::PathBuf;
@@ -251,7 +254,7 @@ impl Builder {
     /// Makes the logger. It needs no GPU yet.
     pub fn build(mut self) -> Result<Logger, Error> {
         if self.reads_environment {
-            self.read_variables()?;
+            environment::warn_of_unknown(&self.read_variables(environment::get)?);
         }
         let config = Config {
             words: ring::words_for(self.ring_bytes)?,
@@ -316,12 +319,16 @@ impl Builder {
         sinks
     }
 
-    fn read_variables(&mut self) -> Result<(), Error> {
+    /// Takes the settings for whose variables `get` has a value, and returns the names of all.
+    fn read_variables(
+        &mut self,
+        get: impl Fn(&str) -> Option<OsString>,
+    ) -> Result<Vec<&'static str>, Error> {
         let mut known = vec!["GPRINT_DUMP", "GPRINT_SAVE_DIR"];
         macro_rules! read {
             ($($variable:literal: $field:expr => $parse:expr,)*) => {$(
                 known.push($variable);
-                if let Some(value) = environment::get($variable) {
+                if let Some(value) = get($variable) {
                     let parsed = $parse(&value.to_string_lossy());
                     $field = parsed.map_err(|cause| Error::Variable { variable: $variable, cause })?.into();
                 }
@@ -346,8 +353,8 @@ impl Builder {
             "GPRINT_CONSOLE": self.console => parse::switch,
             "GPRINT_SAVE_FORMAT": self.save_format => parse::save_format,
         }
-        self.filters.level_is_asked_for = environment::get("GPRINT_LEVEL").is_some();
-        if let Some(value) = environment::get("GPRINT_DUMP") {
+        self.filters.level_is_asked_for |= get("GPRINT_LEVEL").is_some();
+        if let Some(value) = get("GPRINT_DUMP") {
             if value == "-" {
                 let cause = ParseError::new(
                     "-",
@@ -360,11 +367,10 @@ impl Builder {
             }
             self.dump = environment::dump_path(value);
         }
-        if let Some(value) = environment::get("GPRINT_SAVE_DIR") {
+        if let Some(value) = get("GPRINT_SAVE_DIR") {
             self.save_dir = Some(environment::path(value));
         }
-        environment::warn_of_unknown(&known);
-        Ok(())
+        Ok(known)
     }
 }
 

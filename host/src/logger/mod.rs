@@ -7,6 +7,8 @@ mod compare;
 #[cfg(feature = "cust")]
 pub(crate) mod cust;
 mod environment;
+mod listing;
+mod program;
 
 use std::ffi::c_void;
 use std::fmt;
@@ -29,6 +31,8 @@ use crate::util::lock;
 pub use builder::Builder;
 pub use capture::{CaptureError, capture};
 pub use compare::{ScheduleError, compare_schedules, compare_schedules_with};
+pub use listing::{Listing, Unit};
+pub use program::ProgramLogger;
 
 /// Drains what kernels log, and delivers it to sinks.
 ///
@@ -182,23 +186,20 @@ impl Logger {
         let places = sites.iter().map(|site| Subject::from(&**site));
 
         let state = self.state()?;
-        let gpu = match self.gpu(context)? {
-            Some(gpu) => gpu,
-            None => {
-                advice::on_blocking_launches(self.timeout);
-                let (context, source) =
-                    (context.owner()?, self.new_source(Some(context.device()?)));
-                let gpu = Arc::new(Gpu::new(
-                    context,
-                    source,
-                    state.config,
-                    self.outlet.clone(),
-                )?);
-                lock(&self.gpus).push(Arc::clone(&gpu));
-                gpu
-            }
-        };
-        gpu.attach(handle, places, &state.filters)
+        self.gpu_or_new(context, &state)?
+            .attach(handle, places, &state.filters)
+    }
+
+    /// The ring of `context`, which is made on first use.
+    fn gpu_or_new(&self, context: Context, state: &State) -> Result<Arc<Gpu>, Error> {
+        if let Some(gpu) = self.gpu(context)? {
+            return Ok(gpu);
+        }
+        advice::on_blocking_launches(self.timeout);
+        let (context, source) = (context.owner()?, self.new_source(Some(context.device()?)));
+        let gpu = Gpu::new(context, source, state.config, self.outlet.clone()).map(Arc::new)?;
+        lock(&self.gpus).push(Arc::clone(&gpu));
+        Ok(gpu)
     }
 
     pub(crate) fn note_use(&self) -> Result<(), Error> {
@@ -233,20 +234,22 @@ impl Logger {
                 .flatten();
             return late.map_or_else(
                 || self.follow_log_level(),
-                |waited| {
-                    let source = self.new_source(None);
-                    Err(self.outlet.deliver_fault(Event::Fault {
-                        source,
-                        cause: FaultCause::Timeout(waited),
-                        ring_lost: false,
-                        failures: Vec::new(),
-                        filters: String::new(),
-                    }))
-                },
+                |waited| Err(self.time_out_unlogged(waited)),
             );
         };
         gpu.sync(context, stream, timeout)?;
         self.follow_log_level()
+    }
+
+    /// Reports a time-out in a context that has no ring.
+    fn time_out_unlogged(&self, waited: Duration) -> Error {
+        self.outlet.deliver_fault(Event::Fault {
+            source: self.new_source(None),
+            cause: FaultCause::Timeout(waited),
+            ring_lost: false,
+            failures: Vec::new(),
+            filters: String::new(),
+        })
     }
 
     /// The stream's context, and the ring that its kernels write to.

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread::{self, JoinHandle};
+use std::thread;
 use std::time::Duration;
 
 use super::Ring;
 use super::feed::Step;
 use crate::model::Error;
+use crate::util::Thread;
 
 const SHORTEST_NAP: Duration = Duration::from_micros(20);
 /// The shortest sleep from which `rouse` wakes the thread. A shorter one ends about as soon by itself,
@@ -32,7 +33,7 @@ struct Signals {
 /// never blocks for long.
 pub(crate) struct Drain {
     signals: Arc<Signals>,
-    thread: Option<JoinHandle<()>>,
+    thread: Option<Thread>,
 }
 
 impl Drain {
@@ -64,9 +65,7 @@ impl Drain {
     }
 
     fn wake(&self) {
-        self.thread
-            .iter()
-            .for_each(|thread| thread.thread().unpark());
+        self.thread.iter().for_each(Thread::unpark);
     }
 }
 
@@ -96,6 +95,6 @@ impl Drop for Drain {
     fn drop(&mut self) {
         self.stop();
         // A panic there has been printed already.
-        let _ = self.thread.take().map(JoinHandle::join);
+        let _ = self.thread.take().map(Thread::join);
     }
 }

@@ -20,6 +20,7 @@ pub(crate) use text::Style;
 pub use text::Text;
 
 use crate::model::{Entry, Notice, Record};
+use crate::util::embedder;
 use crate::util::progress::Pace;
 
 /// Takes a logger's records, in order, on a thread of the logger's.
@@ -76,6 +77,10 @@ impl Sink for crossbeam_channel::Sender<Entry> {
 }
 
 /// Prints `gprint: message` on stderr. An error is ignored, as there is nowhere left to report it.
-pub(crate) fn warn(message: impl std::fmt::Display) {
-    let _ = text::Target::Stderr.write(&format!("gprint: {message}\n"), &mut Pace::default());
+#[doc(hidden)]
+pub fn warn(message: impl std::fmt::Display) {
+    let line = format!("gprint: {message}\n");
+    if !embedder::get().is_some_and(|embedder| (embedder.take_warning)(&line)) {
+        let _ = text::Target::Stderr.write(&line, &mut Pace::default());
+    }
 }

@@ -12,8 +12,8 @@ use super::lines::{Author, Lines, write_piece};
 use crate::decode::Chunk;
 use crate::model::{Kind, Record, Route, Site};
 use crate::text::Coordinates;
-use crate::util::clipped;
 use crate::util::progress::Pace;
+use crate::util::{clipped, embedder};
 
 const BUFFER_BYTES: usize = 64 << 10;
 /// The most text that is formatted ahead for one chunk. A chunk with more is formatted a record at a
@@ -167,6 +167,9 @@ impl fmt::Debug for Text {
 impl Target {
     /// Writes in pieces, which end with a line where they can.
     pub(super) fn write(&mut self, mut text: &str, pace: &mut Pace) -> io::Result<()> {
+        if let (Self::Stdout | Self::Stderr, Some(embedder)) = (&self, embedder::get()) {
+            (embedder.flush_stdout)();
+        }
         // The lock keeps other threads' text out of a line that takes several pieces.
         let _stdout = matches!(self, Self::Stdout).then(|| io::stdout().lock());
         let _stderr = matches!(self, Self::Stderr).then(|| io::stderr().lock());

@@ -1,11 +1,14 @@
 //! Small tools that know nothing of gprint: locks, threads and bytes.
 
 mod bytes;
+pub(crate) mod embedder;
 pub(crate) mod progress;
 mod threads;
 
 pub(crate) use bytes::ByteReader;
-pub(crate) use threads::{Pool, SPIN, cores, lock, lock_within, panic_text, spawn, spin_until};
+pub(crate) use threads::{
+    Pool, SPIN, Thread, cores, lock, lock_within, panic_text, spawn, spin_until,
+};
 
 /// The longest start of `text` that has at most `bytes` bytes.
 pub fn clipped(text: &str, bytes: usize) -> &str {

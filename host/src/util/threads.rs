@@ -19,11 +19,30 @@ pub(crate) fn spin_until(is_ready: impl Fn() -> bool) {
     }
 }
 
-pub(crate) fn spawn(
-    name: &str,
-    work: impl FnOnce() + Send + 'static,
-) -> io::Result<JoinHandle<()>> {
-    thread::Builder::new().name(name.into()).spawn(work)
+/// A running thread. If it is dropped without a join, the embedder gets it, if there is one.
+pub(crate) struct Thread(Option<JoinHandle<()>>);
+
+impl Thread {
+    pub(crate) fn unpark(&self) {
+        self.0.iter().for_each(|handle| handle.thread().unpark());
+    }
+
+    pub(crate) fn join(mut self) -> thread::Result<()> {
+        self.0.take().map_or(Ok(()), JoinHandle::join)
+    }
+}
+
+impl Drop for Thread {
+    fn drop(&mut self) {
+        if let Some((handle, embedder)) = self.0.take().zip(super::embedder::get()) {
+            (embedder.adopt_thread)(handle);
+        }
+    }
+}
+
+pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
+    let handle = thread::Builder::new().name(name.into()).spawn(work)?;
+    Ok(Thread(Some(handle)))
 }
 
 pub(crate) fn cores() -> usize {

@@ -96,6 +96,7 @@ pub struct State {
     ordinal: usize,
     handles: usize,
     pub contexts: BTreeMap<Handle, ContextState>,
+    pub primary: Option<Handle>,
     /// The handles of destroyed contexts, which new ones take.
     spare_contexts: Vec<Handle>,
     pub streams: BTreeMap<Handle, StreamState>,
@@ -136,6 +137,10 @@ impl Device {
         ordinal
     }
 
+    pub fn count() -> usize {
+        DEVICES.read().unwrap().len()
+    }
+
     pub fn get(ordinal: usize) -> &'static Self {
         DEVICES.read().unwrap()[ordinal]
     }
@@ -172,9 +177,16 @@ impl State {
         handle
     }
 
+    /// The context that CUDA's runtime uses, which is made on first use.
+    pub fn primary_context(&mut self) -> Handle {
+        let handle = self.primary.unwrap_or_else(|| self.create_context());
+        *self.primary.insert(handle)
+    }
+
     /// Takes all that the context owns with it. It has no work left.
     pub fn destroy_context(&mut self, handle: Handle) {
         self.contexts.remove(&handle);
+        self.primary.take_if(|primary| *primary == handle);
         self.spare_contexts.push(handle);
         self.streams.retain(|_, stream| stream.context != handle);
         self.modules.retain(|_, module| module.context != handle);

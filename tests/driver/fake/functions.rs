@@ -66,6 +66,26 @@ export! {
         Ok(())
     }
 
+    fn cuDeviceGetCount(count: *mut c_int) {
+        *count = Device::count() as c_int;
+        Ok(())
+    }
+
+    fn cuDevicePrimaryCtxGetState(device: c_int, flags: *mut c_uint, is_active: *mut c_int) {
+        (*flags, *is_active) = (0, Device::get(device as usize).lock().primary.is_some().into());
+        Ok(())
+    }
+
+    fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int) {
+        *context = Device::get(device as usize).lock().primary_context();
+        Ok(())
+    }
+
+    // The program keeps its own hold on a primary context, so this never ends one.
+    fn cuDevicePrimaryCtxRelease_v2(device: c_int) {
+        Device::get(device as usize).lock().primary.map(drop).ok_or(Code::INVALID_CONTEXT)
+    }
+
     fn cuCtxPushCurrent_v2(context: Handle) {
         Call::about(NAME, context)?;
         CONTEXT_STACK.with_borrow_mut(|stack| stack.push(context));
@@ -154,6 +174,15 @@ export! {
             return Err(Code::INVALID_VALUE);
         }
         *address = call.state.memory.allocate(call.context, Kind::Device, bytes);
+        Ok(())
+    }
+
+    fn cuPointerGetAttribute(value: *mut c_uint, attribute: c_int, address: u64) {
+        const MEMORY_TYPE: c_int = 2;
+        assert_eq!(attribute, MEMORY_TYPE);
+        let kind_on = |ordinal| Some(Device::get(ordinal).lock().memory.find(address, 1)?.kind);
+        let kind = (0..Device::count()).find_map(kind_on).ok_or(Code::INVALID_VALUE)?;
+        *value = if kind == Kind::Registered { 1 } else { 2 };
         Ok(())
     }
 

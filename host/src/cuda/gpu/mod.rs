@@ -1,5 +1,6 @@
 //! A logger's ring in one context: attaching modules to it, and waiting for their kernels.
 
+mod program;
 mod resize;
 mod teardown;
 

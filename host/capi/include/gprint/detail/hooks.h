@@ -1,0 +1,32 @@
+/* The functions of libgprint that only gprint's own headers call. */
+#ifndef GPRINT_DETAIL_HOOKS_H
+#define GPRINT_DETAIL_HOOKS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Stores the device address of a unit's handle and returns null, or returns the name of an error.
+ */
+typedef const char* (*gprint_detail_find_handle)(void** address);
+
+/* These list a call site or a translation unit, and return the ticket that takes it back. */
+uint64_t gprint_detail_list_site(const void* descriptor, size_t bytes);
+uint64_t gprint_detail_list_unit(const char* file, uint16_t ring_version,
+                                 gprint_detail_find_handle find_handle);
+void gprint_detail_unlist(uint64_t ticket);
+
+/* Attaches the listed units where this thread is about to launch a kernel. */
+void gprint_detail_before_launch(void);
+
+/* Whether this thread has ever made a logger. */
+int gprint_detail_thread_made_logger(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

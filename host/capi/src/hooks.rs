@@ -1,0 +1,67 @@
+//! The functions of `detail/hooks.h`, which gprint's own headers call as a program is loaded, launches a
+//! kernel and is unloaded.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+
+use gprint::__private::{Listing, Unit, warn};
+
+use crate::process;
+use crate::status::{Failure, caught};
+
+/// The sites and units of the program.
+pub(crate) static LISTING: Listing = Listing::new();
+
+/// `gprint_detail_find_handle`.
+type DetailFindHandle = unsafe extern "C" fn(address: *mut *mut c_void) -> *const c_char;
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_detail_list_site(descriptor: *const c_void, bytes: usize) -> u64 {
+    // SAFETY: the header passes an array and its size.
+    LISTING.add_site(unsafe { std::slice::from_raw_parts(descriptor.cast(), bytes) })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_detail_list_unit(
+    file: *const c_char,
+    ring_version: u16,
+    find_handle: DetailFindHandle,
+) -> u64 {
+    let owned = |text| {
+        // SAFETY: the header passes a literal, and the runtime's names for its errors are static.
+        unsafe { CStr::from_ptr(text) }
+            .to_string_lossy()
+            .into_owned()
+    };
+    let find_handle = move || {
+        let mut address = std::ptr::null_mut();
+        // SAFETY: the listing calls this only until the unit is removed, which its unloading waits for.
+        match unsafe { find_handle(&mut address) } {
+            error if error.is_null() => Ok(address.expose_provenance() as u64),
+            error => Err(owned(error)),
+        }
+    };
+    LISTING.add_unit(Unit {
+        file: owned(file),
+        ring_version,
+        find_handle: Box::new(find_handle),
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gprint_detail_unlist(ticket: u64) {
+    LISTING.remove(ticket);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gprint_detail_before_launch() {
+    let attach = || {
+        process::newest().inspect(|logger| logger.program.before_launch());
+        Ok(())
+    };
+    caught(attach).unwrap_or_else(|failure: Failure| warn(failure.message));
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gprint_detail_thread_made_logger() -> c_int {
+    process::HAS_MADE_A_LOGGER.get().into()
+}

@@ -1,0 +1,137 @@
+//! `cargo xtask dist`: installs all that a C or C++ program needs. No file names the prefix, so it can
+//! be moved.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use crate::process::{Run, cargo};
+use crate::programs::VIEWER;
+use crate::workspace::Workspace;
+
+const LIBRARY: &str = "gprint-capi";
+/// The folders of headers, and where each goes in the prefix.
+const HEADERS: [(&str, &str); 3] = [
+    ("device/cpp/include", "include"),
+    ("host/capi/include", "include"),
+    ("device/cpp/emulator", "include/gprint/emulator"),
+];
+/// The files of host/capi/package, and where each goes.
+const PACKAGE: [(&str, &str); 3] = [
+    ("gprintConfig.cmake", "lib/cmake/gprint"),
+    ("gprintConfigVersion.cmake", "lib/cmake/gprint"),
+    ("gprint.pc", "lib/pkgconfig"),
+];
+
+#[derive(Clone, Copy)]
+pub enum Profile {
+    Debug,
+    Release,
+}
+
+pub fn run(workspace: &Workspace, args: &[String], started_in: &Path) -> Result<()> {
+    let (flags, prefixes): (Vec<_>, Vec<_>) = args.iter().partition(|arg| arg.starts_with('-'));
+    let (profile, prefix) = match (&flags[..], &prefixes[..]) {
+        ([], [prefix]) => (Profile::Release, prefix),
+        ([flag], [prefix]) if *flag == "--debug" => (Profile::Debug, prefix),
+        _ => bail!("give one folder to install in: cargo xtask dist [--debug] PREFIX"),
+    };
+    let prefix = started_in.join(prefix);
+    install(workspace, &prefix, profile)?;
+    println!(
+        "Installed in {0}. Give CMake -DCMAKE_PREFIX_PATH={0}",
+        prefix.display()
+    );
+    Ok(())
+}
+
+/// Builds the library and the viewer, and installs everything.
+pub fn install(workspace: &Workspace, prefix: &Path, profile: Profile) -> Result<()> {
+    let mut build = cargo("build");
+    build.args(["--package", LIBRARY, "--package", VIEWER]);
+    build
+        .args(matches!(profile, Profile::Release).then_some("--release"))
+        .run()?;
+    install_built(workspace, prefix, profile)
+}
+
+/// Installs everything, with the library and the viewer as they were last built.
+pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> Result<()> {
+    let built = workspace.target.join(match profile {
+        Profile::Debug => "debug",
+        Profile::Release => "release",
+    });
+    copy(&built.join("gprint"), &prefix.join("bin/gprint"))?;
+    copy(
+        &built.join("libgprint_capi.a"),
+        &prefix.join("lib/libgprint.a"),
+    )?;
+    copy(
+        &built.join("libgprint_capi.so"),
+        &prefix.join("lib/libgprint.so.0"),
+    )?;
+    let link = prefix.join("lib/libgprint.so");
+    if !link.is_symlink() {
+        std::os::unix::fs::symlink("libgprint.so.0", link)?;
+    }
+    for (from, to) in HEADERS {
+        copy_folder(&workspace.root.join(from), &prefix.join(to))?;
+    }
+    for licence in ["LICENSE-APACHE", "LICENSE-MIT"] {
+        copy(
+            &workspace.root.join(licence),
+            &prefix.join("share/doc/gprint").join(licence),
+        )?;
+    }
+    let package = workspace.package(LIBRARY)?;
+    for (name, folder) in PACKAGE {
+        let text = fs::read_to_string(package.folder().join("package").join(name))?;
+        let (folder, text) = (
+            prefix.join(folder),
+            text.replace("@VERSION@", &package.version),
+        );
+        fs::create_dir_all(&folder)?;
+        if fs::read_to_string(folder.join(name)).ok().as_ref() != Some(&text) {
+            fs::write(folder.join(name), text)?;
+        }
+    }
+    Ok(())
+}
+
+pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    files_in(from)?
+        .iter()
+        .try_for_each(|file| copy(file, &to.join(file.strip_prefix(from)?)))
+}
+
+/// The files in a folder, and in those below it.
+fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in
+        fs::read_dir(folder).with_context(|| format!("could not read {}", folder.display()))?
+    {
+        match entry?.path() {
+            path if path.is_dir() => files.extend(files_in(&path)?),
+            path => files.push(path),
+        }
+    }
+    Ok(files)
+}
+
+/// Copies a file with its time, so that a project is only rebuilt if the file has changed. The copy is
+/// a new file, since a program may be running the old one.
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    let stamp = |path| fs::metadata(path).and_then(|file| Ok((file.modified()?, file.len())));
+    let replace = || -> Result<()> {
+        let (time, length) = stamp(from)?;
+        match stamp(to) {
+            Ok(old) if old == (time, length) => return Ok(()),
+            Ok(_) => fs::remove_file(to)?,
+            Err(_) => fs::create_dir_all(to.parent().unwrap_or(to))?,
+        }
+        fs::copy(from, to)?;
+        Ok(fs::File::open(to)?.set_modified(time)?)
+    };
+    replace().with_context(|| format!("could not copy {} to {}", from.display(), to.display()))
+}
