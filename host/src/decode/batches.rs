@@ -38,10 +38,12 @@ fn values_per_byte<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<usiz
         | Type::Styled(_, inner) => values_per_byte([&**inner]),
         Type::Range(_, part) | Type::Complex(part) => values_per_byte([&**part])?.checked_mul(2),
         Type::Tuple(members) => values_per_byte(members),
-        Type::Struct(variant) => values_per_byte(variant.fields.iter().map(|field| &field.1)),
+        Type::Struct(variant) => {
+            values_per_byte(Vec::from_iter(variant.fields.iter().map(|field| &field.1)))
+        }
         Type::Enum(variants) => {
             let fields = variants.iter().flat_map(|variant| &variant.fields);
-            values_per_byte(fields.map(|field| &field.1))
+            values_per_byte(Vec::from_iter(fields.map(|field| &field.1)))
         }
     };
     (types.into_iter()).try_fold(0usize, |sum, ty| {
