@@ -1,6 +1,6 @@
 //! `gfprintf!`.
 
-use gprint_wire::cformat::{self, Piece};
+use gprint_wire::cformat::{self, Dialect, Piece};
 use proc_macro2::TokenStream;
 use syn::parse::ParseStream;
 use syn::{Expr, Token};
@@ -15,7 +15,7 @@ pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     site.format = format_text(&literal)?;
     let error = |message: &str| syn::Error::new_spanned(&literal, message);
     let mut converts = false;
-    for piece in cformat::parse(&site.format) {
+    for piece in cformat::parse(&site.format, Dialect::Matlab) {
         let piece = piece.map_err(|fault| error(&fault.to_string()))?;
         converts |= matches!(piece, Piece::Conversion(_));
     }

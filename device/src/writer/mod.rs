@@ -68,13 +68,16 @@ pub fn write<S: Site, A: Format>(arguments: &A) {
     } else {
         let slice_limit = const {
             match S::PLACE.kind {
-                Kind::Disp | Kind::DispLong | Kind::Fprintf | Kind::Save => usize::MAX,
-                Kind::Print
-                | Kind::Println
-                | Kind::Log
-                | Kind::Dbg
-                | Kind::Assert
-                | Kind::Panic => SLICE_LIMIT,
+                Kind::Disp
+                | Kind::DispShort
+                | Kind::DispLong
+                | Kind::DispShortG
+                | Kind::DispLongG
+                | Kind::DispShortE
+                | Kind::DispLongE
+                | Kind::Fprintf
+                | Kind::Save => usize::MAX,
+                _ => SLICE_LIMIT,
             }
         };
         Fragments::send(batch, slice_limit, arguments);

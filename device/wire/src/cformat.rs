@@ -1,5 +1,5 @@
-//! The format grammar of `gfprintf!`: C's, with MATLAB's subtypes. The macro checks a format with
-//! it, and the host reads the same text.
+//! C's format grammar, as glibc's `printf` and MATLAB's `fprintf` read it. `gfprintf!` checks a
+//! format with it, and the host reads the same text.
 
 use core::fmt;
 
@@ -7,6 +7,15 @@ use crate::scan::Scan;
 
 /// The largest width, precision or value number.
 pub const MAX_COUNT: u16 = 4096;
+
+/// Whose additions to C's grammar a format may use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dialect {
+    /// `%b` and `%B` for binary, the lengths `q` and `Z`, and the flag `I`.
+    Glibc,
+    /// `%bx` and its kin, for the bits of a double.
+    Matlab,
+}
 
 /// A width or precision.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,7 +36,7 @@ pub enum Length {
     Char,
     /// `h`.
     Short,
-    /// `l`, `ll`, `j`, `z` or `L`.
+    /// `l`, `ll`, `j`, `z`, `L`, `q` or `Z`.
     Long,
     /// `t`: C's `ptrdiff_t`, and MATLAB's bits of a single.
     PtrdiffOrSingleBits,
@@ -35,7 +44,7 @@ pub enum Length {
     DoubleBits,
 }
 
-const LENGTHS: [(&str, Length); 9] = [
+const LENGTHS: [(&str, Length); 8] = [
     ("hh", Length::Char),
     ("h", Length::Short),
     ("ll", Length::Long),
@@ -44,7 +53,6 @@ const LENGTHS: [(&str, Length); 9] = [
     ("z", Length::Long),
     ("L", Length::Long),
     ("t", Length::PtrdiffOrSingleBits),
-    ("b", Length::DoubleBits),
 ];
 
 /// `-`, `+`, a space, `0` and `#`.
@@ -68,7 +76,7 @@ pub struct Conversion {
     pub width: Option<Count>,
     pub precision: Option<Count>,
     pub length: Length,
-    /// One of `diuoxXfFeEgGaAcsp`.
+    /// One of `diuoxXfFeEgGaAcsp`, or glibc's `b` or `B`.
     pub letter: char,
 }
 
@@ -121,8 +129,9 @@ impl fmt::Display for Error<'_> {
 }
 
 /// The pieces of `format`. The first error is the last item.
-pub fn parse(format: &str) -> impl Iterator<Item = Result<Piece<'_>, Error<'_>>> {
+pub fn parse(format: &str, dialect: Dialect) -> impl Iterator<Item = Result<Piece<'_>, Error<'_>>> {
     let mut parser = Parser {
+        dialect,
         rest: format,
         taken: 0,
         numbered: false,
@@ -137,6 +146,7 @@ pub fn parse(format: &str) -> impl Iterator<Item = Result<Piece<'_>, Error<'_>>>
 }
 
 struct Parser<'a> {
+    dialect: Dialect,
     rest: &'a str,
     /// How many values the conversions without an `n$` have taken so far.
     taken: usize,
@@ -205,19 +215,26 @@ impl<'a> Parser<'a> {
 
     fn conversion(&mut self, start: &'a str) -> Result<Conversion, Error<'a>> {
         let number = self.value_number()?;
-        // `'` asks for the locale's thousands separator, and C's default locale has none.
-        let flags = self.take_while(|c| "-+ 0#'".contains(c));
+        let glibc = self.dialect == Dialect::Glibc;
+        // `'` and `I` ask for the locale's separators and digits, and C's default locale has none.
+        let flags = self.take_while(|c| "-+ 0#'".contains(c) || glibc && c == 'I');
         let width = self.count()?;
         let precision = match self.eat(".") {
             true => Some(self.count()?.unwrap_or(Count::Literal(0))),
             false => None,
         };
-        let length = LENGTHS.iter().find(|known| self.eat(known.0));
+        let added: &[_] = match self.dialect {
+            Dialect::Glibc => &[("q", Length::Long), ("Z", Length::Long)],
+            Dialect::Matlab => &[("b", Length::DoubleBits)],
+        };
+        let length = LENGTHS.iter().chain(added).find(|known| self.eat(known.0));
         let length = length.map_or(Length::Int, |known| known.1);
         let letter = self.rest.chars().next().ok_or(Error::Unfinished(start))?;
         self.rest = &self.rest[letter.len_utf8()..];
         let letters = if length == Length::DoubleBits {
             "uoxX"
+        } else if glibc {
+            "diuoxXfFeEgGaAcspbB"
         } else {
             "diuoxXfFeEgGaAcsp"
         };
@@ -247,7 +264,7 @@ mod tests {
 
     #[test]
     fn stars_take_their_values_before_the_conversion() {
-        let Some(Ok(Piece::Conversion(found))) = parse("%-*.*lld").next() else {
+        let Some(Ok(Piece::Conversion(found))) = parse("%-*.*lld", Dialect::Glibc).next() else {
             panic!("no conversion");
         };
         let counts = (Some(Count::Value(0)), Some(Count::Value(1)));
@@ -272,7 +289,11 @@ mod tests {
             ("%1$d %d", Error::MixedNumbering),
             ("%1$*d", Error::MixedNumbering),
         ] {
-            assert_eq!(parse(format).last(), Some(Err(error)), "{format}");
+            assert_eq!(
+                parse(format, Dialect::Matlab).last(),
+                Some(Err(error)),
+                "{format}"
+            );
         }
     }
 }

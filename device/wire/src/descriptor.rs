@@ -40,6 +40,32 @@ byte_enum! {
         Assert = 9,
         /// The panic handler. The arguments are the file, line, column and message of the panic.
         Panic = 10,
+        /// `GPRINTF`, or `printf` with a literal format. The format is C's.
+        CppPrintf = 16,
+        /// `printf` with a format that is known only at run time, and is the first argument.
+        CppPrintfDynamic = 17,
+        /// `GPRINT`. Here and in the next four, the format is `std::format`'s, as it was written.
+        CppPrint = 18,
+        /// `GPRINTLN`. The format lacks the newline.
+        CppPrintln = 19,
+        /// A level macro of C++.
+        CppLog = 20,
+        /// `GASSERT`. The format is the claim, a NUL and the message; with no NUL, the whole report.
+        CppAssert = 21,
+        /// `GASSERT_EQ` or `GASSERT_NE`: the same, and the last two arguments are those compared.
+        CppAssertCompare = 22,
+        /// `GDBG`: as [`Kind::Dbg`], with the value in C++'s form.
+        CppDbg = 23,
+        /// `gdisp!(short: ..)`.
+        DispShort = 24,
+        /// `gdisp!(short g: ..)`.
+        DispShortG = 25,
+        /// `gdisp!(long g: ..)`.
+        DispLongG = 26,
+        /// `gdisp!(short e: ..)`.
+        DispShortE = 27,
+        /// `gdisp!(long e: ..)`.
+        DispLongE = 28,
     }
 }
 

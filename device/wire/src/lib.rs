@@ -14,5 +14,5 @@ pub mod cformat;
 pub mod descriptor;
 pub mod format;
 pub mod ring;
-mod scan;
+pub mod scan;
 pub mod types;

@@ -1,6 +1,7 @@
-//! The steps that the parsers of both format grammars take through their text.
+//! The steps that the parsers of the format grammars take through their text.
 
-pub(crate) trait Scan<'a> {
+/// A parser that takes its text from the front.
+pub trait Scan<'a> {
     /// The text that has not been taken yet.
     fn rest(&mut self) -> &mut &'a str;
 
@@ -12,6 +13,7 @@ pub(crate) trait Scan<'a> {
             .is_some()
     }
 
+    /// Takes characters for as long as `keep` holds.
     fn take_while(&mut self, keep: impl Fn(char) -> bool) -> &'a str {
         let rest = self.rest();
         let taken;

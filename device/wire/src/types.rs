@@ -10,6 +10,10 @@ pub const SLICE_LIMIT: usize = 1 << 16;
 pub const FAILURE_SLICE_LIMIT: usize = 1 << 10;
 /// Set in a slice's 64-bit length when it was cut. The number sent then follows in 32 bits.
 pub const CUT: u64 = 1 << 63;
+/// In place of a C string's length: the string was not read, and its 64-bit address follows.
+pub const UNREAD: u64 = u64::MAX;
+/// The style byte of a CUDA vector such as `float3`, whose inner type is a struct.
+pub const CUDA_VECTOR: u8 = 128;
 /// The deepest nesting of types.
 pub const MAX_DEPTH: usize = 64;
 
@@ -44,6 +48,8 @@ byte_enum! {
         Pointer = 17,
         /// An address, then the length of the slice or string there.
         SlicePointer = 18,
+        /// C's `char`: a byte of text.
+        CChar = 48,
     }
 }
 
@@ -51,7 +57,7 @@ impl Scalar {
     /// Bytes on the wire.
     pub const fn size(self) -> usize {
         match self {
-            Self::U8 | Self::I8 | Self::Bool => 1,
+            Self::U8 | Self::I8 | Self::Bool | Self::CChar => 1,
             Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => 2,
             Self::U32 | Self::I32 | Self::F32 | Self::Char => 4,
             Self::U64 | Self::I64 | Self::F64 | Self::Pointer => 8,
@@ -65,6 +71,11 @@ byte_enum! {
     Tag {
         Str = 32, Array = 33, Slice = 34, Tuple = 35, Struct = 36, Enum = 37, Range = 38,
         Complex = 39, View = 40, Styled = 41,
+        /// A C string: any bytes, sent as a `Str` is, or [`UNREAD`] and an address.
+        CStr = 49,
+        /// A C++ enum: its name, its integer's [`Scalar`], a 16-bit count, and each enumerator's name
+        /// and 64-bit value. Sent as the integer.
+        CEnum = 50,
     }
 }
 

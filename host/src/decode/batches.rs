@@ -30,7 +30,7 @@ pub struct Batch<'a> {
 /// list's elements take no bytes.
 fn values_per_byte<'a>(types: impl IntoIterator<Item = &'a Type>) -> Option<usize> {
     let inner = |ty: &Type| match ty {
-        Type::Scalar(_) | Type::Str => Some(0),
+        Type::Scalar(_) | Type::Str | Type::CStr | Type::CEnum(_) => Some(0),
         Type::Array(_, element) | Type::Slice(element) if element.size() == Some(0) => None,
         Type::Array(_, inner)
         | Type::Slice(inner)

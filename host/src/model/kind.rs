@@ -1,6 +1,6 @@
 //! The kinds of call, and one table of all that depends on the kind once a record has its message.
 
-/// Which macro a [`Site`](crate::Site) is.
+/// Which macro a [`Site`](crate::Site) is. A macro of C++ has the kind of its twin in Rust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
@@ -12,7 +12,7 @@ pub enum Kind {
     Log,
     /// `gdisp!`.
     Disp,
-    /// `gfprintf!`.
+    /// `gfprintf!`, and C++'s `GPRINTF` and `printf`: a format in C's grammar.
     Fprintf,
     /// `gdbg!`.
     Dbg,

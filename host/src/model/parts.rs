@@ -26,7 +26,9 @@ pub fn columns(site: &Site) -> Option<Vec<Column>> {
     fn add(ty: &Type, argument: Option<usize>, columns: &mut Vec<Column>) -> Option<()> {
         let mut add_part = |part: &Type| add(part, None, columns);
         match ty {
-            Type::Scalar(scalar) if scalar.size() <= 8 && *scalar != Scalar::Char => {
+            Type::Scalar(scalar)
+                if scalar.size() <= 8 && !matches!(scalar, Scalar::Char | Scalar::CChar) =>
+            {
                 let end = |last: &Column| last.offset + last.scalar.size();
                 columns.push(Column {
                     scalar: *scalar,

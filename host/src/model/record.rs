@@ -153,7 +153,10 @@ impl Record {
         // Writing to a `String` can't fail.
         if site.properties().names_origin {
             let gap = if site.types.is_empty() { "" } else { " " };
-            let _ = write!(out, "[{site}:{} {}]{gap}", site.column(), self.origin());
+            let _ = match site.column() {
+                0 => write!(out, "[{site} {}]{gap}", self.origin()),
+                column => write!(out, "[{site}:{column} {}]{gap}", self.origin()),
+            };
         }
         let start = out.len();
         if site.render(self.payload(), out).is_none() {

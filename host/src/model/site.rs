@@ -5,17 +5,23 @@ use std::fmt;
 use gprint_wire::descriptor::{self, MAGIC, MAX_BYTES, PREAMBLE_BYTES};
 
 use super::{Kind, Properties, properties};
-use crate::text::fprintf;
-use crate::text::{Template, array};
+use crate::text::{Template, array, fprintf, printf, stdformat};
 use crate::util::ByteReader;
 use crate::value::{Type, list};
 
 /// How a record's values become its message.
 pub(crate) enum Recipe {
     Template(Template),
-    Disp { long: bool },
+    Disp {
+        long: bool,
+    },
     Fprintf(fprintf::Program),
+    Printf(printf::Program),
+    /// The format is the first value.
+    PrintfDynamic,
+    StdFormat(stdformat::Program),
     Dbg,
+    CppDbg,
     Save,
 }
 
@@ -88,7 +94,7 @@ impl Site {
         let (line, column) = (bytes.u32()?, bytes.u32()?);
         let text = |bytes: &mut ByteReader<'_>| bytes.text().map(str::to_owned);
         let (module, target) = (text(&mut bytes)?, text(&mut bytes)?);
-        let (file, format) = (text(&mut bytes)?, text(&mut bytes)?);
+        let (file, mut format) = (text(&mut bytes)?, text(&mut bytes)?);
         *origin = Some((file.clone(), line));
         let names = list(&mut bytes, text)?;
         let place = descriptor::hash(&body[..body.len() - bytes.rest().len()]);
@@ -97,14 +103,28 @@ impl Site {
             .map(|_| Type::parse(&mut bytes))
             .collect::<Option<Vec<_>>>()?;
 
+        let call = descriptor::Kind::from_byte(kind_byte)?;
+        match call {
+            descriptor::Kind::CppAssert => format = stdformat::assert_report(&format, None),
+            descriptor::Kind::CppAssertCompare => {
+                format = stdformat::assert_report(&format, Some(types.len().checked_sub(2)?));
+            }
+            _ => {}
+        }
         let template = || Template::compile(&format, &types).map(Recipe::Template);
-        let (kind, recipe) = match descriptor::Kind::from_byte(kind_byte)? {
+        let std_format = || stdformat::Program::compile(&format, &types).map(Recipe::StdFormat);
+        let (kind, recipe) = match call {
             descriptor::Kind::Print => (Kind::Print, template()?),
             descriptor::Kind::Println => (Kind::Println, template()?),
             descriptor::Kind::Log => (Kind::Log, template()?),
             descriptor::Kind::Assert => (Kind::Assert, template()?),
             descriptor::Kind::Panic => (Kind::Panic, template()?),
-            descriptor::Kind::Disp => (Kind::Disp, Recipe::Disp { long: false }),
+            descriptor::Kind::Disp
+            | descriptor::Kind::DispShort
+            | descriptor::Kind::DispShortG
+            | descriptor::Kind::DispLongG
+            | descriptor::Kind::DispShortE
+            | descriptor::Kind::DispLongE => (Kind::Disp, Recipe::Disp { long: false }),
             descriptor::Kind::DispLong => (Kind::Disp, Recipe::Disp { long: true }),
             descriptor::Kind::Fprintf => (
                 Kind::Fprintf,
@@ -112,6 +132,18 @@ impl Site {
             ),
             descriptor::Kind::Dbg => (Kind::Dbg, Recipe::Dbg),
             descriptor::Kind::Save => (Kind::Save, Recipe::Save),
+            descriptor::Kind::CppPrintf => (
+                Kind::Fprintf,
+                Recipe::Printf(printf::Program::compile(&format, &types)),
+            ),
+            descriptor::Kind::CppPrintfDynamic => (Kind::Fprintf, Recipe::PrintfDynamic),
+            descriptor::Kind::CppPrint => (Kind::Print, std_format()?),
+            descriptor::Kind::CppPrintln => (Kind::Println, std_format()?),
+            descriptor::Kind::CppLog => (Kind::Log, std_format()?),
+            descriptor::Kind::CppAssert | descriptor::Kind::CppAssertCompare => {
+                (Kind::Assert, std_format()?)
+            }
+            descriptor::Kind::CppDbg => (Kind::Dbg, Recipe::CppDbg),
         };
         let descriptor = whole.into();
         Some(Self {
@@ -141,6 +173,16 @@ impl Site {
             Recipe::Template(template) => template.render(&self.types, payload, out),
             Recipe::Disp { long } => array::render_disp(self.types.first()?, payload, *long, out),
             Recipe::Fprintf(program) => program.render(&self.types, payload, out),
+            Recipe::Printf(program) => program.render(&self.format, &self.types, payload, out),
+            Recipe::PrintfDynamic => printf::render_dynamic(&self.types, payload, out),
+            Recipe::StdFormat(program) => program.render(&self.types, payload, out),
+            Recipe::CppDbg => match (&self.names[..], &self.types[..]) {
+                ([name], [ty]) => {
+                    out.extend([name, " = "]);
+                    stdformat::dbg(ty, payload, out)
+                }
+                _ => Some(()),
+            },
             Recipe::Save => array::render_save(&self.types, payload, out),
             Recipe::Dbg => {
                 for (name, value) in self
@@ -156,12 +198,29 @@ impl Site {
         }
     }
 
-    /// The format, if it is in std's grammar.
+    /// The format in Rust's grammar, or the fast path of one in `std::format`'s.
     pub(crate) fn template(&self) -> Option<&Template> {
         match &self.recipe {
             Recipe::Template(template) => Some(template),
+            Recipe::StdFormat(program) => program.quick(),
             _ => None,
         }
+    }
+
+    /// Appends a whole line for each of a batch's records, if that can be done at once: see
+    /// [`Template::render_lines`]. Otherwise it returns `None`, and leaves `out` as it was.
+    pub(crate) fn render_lines(
+        &self,
+        columns: &[u64],
+        lanes: usize,
+        out: &mut String,
+    ) -> Option<()> {
+        let line = match (&self.recipe, self.kind) {
+            (_, Kind::Println) => self.template()?,
+            (Recipe::Printf(program), _) => program.quick_line()?,
+            _ => return None,
+        };
+        line.render_lines(columns, lanes, out)
     }
 
     /// Which macro it is.
@@ -189,7 +248,7 @@ impl Site {
         self.line
     }
 
-    /// The column, from 1.
+    /// The column, from 1. It is 0 for C++, whose macros don't know it.
     pub fn column(&self) -> u32 {
         self.column
     }
@@ -204,8 +263,8 @@ impl Site {
         &self.target
     }
 
-    /// The format. In std's grammar, each argument is given by its index in
-    /// [`Record::values`](crate::Record::values).
+    /// The format. In Rust's grammar, each argument is given by its index in
+    /// [`Record::values`](crate::Record::values). A format of C or C++ is as it was written.
     pub fn format(&self) -> &str {
         &self.format
     }

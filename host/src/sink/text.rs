@@ -10,7 +10,7 @@ use log::Level;
 use super::Sink;
 use super::lines::{Author, Lines, write_piece};
 use crate::decode::Chunk;
-use crate::model::{Kind, Record, Route, Site};
+use crate::model::{Record, Route, Site};
 use crate::text::Coordinates;
 use crate::util::progress::Pace;
 use crate::util::{clipped, embedder};
@@ -219,10 +219,8 @@ impl Style {
     ) -> Option<()> {
         chunk.routes().all(takes).then_some(())?;
         let render_batch = |out: &mut String, site: &Site, columns: &[u64], lanes| {
-            let is_bare =
-                site.kind() == Kind::Println && !self.prefix && out.len() <= RENDERED_BYTES;
-            let template = site.template().filter(|_| is_bare);
-            template.is_some_and(|template| template.render_lines(columns, lanes, out).is_some())
+            let is_bare = !self.prefix && out.len() <= RENDERED_BYTES;
+            is_bare && site.render_lines(columns, lanes, out).is_some()
         };
         let render = |out: &mut String, record: &Record| {
             let start = out.len();

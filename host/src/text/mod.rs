@@ -1,8 +1,13 @@
-//! Values as text: std's format grammar, C's, and MATLAB's display of arrays.
+//! Values as text: the format grammars of Rust, C, C++ and MATLAB, and MATLAB's display of arrays.
 
 pub(crate) mod array;
+mod field;
+mod float;
 pub(crate) mod fprintf;
+mod leaf;
 mod numbers;
+pub(crate) mod printf;
+pub(crate) mod stdformat;
 pub(crate) mod template;
 
 pub use array::{Disp, Summary};

@@ -6,7 +6,7 @@ use gprint_wire::format::Foreign;
 use gprint_wire::types::{CUT, RangeKind, Scalar, tag_size};
 use half::{bf16, f16};
 
-use super::{Array, ArrayRef, Type, Variant};
+use super::{Array, ArrayRef, CStr, Type, Variant};
 use super::{Range, Struct, Value};
 use crate::util::ByteReader;
 
@@ -31,6 +31,17 @@ pub(crate) fn decode(types: &[Type], payload: &[u8]) -> Option<Vec<Value>> {
     decoder.values(types.iter())
 }
 
+/// Decodes the next value, of any type.
+pub(crate) fn decode_one(ty: &Type, bytes: &mut ByteReader<'_>) -> Option<Value> {
+    let mut decoder = Decoder {
+        bytes: *bytes,
+        made: 0,
+    };
+    let value = decoder.value(ty)?;
+    *bytes = decoder.bytes;
+    Some(value)
+}
+
 /// Decodes a scalar or a string.
 pub(crate) fn decode_leaf(ty: &Type, bytes: &mut ByteReader<'_>) -> Option<Value> {
     if let Type::Scalar(ty) = ty {
@@ -50,7 +61,7 @@ pub(crate) fn string<'a>(bytes: &mut ByteReader<'a>) -> Option<(&'a [u8], u64)> 
 }
 
 /// How many elements were sent, and how many more there were.
-fn length(bytes: &mut ByteReader<'_>) -> Option<(u64, u64)> {
+pub(crate) fn length(bytes: &mut ByteReader<'_>) -> Option<(u64, u64)> {
     let len = bytes.u64()?;
     if len & CUT == 0 {
         return Some((len, 0));
@@ -77,6 +88,7 @@ fn scalar(scalar: Scalar, bytes: &mut ByteReader<'_>) -> Option<Value> {
         Scalar::F64 => Value::F64(f64::from_bits(bytes.u64()?)),
         Scalar::Bool => Value::Bool(flag(bytes)?),
         Scalar::Char => Value::Char(char::from_u32(bytes.u32()?)?),
+        Scalar::CChar => Value::Char(bytes.u8()?.into()),
         Scalar::Pointer => Value::Pointer(bytes.u64()?),
         Scalar::SlicePointer => Value::SlicePointer {
             address: bytes.u64()?,
@@ -122,6 +134,13 @@ impl Decoder<'_> {
         self.made = Some(self.made + 1).filter(|made| *made <= HARD_LIMIT)?;
         Some(match ty {
             Type::Scalar(_) | Type::Str => decode_leaf(ty, &mut self.bytes)?,
+            Type::CStr => match CStr::read(&mut self.bytes)? {
+                CStr::Unread(address) => Value::Pointer(address),
+                CStr::Bytes(text, missing) => {
+                    marked(Value::Str(String::from_utf8_lossy(text).into()), missing)
+                }
+            },
+            Type::CEnum(named) => named.value(scalar(named.integer, &mut self.bytes)?),
             Type::Array(len, element) => self.list(element, *len, 0)?,
             Type::Slice(element) => {
                 let (sent, missing) = length(&mut self.bytes)?;
@@ -191,7 +210,7 @@ impl Decoder<'_> {
 }
 
 /// Reads a string that was sent whole.
-pub(crate) fn decode_str<'a>(bytes: &mut ByteReader<'a>) -> Option<&'a str> {
+fn decode_str<'a>(bytes: &mut ByteReader<'a>) -> Option<&'a str> {
     let len = bytes.u64()?.try_into().ok()?;
     str::from_utf8(bytes.bytes(len)?).ok()
 }
@@ -201,7 +220,7 @@ pub(crate) fn decode_save<'a>(
     types: &[Type],
     payload: &'a [u8],
 ) -> Option<(&'a str, ArrayRef<'a>)> {
-    let [Type::Str, ty] = types else {
+    let [Type::Str | Type::CStr, ty] = types else {
         return None;
     };
     let mut bytes = ByteReader::new(payload);

@@ -1,6 +1,7 @@
 //! The values that a kernel logged, with the types that they had there.
 
 mod array;
+mod cpp;
 mod debug;
 mod decode;
 pub(crate) mod json;
@@ -14,8 +15,9 @@ use half::{bf16, f16};
 
 pub use self::array::{Array, ArrayError, Class, Element, Layout};
 pub(crate) use self::array::{ArrayRef, Number, OutOfBounds, Outline};
+pub(crate) use self::cpp::{CEnum, CStr, decode_text};
 pub(crate) use self::debug::{Folded, Missing};
-pub(crate) use self::decode::{decode, decode_leaf, decode_save, decode_str, string};
+pub(crate) use self::decode::{decode, decode_leaf, decode_one, decode_save, length, string};
 pub(crate) use self::types::{Type, Variant, list};
 
 /// One argument of a record, or a part of one.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gprint_wire::types::{Form, MAX_DEPTH, RangeKind, Scalar, Tag, tag_size};
 
+use super::CEnum;
 use crate::util::ByteReader;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +20,8 @@ pub(crate) enum Type {
     Complex(Box<Type>),
     View(u8, Box<Type>),
     Styled(u8, Box<Type>),
+    CStr,
+    CEnum(Arc<CEnum>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -46,6 +49,8 @@ impl Type {
         let inner = |bytes: &mut ByteReader<'_>| Self::parse_at(bytes, depth + 1);
         Some(match Tag::from_byte(byte)? {
             Tag::Str => Self::Str,
+            Tag::CStr => Self::CStr,
+            Tag::CEnum => Self::CEnum(CEnum::parse(bytes)?.into()),
             Tag::Array => Self::Array(bytes.u64()?, inner(bytes)?.into()),
             Tag::Slice => Self::Slice(inner(bytes)?.into()),
             Tag::Tuple => Self::Tuple(list(bytes, inner)?),
@@ -72,7 +77,8 @@ impl Type {
     pub(crate) fn size(&self) -> Option<usize> {
         match self {
             Self::Scalar(scalar) => Some(scalar.size()),
-            Self::Str | Self::Slice(_) | Self::View(..) => None,
+            Self::CEnum(named) => Some(named.integer.size()),
+            Self::Str | Self::CStr | Self::Slice(_) | Self::View(..) => None,
             Self::Array(len, element) => element.size()?.checked_mul((*len).try_into().ok()?),
             Self::Tuple(members) => total_size(members),
             Self::Struct(variant) => variant.size(),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::text::fprintf::float;
+use crate::text::float;
 use crate::value::{Class, Number};
 
 /// A real part, and an imaginary one if the array is complex.

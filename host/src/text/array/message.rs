@@ -4,13 +4,13 @@ use std::fmt::Write;
 
 use super::disp::Disp;
 use crate::util::ByteReader;
-use crate::value::{ArrayRef, OutOfBounds, Type, decode_save, decode_str};
+use crate::value::{ArrayRef, OutOfBounds, Type, decode_save, decode_text};
 
 /// Appends whole lines, or nothing for an empty array. `None` if the payload is damaged.
 pub(crate) fn render_disp(ty: &Type, payload: &[u8], long: bool, out: &mut String) -> Option<()> {
     let mut bytes = ByteReader::new(payload);
-    if *ty == Type::Str {
-        let text = decode_str(&mut bytes)?;
+    if let Type::Str | Type::CStr = ty {
+        let text = &*decode_text(&mut bytes)?;
         out.extend([text, if text.is_empty() { "" } else { "\n" }]);
         return Some(());
     }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::text::fprintf::float;
+use crate::text::float;
 use crate::value::{Array, ArrayRef, Number, OutOfBounds, Outline};
 
 /// What [`Array::summary`] finds. It displays as one line.

@@ -1,23 +1,10 @@
-//! Formats one value by one conversion, such as `%8.3f`.
-
-use std::fmt::Write;
-use std::iter;
+//! Formats one value by one conversion, such as `%8.3f`, by MATLAB's rules.
 
 use gprint_wire::cformat::{Flags, Length};
 
-use super::float;
 use super::values::Value;
+use crate::text::field::Field;
 use crate::value::Number;
-
-/// A conversion whose width and precision are known.
-#[derive(Clone, Copy)]
-pub(super) struct Field {
-    pub(super) flags: Flags,
-    pub(super) width: usize,
-    pub(super) precision: Option<usize>,
-    pub(super) length: Length,
-    pub(super) letter: char,
-}
 
 const TWO_TO_63: f64 = (1u64 << 63) as f64;
 
@@ -42,32 +29,6 @@ impl Field {
                 self.whole(number, bits, out);
             }
             (_, _, Some(number)) => self.float(number.to_f64(), out),
-        }
-    }
-
-    /// Puts `prefix` before the text from `start` on, and fills the width.
-    fn pad(self, out: &mut String, start: usize, prefix: &str, may_use_zeros: bool) {
-        let missing = self
-            .width
-            .saturating_sub(prefix.len() + out[start..].chars().count());
-        if self.flags.left {
-            out.insert_str(start, prefix);
-            out.extend(iter::repeat_n(' ', missing));
-        } else if self.flags.zero && may_use_zeros {
-            out.insert_str(start, &"0".repeat(missing));
-            out.insert_str(start, prefix);
-        } else {
-            out.insert_str(start, prefix);
-            out.insert_str(start, &" ".repeat(missing));
-        }
-    }
-
-    fn sign(self, negative: bool) -> &'static str {
-        match self.flags {
-            _ if negative => "-",
-            Flags { plus: true, .. } => "+",
-            Flags { space: true, .. } => " ",
-            _ => "",
         }
     }
 
@@ -157,25 +118,6 @@ impl Field {
         }
     }
 
-    fn integer(self, negative: bool, magnitude: u128, out: &mut String) {
-        let (start, digits) = (out.len(), self.precision.unwrap_or(1));
-        let _ = match self.letter {
-            _ if magnitude == 0 && digits == 0 => Ok(()),
-            'o' => write!(out, "{magnitude:0digits$o}"),
-            'x' => write!(out, "{magnitude:0digits$x}"),
-            'X' => write!(out, "{magnitude:0digits$X}"),
-            _ => write!(out, "{magnitude:0digits$}"),
-        };
-        let prefix = match (self.letter, self.flags.alternate) {
-            ('d' | 'i', _) => self.sign(negative),
-            ('o', true) if !out[start..].starts_with('0') => "0",
-            ('x', true) if magnitude != 0 => "0x",
-            ('X', true) if magnitude != 0 => "0X",
-            _ => "",
-        };
-        self.pad(out, start, prefix, self.precision.is_none());
-    }
-
     /// Prints as `%e`, which is what MATLAB does with a value that the conversion can't hold.
     fn scientific(self, number: Number, out: &mut String) {
         Self {
@@ -196,20 +138,6 @@ impl Field {
             out.push_str(word);
             return self.pad(out, start, sign, false);
         }
-        let (precision, alternate) = (self.precision.unwrap_or(6), self.flags.alternate);
-        match self.letter {
-            'f' | 'F' => float::fixed(out, value, precision, alternate),
-            'e' | 'E' => float::scientific(out, value, precision, alternate),
-            'g' | 'G' => float::general(out, value, precision, alternate),
-            _ => float::hexadecimal(out, value, self.precision, alternate),
-        }
-        if self.letter.is_ascii_uppercase() {
-            out[start..].make_ascii_uppercase();
-        }
-        match self.letter {
-            'a' => self.pad(out, start, &format!("{sign}0x"), true),
-            'A' => self.pad(out, start, &format!("{sign}0X"), true),
-            _ => self.pad(out, start, sign, true),
-        }
+        self.finite(value, out);
     }
 }

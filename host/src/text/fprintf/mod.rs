@@ -1,15 +1,14 @@
 //! `gfprintf!`: C's conversions, applied to arrays by MATLAB's rules.
 
 mod field;
-pub(crate) mod float;
 #[cfg(test)]
 mod tests;
 mod values;
 
-use gprint_wire::cformat::{self, Conversion, Count, MAX_COUNT};
+use gprint_wire::cformat::{self, Conversion, Count, Dialect, MAX_COUNT};
 
+use super::field::Field;
 use crate::value::Type;
-use field::Field;
 use values::{Take, Value, Values};
 
 /// The most text of one call. A format repeats, so a small record can ask for any amount.
@@ -38,7 +37,7 @@ impl Program {
             pieces: Vec::new(),
             takes: Vec::new(),
         };
-        for piece in cformat::parse(format) {
+        for piece in cformat::parse(format, Dialect::Matlab) {
             let piece = match piece.ok()? {
                 cformat::Piece::Text(text) => Piece::Text(text.to_owned()),
                 cformat::Piece::Conversion(conversion) => {
@@ -111,14 +110,6 @@ fn resolve<'a>(conversion: &Conversion, pass: &'a [Value]) -> Option<(Field, &'a
         }
     };
     let width = count(conversion.width)?.unwrap_or(0);
-    let mut field = Field {
-        flags: conversion.flags,
-        width: width.unsigned_abs(),
-        // As in C, a negative precision is none, and a negative width aligns to the left.
-        precision: count(conversion.precision)?.and_then(|count| count.try_into().ok()),
-        length: conversion.length,
-        letter: conversion.letter,
-    };
-    field.flags.left |= width < 0;
+    let field = Field::new(conversion, width, count(conversion.precision)?);
     Some((field, pass.get(conversion.value)?))
 }

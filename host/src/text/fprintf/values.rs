@@ -1,11 +1,12 @@
 //! A record's arguments as MATLAB sees them: one run of values, each array in column order.
 
+use std::borrow::Cow;
 use std::iter::{self, Peekable};
 
 use gprint_wire::types::Scalar;
 
 use crate::util::ByteReader;
-use crate::value::{ArrayRef, Class, Layout, Number, OutOfBounds, Type};
+use crate::value::{ArrayRef, Class, Layout, Number, OutOfBounds, Type, decode_text};
 
 #[derive(Clone, Debug)]
 pub(super) enum Value {
@@ -110,7 +111,7 @@ impl<'a> Values<'a> {
 pub(super) fn leaf(ty: &Type) -> Option<Scalar> {
     match ty {
         Type::Scalar(scalar) => Some(*scalar),
-        Type::Str => Some(Scalar::Char),
+        Type::Str | Type::CStr => Some(Scalar::Char),
         Type::Array(_, inner)
         | Type::Slice(inner)
         | Type::View(_, inner)
@@ -127,14 +128,16 @@ fn argument<'a>(
     ty: &Type,
     bytes: &mut ByteReader<'a>,
 ) -> Option<Box<dyn Iterator<Item = Value> + 'a>> {
-    if *ty == Type::Str {
-        return Some(Box::new(
-            crate::value::decode_str(bytes)?.chars().map(Value::Char),
-        ));
+    if let Type::Str | Type::CStr = ty {
+        return Some(match decode_text(bytes)? {
+            Cow::Borrowed(text) => Box::new(text.chars().map(Value::Char)),
+            Cow::Owned(text) => Box::new(Vec::from_iter(text.chars().map(Value::Char)).into_iter()),
+        });
     }
     let scalar = leaf(ty)?;
     let array = ArrayRef::decode_as(ty, bytes, |scalar| match scalar {
         Scalar::Char => Some(Class::U32),
+        Scalar::CChar => Some(Class::U8),
         Scalar::Pointer => Some(Class::U64),
         Scalar::SlicePointer => Some(Class::U128),
         _ => Class::of(scalar),
@@ -151,7 +154,7 @@ fn argument<'a>(
         });
     Some(Box::new(numbers.map(move |number| {
         match (scalar, number) {
-            (Scalar::Char, Number::Unsigned(code)) => {
+            (Scalar::Char | Scalar::CChar, Number::Unsigned(code)) => {
                 Value::Char(char::from_u32(code as u32).unwrap_or(char::REPLACEMENT_CHARACTER))
             }
             // A slice's address is the low half.

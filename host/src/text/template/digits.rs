@@ -5,6 +5,9 @@ use super::room::Room;
 /// The most decimals whose value fits 64 bits.
 pub(super) const MAX_DECIMALS: usize = 19;
 
+/// The most significant digits of `%e` and `%g` that are written here.
+pub(super) const MAX_DIGITS: usize = 15;
+
 const POWERS_OF_TEN: [u64; MAX_DECIMALS + 1] = {
     let (mut powers, mut index) = ([1; MAX_DECIMALS + 1], 1);
     while index < powers.len() {
@@ -133,10 +136,19 @@ pub(super) fn rounded(value: f64, decimals: usize) -> Option<Decimal> {
     })
 }
 
+/// Which of two shortest numbers is taken, when a float lies halfway between them.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ties {
+    /// As in Rust.
+    Up,
+    /// As in C++.
+    ToEven,
+}
+
 /// The fewest decimals that read back as this float of `bits` significant bits; with `point`, at
 /// least one. `None` where `Debug` may use an exponent, where floats have no fraction, and for NaN.
 #[inline(never)]
-pub(super) fn shortest(value: f64, bits: u32, point: bool) -> Option<Decimal> {
+pub(super) fn shortest(value: f64, bits: u32, point: bool, ties: Ties) -> Option<Decimal> {
     let mut found = Decimal {
         whole: 0,
         fraction: 0,
@@ -171,8 +183,62 @@ pub(super) fn shortest(value: f64, bits: u32, point: bool) -> Option<Decimal> {
         rest %= ONE;
         let (down, up) = (rest < above >> nearer, rest + above > ONE);
         if down || up {
-            found.fraction += u64::from(up && (!down || rest >= ONE / 2));
+            let stays = ties == Ties::ToEven && found.fraction.is_multiple_of(2);
+            found.fraction += u64::from(up && (!down || rest >= ONE / 2 + u128::from(stays)));
             return Some(found);
         }
     }
+}
+
+/// What `std::to_chars` writes. `None` where an exponent may make that shorter, as in `2e-04` and
+/// `1e+05`.
+pub(super) fn cpp_shortest(value: f64, bits: u32) -> Option<Decimal> {
+    let found = shortest(value, bits, false, Ties::ToEven)?;
+    let is_round = found.decimals == 0 && found.whole.is_multiple_of(100_000);
+    (value == 0.0 || value.abs() >= 1e-3 && !is_round).then_some(found)
+}
+
+/// The power of ten of the first digit, from -4 up. Within a rounding error of a negative power it
+/// may be one too high, which [`MAX_DIGITS`] digits can't show.
+fn exponent(value: f64) -> Option<isize> {
+    match value.abs() {
+        0.0 => Some(0),
+        large @ 1.0.. => Some((large as u64).ilog10() as isize),
+        small => Some(
+            -1 - [1e-1, 1e-2, 1e-3, 1e-4]
+                .iter()
+                .position(|&power| small >= power)? as isize,
+        ),
+    }
+}
+
+/// `%g` with `count` digits. `None` where it has an exponent.
+pub(super) fn general(value: f64, count: usize) -> Option<Decimal> {
+    let mut found = rounded(value, (count - 1).checked_add_signed(-exponent(value)?)?)?;
+    while found.decimals > 0 && found.fraction.is_multiple_of(10) {
+        found.fraction /= 10;
+        found.decimals -= 1;
+    }
+    (found.whole < POWERS_OF_TEN[count]).then_some(found)
+}
+
+/// Appends `%e`, unless the value is below 1e-4 or has more whole digits than are shown.
+pub(super) fn scientific(value: f64, decimals: usize, room: &mut Room<'_>) -> Option<()> {
+    let mut power = exponent(value)?;
+    let found = rounded(value, decimals.checked_add_signed(-power)?)?;
+    let mut digits = found.whole * POWERS_OF_TEN[found.decimals] + found.fraction;
+    if digits == POWERS_OF_TEN[decimals + 1] {
+        (digits, power) = (digits / 10, power + 1);
+    }
+    let scale = POWERS_OF_TEN[decimals];
+    let (whole, fraction) = (digits / scale, digits % scale);
+    Decimal {
+        whole,
+        fraction,
+        decimals,
+    }
+    .put(room);
+    room.put(if power < 0 { *b"e-" } else { *b"e+" }, 2);
+    zero_padded(power.unsigned_abs() as u64, 2, room);
+    Some(())
 }

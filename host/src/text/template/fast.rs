@@ -5,9 +5,10 @@ use gprint_wire::types::Scalar;
 use half::{bf16, f16};
 
 use super::arguments::Location;
-use super::digits::{self, MAX_DECIMALS};
+use super::digits::{self, MAX_DECIMALS, MAX_DIGITS, Ties};
 use super::options::Options;
 use super::room::Room;
+use super::usual::Form;
 use crate::util::ByteReader;
 
 /// Wider fields go through std, where the limit on a message's text applies.
@@ -71,6 +72,12 @@ enum Notation {
         decimals: Option<u8>,
         debug: bool,
     },
+    /// C++'s fewest digits, where it writes them with no exponent.
+    CppShortest,
+    /// `%g` with this many digits, where it has no exponent.
+    General(u8),
+    /// `%e` with this many decimals.
+    Scientific(u8),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -147,6 +154,18 @@ impl Number {
         })
     }
 
+    /// The same placeholder for a float, in one of the forms that only C and C++ have.
+    pub(super) fn in_form(self, form: Form) -> Option<Self> {
+        let notation = match form {
+            Form::Shortest => Notation::CppShortest,
+            Form::General(digits @ ..=MAX_DIGITS) => Notation::General(digits.max(1) as u8),
+            Form::Scientific(decimals @ ..MAX_DIGITS) => Notation::Scientific(decimals as u8),
+            Form::General(_) | Form::Scientific(_) => return None,
+            _ => self.notation,
+        };
+        Some(Self { notation, ..self })
+    }
+
     /// `None`, with nothing written, if this value is left to std or the payload is too short.
     #[inline(always)]
     pub(super) fn write(&self, stretches: &[&[u8]], out: &mut String) -> Option<()> {
@@ -204,14 +223,32 @@ impl Number {
                 head = self.sign(value.is_sign_negative(), room);
                 let decimal = match decimals {
                     Some(decimals) => digits::rounded(value, decimals.into()),
-                    None if self.size == 8 => digits::shortest(value, f64::MANTISSA_DIGITS, debug),
-                    // `half` prints its types as `f32`.
-                    None => digits::shortest(value, f32::MANTISSA_DIGITS, debug),
+                    None => digits::shortest(value, self.mantissa_bits(), debug, Ties::Up),
                 };
                 decimal?.put(room);
             }
+            _ => head = self.put_c_float(self.float(bytes)?, room)?,
         }
         Some(head)
+    }
+
+    #[inline(never)]
+    fn put_c_float(&self, value: f64, room: &mut Room<'_>) -> Option<usize> {
+        let head = self.sign(value.is_sign_negative(), room);
+        match self.notation {
+            Notation::General(count) => digits::general(value, count.into())?.put(room),
+            Notation::Scientific(decimals) => digits::scientific(value, decimals.into(), room)?,
+            _ => digits::cpp_shortest(value, self.mantissa_bits())?.put(room),
+        }
+        Some(head)
+    }
+
+    /// `half` prints its types as `f32`.
+    fn mantissa_bits(&self) -> u32 {
+        match self.size {
+            8 => f64::MANTISSA_DIGITS,
+            _ => f32::MANTISSA_DIGITS,
+        }
     }
 
     #[inline(always)]

@@ -9,6 +9,7 @@ mod room;
 mod styles;
 #[cfg(test)]
 mod tests;
+mod usual;
 
 use std::fmt::{self, Write};
 
@@ -19,12 +20,13 @@ use self::arguments::{Arguments, Location, Operand};
 use self::fast::{Literal, Number};
 use self::options::Options;
 use self::room::Room;
+pub(super) use self::usual::{Form, Usual};
 use crate::value::{Folded, Type, Value, decode, string};
 
 /// The most text of one message; the rest is cut. Widths and names multiply, so a small record could
 /// ask for any amount.
-const TEXT_LIMIT: usize = 64 << 20;
-const TEXT_LIMIT_MARK: &str = "... <cut at 64 MiB of text>";
+pub(super) const TEXT_LIMIT: usize = 64 << 20;
+pub(super) const TEXT_LIMIT_MARK: &str = "... <cut at 64 MiB of text>";
 
 /// A format, checked against its arguments' types and ready to render.
 #[derive(Debug)]
@@ -41,8 +43,15 @@ pub(crate) struct Template {
 #[derive(Debug)]
 struct Step {
     text: Literal,
-    operand: Operand,
     shortcut: Option<Shortcut>,
+    /// What writes the values that the shortcut leaves. A format of C or C++ has none.
+    by_std: Option<ByStd>,
+}
+
+/// A placeholder, as std's formatter writes it.
+#[derive(Debug)]
+struct ByStd {
+    operand: Operand,
     style: Style,
     options: Options,
     width: Option<Operand>,
@@ -73,6 +82,7 @@ impl Template {
             }
         }
         let flat = (steps.iter())
+            .flat_map(|step| &step.by_std)
             .flat_map(|step| [Some(step.operand), step.width, step.precision])
             .all(|operand| operand.is_none_or(|operand| operand.location.is_some()));
         let tail = Literal::new(&text);
@@ -176,7 +186,7 @@ impl Template {
                 Some(Shortcut::Text(location)) => whole_text(*location, arguments, out, limit),
                 None => None,
             };
-            if done.is_none() && step.write(arguments, out, limit)?.is_err() {
+            if done.is_none() && step.by_std.as_ref()?.write(arguments, out, limit)?.is_err() {
                 out.push_str(TEXT_LIMIT_MARK);
                 return Some(());
             }
@@ -218,15 +228,19 @@ impl Step {
         });
         styles::fits(style, &types[operand.index]).then(|| Self {
             text: Literal::new(text),
-            operand,
             shortcut,
-            style,
-            options,
-            width,
-            precision,
+            by_std: Some(ByStd {
+                operand,
+                style,
+                options,
+                width,
+                precision,
+            }),
         })
     }
+}
 
+impl ByStd {
     /// Writes the placeholder with std's formatter. `None` if the payload is damaged, and an error if
     /// the text reached `limit`.
     #[inline(never)]

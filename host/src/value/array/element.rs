@@ -44,7 +44,7 @@ macro_rules! classes {
             pub(crate) fn of(scalar: Scalar) -> Option<Self> {
                 match scalar {
                     $(Scalar::$class => Some(Self::$class),)*
-                    Scalar::Char | Scalar::Pointer | Scalar::SlicePointer => None,
+                    Scalar::Char | Scalar::CChar | Scalar::Pointer | Scalar::SlicePointer => None,
                 }
             }
 

@@ -116,6 +116,19 @@ enum class Kind : u8 {
   Save = 8,
   Assert = 9,
   Panic = 10,
+  CppPrintf = 16,
+  CppPrintfDynamic = 17,
+  CppPrint = 18,
+  CppPrintln = 19,
+  CppLog = 20,
+  CppAssert = 21,
+  CppAssertCompare = 22,
+  CppDbg = 23,
+  DispShort = 24,
+  DispShortG = 25,
+  DispLongG = 26,
+  DispShortE = 27,
+  DispLongE = 28,
 };
 
 enum class Scalar : u8 {
@@ -137,6 +150,7 @@ enum class Scalar : u8 {
   Char = 16,
   Pointer = 17,
   SlicePointer = 18,
+  CChar = 48,
 };
 
 enum class Tag : u8 {
@@ -150,6 +164,8 @@ enum class Tag : u8 {
   Complex = 39,
   View = 40,
   Styled = 41,
+  CStr = 49,
+  CEnum = 50,
 };
 
 enum class Form : u8 {

@@ -46,7 +46,7 @@ pub(crate) fn general(out: &mut String, value: f64, digits: usize, keep_zeros: b
 }
 
 /// `%a` after its `0x`, as glibc writes it: a subnormal leads with 0, and rounding may lead with 2.
-pub(super) fn hexadecimal(out: &mut String, value: f64, places: Option<usize>, point: bool) {
+pub(crate) fn hexadecimal(out: &mut String, value: f64, places: Option<usize>, point: bool) {
     const DIGITS: usize = 13;
     const FRACTION: u64 = (1 << (4 * DIGITS)) - 1;
     let bits = value.abs().to_bits();
