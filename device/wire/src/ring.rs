@@ -41,7 +41,8 @@ pub mod gate {
     /// which find no control block, and change this to [`MISSED`].
     pub const FRESH: u32 = 1 << 30 | FOCUS | 0x3F;
     /// A call was made before the first attach, and so was not recorded.
-    pub const MISSED: u32 = 1 << 31;
+    /// [`FOCUS`] still stops the calls of threads that had loaded [`FRESH`].
+    pub const MISSED: u32 = 1 << 31 | FOCUS;
 }
 
 /// The control block: a ring's settings and counters. It is in device memory, and is the only place

@@ -46,7 +46,7 @@ constexpr u32 PLACES = 0x200U;
 constexpr u32 BUDGET = 0x400U;
 constexpr u32 BREAK = 0x2000U;
 constexpr u32 FRESH = 0x4000013FU;
-constexpr u32 MISSED = 0x80000000U;
+constexpr u32 MISSED = 0x80000100U;
 }
 
 namespace control {
