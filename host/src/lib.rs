@@ -87,7 +87,7 @@ pub use model::{
 };
 pub use sink::Sink;
 pub use sink::save::Saver;
-pub use text::{Disp, Summary};
+pub use text::{Disp, DispFormat, Summary};
 pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value};
 
 /// What `launch!` expands to, and what the viewer and the C library share. It is no part of the public interface.

@@ -1,14 +1,24 @@
 /// Shows a number, a string, an array, a slice or a [`View`](crate::View) as MATLAB's `disp` does.
-/// `gdisp!(long: value)` is its `format long`.
+/// One of its formats may come first: `short`, `long`, `short g`, `long g`, `short e` or `long e`.
+/// Without one, the host's setting (`GPRINT_DISP`) holds, which is `short` by default.
 ///
 /// ```
 /// # use gprint_device::{View, gdisp};
 /// gdisp!([[1.0, 2.5], [3.0, 4.0]]);
 /// gdisp!(long: View::col_major(&[0.1f64; 6], [2, 3]));
+/// gdisp!(short g: [0.25, -1.5, -1e30]);
 /// ```
 #[macro_export]
 macro_rules! gdisp {
+    (short: $value:expr $(,)?) => { $crate::__private::values!([$crate] DispShort disp_argument = $value) };
     (long: $value:expr $(,)?) => { $crate::__private::values!([$crate] DispLong disp_argument = $value) };
+    (short g: $value:expr $(,)?) => { $crate::__private::values!([$crate] DispShortG disp_argument = $value) };
+    (long g: $value:expr $(,)?) => { $crate::__private::values!([$crate] DispLongG disp_argument = $value) };
+    (short e: $value:expr $(,)?) => { $crate::__private::values!([$crate] DispShortE disp_argument = $value) };
+    (long e: $value:expr $(,)?) => { $crate::__private::values!([$crate] DispLongE disp_argument = $value) };
+    ($format:ident $($letter:ident)?: $value:expr $(,)?) => {
+        ::core::compile_error!("the formats of `gdisp!` are `short`, `long`, `short g`, `long g`, `short e` and `long e`")
+    };
     ($value:expr $(,)?) => { $crate::__private::values!([$crate] Disp disp_argument = $value) };
 }
 

@@ -21,6 +21,7 @@ pub(crate) use tables::Decoded;
 use tables::{Ready, Tables};
 
 use crate::model::{Event, LossCause, Notice, Order, SORT_BYTES, Source};
+use crate::text::DispFormat;
 
 /// How many of the latest launch names are remembered.
 pub(crate) const MAX_NAMES: usize = 1 << 16;
@@ -45,6 +46,8 @@ impl From<Order> for Sorting {
 /// Turns events into records and notices. `push` an event, then `pop` until nothing is left.
 pub(crate) struct Decoder {
     sorting: Sorting,
+    /// The format of each `gdisp!` that names none, for the sites that have not been seen yet.
+    pub(crate) disp: DispFormat,
     tables: Tables,
     /// Each source's state, in the order first seen, with the number of its latest event.
     sources: Vec<(SourceState, u64)>,
@@ -55,6 +58,7 @@ impl Decoder {
     pub(crate) fn new(sorting: impl Into<Sorting>) -> Self {
         Self {
             sorting: sorting.into(),
+            disp: DispFormat::default(),
             tables: Tables::default(),
             sources: Vec::new(),
             events: 0,
@@ -70,7 +74,7 @@ impl Decoder {
 
     pub(crate) fn push(&mut self, event: Event) {
         match event {
-            Event::Site(site) => self.tables.add_site(site),
+            Event::Site(site) => self.tables.add_site(site.with_disp(self.disp)),
             Event::Name { id, text } => {
                 self.tables.names.insert(id, text);
                 if self.tables.names.len() > MAX_NAMES {

@@ -16,6 +16,7 @@ use crate::decode::{Batches, Decoded, Decoder};
 use crate::model::{
     BadDescriptor, DamageKind, Entry, Event, MAX_SITE_BYTES, MAX_SITES, Notice, Order, Record, Site,
 };
+use crate::text::DispFormat;
 
 /// Gives a dump's records, notices and syncs, in memory that does not grow with the file.
 ///
@@ -129,6 +130,14 @@ impl Reader {
     #[must_use]
     pub fn order(mut self, order: Order) -> Self {
         self.decoder.set_order(order);
+        self
+    }
+
+    /// The format of each `gdisp!` that names none, whatever the live run used. The default is
+    /// `short`. Set it before reading.
+    #[must_use]
+    pub fn disp(mut self, format: DispFormat) -> Self {
+        self.decoder.disp = format;
         self
     }
 

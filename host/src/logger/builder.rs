@@ -12,7 +12,7 @@ use std::time::Duration;
 use log::LevelFilter;
 
 use super::environment::{self, optional};
-use crate::decode::Sorting;
+use crate::decode::{Decoder, Sorting};
 use crate::dump;
 use crate::logger::Logger;
 use crate::model::{
@@ -23,6 +23,7 @@ use crate::pipeline::{AnySink, Outlet};
 use crate::ring::{self, Config, Filters};
 use crate::sink::save::Saver;
 use crate::sink::{Console, Facade, Sink, Text};
+use crate::text::DispFormat;
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_THREADS: usize = 256;
@@ -43,6 +44,7 @@ pub struct Builder {
     overflow: Overflow,
     order: Order,
     prefix: bool,
+    disp: DispFormat,
     filters: Filters,
     timeout: Option<Duration>,
     emulation: Emulation,
@@ -69,6 +71,7 @@ impl Builder {
             overflow: Overflow::default(),
             order: Order::default(),
             prefix: false,
+            disp: DispFormat::default(),
             filters: Filters::default(),
             timeout: None,
             emulation: Emulation::default(),
@@ -112,6 +115,11 @@ impl Builder {
     /// Starts each line of text with its file, line, block and thread. `GPRINT_PREFIX`.
     pub fn prefix(self, prefix: bool) -> Self {
         Self { prefix, ..self }
+    }
+
+    /// The format of each `gdisp!` that names none; by default, `short`. `GPRINT_DISP`.
+    pub fn disp(self, disp: DispFormat) -> Self {
+        Self { disp, ..self }
     }
 
     /// Stops the level macros past `level`, on the device. `GPRINT_LEVEL`.
@@ -272,8 +280,10 @@ impl Builder {
             )
             .clamp(1, MAX_THREADS);
         let (order, bytes) = (self.order, self.sort_bytes);
+        let mut decoder = Decoder::new(Sorting { order, bytes });
+        decoder.disp = self.disp;
         let patience = self.patience.unwrap_or(DEFAULT_PATIENCE);
-        let outlet = Outlet::start(sinks, dump, Sorting { order, bytes }, threads, patience)?;
+        let outlet = Outlet::start(sinks, dump, decoder, threads, patience)?;
         Ok(Logger::from_parts(
             outlet,
             config,
@@ -340,6 +350,7 @@ impl Builder {
             "GPRINT_OVERFLOW": self.overflow => Overflow::from_str,
             "GPRINT_ORDER": self.order => Order::from_str,
             "GPRINT_PREFIX": self.prefix => parse::switch,
+            "GPRINT_DISP": self.disp => DispFormat::from_str,
             "GPRINT_LEVEL": self.filters.level => parse::level,
             "GPRINT_FOCUS": self.filters.focus => Focus::from_str,
             "GPRINT_SITES": self.filters.sites => Sites::from_str,

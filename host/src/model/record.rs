@@ -122,7 +122,7 @@ impl Record {
     /// The array of a `gsave!` or `gdisp!` record, whole.
     pub fn array(&self) -> Option<Array> {
         match (&self.site.recipe, &self.site.types[..]) {
-            (Recipe::Disp { .. }, [ty]) => Array::decode(ty, &mut ByteReader::new(self.payload())),
+            (Recipe::Disp(_), [ty]) => Array::decode(ty, &mut ByteReader::new(self.payload())),
             _ => Some(self.saved()?.1.to_array()),
         }
     }

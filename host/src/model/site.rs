@@ -1,20 +1,20 @@
 //! A call site, parsed from its descriptor.
 
 use std::fmt;
+use std::sync::Arc;
 
 use gprint_wire::descriptor::{self, MAGIC, MAX_BYTES, PREAMBLE_BYTES};
 
 use super::{Kind, Properties, properties};
-use crate::text::{Template, array, fprintf, printf, stdformat};
+use crate::text::{DispFormat, Template, array, fprintf, printf, stdformat};
 use crate::util::ByteReader;
 use crate::value::{Type, list};
 
 /// How a record's values become its message.
 pub(crate) enum Recipe {
     Template(Template),
-    Disp {
-        long: bool,
-    },
+    /// With no format of its own, it takes the one that is set.
+    Disp(Option<DispFormat>),
     Fprintf(fprintf::Program),
     Printf(printf::Program),
     /// The format is the first value.
@@ -113,19 +113,20 @@ impl Site {
         }
         let template = || Template::compile(&format, &types).map(Recipe::Template);
         let std_format = || stdformat::Program::compile(&format, &types).map(Recipe::StdFormat);
+        let disp = |format| (Kind::Disp, Recipe::Disp(Some(format)));
         let (kind, recipe) = match call {
             descriptor::Kind::Print => (Kind::Print, template()?),
             descriptor::Kind::Println => (Kind::Println, template()?),
             descriptor::Kind::Log => (Kind::Log, template()?),
             descriptor::Kind::Assert => (Kind::Assert, template()?),
             descriptor::Kind::Panic => (Kind::Panic, template()?),
-            descriptor::Kind::Disp
-            | descriptor::Kind::DispShort
-            | descriptor::Kind::DispShortG
-            | descriptor::Kind::DispLongG
-            | descriptor::Kind::DispShortE
-            | descriptor::Kind::DispLongE => (Kind::Disp, Recipe::Disp { long: false }),
-            descriptor::Kind::DispLong => (Kind::Disp, Recipe::Disp { long: true }),
+            descriptor::Kind::Disp => (Kind::Disp, Recipe::Disp(None)),
+            descriptor::Kind::DispShort => disp(DispFormat::Short),
+            descriptor::Kind::DispLong => disp(DispFormat::Long),
+            descriptor::Kind::DispShortG => disp(DispFormat::ShortG),
+            descriptor::Kind::DispLongG => disp(DispFormat::LongG),
+            descriptor::Kind::DispShortE => disp(DispFormat::ShortE),
+            descriptor::Kind::DispLongE => disp(DispFormat::LongE),
             descriptor::Kind::Fprintf => (
                 Kind::Fprintf,
                 Recipe::Fprintf(fprintf::Program::compile(&format, &types)?),
@@ -165,13 +166,30 @@ impl Site {
         })
     }
 
+    /// The same site with its array in this format, if it is a `gdisp!` that names none.
+    pub(crate) fn with_disp(self: Arc<Self>, format: DispFormat) -> Arc<Self> {
+        let changes = matches!(self.recipe, Recipe::Disp(None)) && format != DispFormat::default();
+        match changes.then(|| Self::parse(&self.descriptor)) {
+            Some(Ok(site)) => Arc::new(Self {
+                recipe: Recipe::Disp(Some(format)),
+                ..site
+            }),
+            _ => self,
+        }
+    }
+
     /// Appends the message for `payload`. If that is damaged it returns `None`, and may have appended a
     /// part.
     #[inline]
     pub(crate) fn render(&self, payload: &[u8], out: &mut String) -> Option<()> {
         match &self.recipe {
             Recipe::Template(template) => template.render(&self.types, payload, out),
-            Recipe::Disp { long } => array::render_disp(self.types.first()?, payload, *long, out),
+            Recipe::Disp(format) => array::render_disp(
+                self.types.first()?,
+                payload,
+                format.unwrap_or_default(),
+                out,
+            ),
             Recipe::Fprintf(program) => program.render(&self.types, payload, out),
             Recipe::Printf(program) => program.render(&self.format, &self.types, payload, out),
             Recipe::PrintfDynamic => printf::render_dynamic(&self.types, payload, out),

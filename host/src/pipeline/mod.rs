@@ -23,7 +23,7 @@ use reply::{Answer, Reply};
 use shared::Shared;
 pub(crate) use sinks::AnySink;
 
-use crate::decode::{Decoded, Decoder, Sorting};
+use crate::decode::{Decoded, Decoder};
 use crate::model::{Error, Event, Fault, FaultKind, Notice, Site};
 use crate::util::spawn;
 use crate::{dump, sink};
@@ -41,13 +41,13 @@ impl Outlet {
     pub(crate) fn start(
         sinks: Vec<AnySink>,
         dump: Option<dump::Writer>,
-        sorting: Sorting,
+        decoder: Decoder,
         threads: usize,
         patience: Duration,
     ) -> Result<Self, Error> {
         let shared = Arc::new(Shared::new(2 * QUEUED_EVENTS + 2 * threads + 2));
         let (to_output, inbox) = Queue::new(patience, None);
-        let output = Output::new(&shared, sinks, sorting, threads);
+        let output = Output::new(&shared, sinks, decoder, threads);
         spawn("gprint output", move || output.run(&inbox)).map_err(Error::thread)?;
         let mut first = Arc::clone(&to_output);
         if let Some(dump) = dump {

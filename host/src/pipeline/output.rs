@@ -7,7 +7,7 @@ use super::reply::Answer;
 use super::shared::Shared;
 use super::sinks::{AnySink, Sinks};
 use super::workers::{Rendered, Workers};
-use crate::decode::{Decoded, Decoder, Sorting, count_records};
+use crate::decode::{Decoded, Decoder, count_records};
 use crate::model::{Event, Fault, Notice};
 use crate::sink;
 use crate::util::progress;
@@ -30,13 +30,13 @@ impl Output {
     pub(super) fn new(
         shared: &Arc<Shared>,
         sinks: Vec<AnySink>,
-        sorting: Sorting,
+        decoder: Decoder,
         threads: usize,
     ) -> Self {
         let sinks = Sinks::new(sinks, Arc::clone(shared));
         Self {
             shared: Arc::clone(shared),
-            decoder: Decoder::new(sorting),
+            decoder,
             workers: Workers::new(sinks.plans(), threads),
             sinks,
             sites_taken: 0,

@@ -10,7 +10,7 @@ pub(crate) mod printf;
 pub(crate) mod stdformat;
 pub(crate) mod template;
 
-pub use array::{Disp, Summary};
+pub use array::{Disp, DispFormat, Summary};
 pub use numbers::Coordinates;
 pub use numbers::Counted;
 pub(crate) use template::Template;

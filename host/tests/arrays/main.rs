@@ -2,6 +2,7 @@
 
 mod access;
 mod disp;
+mod formats;
 mod fprintf;
 mod readers;
 mod save;

@@ -7,6 +7,7 @@ mod sites;
 
 use std::str::FromStr;
 
+use crate::text::DispFormat;
 use crate::value::ArrayError;
 pub(crate) use emulation::Emulation;
 pub use emulation::Schedule;
@@ -85,6 +86,8 @@ from_words! {
     Memory: "mapped" => Mapped, "device" => Device; "`mapped` or `device`";
     Overflow: "wait" => Wait, "keepfirst" => KeepFirst, "keeplast" => KeepLast; "`wait`, `keep-first` or `keep-last`";
     Order: "arrival" => Arrival, "thread" => Thread; "`arrival` or `thread`";
+    DispFormat: "short" => Short, "long" => Long, "shortg" => ShortG, "longg" => LongG, "shorte" => ShortE, "longe" => LongE;
+        "`short`, `long`, `short g`, `long g`, `short e` or `long e`";
 }
 
 /// A file format for arrays. It parses from `npy` or `mat`, in any case, with or without a dot.

@@ -13,6 +13,7 @@ use gprint_wire::descriptor;
 use gprint_wire::ring::{control, handle};
 use rustc_hash::FxHashSet;
 
+use crate::decode::Decoder;
 use crate::emulator::memory::HostDevice;
 use crate::model::{Loss, Memory, Notice, Order, Overflow, Record, Site, Source};
 use crate::pipeline::{AnySink, Outlet};
@@ -111,7 +112,7 @@ impl Rig {
         let outlet = Outlet::start(
             sinks,
             None,
-            Order::Arrival.into(),
+            Decoder::new(Order::Arrival),
             1,
             Duration::from_secs(60),
         );

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::DispFormat;
 use crate::text::float;
 use crate::value::{Class, Number};
 
@@ -13,6 +14,8 @@ enum Notation {
     Whole,
     Fixed,
     Scientific,
+    /// `%g`, whose `places` are all its digits.
+    General,
 }
 
 pub(super) struct Cells {
@@ -34,7 +37,11 @@ fn power_of_ten(exponent: i32) -> f64 {
 }
 
 impl Cells {
-    pub(super) fn choose(values: impl Iterator<Item = Value>, class: Class, long: bool) -> Self {
+    pub(super) fn choose(
+        values: impl Iterator<Item = Value>,
+        class: Class,
+        format: DispFormat,
+    ) -> Self {
         let (mut count, mut complex, mut whole) = (0usize, false, true);
         let (mut largest, mut longest) = (0f64, 1);
         for (real, imaginary) in values {
@@ -66,9 +73,37 @@ impl Cells {
         if class.is_float() && whole && !complex && largest < 1e9 {
             cells.real_width = if largest < 1e3 { 6 } else { 12 };
         } else if class.is_float() {
-            cells.use_decimals(largest, count == 1, class != Class::F64, long);
+            let (single, long) = (class != Class::F64, format.is_long());
+            match format {
+                DispFormat::Short | DispFormat::Long => {
+                    cells.use_decimals(largest, count == 1, single, long);
+                }
+                DispFormat::ShortG | DispFormat::LongG => {
+                    cells.use_own_scales(Notation::General, single, long)
+                }
+                DispFormat::ShortE | DispFormat::LongE => {
+                    cells.use_own_scales(Notation::Scientific, single, long)
+                }
+            }
         }
         cells
+    }
+
+    /// The `g` and `e` formats, which have no common factor.
+    fn use_own_scales(&mut self, notation: Notation, single: bool, long: bool) {
+        let (decimals, digits, width) = match (long, single) {
+            (false, _) => (4, 5, 13),
+            (true, false) => (15, 15, 26),
+            (true, true) => (7, 7, 16),
+        };
+        let complex = self.imaginary_width.is_some();
+        self.notation = notation;
+        self.places = match notation {
+            Notation::General => digits,
+            _ => decimals,
+        };
+        self.real_width = width + usize::from(complex && long && !single);
+        self.imaginary_width = complex.then_some(decimals + " 0.e+00".len());
     }
 
     fn use_decimals(&mut self, largest: f64, scalar: bool, single: bool, long: bool) {
@@ -141,6 +176,7 @@ impl Cells {
             (Number::Float(x), Notation::Scientific) => {
                 float::scientific(out, x, self.places, false)
             }
+            (Number::Float(x), Notation::General) => float::general(out, x, self.places, false),
             (Number::Float(x), Notation::Whole | Notation::Fixed) => {
                 float::fixed(
                     out,

@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::fmt::{self, Write};
 use std::time::{Duration, Instant};
 
+use super::DispFormat;
 use super::cells::{Cells, Value};
 use super::summary::Summary;
 use crate::value::{Array, ArrayRef, OutOfBounds};
@@ -19,7 +20,7 @@ const CORNER: usize = 4;
 #[must_use = "this prints nothing until it is formatted, as by `print!`"]
 pub struct Disp<'a> {
     array: ArrayRef<'a>,
-    long: bool,
+    format: DispFormat,
     width: Option<usize>,
     limit: usize,
 }
@@ -47,7 +48,7 @@ impl<'a> Disp<'a> {
     pub(super) fn new(array: ArrayRef<'a>) -> Self {
         Self {
             array,
-            long: false,
+            format: DispFormat::Short,
             width: None,
             limit: SHOWN_LIMIT,
         }
@@ -55,7 +56,18 @@ impl<'a> Disp<'a> {
 
     /// MATLAB's `format long`: 15 decimals for `f64`, and 7 for the other floats.
     pub fn long(self) -> Self {
-        Self { long: true, ..self }
+        self.format(DispFormat::Long)
+    }
+
+    /// Any of MATLAB's formats. The default is `short`.
+    ///
+    /// ```
+    /// let mask = gprint::Array::from_slice(&[0.25, -1e30]);
+    /// let text = mask.disp().format(gprint::DispFormat::ShortG).width(80).to_string();
+    /// assert_eq!(text, "         0.25       -1e+30\n");
+    /// ```
+    pub fn format(self, format: DispFormat) -> Self {
+        Self { format, ..self }
     }
 
     /// Fits the text to this many columns. The default is `COLUMNS`, else the width of the terminal
@@ -186,7 +198,7 @@ impl Page<'_> {
     ) -> Cells {
         let values =
             rows.flat_map(|row| columns.clone().map(move |column| self.value(row, column)));
-        Cells::choose(values, self.disp.array.outline.class, self.disp.long)
+        Cells::choose(values, self.disp.array.outline.class, self.disp.format)
     }
 
     /// Writes these rows and columns, with dots for each `None`.

@@ -2,12 +2,17 @@
 
 use std::fmt::Write;
 
-use super::disp::Disp;
+use super::{Disp, DispFormat};
 use crate::util::ByteReader;
 use crate::value::{ArrayRef, OutOfBounds, Type, decode_save, decode_text};
 
 /// Appends whole lines, or nothing for an empty array. `None` if the payload is damaged.
-pub(crate) fn render_disp(ty: &Type, payload: &[u8], long: bool, out: &mut String) -> Option<()> {
+pub(crate) fn render_disp(
+    ty: &Type,
+    payload: &[u8],
+    format: DispFormat,
+    out: &mut String,
+) -> Option<()> {
     let mut bytes = ByteReader::new(payload);
     if let Type::Str | Type::CStr = ty {
         let text = &*decode_text(&mut bytes)?;
@@ -15,7 +20,7 @@ pub(crate) fn render_disp(ty: &Type, payload: &[u8], long: bool, out: &mut Strin
         return Some(());
     }
     let disp = Disp::new(ArrayRef::decode(ty, &mut bytes)?);
-    write!(out, "{}", if long { disp.long() } else { disp }).ok()
+    write!(out, "{}", disp.format(format)).ok()
 }
 
 /// Appends one line without its newline, such as `save "y": 32x32 f32`.
