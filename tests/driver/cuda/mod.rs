@@ -8,6 +8,7 @@ mod fake_itself;
 mod filters;
 mod marks;
 mod neighbours;
+mod program;
 mod resize;
 mod settings;
 mod silence;

@@ -28,4 +28,4 @@ pub use code::Code;
 pub use device::Misuse;
 pub use image::image;
 pub use kernel::Flag;
-pub use program::{Context, Gpu, Module, Stream};
+pub use program::{Context, Gpu, Module, Stream, current_gpu};

@@ -46,6 +46,15 @@ impl Gpu {
         Context { handle }
     }
 
+    /// Makes the context that CUDA's runtime would, and makes it current. Dropping it resets the GPU.
+    /// gprint looks for these on every GPU, so a test that makes one needs a process of its own.
+    pub fn primary_context(&self) -> Context {
+        let handle = self.state().primary_context();
+        let context = Context { handle };
+        context.make_current();
+        context
+    }
+
     /// Takes the misuses off the record, those that gprint relies on among them.
     pub fn take_misuses(&self) -> Vec<Misuse> {
         std::mem::take(&mut self.state().misuses)
@@ -348,4 +357,9 @@ impl Drop for Stream {
                 .remove(&self.handle);
         }
     }
+}
+
+/// The ordinal of the GPU of this thread's context.
+pub fn current_gpu() -> Option<u32> {
+    super::call::current_context().map(|context| context.ordinal() as u32)
 }
