@@ -1,0 +1,156 @@
+// Views: shapes laid over memory, for GDISP, GFPRINTF, GSAVE and the logger's `disp` and `save`.
+#pragma once
+
+#include "traits.hpp"
+
+namespace gprint {
+namespace detail {
+
+/// An extent, index or stride of any integer type. A list in braces refuses to mix types otherwise.
+struct AnyInteger {
+  template <class Integer, class = decltype(Integer{} % 2)>
+  GPRINT_DETAIL_SHARED constexpr AnyInteger(Integer integer) : value(static_cast<i64>(integer)) {}
+  i64 value;
+};
+
+/// The elements of a pointer, or of an array of any depth. `MOST` is how many there can be.
+template <class Data>
+struct Elements {
+  static_assert(NEVER<Data>, "gprint: a view is made of a pointer or an array");
+};
+template <class T>
+struct Elements<T*> {
+  using Type = Bare<T>;
+  static constexpr u64 MOST = ~u64{0} / 2 / sizeof(T);
+};
+template <class T, Size N>
+struct Elements<T (*)[N]> : Elements<T*> {};
+template <class T>
+struct Elements<T[]> : Elements<T*> {};
+template <class T, Size N>
+struct Elements<T[N]> : Elements<T*> {
+  static constexpr u64 MOST = sizeof(T[N]) / sizeof(typename Elements<T*>::Type);
+};
+template <class Data>
+using ElementOf = typename Elements<Bare<Data>>::Type;
+
+template <class Data>
+GPRINT_DETAIL_SHARED_INLINE const ElementOf<Data>* first_element(const Data& data) {
+  const volatile void* address = data;
+  return static_cast<const ElementOf<Data>*>(const_cast<const void*>(address));
+}
+
+/// A view's fields. The element at an index is at `first` plus the sum of index times stride.
+template <class T, int RANK>
+struct Strided {
+  const T* first;
+  i64 shape[RANK];
+  i64 strides[RANK];
+  /// If false, no element may be read.
+  bool is_in_bounds;
+};
+
+/// What `span` makes.
+template <class T>
+struct Span {
+  const T* first;
+  u64 length;
+};
+
+}  // namespace detail
+
+/// A shape laid over memory, made by `row_major`, `col_major` or `strided`.
+///
+/// A negative extent, or a shape that reaches past its array or its parent view, never stops the
+/// kernel: the host prints a message in place of the elements.
+template <class T, int RANK>
+class View {
+  static_assert(RANK >= 1 && RANK <= 32, "gprint: a view has 1 to 32 dimensions");
+
+ public:
+  GPRINT_DETAIL_SHARED explicit View(const detail::Strided<T, RANK>& fields) : fields_(fields) {}
+
+  /// The part that starts at the index `origin`, counted from 0, and has this shape.
+  [[nodiscard]] GPRINT_DETAIL_SHARED_INLINE View
+  tile(const detail::AnyInteger (&origin)[RANK], const detail::AnyInteger (&shape)[RANK]) const {
+    detail::Strided<T, RANK> part = fields_;
+    for (int axis = 0; axis < RANK; ++axis) {
+      const detail::i64 start = origin[axis].value;
+      const detail::i64 extent = shape[axis].value;
+      part.is_in_bounds =
+          part.is_in_bounds && start >= 0 && extent >= 0 && extent <= part.shape[axis] - start;
+      part.first += part.is_in_bounds ? start * part.strides[axis] : 0;
+      part.shape[axis] = extent;
+    }
+    return View(part);
+  }
+
+  /// For gprint's own headers.
+  GPRINT_DETAIL_SHARED friend const detail::Strided<T, RANK>& detail_fields(const View& view) {
+    return view.fields_;
+  }
+
+ private:
+  detail::Strided<T, RANK> fields_;
+};
+
+namespace detail {
+
+/// A view with no gaps, whose last index runs fastest if `by_rows`, and otherwise its first.
+template <class Data, int RANK>
+GPRINT_DETAIL_SHARED_INLINE View<ElementOf<Data>, RANK> dense_view(const Data& data,
+                                                                   const AnyInteger (&shape)[RANK],
+                                                                   bool by_rows) {
+  Strided<ElementOf<Data>, RANK> fields{first_element(data), {}, {}, true};
+  u64 length = 1;
+  // The length again, in a form that can't wrap.
+  double size = 1;
+  for (int step = 0; step < RANK; ++step) {
+    const int axis = by_rows ? RANK - 1 - step : step;
+    fields.shape[axis] = shape[axis].value;
+    fields.strides[axis] = static_cast<i64>(length);
+    fields.is_in_bounds = fields.is_in_bounds && shape[axis].value >= 0;
+    length *= static_cast<u64>(shape[axis].value);
+    size *= static_cast<double>(shape[axis].value);
+  }
+  fields.is_in_bounds =
+      fields.is_in_bounds && size <= static_cast<double>(Elements<Bare<Data>>::MOST);
+  return View<ElementOf<Data>, RANK>(fields);
+}
+
+}  // namespace detail
+
+/// The start of a pointer's or an array's elements, with the last index running fastest, as in C.
+template <class Data, class... Extent>
+GPRINT_DETAIL_SHARED_INLINE auto row_major(const Data& data, Extent... extents) {
+  return detail::dense_view<Data, sizeof...(Extent)>(data, {extents...}, true);
+}
+
+/// The same with the first index running fastest, as in MATLAB and cuBLAS.
+template <class Data, class... Extent>
+GPRINT_DETAIL_SHARED_INLINE auto col_major(const Data& data, Extent... extents) {
+  return detail::dense_view<Data, sizeof...(Extent)>(data, {extents...}, false);
+}
+
+/// A view whose element at an index is at `first` plus the sum of index times stride. Strides count
+/// elements, and may be negative.
+template <class T, int RANK>
+GPRINT_DETAIL_SHARED_INLINE auto strided(const T* first, const detail::AnyInteger (&shape)[RANK],
+                                         const detail::AnyInteger (&strides)[RANK]) {
+  detail::Strided<detail::Bare<T>, RANK> fields{detail::first_element(first), {}, {}, true};
+  for (int axis = 0; axis < RANK; ++axis) {
+    fields.shape[axis] = shape[axis].value;
+    fields.strides[axis] = strides[axis].value;
+    fields.is_in_bounds = fields.is_in_bounds && shape[axis].value >= 0;
+  }
+  return View<detail::Bare<T>, RANK>(fields);
+}
+
+/// The `length` elements at `first`, of any type that can be logged. They print as an array does.
+/// A negative length counts as 0.
+template <class T>
+GPRINT_DETAIL_SHARED_INLINE detail::Span<T> span(const T* first, detail::AnyInteger length) {
+  return {first, static_cast<detail::u64>(length.value < 0 ? 0 : length.value)};
+}
+
+}  // namespace gprint
