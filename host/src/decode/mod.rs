@@ -91,7 +91,7 @@ impl Decoder {
                     }
                 }
                 self.tables
-                    .report_loss(loss.cause, loss.count, loss.exact, &loss.places);
+                    .report_counts(loss.cause, loss.count, loss.exact, &loss.places);
             }
             Event::Batches { source, words } => {
                 self.with(source, |state, tables| state.batches(words, tables))

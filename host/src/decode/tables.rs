@@ -57,9 +57,19 @@ impl Tables {
         exact: bool,
         places: &[(u64, u64)],
     ) {
-        if count == 0 {
-            return;
+        if count > 0 {
+            self.report_counts(cause, count, exact, places);
         }
+    }
+
+    /// Reports a loss even if its count is 0, which says that records may have been lost.
+    pub(super) fn report_counts(
+        &mut self,
+        cause: LossCause,
+        count: u64,
+        exact: bool,
+        places: &[(u64, u64)],
+    ) {
         let mut counts: FxHashMap<u64, u64> = places.iter().copied().collect();
         let named = self
             .sites

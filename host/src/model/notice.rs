@@ -110,7 +110,7 @@ impl Loss {
         self.count
     }
 
-    /// Whether the count is exact. After a fault it is a lower bound.
+    /// Whether the count is exact. If not, as after a fault, it is a lower bound, which may be 0.
     pub fn is_exact(&self) -> bool {
         self.exact
     }
@@ -127,7 +127,10 @@ impl fmt::Display for Loss {
         let at_least = if self.exact { "" } else { "at least " };
         let is_held = self.cause == LossCause::Limit;
         let verb = if is_held { "held back" } else { "lost" };
-        write!(f, "{at_least}{} {verb}", Counted(self.count, "record"))?;
+        match self.count {
+            0 => write!(f, "records may have been {verb} that could not be counted")?,
+            count => write!(f, "{at_least}{} {verb}", Counted(count, "record"))?,
+        }
         for (index, (site, count)) in self.sites.iter().take(NAMED_SITES).enumerate() {
             let before = if index == 0 { " (" } else { ", " };
             write!(f, "{before}{} at {site}", Counted(*count, ""))?;

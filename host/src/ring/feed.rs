@@ -78,8 +78,8 @@ pub(super) struct Feed {
     has_dropped: bool,
     /// How many records [`Feed::salvage`] has sent on.
     salvaged: u64,
-    /// Whether it has passed over anything since [`Feed::take_skipped`].
-    has_skipped: bool,
+    /// How many times it has passed over words that held no whole batch, or had been overwritten.
+    passed_over: u64,
     /// Whether steps have stopped: the ring has been read for the last time, or the host has stopped
     /// waiting for its writers.
     is_stopped: bool,
@@ -100,7 +100,7 @@ impl Feed {
             is_closed: false,
             has_dropped: false,
             salvaged: 0,
-            has_skipped: false,
+            passed_over: 0,
             is_stopped: false,
             hold_up: HoldUp::default(),
             is_flooded: false,
@@ -128,8 +128,8 @@ impl Feed {
         self.has_dropped
     }
 
-    pub(super) fn take_skipped(&mut self) -> bool {
-        std::mem::take(&mut self.has_skipped)
+    pub(super) fn passed_over(&self) -> u64 {
+        self.passed_over
     }
 
     pub(super) fn salvaged(&self) -> u64 {
@@ -300,13 +300,14 @@ impl Feed {
     ) -> Result<u64, Error> {
         let (source, outlet) = (self.ring.source, Arc::clone(&self.ring.outlet));
         if range.start > self.tail {
+            self.passed_over += 1;
             outlet.queue(Event::Gap { source })?;
         }
         let mut salvage = Salvage::new(range);
         while !salvage.rest.is_empty() {
             let (mut words, before) = (outlet.empty_buffer(), salvage.records);
             let skipped = salvage.take(copy.unwrap_or(self.words.host()), &mut words);
-            self.has_skipped |= skipped;
+            self.passed_over += u64::from(skipped);
             if skipped && gaps == Gaps::Unknown {
                 outlet.queue(Event::Gap { source })?;
             }

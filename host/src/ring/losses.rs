@@ -20,6 +20,26 @@ impl Reading {
     }
 }
 
+/// What the reader knows of a loss, apart from the writers' counts.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Known {
+    Nothing,
+    /// Records may be missing that the counts don't show.
+    Doubt,
+    /// At least one record is missing.
+    Loss,
+}
+
+impl Known {
+    pub(super) fn doubt_if(is_in_doubt: bool) -> Self {
+        if is_in_doubt {
+            Self::Doubt
+        } else {
+            Self::Nothing
+        }
+    }
+}
+
 pub(super) struct Losses {
     ring: Arc<Shared>,
     /// The highest counts that have been reported.
@@ -56,24 +76,24 @@ impl Losses {
         }
     }
 
-    /// Reports the records that found no room, as no fewer than `at_least`.
-    pub(super) fn report_dropped(&mut self, now: &Reading, at_least: u64) -> Result<(), Error> {
+    /// Reports the records that found no room.
+    pub(super) fn report_dropped(&mut self, now: &Reading, known: Known) -> Result<(), Error> {
         let cause = match (self.ring.config.memory, self.ring.config.overflow) {
             (Memory::Device, _) => LossCause::DeviceRingFull,
             (_, Overflow::Wait) => LossCause::Stalled,
             _ => LossCause::RingFull,
         };
-        self.report_growth(now, |counts| &mut counts.dropped, cause, at_least)
+        self.report_growth(now, |counts| &mut counts.dropped, cause, known)
     }
 
     /// Reports the records that the limit held back.
     pub(super) fn report_held(&mut self, now: &Reading) -> Result<(), Error> {
-        self.report_growth(now, |counts| &mut counts.held, LossCause::Limit, 0)
-    }
-
-    /// Whether the counts show a written record that has been neither delivered nor reported.
-    pub(super) fn has_undelivered(&self, now: &Reading, delivered: u64) -> bool {
-        now.written() > delivered + self.overwritten
+        self.report_growth(
+            now,
+            |counts| &mut counts.held,
+            LossCause::Limit,
+            Known::Nothing,
+        )
     }
 
     /// Reports the records that were written and are not among the `delivered`.
@@ -81,9 +101,9 @@ impl Losses {
         &mut self,
         now: &Reading,
         delivered: u64,
-        at_least: u64,
+        known: Known,
     ) -> Result<(), Error> {
-        self.report_undelivered(now, delivered, LossCause::Overwritten, at_least)
+        self.report_undelivered(now, delivered, LossCause::Overwritten, known)
     }
 
     fn report_undelivered(
@@ -91,17 +111,23 @@ impl Losses {
         now: &Reading,
         delivered: u64,
         cause: LossCause,
-        at_least: u64,
+        known: Known,
     ) -> Result<(), Error> {
         let count = now.written().saturating_sub(delivered + self.overwritten);
-        self.report(cause, count.max(at_least), now.is_exact, Vec::new())?;
+        self.report(cause, count, known, now.is_exact, Vec::new())?;
         self.overwritten += count;
         Ok(())
     }
 
     /// Reports `gaps` batches that were reserved and never finished. Each held a record or more.
     pub(super) fn report_gaps(&self, gaps: u64) -> Result<(), Error> {
-        self.report(LossCause::Interrupted, gaps, false, Vec::new())
+        self.report(
+            LossCause::Interrupted,
+            gaps,
+            Known::Nothing,
+            false,
+            Vec::new(),
+        )
     }
 
     /// Reports the records that were lost with a ring in device memory, when its context was destroyed.
@@ -109,8 +135,8 @@ impl Losses {
     pub(super) fn report_unreadable(&mut self, now: &Reading, delivered: u64) -> Result<(), Error> {
         let cause = LossCause::DeviceRingLost;
         match self.ring.config.overflow {
-            Overflow::KeepLast => self.report_undelivered(now, delivered, cause, 1),
-            _ => self.report_growth(now, |counts| &mut counts.dropped, cause, 1),
+            Overflow::KeepLast => self.report_undelivered(now, delivered, cause, Known::Loss),
+            _ => self.report_growth(now, |counts| &mut counts.dropped, cause, Known::Loss),
         }
     }
 
@@ -120,7 +146,7 @@ impl Losses {
         now: &Reading,
         field: fn(&mut Counts) -> &mut u64,
         cause: LossCause,
-        at_least: u64,
+        known: Known,
     ) -> Result<(), Error> {
         let (mut reported, mut places) = (self.reported.clone(), Vec::new());
         reported.resize(now.counts.len(), Counts::default());
@@ -132,7 +158,7 @@ impl Losses {
             }
         }
         let count: u64 = places.iter().map(|place| place.1).sum();
-        self.report(cause, count.max(at_least), now.is_exact, places)?;
+        self.report(cause, count, known, now.is_exact, places)?;
         self.reported = reported;
         Ok(())
     }
@@ -141,10 +167,12 @@ impl Losses {
         &self,
         cause: LossCause,
         count: u64,
+        known: Known,
         exact: bool,
         places: Vec<(u64, u64)>,
     ) -> Result<(), Error> {
-        if count == 0 {
+        let count = count.max((known == Known::Loss).into());
+        if count == 0 && known == Known::Nothing {
             return Ok(());
         }
         self.ring.outlet.queue(Event::Loss(LossCounts {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::control::Cursor;
 use super::feed::{Feed, Gaps, SharedFeed, Step};
-use super::losses::Losses;
+use super::losses::{Known, Losses};
 use super::shared::Shared;
 use super::tripwire::Tripwire;
 use crate::model::{Error, Fault, FaultCause, Memory, Overflow};
@@ -82,7 +82,7 @@ impl Reader {
             return Err(Error::Fault(fault.clone()));
         }
         if self.keeps_last() {
-            return self.read_last_lap().and_then(|()| self.finish_sync());
+            return self.read_last_lap(cursor).and_then(|()| self.finish_sync());
         }
         if cursor.is_closed {
             // Another thread's sync may have reopened the ring since. None can while we read.
@@ -91,7 +91,7 @@ impl Reader {
         self.read_until(cursor)?;
         if self.has_counts(&self.feed.lock()) {
             let counts = self.losses.read()?;
-            self.losses.report_dropped(&counts, 0)?;
+            self.losses.report_dropped(&counts, Known::Nothing)?;
             self.losses.report_held(&counts)?;
         }
         let (closed_at, capacity) = {
@@ -179,24 +179,26 @@ impl Reader {
     }
 
     /// Reads a ring that keeps the last records. Writers count a record after they publish it, and
-    /// the counts are read before the cursor. So each one counted is in this lap or is lost, even
-    /// while other streams go on writing.
-    fn read_last_lap(&mut self) -> Result<(), Error> {
-        let (counts, cursor) = (self.losses.read()?, self.ring.control.cursor()?);
+    /// the counts are read before the cursor. So each one counted is in this lap or is lost.
+    ///
+    /// If the cursor has moved on from `before`, the lap may also hold records that were not counted
+    /// yet. Each of those hides a lost one until the next reading.
+    fn read_last_lap(&mut self, before: Cursor) -> Result<(), Error> {
+        let (mut counts, cursor) = (self.losses.read()?, self.ring.control.cursor()?);
         let mut feed = self.feed.lock();
         let lap = feed.last_lap(cursor.position);
         feed.fetch(lap.clone())?;
         let is_being_written =
             self.ring.config.memory == Memory::Mapped && self.ring.control.cursor()? != cursor;
         let copy = is_being_written.then(|| feed.snapshot());
-        let was_lapped = lap.start > feed.tail();
+        let passed_before = feed.passed_over();
         feed.salvage(lap, copy.as_deref(), Gaps::Unknown)?;
-        // What was passed over is taken to be in this report, if there is one.
-        if was_lapped || self.losses.has_undelivered(&counts, feed.salvaged()) {
-            feed.take_skipped();
-        }
+        let may_hide_loss = cursor != before && feed.passed_over() > passed_before;
+        counts.is_exact &= !may_hide_loss;
+        let known = Known::doubt_if(may_hide_loss);
         self.losses
-            .report_overwritten(&counts, feed.salvaged(), 0)?;
+            .report_overwritten(&counts, feed.salvaged(), known)?;
+        counts.is_exact = true;
         self.losses.report_held(&counts)
     }
 
@@ -212,13 +214,14 @@ impl Reader {
             let copy = feed.snapshot();
             let lap = feed.find_last_lap(Some(&copy));
             feed.salvage(lap, Some(&copy), Gaps::Unknown)?;
-            self.losses.report_overwritten(&counts, feed.salvaged(), 0)
+            self.losses
+                .report_overwritten(&counts, feed.salvaged(), Known::Nothing)
         } else {
             let (lap_end, mut watch) = (feed.tail() + feed.capacity(), self.ring.outlet.watch());
             while feed.tail() < lap_end && !matches!(feed.step(), Step::Nothing) {
                 watch.check()?;
             }
-            self.losses.report_dropped(&counts, 0)
+            self.losses.report_dropped(&counts, Known::Nothing)
         }
     }
 
@@ -255,10 +258,9 @@ impl Reader {
     /// Sends on every whole batch that writers left, past the gaps of those that died.
     /// `went_unread` says that the ring held unread records, and went with its context.
     fn read_remains(&mut self, went_unread: bool) -> Result<(), Error> {
-        let mut counts = self
-            .losses
-            .read()
-            .unwrap_or_else(|_| self.losses.estimate());
+        let counts = self.losses.read();
+        let are_counts_gone = counts.is_err();
+        let mut counts = counts.unwrap_or_else(|_| self.losses.estimate());
         counts.is_exact = false;
         let mut feed = self.feed.lock();
         feed.stop();
@@ -267,8 +269,10 @@ impl Reader {
         // If writers have wrapped past the tail, a gap may also be where a slow writer overwrote a
         // newer batch.
         let was_lapped = lap.start > feed.tail();
-        // An earlier reading passed over a batch that was being written, and left it to be counted later.
-        let has_lost = was_lapped || feed.take_skipped();
+        // An earlier reading may have come between a writer's loss and its count of it.
+        let has_ever_lost = feed.has_dropped() || feed.passed_over() > 0;
+        let doubt = Known::doubt_if(are_counts_gone && has_ever_lost);
+        let known = |is_sure| if is_sure { Known::Loss } else { doubt };
         let gaps = feed.salvage(
             lap,
             None,
@@ -282,9 +286,9 @@ impl Reader {
             self.losses.report_unreadable(&counts, feed.salvaged())?;
         } else if self.keeps_last() {
             self.losses
-                .report_overwritten(&counts, feed.salvaged(), has_lost.into())?;
+                .report_overwritten(&counts, feed.salvaged(), known(was_lapped))?;
         } else {
-            self.losses.report_dropped(&counts, was_closed.into())?;
+            self.losses.report_dropped(&counts, known(was_closed))?;
             self.losses.report_gaps(gaps)?;
         }
         self.losses.report_held(&counts)

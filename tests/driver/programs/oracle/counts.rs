@@ -53,7 +53,9 @@ pub fn counts_are_true(facts: &Facts) -> Verdict {
         counted >= due,
         "{due} records of launches that ended well are missing, and {counted} were reported lost"
     );
-    let may_estimate = countable.contains(&false) || faults(&facts.run.sink).any(is_time_out);
+    let may_estimate = countable.contains(&false)
+        || faults(&facts.run.sink).any(is_time_out)
+        || facts.may_count_late();
     ensure!(
         may_estimate || losses(&facts.run.sink).all(Loss::is_exact),
         "a count says \"at least\" without cause"

@@ -6,7 +6,7 @@ mod reports;
 
 use std::collections::BTreeMap;
 
-use gprint::{Entry, Error, Fault};
+use gprint::{Entry, Error, Fault, Overflow};
 
 use super::entries::{id_in, is_time_out, notices};
 use super::host::{Run, Waited};
@@ -156,6 +156,11 @@ impl<'a> Facts<'a> {
 
     fn passes_level(&self, call: &Call) -> bool {
         !matches!(call.form, Form::Level(level) if level > self.run.program.settings.level)
+    }
+
+    /// Whether a sync may read a ring that keeps the last records while a kernel writes to it.
+    fn may_count_late(&self) -> bool {
+        self.run.program.settings.overflow == Overflow::KeepLast && !self.is_read_at_rest()
     }
 
     /// Whether no sync can read the ring, and reopen it, while a kernel writes.

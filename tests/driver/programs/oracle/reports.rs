@@ -3,7 +3,7 @@
 use gprint::{Error, Fault, FaultKind};
 
 use super::Facts;
-use crate::programs::entries::{dropped, faults, is_time_out};
+use crate::programs::entries::{dropped, drops, faults, is_time_out};
 use crate::programs::host::Waited;
 use crate::programs::program::Trouble;
 use crate::programs::script::LaunchScript;
@@ -83,8 +83,9 @@ pub fn wait_kept_its_word(facts: &Facts, waited: &Waited) -> Verdict {
         .filter(|id| !is_cut(id))
         .count();
     let counted = dropped(&facts.run.sink[..waited.entries]);
+    let was_told = drops(&facts.run.sink[..waited.entries]).next().is_some();
     ensure!(
-        late <= counted,
+        late <= counted || was_told && facts.may_count_late(),
         "{function} returned with {late} records not delivered, and {counted} reported lost"
     );
     Ok(())
