@@ -3,7 +3,7 @@
 //! Only the test of the level is compiled into the user's code. The host may change any filter
 //! during a launch, which may then see the old setting or the new.
 
-use gprint_wire::ring::{control, gate};
+use gprint_wire::ring::{LAUNCH_SLOTS, control, gate, picked_entry};
 
 use crate::arch::{self, switches};
 use crate::control::Control;
@@ -113,7 +113,21 @@ fn in_focus(control: Control) -> bool {
             )
         };
     }
-    axis!(0) && axis!(1) && axis!(2)
+    let linear = thread[0] + dim[0] * (thread[1] + dim[1] * thread[2]);
+    within(linear / 32, control.setting::<{ control::FOCUS + 9 }>())
+        && within(linear % 32, control.setting::<{ control::FOCUS + 10 }>())
+        && axis!(0)
+        && axis!(1)
+        && axis!(2)
+        && (switches() & gate::LAUNCHES == 0 || is_launch_picked(control))
+}
+
+#[inline(always)]
+fn is_launch_picked(control: Control) -> bool {
+    let grid = arch::grid_id();
+    let entry = control.word(control::PICKED + grid as usize % LAUNCH_SLOTS);
+    // SAFETY: the slot is within the table. The launch's tag wrote it before the launch began.
+    unsafe { arch::load_cached(entry) == picked_entry(grid) }
 }
 
 /// The low half of the place's entry in the table, or zero if it has none.

@@ -96,7 +96,9 @@ pub mod __private {
     pub use crate::decode::{Batch, Batches};
     pub use crate::dump::reader::{Piece, next_piece, read_ahead, read_offset, recorded_filters};
     #[cfg(feature = "cust")]
-    pub use crate::logger::cust::{after_launch, argument, before_launch, fault_or, find_kernel};
+    pub use crate::logger::cust::{
+        argument, before_launch, fault_or, find_kernel, launch_and_sync,
+    };
     pub use crate::logger::{Listing, ProgramLogger, Unit};
     pub use crate::model::parts::{Column, columns, have_same_types, record_words, with_words};
     pub use crate::model::parts::{write_message, write_messages};

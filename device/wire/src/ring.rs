@@ -13,6 +13,14 @@ pub const MIN_RING_BYTES: u64 = 64 << 10;
 /// The largest ring: offsets within it have 32 bits.
 pub const MAX_RING_BYTES: u64 = 16 << 30;
 
+/// How many launches a ring tells apart by name. A launch's slot is its grid id modulo this.
+pub const LAUNCH_SLOTS: usize = 1 << 16;
+
+/// A launch's entry in [`control::PICKED`] if the focus picks it.
+pub const fn picked_entry(grid: u32) -> u64 {
+    1 << 32 | grid as u64
+}
+
 /// The array in each module through which its kernels find a ring. All zeros means that no logger
 /// is attached. The host may rewrite it while kernels run, so each word is safe to use whatever the
 /// others hold.
@@ -35,6 +43,8 @@ pub mod gate {
     pub const PLACES: u32 = 1 << 9;
     /// Enforce the budget. Needs [`PLACES`].
     pub const BUDGET: u32 = 1 << 10;
+    /// Test whether the focus has picked the launch. Needs [`FOCUS`].
+    pub const LAUNCHES: u32 = 1 << 11;
     /// `gbreak!` stops.
     pub const BREAK: u32 = 1 << 13;
     /// What nvcc's handles hold until they are first attached. It sends every call to the filters,
@@ -85,9 +95,9 @@ pub mod control {
     pub const FAILURES_DONE: usize = 49;
 
     /// How many records a place may write in one launch; `u64::MAX` for any number.
-    pub const BUDGET: usize = 54;
-    /// Nine ranges (block, thread and global index; x, y, z): the first value in the low half, and
-    /// the last less the first in the high half.
+    pub const BUDGET: usize = 52;
+    /// Eleven ranges (x, y and z of the block, thread and global index; the warp; the lane): the first
+    /// value in the low half, and the last less the first in the high half.
     pub const FOCUS: usize = BUDGET + 1;
 
     /// An open-addressed table that the host writes, probed upward from `id % PLACE_SLOTS`. An
@@ -117,8 +127,12 @@ pub mod control {
     /// How many launches can spend one place's budget at once.
     pub const BUDGET_WAYS: usize = 8;
 
+    /// A word for each launch slot, which a tag writes: [`super::picked_entry`] if the focus picks
+    /// the launch, and else a word without its high half.
+    pub const PICKED: usize = BUDGETS + BUDGET_WAYS * MAX_PLACES;
+
     /// The whole length.
-    pub const WORDS: usize = BUDGETS + BUDGET_WAYS * MAX_PLACES;
+    pub const WORDS: usize = PICKED + super::LAUNCH_SLOTS;
 }
 
 /// Host memory that the device maps, whatever the ring's placement. It outlives a fault.
@@ -146,6 +160,9 @@ pub mod mailbox {
     pub const FAILURE_SLOTS: usize = 4;
     /// The length of a slot.
     pub const FAILURE_WORDS: usize = 4096;
+    /// A word for each launch slot, which a tag writes: the low half of the launch's grid id, and above
+    /// it the host's ticket for the launch.
+    pub const TICKETS: usize = FAILURES + FAILURE_SLOTS * FAILURE_WORDS;
     /// The whole length.
-    pub const WORDS: usize = FAILURES + FAILURE_SLOTS * FAILURE_WORDS;
+    pub const WORDS: usize = TICKETS + super::LAUNCH_SLOTS;
 }

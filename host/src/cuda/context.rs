@@ -125,6 +125,14 @@ impl Context {
         unsafe { self.find_handle(self.driver.function_module(function)?) }
     }
 
+    /// # Safety
+    /// `function` is of a loaded module.
+    #[cfg_attr(not(feature = "cust"), expect(dead_code))]
+    pub(crate) unsafe fn kernel_name(&self, function: Raw) -> Option<String> {
+        // SAFETY: the caller's promise.
+        unsafe { self.driver.function_name(function) }
+    }
+
     /// Waits for every stream.
     pub(super) fn synchronize(&self) -> Result<(), Error> {
         // SAFETY: it takes no argument.

@@ -145,6 +145,21 @@ impl Driver {
         };
         (code == Code::SUCCESS && !green.is_null()).then_some(context)
     }
+
+    /// A kernel's name. `None` where the driver is older than CUDA 12.3 and can't say.
+    ///
+    /// # Safety
+    /// `function` is of a loaded module.
+    pub(super) unsafe fn function_name(&self, function: Raw) -> Option<String> {
+        type GetName = unsafe extern "system" fn(*mut *const c_char, Raw) -> Code;
+        let mut name = std::ptr::null();
+        // SAFETY: the caller's promise. The signature is that of `cuda.h`, and on success the name is a
+        // C string that lives as long as the module.
+        unsafe {
+            let code = self.library.get::<GetName>(b"cuFuncGetName\0").ok()?(&mut name, function);
+            (code == Code::SUCCESS).then(|| CStr::from_ptr(name).to_string_lossy().into_owned())
+        }
+    }
 }
 
 pub(super) fn get() -> Result<&'static Driver, Error> {

@@ -93,6 +93,9 @@ impl Decoder {
                 self.tables
                     .report_counts(loss.cause, loss.count, loss.exact, &loss.places);
             }
+            Event::Kernels { source, launches } => {
+                self.with(source, |state, _| state.name_kernels(launches))
+            }
             Event::Batches { source, words } => {
                 self.with(source, |state, tables| state.batches(words, tables))
             }

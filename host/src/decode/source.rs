@@ -13,8 +13,8 @@ use super::sort::Sorted;
 use super::tables::{Decoded, Ready, Tables};
 use super::whereabouts::LastSites;
 use crate::model::{
-    Failure, Fault, FaultCause, Launch, LossCause, LossCounts, Notice, Order, Record, Report,
-    Source,
+    Failure, Fault, FaultCause, KernelLaunch, Launch, LossCause, LossCounts, Notice, Order, Record,
+    Report, Source,
 };
 use crate::util::lanes_of;
 
@@ -33,6 +33,8 @@ pub(super) struct SourceState {
     /// The keys that `launches` had at recent syncs. A launch that ran through one logs under its key
     /// again.
     synced_keys: FxHashSet<(u32, u32)>,
+    /// The named launches among the next batches, by rising grid id.
+    kernels: Vec<(u32, KernelLaunch)>,
     /// The first launch ordinal since the last sync.
     unsynced: u64,
     /// A token that is replaced at each sync. Launches hold a weak reference to it, and count as
@@ -77,6 +79,10 @@ impl SourceState {
         self.held.push(chunk);
     }
 
+    pub(super) fn name_kernels(&mut self, kernels: Vec<(u32, KernelLaunch)>) {
+        self.kernels = kernels;
+    }
+
     pub(super) fn held_bytes(&self) -> usize {
         self.held_bytes
     }
@@ -86,7 +92,11 @@ impl SourceState {
         const BASE_BYTES: usize = 8 << 10;
         let last_words: usize = self.last_records.iter().map(|last| last.words.len()).sum();
         let launches = 128 * self.launches.capacity() + 16 * self.synced_keys.capacity();
-        BASE_BYTES + 8 * last_words + launches + self.last_sites.bytes()
+        let names = self
+            .kernels
+            .iter()
+            .map(|(_, launch)| 48 + launch.kernel.len());
+        BASE_BYTES + 8 * last_words + launches + names.sum::<usize>() + self.last_sites.bytes()
     }
 
     /// Whether it has logged since its last sync.
@@ -225,9 +235,13 @@ impl SourceState {
                     self.last_sites.note_resumed(tables.launches);
                 }
                 tables.launches += 1;
+                let named = self
+                    .kernels
+                    .binary_search_by_key(&header.grid, |named| named.0);
                 Arc::new(Launch {
                     ordinal: tables.launches - 1,
                     name: tables.names.get(&header.name).cloned(),
+                    kernel: named.ok().map(|index| self.kernels[index].1.clone()),
                     device: self.source.device,
                     grid: (self.source.id, header.grid),
                     running: Arc::downgrade(&self.running),
@@ -326,12 +340,19 @@ impl SourceState {
         tables: &mut Tables,
     ) {
         let still_running = matches!(cause, FaultCause::Timeout(_));
-        let (whereabouts, caveats) = match still_running {
+        let (mut whereabouts, caveats) = match still_running {
             true => self
                 .last_sites
                 .report(self.unsynced, &tables.sites, tables.has_forgotten),
             false => (Vec::new(), Vec::new()),
         };
+        for group in &mut whereabouts {
+            let launch = self
+                .launches
+                .values()
+                .find(|launch| launch.ordinal == group.launch);
+            group.kernel = launch.and_then(|launch| launch.kernel.clone());
+        }
         let failures = self.index(failures, tables).into_records();
         let failures = failures.map(Failure::new).collect();
         if still_running {

@@ -226,6 +226,7 @@ impl LastSites {
                     };
                     Whereabouts {
                         launch: block.0,
+                        kernel: None,
                         site: Arc::clone(site),
                         threads: 0,
                         first,

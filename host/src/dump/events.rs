@@ -6,13 +6,13 @@ use std::time::Duration;
 use gprint_wire::ring::mailbox;
 
 use super::frame::kind;
-use crate::model::{Event, FaultCause, Finding, LossCause, LossCounts, Source};
+use crate::model::{
+    Event, FaultCause, Finding, KernelLaunch, LossCause, LossCounts, MAX_NAME_BYTES, Source,
+};
 use crate::util::{ByteReader, clipped};
 
 /// The device ordinal that stands for the emulator.
 const NO_DEVICE: u32 = u32::MAX;
-/// The longest launch name. A longer one is cut, so that a reader's table of names stays small.
-const MAX_NAME_BYTES: usize = 1 << 10;
 
 /// The most bytes of failed asserts and panics in a fault: the size of all the mailbox's slots for
 /// them.
@@ -38,6 +38,15 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
         Event::Name { id, text } => {
             fields.extend(id.to_le_bytes());
             (kind::NAME, clipped(text, MAX_NAME_BYTES).as_bytes())
+        }
+        Event::Kernels { source, launches } => {
+            fields.extend(source_of(source));
+            for (grid, KernelLaunch { kernel, number }) in launches {
+                fields.extend(pair(*grid, kernel.len() as u32));
+                fields.extend(number.to_le_bytes());
+                fields.extend(kernel.as_bytes());
+            }
+            (kind::KERNELS, &[])
         }
         Event::Batches { source, words } => {
             fields.extend(source_of(source));
@@ -106,6 +115,16 @@ fn words(bytes: &[u8]) -> Option<Vec<u64>> {
         .then(|| words.iter().copied().map(u64::from_le_bytes).collect())
 }
 
+fn kernel_launches(fields: &mut ByteReader<'_>) -> Option<Vec<(u32, KernelLaunch)>> {
+    let mut launches = Vec::new();
+    while let Some(grid) = fields.u32() {
+        let (len, number) = (fields.u32()? as usize, fields.u64()?);
+        let kernel = clipped(str::from_utf8(fields.bytes(len)?).ok()?, MAX_NAME_BYTES).into();
+        launches.push((grid, KernelLaunch { kernel, number }));
+    }
+    Some(launches)
+}
+
 /// Reads any event but a site. `None` if the payload makes no sense.
 pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
     let fields = &mut ByteReader::new(payload);
@@ -113,6 +132,10 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
         kind::NAME => Event::Name {
             id: fields.u32()?,
             text: Arc::from(clipped(str::from_utf8(fields.rest()).ok()?, MAX_NAME_BYTES)),
+        },
+        kind::KERNELS => Event::Kernels {
+            source: source(fields)?,
+            launches: kernel_launches(fields)?,
         },
         kind::BATCHES => Event::Batches {
             source: source(fields)?,

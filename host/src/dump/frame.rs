@@ -24,6 +24,7 @@ pub(super) mod kind {
     /// Set in a kind that a reader may skip without a word: room for later releases.
     pub(in crate::dump) const OPTIONAL: u32 = 1 << 31;
     pub(in crate::dump) const FILTERS: u32 = OPTIONAL | 1;
+    pub(in crate::dump) const KERNELS: u32 = OPTIONAL | 2;
 }
 
 /// Joins `fields`, and ends them with their checksum.

@@ -154,7 +154,9 @@ impl Reader {
         Ok(match kind {
             kind::SITE => self.sites.read(payload)?,
             kind::END => Content::End,
-            kind @ kind::OPTIONAL.. if kind != kind::FILTERS => Content::Nothing,
+            kind @ kind::OPTIONAL.. if ![kind::FILTERS, kind::KERNELS].contains(&kind) => {
+                Content::Nothing
+            }
             kind => events::decode(kind, payload).map_or(Content::Nonsense, Content::Event),
         })
     }

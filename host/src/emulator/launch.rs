@@ -72,6 +72,10 @@ impl Emulator {
         signals::install_handlers();
         self.ring.control().set_name(launch.name)?;
         let running = Arc::new(Running::new(launch, &self.ring)?);
+        if let Some(kernel) = &running.launch.kernel {
+            self.ring
+                .name_launch(running.launch.grid_id, kernel.clone())?;
+        }
         self.has_rest.store(true, Ordering::Relaxed);
         self.drain.rouse();
         self.run_blocks(&running, &SharedKernel(kernel));

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use gprint_wire::descriptor;
 
 use super::order;
-use crate::model::{Dim, Emulation, Error, FaultCause, Finding, Site};
+use crate::model::{Dim, Emulation, Error, FaultCause, Finding, KernelLaunch, Site};
 use crate::ring::{Filters, Handle, Ring};
 use crate::text::Counted;
 use crate::util::lock;
@@ -23,6 +23,7 @@ pub(crate) struct Request {
     pub(crate) shared_bytes: u32,
     pub(crate) grid_id: u32,
     pub(crate) name: u32,
+    pub(crate) kernel: Option<KernelLaunch>,
     pub(crate) filters: Filters,
     pub(crate) timeout: Option<Duration>,
     pub(crate) settings: Emulation,

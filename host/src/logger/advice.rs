@@ -42,6 +42,10 @@ pub(super) fn on_silence(was_used: bool, has_logged: bool, filters: &Filters, ri
         warn(format_args!(
             "nothing was logged, as the calls were hidden by {names}"
         ));
+    } else if !filters.focus.picks_launch(None) {
+        warn(
+            "nothing was logged: GPRINT_FOCUS picked no launch, or no thread of one, that reached a log call; it can only pick launches whose kernel gprint knows, as from `launch!` or `launch_kernel`, and counts each kernel's from 0",
+        );
     } else if filters.focus != Focus::default() {
         warn(
             "nothing was logged: GPRINT_FOCUS picked no thread that reached a log call; commas part x, y and z, so write several threads as a range, such as `thread=0..3`",

@@ -1,5 +1,6 @@
 //! The logger on cust. It uses only what cust's published and git versions share.
 
+use std::borrow::Cow;
 use std::ffi::{CString, c_void};
 use std::sync::Mutex;
 
@@ -89,7 +90,7 @@ impl Logger {
     }
 }
 
-/// cust's `launch!` with the logger in front, checked and then synced.
+/// cust's `launch!` with the logger in front, checked, named and then synced.
 ///
 /// A grid or block that is empty or too large is an [`Error::Dimension`](crate::Error::Dimension).
 /// On a stream that is being captured, it only launches. Like cust's, it needs an `unsafe` block.
@@ -102,26 +103,31 @@ impl Logger {
 /// ```
 #[macro_export]
 macro_rules! launch {
-    ($logger:expr, $module:ident . $kernel:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> $arguments:tt) => {
-        match $crate::__private::find_kernel(&$module, stringify!($kernel)) {
-            Ok(function) => $crate::launch!($logger, function<<<$grid, $block, $shared, $stream>>> $arguments),
-            Err(error) => Err($crate::__private::fault_or(&$logger, error)),
-        }
-    };
-    ($logger:expr, $function:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> ($($argument:expr),* $(,)?)) => {
+    (@named $name:expr, $logger:expr, $function:ident, $grid:expr, $block:expr, $shared:expr, $stream:ident, ($($argument:expr),* $(,)?)) => {
         match (&$logger, ($grid).into(), ($block).into()) {
             (logger, grid, block) => match $crate::__private::before_launch(logger, &$function, grid, block) {
-                Ok(arrivals) => $crate::__private::after_launch(
+                Ok(arrivals) => $crate::__private::launch_and_sync(
                     logger,
-                    &$function,
+                    (&$function, $name),
                     arrivals,
                     &$stream,
+                    $shared,
                     // The arguments are temporaries, which live until the launch has copied them.
-                    $stream.launch(&$function, grid, block, $shared, &[$($crate::__private::argument(&$argument)),*]),
+                    &[$($crate::__private::argument(&$argument)),*],
+                    |shared, arguments| $stream.launch(&$function, grid, block, shared, arguments),
                 ),
                 Err(error) => Err(error),
             },
         }
+    };
+    ($logger:expr, $module:ident . $kernel:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> $arguments:tt) => {
+        match $crate::__private::find_kernel(&$module, stringify!($kernel)) {
+            Ok(function) => $crate::launch!(@named Some(stringify!($kernel)), $logger, function, $grid, $block, $shared, $stream, $arguments),
+            Err(error) => Err($crate::__private::fault_or(&$logger, error)),
+        }
+    };
+    ($logger:expr, $function:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> $arguments:tt) => {
+        $crate::launch!(@named None, $logger, $function, $grid, $block, $shared, $stream, $arguments)
     };
 }
 
@@ -165,14 +171,27 @@ pub fn before_launch(
     logger.follow_log_level().map(|()| logger.outlet.arrivals())
 }
 
+/// `name` is the kernel's, if the macro was given it.
 #[doc(hidden)]
-pub fn after_launch(
+pub fn launch_and_sync(
     logger: &Logger,
-    function: &Function<'_>,
+    (function, name): (&Function<'_>, Option<&str>),
     arrivals: u64,
     stream: &Stream,
-    launched: CudaResult<()>,
+    shared_bytes: u32,
+    arguments: &[*mut c_void],
+    launch: impl FnOnce(u32, &[*mut c_void]) -> CudaResult<()>,
 ) -> Result<(), Error> {
+    let name = name.map(Cow::from).or_else(|| {
+        let context = StreamRef::from(stream).context().ok()?;
+        // SAFETY: the function borrows its module.
+        unsafe { context.kernel_name(function.to_raw().cast()) }.map(Cow::from)
+    });
+    let launch = || launch(shared_bytes, arguments);
+    let launched = match name {
+        Some(name) => logger.launch_kernel(stream, &name, launch),
+        None => launch(),
+    };
     launched.map_err(|error| fault_or(logger, failed("cuLaunchKernel")(error)))?;
     match logger.sync(stream) {
         Err(Error::Capturing) => Ok(()),

@@ -6,7 +6,9 @@ mod capture;
 mod compare;
 #[cfg(feature = "cust")]
 pub(crate) mod cust;
+mod emulate;
 mod environment;
+mod launches;
 mod listing;
 mod program;
 
@@ -20,10 +22,8 @@ use log::LevelFilter;
 use rustc_hash::FxHashMap;
 
 use crate::cuda::{Context, Gpu, StreamRef, image, retire};
-use crate::decode::MAX_NAMES;
 use crate::emulator::launch::Emulator;
-use crate::emulator::running::Request;
-use crate::model::{Dim, Emulation, Error, Event, FaultCause, Focus, Site, Sites, Source, dim};
+use crate::model::{Emulation, Error, Event, FaultCause, Focus, KernelCounts, Site, Sites, Source};
 use crate::pipeline::Outlet;
 use crate::ring::{self, Config, Filters, Subject};
 use crate::sink::warn;
@@ -63,6 +63,7 @@ struct State {
     /// The last ids that were given to an emulated grid and to a launch's name.
     last_grid: u32,
     last_name: u32,
+    emulated_kernels: KernelCounts,
     name_ids: FxHashMap<Arc<str>, u32>,
     /// Whether a module was ever attached, or a kernel emulated.
     used: bool,
@@ -298,115 +299,6 @@ impl Logger {
             }
         }
         first_error(errors).and_then(|()| self.follow_log_level())
-    }
-
-    /// Names the launches that follow on `stream`, until the context's next mark.
-    ///
-    /// It can be captured in a graph. Replays reuse their grid ids, so without a mark or a sync
-    /// between them they count as one launch.
-    pub fn mark<'a>(&self, stream: impl Into<StreamRef<'a>>, name: &str) -> Result<(), Error> {
-        let stream = stream.into();
-        self.gpu_of(stream)?.map_or(Ok(()), |(context, gpu)| {
-            gpu.mark(context, stream, self.name_id(name)?)
-        })
-    }
-
-    fn name_id(&self, name: &str) -> Result<u32, Error> {
-        let mut state = self.state()?;
-        if let Some(id) = state.name_ids.get(name) {
-            return Ok(*id);
-        }
-        // An id is forgotten here well before the decoder forgets it.
-        if state.name_ids.len() >= MAX_NAMES / 2 {
-            state.name_ids.clear();
-        }
-        let (id, text) = (state.last_name.checked_add(1).unwrap_or(1), Arc::from(name));
-        self.outlet.queue(Event::Name { id, text })?;
-        state.last_name = id;
-        state.name_ids.insert(name.into(), id);
-        Ok(id)
-    }
-
-    /// Runs `kernel` on the CPU, once for each thread of a launch, and delivers what it logs.
-    ///
-    /// # Safety
-    /// As for a launch: `kernel` is called on several OS threads at once, whatever it captures, so
-    /// it must be free of data races.
-    pub unsafe fn emulate(
-        &self,
-        grid: impl Into<Dim>,
-        block: impl Into<Dim>,
-        kernel: impl Fn(),
-    ) -> Result<(), Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.emulate_as(0, grid.into(), block.into(), 0, &kernel) }
-    }
-
-    /// As [`Logger::emulate`], with a name for the launch.
-    ///
-    /// # Safety
-    /// As for [`Logger::emulate`].
-    pub unsafe fn emulate_named(
-        &self,
-        name: &str,
-        grid: impl Into<Dim>,
-        block: impl Into<Dim>,
-        kernel: impl Fn(),
-    ) -> Result<(), Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.emulate_as(self.name_id(name)?, grid.into(), block.into(), 0, &kernel) }
-    }
-
-    /// As [`Logger::emulate`], with this many bytes of dynamic shared memory for each block.
-    ///
-    /// # Safety
-    /// As for [`Logger::emulate`].
-    pub unsafe fn emulate_shared(
-        &self,
-        grid: impl Into<Dim>,
-        block: impl Into<Dim>,
-        shared_bytes: u32,
-        kernel: impl Fn(),
-    ) -> Result<(), Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.emulate_as(0, grid.into(), block.into(), shared_bytes, &kernel) }
-    }
-
-    unsafe fn emulate_as(
-        &self,
-        name: u32,
-        grid: Dim,
-        block: Dim,
-        shared_bytes: u32,
-        kernel: &dyn Fn(),
-    ) -> Result<(), Error> {
-        self.note_use()?;
-        dim::check_launch(grid, block, dim::MAX_BLOCK_THREADS)?;
-        dim::check_shared_bytes(shared_bytes)?;
-        let mut state = self.state()?;
-        let emulator = match state.idle_emulators.pop() {
-            Some(emulator) => emulator,
-            None => Emulator::new(self.new_source(None), state.config, self.outlet.clone())?,
-        };
-        state.last_grid = state.last_grid.wrapping_add(1);
-        let launch = Request {
-            grid,
-            block,
-            shared_bytes,
-            grid_id: state.last_grid,
-            name,
-            filters: state.filters.clone(),
-            timeout: self.timeout,
-            settings: self.emulation,
-        };
-        drop(state);
-        // SAFETY: the caller's promise.
-        let outcome = unsafe { emulator.run(launch, kernel) };
-        // A launch that ends early ends its ring, as a fault ends a GPU's context.
-        if !emulator.is_spent() {
-            lock(&self.state).idle_emulators.push(emulator);
-        }
-        outcome
     }
 
     /// Waits until the GPUs are idle, delivers what they logged, and gives every ring this size, as

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::model::{LossCause, Site};
+use crate::model::{KernelLaunch, LossCause, Site};
 
 /// Which ring an event came from. There is one for each context, and one for each emulation that runs
 /// at once.
@@ -21,6 +21,12 @@ pub(crate) enum Event {
     Site(Arc<Site>),
     /// A launch's name. It comes before the first batch that has this id in its header's `name`.
     Name { id: u32, text: Arc<str> },
+    /// The named launches among the source's next batches, by rising grid id. It replaces the last such
+    /// event of the source.
+    Kernels {
+        source: Source,
+        launches: Vec<(u32, KernelLaunch)>,
+    },
     /// Whole batches whose checksums held, end to end, each with its padding.
     Batches { source: Source, words: Vec<u64> },
     /// Batches are missing here. A `Loss` counts their records.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::model::{FaultCause, Finding, Origin, Record, Site};
+use crate::model::{FaultCause, Finding, KernelLaunch, Origin, Record, Site};
 use crate::text::Counted;
 use crate::value::Value;
 
@@ -85,6 +85,7 @@ pub struct Failure {
 #[derive(Clone, Debug)]
 pub struct Whereabouts {
     pub(crate) launch: u64,
+    pub(crate) kernel: Option<KernelLaunch>,
     pub(crate) site: Arc<Site>,
     pub(crate) threads: u64,
     pub(crate) first: Origin,
@@ -184,7 +185,7 @@ impl fmt::Display for Failure {
         let Self { record, file, line } = self;
         let is_panic = record.site.properties().is_panic;
         let verb = if is_panic { " panicked" } else { "" };
-        write!(f, "{file}:{line} {}{verb}: {record}", record.origin())
+        write!(f, "{file}:{line} {}{verb}: {record}", record.full_origin())
     }
 }
 
@@ -218,11 +219,11 @@ impl fmt::Display for Fault {
         }
         for launch in report.whereabouts.chunk_by(|a, b| a.launch == b.launch) {
             let (first, threads) = (&launch[0], Counted(launch[0].threads, "thread"));
-            write!(
-                f,
-                "\nlaunch {}: {threads} last at {}",
-                first.launch, first.site
-            )?;
+            write!(f, "\nlaunch {}", first.launch)?;
+            if let Some(kernel) = &first.kernel {
+                write!(f, " ({kernel})")?;
+            }
+            write!(f, ": {threads} last at {}", first.site)?;
             for group in &launch[1..] {
                 write!(f, ", {} at {}", Counted(group.threads, ""), group.site)?;
             }
@@ -245,7 +246,7 @@ impl fmt::Display for Fault {
             write!(f, "\nThe last lines logged{when}:")?;
         }
         for record in &report.last_records {
-            let (origin, text) = (record.origin(), format!("{record:.400}"));
+            let (origin, text) = (record.full_origin(), format!("{record:.400}"));
             write!(f, "\n  {} {origin}: {}", record.site, text.trim_end())?;
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use super::site::Recipe;
-use crate::model::{Notice, Site};
+use crate::model::{KernelLaunch, Notice, Site};
 use crate::text::Coordinates;
 use crate::util::ByteReader;
 use crate::util::progress::{Working, working};
@@ -31,6 +31,7 @@ pub(crate) type Grid = (u32, u32);
 pub(crate) struct Launch {
     pub(crate) ordinal: u64,
     pub(crate) name: Option<Arc<str>>,
+    pub(crate) kernel: Option<KernelLaunch>,
     pub(crate) device: Option<u32>,
     pub(crate) grid: Grid,
     /// Says whether the launch may still be running: it can be upgraded until the next sync of the
@@ -84,6 +85,17 @@ impl Record {
         self.launch.name.as_deref()
     }
 
+    /// The kernel's name, if the launch was made by `launch!`, `Logger::launch_kernel` or
+    /// `Logger::emulate_named`.
+    pub fn kernel(&self) -> Option<&str> {
+        Some(&self.launch.kernel.as_ref()?.kernel)
+    }
+
+    /// Which of that kernel's launches this was, from 0. Those that logged nothing count too.
+    pub fn kernel_launch(&self) -> Option<u64> {
+        Some(self.launch.kernel.as_ref()?.number)
+    }
+
     /// CUDA's `blockIdx`.
     pub fn block(&self) -> [u32; 3] {
         self.block
@@ -97,6 +109,16 @@ impl Record {
     /// CUDA's `threadIdx`.
     pub fn thread(&self) -> [u32; 3] {
         unravel(self.thread, self.block_dim)
+    }
+
+    /// The index of the thread's warp in its block.
+    pub fn warp(&self) -> u32 {
+        self.thread / 32
+    }
+
+    /// The thread's index in its warp, from 0 to 31.
+    pub fn lane(&self) -> u32 {
+        self.thread % 32
     }
 
     /// When it was written, on the device's clock. Only differences on one device mean anything.
@@ -116,6 +138,14 @@ impl Record {
         Origin {
             block: self.block,
             thread: self.thread(),
+        }
+    }
+
+    /// As [`Record::origin`], after the kernel's launch if that is known: `step#7 block 2 thread 5`.
+    pub(crate) fn full_origin(&self) -> String {
+        match &self.launch.kernel {
+            Some(launch) => format!("{launch} {}", self.origin()),
+            None => self.origin().to_string(),
         }
     }
 

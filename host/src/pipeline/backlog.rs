@@ -23,6 +23,13 @@ impl Backlog {
                 }
                 self.count(source.id, count_records(&words));
             }
+            // The batches of an earlier one have been shed.
+            Event::Kernels { source, .. } => {
+                self.0.retain(
+                    |kept| !matches!(kept, Event::Kernels { source: of, .. } if *of == source),
+                );
+                self.0.push_back(event);
+            }
             Event::Loss(loss) if is_full => self.count(loss.source, loss.count),
             Event::Sync { .. } if self.0.contains(&event) => {}
             _ if is_full => {}

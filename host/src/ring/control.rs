@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use gprint_wire::ring::control;
+use gprint_wire::ring::{LAUNCH_SLOTS, control, picked_entry};
 
 use super::config::Config;
 use super::memory::{Device, Region};
@@ -69,13 +69,8 @@ impl Control {
         Arc::clone(&self.0.device)
     }
 
-    pub(super) fn address(&self) -> u64 {
+    pub(crate) fn address(&self) -> u64 {
         self.0.address_of(0)
-    }
-
-    /// Where the device sees the word that holds the count of marks and the last one's name.
-    pub(crate) fn mark_address(&self) -> u64 {
-        self.0.address_of(control::MARK)
     }
 
     /// Carries the count of marks and the last one's name over from another ring of the device.
@@ -105,6 +100,12 @@ impl Control {
     /// Names the launches that follow, while none is running.
     pub(crate) fn set_name(&self, name: u32) -> Result<(), Error> {
         self.0.write(control::MARK, &[u64::from(name) << 32])
+    }
+
+    pub(super) fn set_picked(&self, grid: u32, is_picked: bool) -> Result<(), Error> {
+        let entry = if is_picked { picked_entry(grid) } else { 0 };
+        self.0
+            .write(control::PICKED + grid as usize % LAUNCH_SLOTS, &[entry])
     }
 
     /// Kernels only heed these where a handle's switches say so.

@@ -209,6 +209,7 @@ impl Feed {
             from: self.tail + (chunk * CHUNK_WORDS) as u64,
             words: outlet.empty_buffer(),
             dumped_as: outlet.has_dump().then_some(self.ring.source),
+            needs_grids: self.ring.kernels.is_used(),
         };
         let threads = match self.is_flooded && outlet.keeps_up() {
             true => self.read_ahead.get_or_init(ReadAhead::start_as_cores_allow),
@@ -222,6 +223,10 @@ impl Feed {
     }
 
     fn offer(&mut self, batches: Batches) -> bool {
+        let offer = |event| Ok(self.ring.outlet.offer(event));
+        if !matches!(self.ring.announce_kernels(&batches.grids, offer), Ok(true)) {
+            return false;
+        }
         let (source, positions, words) = (self.ring.source, batches.positions, batches.words);
         let event = Event::Batches { source, words };
         let is_sent = self.ring.outlet.offer_summed(event, batches.checksum);
@@ -312,6 +317,7 @@ impl Feed {
                 outlet.queue(Event::Gap { source })?;
             }
             if !words.is_empty() {
+                self.ring.queue_kernels_of(&words)?;
                 outlet.queue(Event::Batches { source, words })?;
             }
             self.salvaged += salvage.records - before;

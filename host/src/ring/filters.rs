@@ -252,6 +252,7 @@ impl Places {
                 gate::PLACES,
                 !all_known || muted & levels != 0 || filters.limit.is_some(),
             ),
+            (gate::LAUNCHES, !filters.focus.picks_launch(None)),
             (gate::BUDGET, filters.limit.is_some()),
             (gate::BREAK, filters.breakpoints),
         ];

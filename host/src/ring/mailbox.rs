@@ -3,9 +3,9 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering, fence};
 
-use gprint_wire::ring::{control, mailbox};
+use gprint_wire::ring::{LAUNCH_SLOTS, control, mailbox};
 
 use super::control::Counts;
 use super::memory::{Device, Region};
@@ -59,6 +59,24 @@ impl Mailbox {
         self.words()[mailbox::TRIPPED].store(is_tripped.into(), Ordering::Relaxed);
     }
 
+    fn launch_slot(&self, grid: u32) -> &AtomicU64 {
+        &self.words()[mailbox::TICKETS + grid as usize % LAUNCH_SLOTS]
+    }
+
+    /// The ticket that a tag has left for this grid. It is asked for once a batch of the grid is here.
+    pub(super) fn ticket_of(&self, grid: u32) -> Option<u32> {
+        // The tag had ended before that batch was written. This keeps the load after the batch's.
+        fence(Ordering::Acquire);
+        let entry = self.launch_slot(grid).load(Ordering::Relaxed);
+        (entry != 0 && entry as u32 == grid).then_some((entry >> 32) as u32)
+    }
+
+    /// Relaxed: the start of the launch comes between this and any load.
+    pub(super) fn set_ticket(&self, grid: u32, ticket: u32) {
+        let entry = u64::from(ticket) << 32 | u64::from(grid);
+        self.launch_slot(grid).store(entry, Ordering::Relaxed);
+    }
+
     /// Lower bounds of the first `places` places' counts, for when the device can't be read.
     pub(super) fn counts(&self, places: usize) -> Vec<Counts> {
         Counts::of(&self.words()[mailbox::COUNTERS..][..control::PLACE_COUNTERS * places])
@@ -67,7 +85,9 @@ impl Mailbox {
     /// The batches of the failed asserts and panics that have been reported.
     pub(super) fn failures(&self) -> Vec<u64> {
         let mut batches = Vec::new();
-        for slot in self.words()[mailbox::FAILURES..].chunks_exact(mailbox::FAILURE_WORDS) {
+        for slot in
+            self.words()[mailbox::FAILURES..mailbox::TICKETS].chunks_exact(mailbox::FAILURE_WORDS)
+        {
             scan::take_batch(slot, 0, 1, &mut batches);
         }
         batches

@@ -10,6 +10,7 @@ mod feed;
 mod filters;
 mod handle;
 mod hold_up;
+mod kernels;
 mod losses;
 mod mailbox;
 mod memory;
@@ -30,11 +31,12 @@ pub(crate) use feed::Step;
 use feed::{Feed, SharedFeed};
 pub(crate) use filters::{Filters, Subject};
 pub(crate) use handle::Handle;
+pub(crate) use kernels::Tag;
 pub(crate) use memory::{Allocation, Device, HostWords, Region};
 use reader::Reader;
 use shared::Shared;
 
-use crate::model::{Error, Event, FaultCause, Sites, Source};
+use crate::model::{Error, Event, FaultCause, KernelLaunch, Sites, Source};
 use crate::pipeline::{Delivery, Outlet};
 use crate::util::{SPIN, lock, lock_within};
 
@@ -120,11 +122,29 @@ impl Ring {
         places.update_all(filters);
         places.send(self.control())?;
         self.shared.note_limit(filters);
+        self.shared.kernels.set_focus(&filters.focus);
         self.control()
             .write_filters(filters.limit, &filters.focus)?;
         // The emulator meets its places as they run.
         let switches = places.gate(filters, self.shared.source.device.is_some());
         Ok(handle::describe(self.control(), switches))
+    }
+
+    /// Remembers a launch that is about to be made, and gives what its tag is to write.
+    pub(crate) fn add_launch(&self, launch: KernelLaunch) -> Tag {
+        self.shared.kernels.add(launch)
+    }
+
+    /// Forgets a launch that failed, so that the next can't take its name.
+    pub(crate) fn revoke_launch(&self, tag: Tag) {
+        self.shared.kernels.revoke(tag);
+    }
+
+    /// Names a launch whose grid id the host knows, by writing what a tag would.
+    pub(crate) fn name_launch(&self, grid: u32, launch: KernelLaunch) -> Result<(), Error> {
+        let tag = self.add_launch(launch);
+        self.shared.mailbox.set_ticket(grid, tag.ticket);
+        self.control().set_picked(grid, tag.is_picked)
     }
 
     /// The names of the filters that hide every call so far, if there are calls and all are hidden.

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use crossbeam_channel::{Receiver, Sender, bounded};
 use gprint_wire::batch::{ALIGN_WORDS, FRAGMENT_WORDS, batch_words};
 
+use super::kernels::grids_in;
 use super::memory::HostWords;
 use super::scan::{self, CHUNK_WORDS};
 use crate::dump;
@@ -30,6 +31,8 @@ pub(super) struct Job {
     pub(super) words: Vec<u64>,
     /// The ring's source, if there is a dump.
     pub(super) dumped_as: Option<Source>,
+    /// Whether the ring has named launches.
+    pub(super) needs_grids: bool,
 }
 
 /// Batches that follow each other.
@@ -38,6 +41,8 @@ pub(super) struct Batches {
     pub(super) words: Vec<u64>,
     /// For the dump. It is worked out here, while the words are in this core's cache.
     pub(super) checksum: Option<u32>,
+    /// Their grid ids if those are needed, found here for the same reason.
+    pub(super) grids: Vec<u32>,
 }
 
 impl Job {
@@ -49,6 +54,7 @@ impl Job {
         Batches {
             positions,
             checksum: self.dumped_as.map(sum),
+            grids: grids_in(if self.needs_grids { &self.words } else { &[] }),
             words: self.words,
         }
     }

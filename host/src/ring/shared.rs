@@ -8,6 +8,7 @@ use super::config::Config;
 use super::control::Control;
 use super::filters::{Filters, Places};
 use super::hold_up::WATCHDOG_WAIT;
+use super::kernels::Kernels;
 use super::mailbox::Mailbox;
 use super::memory::{Device, Region};
 use crate::model::{Error, Event, FaultCause, Source};
@@ -20,6 +21,7 @@ pub(super) struct Shared {
     pub(super) outlet: Arc<Outlet>,
     pub(super) control: Control,
     pub(super) mailbox: Mailbox,
+    pub(super) kernels: Kernels,
     /// A thread that also needs the reader or the feed locks this last.
     places: Mutex<Places>,
     /// Whether a limit has ever been set. Relaxed: a launch that could hold records back comes
@@ -47,6 +49,7 @@ impl Shared {
             control: Control::new(device, config, addresses, patience)?,
             outlet,
             mailbox,
+            kernels: Kernels::default(),
             places: Mutex::new(Places::new()),
             has_budgets: AtomicBool::new(false),
         })
@@ -80,11 +83,14 @@ impl Shared {
     /// Reports a fault, with the failed asserts and panics that are in the mailbox.
     pub(super) fn deliver_fault(&self, cause: FaultCause, ring_lost: bool) -> Error {
         let is_hang = matches!(cause, FaultCause::Timeout(_));
+        let failures = self.mailbox.failures();
+        // If the sinks are stuck, the report is still due, and only lacks the kernels' names.
+        let _ = self.queue_kernels_of(&failures);
         self.outlet.deliver_fault(Event::Fault {
             source: self.source,
             cause,
             ring_lost,
-            failures: self.mailbox.failures(),
+            failures,
             filters: if is_hang {
                 self.hiding_filters()
             } else {

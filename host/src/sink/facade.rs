@@ -85,6 +85,10 @@ fn log_lines(record: &Record, text: &str) {
         record
             .launch_name()
             .map(|name| ("launch_name", name.into())),
+        record.kernel().map(|name| ("kernel", name.into())),
+        record
+            .kernel_launch()
+            .map(|number| ("kernel_launch", number.into())),
         Some(("block", Value::from_display(&block))),
         Some(("thread", Value::from_display(&thread))),
     ];

@@ -67,6 +67,18 @@ impl SiteText {
     }
 }
 
+/// A record's kernel and its launch, with a comma after them, or nothing if they are unknown.
+struct KernelMembers<'a>(&'a Record);
+
+impl fmt::Display for KernelMembers<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.launch.kernel.as_ref().map_or(Ok(()), |launch| {
+            let (kernel, number) = (Quoted(&launch.kernel), launch.number);
+            write!(f, r#""kernel":{kernel},"kernel_launch":{number},"#)
+        })
+    }
+}
+
 impl<W: Write> JsonLines<W> {
     /// A sink that writes to `writer`. It buffers its output, so the writer need not.
     pub fn new(writer: W) -> Self {
@@ -97,13 +109,14 @@ impl<W: Write> JsonLines<W> {
         write!(
             out,
             concat!(
-                r#"{{"type":"record",{}"device":{},"launch":{},"launch_name":{},"#,
+                r#"{{"type":"record",{}"device":{},"launch":{},"launch_name":{},{}"#,
                 r#""block":[{},{},{}],"thread":[{},{},{}],"time_ns":{},{},"message":{},"values":{{"#
             ),
             self.source,
             Nullable(record.device()),
             record.launch(),
             Nullable(record.launch_name().map(Quoted)),
+            KernelMembers(record),
             bx,
             by,
             bz,

@@ -90,7 +90,8 @@ impl Text {
         Self::to(Target::Stderr, io::stderr().is_terminal())
     }
 
-    /// Starts each line with `file:line block 0 thread 3: `.
+    /// Starts each line with `file:line step#7 block 0 thread 3: `. The kernel and its launch are
+    /// there if they are known.
     #[must_use]
     pub fn prefix(mut self, on: bool) -> Self {
         self.style.prefix = on;
@@ -284,6 +285,9 @@ impl Style {
             out.push(':');
             crate::text::template::decimal(record.site.line(), out);
             out.push(' ');
+            if let Some(launch) = &record.launch.kernel {
+                write!(out, "{launch} ")?;
+            }
         }
         out.push_str("block ");
         Coordinates(record.block()).push_to(out);

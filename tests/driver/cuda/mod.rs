@@ -6,6 +6,7 @@ mod crashes;
 mod drops;
 mod fake_itself;
 mod filters;
+mod kernels;
 mod marks;
 mod neighbours;
 mod program;

@@ -322,8 +322,15 @@ export! {
         if call.state.modules[&module].context != call.context {
             return Err(Code::INVALID_HANDLE);
         }
-        call.context_state().next_grid_id += 1;
+        let next_grid_id = &mut call.context_state().next_grid_id;
+        *next_grid_id += 1;
         let job = match name.as_str() {
+            "gprint_tag" => Job::Tag {
+                target: *(*parameters).cast(),
+                grid: *next_grid_id as u32,
+                ticket: *(*parameters.add(1)).cast(),
+                is_picked: *(*parameters.add(2)).cast(),
+            },
             "gprint_mark" => Job::Mark {
                 module,
                 target: *(*parameters).cast(),

@@ -5,7 +5,9 @@
 //! later copy of the context: the worst that a real GPU does.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+
+use gprint_wire::ring::{LAUNCH_SLOTS, control, mailbox};
 
 use super::code::{Code, Outcome};
 use super::device::{Handle, Misuse, State, StreamKind};
@@ -20,6 +22,13 @@ pub enum Job {
         module: Handle,
         target: u64,
         name: u32,
+    },
+    /// gprint's other kernel, `gprint_tag`. `grid` is the id after its own.
+    Tag {
+        target: u64,
+        grid: u32,
+        ticket: u32,
+        is_picked: u32,
     },
     /// `is_pinned` tells registered memory from pageable, for which the caller waits.
     ToHost {
@@ -45,7 +54,7 @@ pub enum Job {
 
 impl Job {
     fn is_copy(&self) -> bool {
-        !matches!(self, Self::Kernel(_) | Self::Mark { .. })
+        !matches!(self, Self::Kernel(_) | Self::Mark { .. } | Self::Tag { .. })
     }
 }
 
@@ -156,15 +165,10 @@ fn run(state: &mut State, context: Handle, ticket: u64, job: &Job) -> Outcome {
         }
         Job::Kernel(ref launch) => kernel::start(state, context, ticket, launch),
         Job::Mark { target, name, .. } => {
-            let mut word = 0u64;
-            touch(state, target, 8)?;
-            // SAFETY: the target is live, and `word` is a local.
-            unsafe { memory::copy((&raw mut word).expose_provenance() as u64, target, 8) };
-            if word == 0 {
+            let Some(block) = control_block(state, target)? else {
                 return Ok(());
-            } else if state.memory.find(word, 8).is_none() {
-                return state.refuse(Misuse::KernelTouchedDeadMemory, Code::ILLEGAL_ADDRESS);
-            }
+            };
+            let word = block + 8 * control::MARK as u64;
             // SAFETY: the word is live, and is only ever touched atomically.
             let [epoch, last_name] = unsafe { &*(word as *const [AtomicU32; 2]) };
             // Relaxed, as in the PTX. The device's lock orders this before the stream's next work.
@@ -172,6 +176,26 @@ fn run(state: &mut State, context: Handle, ticket: u64, job: &Job) -> Outcome {
             if name != 0 {
                 last_name.store(name, Ordering::Relaxed);
             }
+        }
+        Job::Tag {
+            target,
+            grid,
+            ticket,
+            is_picked,
+        } => {
+            let Some(block) = control_block(state, target)? else {
+                return Ok(());
+            };
+            // SAFETY: the block is live, and so is the mailbox that it names. Both are only ever
+            // touched atomically.
+            let word = |base: u64, index: usize| unsafe { &*(base as *const AtomicU64).add(index) };
+            let (slot, entry) = (grid as usize % LAUNCH_SLOTS, |high| {
+                u64::from(high) << 32 | u64::from(grid)
+            });
+            // Relaxed, as for a mark.
+            let mailbox = word(block, control::MAILBOX).load(Ordering::Relaxed);
+            word(block, control::PICKED + slot).store(entry(is_picked), Ordering::Relaxed);
+            word(mailbox, mailbox::TICKETS + slot).store(entry(ticket), Ordering::Relaxed);
         }
         Job::ToHost {
             to,
@@ -202,6 +226,18 @@ fn run(state: &mut State, context: Handle, ticket: u64, job: &Job) -> Outcome {
         Job::ProgramCopy => {}
     }
     Ok(())
+}
+
+/// The control block that the word at `target` names, if any.
+fn control_block(state: &mut State, target: u64) -> Outcome<Option<u64>> {
+    let mut block = 0u64;
+    touch(state, target, 8)?;
+    // SAFETY: the target is live, and `block` is a local.
+    unsafe { memory::copy((&raw mut block).expose_provenance() as u64, target, 8) };
+    if block != 0 && state.memory.find(block, 8 * control::WORDS).is_none() {
+        return state.refuse(Misuse::KernelTouchedDeadMemory, Code::ILLEGAL_ADDRESS);
+    }
+    Ok(Some(block).filter(|&block| block != 0))
 }
 
 /// Faults if a copy's memory has gone while it was queued.

@@ -1,5 +1,6 @@
 //! A logger's ring in one context: attaching modules to it, and waiting for their kernels.
 
+mod naming;
 mod program;
 mod resize;
 mod teardown;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use naming::Naming;
 pub(crate) use teardown::retire;
 
 use super::context::Context;
@@ -30,6 +32,7 @@ pub(crate) struct Gpu {
     modules: Arc<Modules>,
     /// `None` if the driver can't compile PTX.
     marker: Option<Arc<Marker>>,
+    naming: Arc<Naming>,
     memory: Arc<GpuMemory>,
     /// Whether the last sync timed out. Relaxed: it guards nothing.
     timed_out: AtomicBool,
@@ -55,6 +58,7 @@ impl Gpu {
             ring,
             modules: Arc::new(Modules::new(memory.clone())),
             marker,
+            naming: Arc::default(),
             memory,
             timed_out: AtomicBool::new(false),
         };
@@ -154,7 +158,7 @@ impl Gpu {
 
     /// Whether a copy ends within `wait`, or within [`COPY_WAIT`] if that is longer.
     fn can_copy(&self, wait: Duration) -> bool {
-        let word = self.ring.control().mark_address();
+        let word = self.ring.control().address();
         // SAFETY: see the type.
         let can_copy = unsafe { self.memory.copies_get_through(word, wait.max(COPY_WAIT)) };
         // A call that fails does so at once, and the next one gives the error again.
@@ -200,19 +204,6 @@ impl Gpu {
             Err(Error::Cuda { name, .. }) => Some(self.ring.crash(FaultCause::Cuda(name))),
             _ => None,
         }
-    }
-
-    /// Queues a mark on a stream of `context`, which is this one or a green context within it.
-    pub(crate) fn mark(
-        &self,
-        context: Context,
-        stream: StreamRef<'_>,
-        name: u32,
-    ) -> Result<(), Error> {
-        let reason = "a mark is a small kernel in PTX, and the driver's PTX compiler is off or missing; unset CUDA_DISABLE_PTX_JIT";
-        let marker = self.marker.as_ref().ok_or(Error::Unsupported { reason })?;
-        // SAFETY: see the type.
-        unsafe { marker.launch(&*context.enter()?, stream, name) }
     }
 
     /// Whether the module whose handle is at `address` logs here.

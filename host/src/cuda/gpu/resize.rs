@@ -29,6 +29,7 @@ impl Gpu {
             ring,
             modules: Arc::clone(&gpu.modules),
             marker: gpu.marker.clone(),
+            naming: Arc::clone(&gpu.naming),
             memory: Arc::clone(&gpu.memory),
             timed_out: AtomicBool::new(false),
         };

@@ -1,0 +1,94 @@
+//! The logger's launches on the CPU.
+
+use super::Logger;
+use crate::emulator::launch::Emulator;
+use crate::emulator::running::Request;
+use crate::model::{Dim, Error, dim};
+use crate::util::lock;
+
+impl Logger {
+    /// Runs `kernel` on the CPU, once for each thread of a launch, and delivers what it logs.
+    ///
+    /// # Safety
+    /// As for a launch: `kernel` is called on several OS threads at once, whatever it captures, so
+    /// it must be free of data races.
+    pub unsafe fn emulate(
+        &self,
+        grid: impl Into<Dim>,
+        block: impl Into<Dim>,
+        kernel: impl Fn(),
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.emulate_as(None, grid.into(), block.into(), 0, &kernel) }
+    }
+
+    /// As [`Logger::emulate`], with a name. Records have it as both their
+    /// [kernel](crate::Record::kernel) and their [launch's name](crate::Record::launch_name).
+    ///
+    /// # Safety
+    /// As for [`Logger::emulate`].
+    pub unsafe fn emulate_named(
+        &self,
+        name: &str,
+        grid: impl Into<Dim>,
+        block: impl Into<Dim>,
+        kernel: impl Fn(),
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.emulate_as(Some(name), grid.into(), block.into(), 0, &kernel) }
+    }
+
+    /// As [`Logger::emulate`], with this many bytes of dynamic shared memory for each block.
+    ///
+    /// # Safety
+    /// As for [`Logger::emulate`].
+    pub unsafe fn emulate_shared(
+        &self,
+        grid: impl Into<Dim>,
+        block: impl Into<Dim>,
+        shared_bytes: u32,
+        kernel: impl Fn(),
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.emulate_as(None, grid.into(), block.into(), shared_bytes, &kernel) }
+    }
+
+    unsafe fn emulate_as(
+        &self,
+        name: Option<&str>,
+        grid: Dim,
+        block: Dim,
+        shared_bytes: u32,
+        kernel: &dyn Fn(),
+    ) -> Result<(), Error> {
+        self.note_use()?;
+        dim::check_launch(grid, block, dim::MAX_BLOCK_THREADS)?;
+        dim::check_shared_bytes(shared_bytes)?;
+        let name_id = name.map_or(Ok(0), |name| self.name_id(name))?;
+        let mut state = self.state()?;
+        let emulator = match state.idle_emulators.pop() {
+            Some(emulator) => emulator,
+            None => Emulator::new(self.new_source(None), state.config, self.outlet.clone())?,
+        };
+        state.last_grid = state.last_grid.wrapping_add(1);
+        let launch = Request {
+            grid,
+            block,
+            shared_bytes,
+            grid_id: state.last_grid,
+            name: name_id,
+            kernel: name.and_then(|name| state.emulated_kernels.next(name)),
+            filters: state.filters.clone(),
+            timeout: self.timeout,
+            settings: self.emulation,
+        };
+        drop(state);
+        // SAFETY: the caller's promise.
+        let outcome = unsafe { emulator.run(launch, kernel) };
+        // A launch that ends early ends its ring, as a fault ends a GPU's context.
+        if !emulator.is_spent() {
+            lock(&self.state).idle_emulators.push(emulator);
+        }
+        outcome
+    }
+}
