@@ -81,13 +81,13 @@ impl Decoder {
                     self.tables.names.pop_first();
                 }
             }
-            Event::Loss(loss) => {
+            Event::Loss(mut loss) => {
                 // Release the records held for sorting first. A loss is reported just before a sync,
                 // and reads best after the records that were kept.
                 for (state, _) in &mut self.sources {
                     if [0, state.source.id].contains(&loss.source) {
                         state.release(&mut self.tables);
-                        state.note_loss(&loss);
+                        state.note_loss(&mut loss);
                     }
                 }
                 self.tables

@@ -46,6 +46,7 @@ pub(super) struct SourceState {
     held_bytes: usize,
     has_split_sort: bool,
     incomplete: u64,
+    has_reported_incomplete: bool,
     undecodable: u64,
     /// Records that the ring has reported as lost since its last batch, by an inexact count.
     lost_at_end: u64,
@@ -285,6 +286,7 @@ impl SourceState {
     /// Sends on the held records, and reports those that could not be decoded.
     pub(super) fn pass_on_all(&mut self, tables: &mut Tables) {
         self.release(tables);
+        self.has_reported_incomplete |= self.incomplete > 0;
         tables.report_loss(LossCause::Incomplete, take(&mut self.incomplete), true, &[]);
         let (count, exact) = (take(&mut self.undecodable), !take(&mut self.garbled));
         tables.report_loss(LossCause::Undecodable, count, exact, &[]);
@@ -308,13 +310,16 @@ impl SourceState {
         self.sync_sinks(tables);
     }
 
-    pub(super) fn note_loss(&mut self, loss: &LossCounts) {
+    pub(super) fn note_loss(&mut self, loss: &mut LossCounts) {
         if loss.source == self.source.id && !loss.exact && loss.cause != LossCause::Limit {
             self.lost_at_end = self.lost_at_end.saturating_add(loss.count);
             // A ring that was lapped reports one record even if it counted none. That one may be a
             // long record whose start was overwritten, and which is then not to be counted again.
             if (loss.cause, loss.count) == (LossCause::Overwritten, 1) {
-                self.incomplete = self.incomplete.saturating_sub(1);
+                match self.incomplete {
+                    0 => loss.count -= u64::from(self.has_reported_incomplete),
+                    _ => self.incomplete -= 1,
+                }
             }
         }
     }

@@ -46,6 +46,8 @@ pub(super) struct Losses {
     reported: Vec<Counts>,
     /// How many records have been reported as overwritten.
     overwritten: u64,
+    /// Whether any have, counted or not.
+    has_reported_overwritten: bool,
 }
 
 impl Losses {
@@ -54,6 +56,7 @@ impl Losses {
             ring: Arc::clone(ring),
             reported: Vec::new(),
             overwritten: 0,
+            has_reported_overwritten: false,
         }
     }
 
@@ -96,6 +99,10 @@ impl Losses {
         )
     }
 
+    pub(super) fn has_reported_overwritten(&self) -> bool {
+        self.has_reported_overwritten
+    }
+
     /// Reports the records that were written and are not among the `delivered`.
     pub(super) fn report_overwritten(
         &mut self,
@@ -116,6 +123,7 @@ impl Losses {
         let count = now.written().saturating_sub(delivered + self.overwritten);
         self.report(cause, count, known, now.is_exact, Vec::new())?;
         self.overwritten += count;
+        self.has_reported_overwritten |= count > 0 || known == Known::Loss;
         Ok(())
     }
 

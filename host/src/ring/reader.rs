@@ -273,6 +273,7 @@ impl Reader {
         let has_ever_lost = feed.has_dropped() || feed.passed_over() > 0;
         let doubt = Known::doubt_if(are_counts_gone && has_ever_lost);
         let known = |is_sure| if is_sure { Known::Loss } else { doubt };
+        let is_unreported = feed.passed_over() > 0 && !self.losses.has_reported_overwritten();
         let gaps = feed.salvage(
             lap,
             None,
@@ -285,8 +286,11 @@ impl Reader {
         if went_unread {
             self.losses.report_unreadable(&counts, feed.salvaged())?;
         } else if self.keeps_last() {
-            self.losses
-                .report_overwritten(&counts, feed.salvaged(), known(was_lapped))?;
+            self.losses.report_overwritten(
+                &counts,
+                feed.salvaged(),
+                known(was_lapped || is_unreported),
+            )?;
         } else {
             self.losses.report_dropped(&counts, known(was_closed))?;
             self.losses.report_gaps(gaps)?;
