@@ -136,9 +136,11 @@ fn a_crash_keeps_the_records_on_both_sides_of_a_position_wrap() {
             20 => kernel::crash(Code::ILLEGAL_ADDRESS),
             _ => numbered(),
         }));
+        // To a ring that keeps the last records, the words that were skipped are a loss.
+        let skipped = u64::from(case.ends_with("KeepLast"));
         assert_eq!(
             (numbers(&rig.out), lost(&rig.out)),
-            (Vec::from_iter(0..20), 0),
+            (Vec::from_iter(0..20), skipped),
             "{case}"
         );
     });
