@@ -1,6 +1,10 @@
 //! Values as text: the format grammars of Rust, C, C++ and MATLAB, and MATLAB's display of arrays.
 
+#[cfg(test)]
+mod against_cpp;
 pub(crate) mod array;
+#[cfg(test)]
+mod cpp_tests;
 mod field;
 mod float;
 pub(crate) mod fprintf;

@@ -106,7 +106,7 @@ impl Writer<'_> {
         let is_map = spec.letter == Some('m');
         let pairs = Spec {
             letter: Some('m'),
-            ..spec.element.as_deref().unwrap_or(&PLAIN).clone()
+            ..PLAIN.clone()
         };
         let (brackets, parts) = match is_map {
             true => (["{", "}"], Parts::By(&pairs)),

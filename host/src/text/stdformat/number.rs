@@ -46,7 +46,7 @@ pub(super) fn float(
         Some('f' | 'F') => float::fixed(out, value, places, point),
         Some('e' | 'E') => float::scientific(out, value, places, point),
         Some('g' | 'G') => float::general(out, value, places, point),
-        Some('a' | 'A') => float::hexadecimal(out, value, precision, point),
+        Some('a' | 'A') => hexadecimal(value, single, precision, point, out),
         _ => {
             match precision {
                 Some(digits) => float::general(out, value, digits, false),
@@ -64,6 +64,21 @@ pub(super) fn float(
         out.make_ascii_uppercase();
     }
     head
+}
+
+/// `%a` with no `0x`. The standard leaves subnormals open, and they are as in libstdc++: with no
+/// precision they lead with 1, and with one, with 0 and their own type's least exponent.
+fn hexadecimal(value: f64, single: bool, precision: Option<usize>, point: bool, out: &mut String) {
+    // The power of two that turns the value into a `double` for which `%a` has the same digits.
+    let shift = match precision {
+        None if value.is_subnormal() => 64,
+        Some(_) if single && (value as f32).is_subnormal() => f64::MIN_EXP - f32::MIN_EXP,
+        _ => return float::hexadecimal(out, value, precision, point),
+    };
+    float::hexadecimal(out, value * 2f64.powi(shift), precision, point);
+    let (digits, exponent) = out.split_once('p').expect("`%a` has an exponent");
+    let exponent: i32 = exponent.parse().expect("`%a` has an exponent");
+    *out = format!("{digits}p{}", exponent - shift);
 }
 
 /// What `std::to_chars` writes: the fewest digits that read back as the value, with an exponent only

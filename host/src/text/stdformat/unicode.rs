@@ -1,7 +1,7 @@
-//! The widths and escapes that C++23 gives to UTF-8 text. A byte that is not UTF-8 is one column wide.
+//! The widths and escapes that C++23 gives to UTF-8 text. What is not UTF-8 counts as the U+FFFD
+//! that is printed for it.
 
 use std::fmt::Write;
-use std::iter::repeat_n;
 
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthChar;
@@ -30,7 +30,7 @@ pub(super) fn prefix(text: &[u8], most: usize) -> (usize, usize) {
             .valid()
             .graphemes(true)
             .map(|cluster| (cluster.len(), columns(cluster)));
-        valid.chain(repeat_n((1, 1), chunk.invalid().len()))
+        valid.chain(Some((chunk.invalid().len(), 1)).filter(|invalid| invalid.0 > 0))
     });
     let (mut len, mut total) = (0, 0);
     for (bytes, columns) in clusters {

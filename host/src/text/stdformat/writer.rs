@@ -181,7 +181,7 @@ impl<'a> Writer<'a> {
         if spec.letter == Some('c') {
             if (-128..256).contains(&integer.count()) {
                 self.bytes.push(integer.pattern as u8);
-                self.pad(self.bytes.len() - 1, width, spec, Align::Right);
+                self.pad(self.bytes.len() - 1, width, spec, Align::Left);
                 return Ok(());
             }
             self.push("<gprint: no char has this code>");

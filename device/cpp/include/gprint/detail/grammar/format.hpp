@@ -34,7 +34,7 @@ GPRINT_DETAIL_GRAMMAR Fault spec_fault(Spec spec, Sort sort) {
                                                   : "pP";
   if (spec.letter != 0 && !has(letters, spec.letter)) return Fault::wrong_letter;
   if (spec.has_precision && !is_float && sort != Sort::string) return Fault::wrong_precision;
-  const bool is_number = is_float || has("bBdoxX", spec.letter) || (is_integer && spec.letter == 0);
+  const bool is_number = is_float || has("bBdoxX", spec.letter) || is_integer;
   if (!is_number && (spec.has_sign_or_hash || (spec.has_zero && sort != Sort::pointer))) {
     return Fault::wrong_flag;
   }
@@ -114,8 +114,8 @@ struct Fields {
         scanner.eat('?');
         if (!scanner.eat('s')) return Fault::bad_range_spec;
       } else {
-        if (type.ranges == 1 && type.sort == Sort::tuple) scanner.eat('m');
-        if (scanner.eat(':')) continue;
+        const bool is_map = type.ranges == 1 && type.sort == Sort::tuple && scanner.eat('m');
+        if (!is_map && scanner.eat(':')) continue;
       }
       return *scanner.at == 0 || *scanner.at == '}' ? Fault::none : Fault::bad_range_spec;
     }
