@@ -108,10 +108,8 @@ impl<'a> Writer<'a> {
         };
         let mut buffer = [0; 4];
         let fill = spec.fill.encode_utf8(&mut buffer).as_bytes();
-        self.bytes
-            .splice(start..start, repeat_n(fill, before).flatten().copied());
-        self.bytes
-            .extend(repeat_n(fill, padding - before).flatten());
+        self.bytes.splice(start..start, fill.repeat(before));
+        self.bytes.extend(fill.repeat(padding - before));
     }
 
     pub(super) fn leaf(&mut self, leaf: Leaf<'_>, spec: &Spec) -> Written {
