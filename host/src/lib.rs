@@ -100,6 +100,7 @@ pub mod __private {
         argument, before_launch, fault_or, find_kernel, launch_and_sync,
     };
     pub use crate::logger::{Listing, ProgramLogger, Unit};
+    pub use crate::model::host_call::host_call_text;
     pub use crate::model::parts::{Column, columns, have_same_types, record_words, with_words};
     pub use crate::model::parts::{write_message, write_messages};
     pub use crate::model::{FaultDetails, fault_details};

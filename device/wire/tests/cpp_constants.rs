@@ -27,6 +27,12 @@ impl Constant for u32 {
     }
 }
 
+impl Constant for u8 {
+    fn declare(self, name: &str) -> String {
+        format!("constexpr u8 {name} = {self};\n")
+    }
+}
+
 impl Constant for u16 {
     fn declare(self, name: &str) -> String {
         format!("constexpr u16 {name} = {self};\n")
@@ -85,7 +91,7 @@ fn header() -> String {
     let namespaces = namespaces! {
         batch: HEADER_WORDS ALIGN_WORDS CHECKSUM_WORD FRAGMENT_WORDS ID_MASK MORE;
         descriptor: VERSION MAGIC PREAMBLE_BYTES MAX_BYTES;
-        types: MAX_DEPTH SLICE_LIMIT FAILURE_SLICE_LIMIT CUT;
+        types: MAX_DEPTH SLICE_LIMIT FAILURE_SLICE_LIMIT CUT UNREAD CUDA_VECTOR;
         handle: GATE CONTROL WORDS;
         gate: FOCUS PLACES BUDGET BREAK FRESH MISSED;
         control: CURSOR CURSOR_CLOSED RING SHAPE MAPPED KEEP_LAST MARK TRIPWIRE MAILBOX PATIENCE

@@ -5,6 +5,7 @@
 mod array;
 mod functions;
 mod hooks;
+mod host_call;
 mod lines;
 mod logger;
 mod process;

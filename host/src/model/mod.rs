@@ -6,6 +6,7 @@ mod dump_error;
 mod error;
 mod event;
 mod fault;
+pub(crate) mod host_call;
 mod kernel;
 mod kind;
 mod notice;

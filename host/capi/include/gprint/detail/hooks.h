@@ -22,6 +22,10 @@ void gprint_detail_unlist(uint64_t ticket);
 /* Attaches the listed units where this thread is about to launch a kernel. */
 void gprint_detail_before_launch(void);
 
+/* Prints a call that the host itself has made. */
+void gprint_detail_print_host_call(const void* descriptor, size_t descriptor_bytes,
+                                   const void* payload, size_t payload_bytes);
+
 /* Whether this thread has ever made a logger. */
 int gprint_detail_thread_made_logger(void);
 

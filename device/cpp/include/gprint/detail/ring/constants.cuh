@@ -32,6 +32,8 @@ constexpr u32 MAX_DEPTH = 64;
 constexpr u32 SLICE_LIMIT = 65536;
 constexpr u32 FAILURE_SLICE_LIMIT = 1024;
 constexpr u64 CUT = 0x8000000000000000ULL;
+constexpr u64 UNREAD = 0xFFFFFFFFFFFFFFFFULL;
+constexpr u8 CUDA_VECTOR = 128;
 }
 
 namespace handle {
@@ -64,8 +66,8 @@ constexpr u32 LIMIT = 32;
 constexpr u64 LIMIT_CLOSED = 0x1ULL;
 constexpr u32 FAILURES_BEGUN = 48;
 constexpr u32 FAILURES_DONE = 49;
-constexpr u32 BUDGET = 54;
-constexpr u32 FOCUS = 55;
+constexpr u32 BUDGET = 52;
+constexpr u32 FOCUS = 53;
 constexpr u32 PLACES = 64;
 constexpr u32 PLACE_SLOTS = 65536;
 constexpr u32 MAX_PLACES = 32768;

@@ -1,0 +1,172 @@
+// A call's descriptor, which tells the host how to read its records. The compiler builds it.
+#pragma once
+
+#include "names.cuh"
+
+#if defined(__CUDACC__) && !defined(__CUDACC_RTC__) && !defined(__CUDA_ARCH__)
+#include <gprint/detail/listed_site.hpp>
+#endif
+
+namespace gprint::detail {
+
+/// A macro call in the source, without its arguments' types.
+struct Place {
+  wire::Kind kind;
+  /// 0 for none, or 1 (error) to 5 (trace).
+  u8 level;
+  u32 line;
+  const char* file;
+  const char* format;
+  /// The macro's arguments as they were typed.
+  const char* arguments;
+  /// Enough bytes for the file's name three times, the format and the arguments.
+  u32 text_bytes;
+  /// The `format` is an argument of the macro, and so is in `arguments` too.
+  bool has_format = true;
+  /// For an assert that compares, the operator between spaces.
+  const char* relation = "";
+};
+
+/// A descriptor's bytes and ids. `ROOM` is a multiple of 8.
+template <u32 ROOM>
+struct Descriptor {
+  u64 words[ROOM / 8];
+  u32 length;
+  u64 place;
+  u64 site;
+};
+
+/// Whether it is GDISP, GFPRINTF or GSAVE.
+GPRINT_DETAIL_SHARED constexpr bool takes_numeric_arrays(wire::Kind kind) {
+  return kind < wire::Kind::CppPrintf || kind >= wire::Kind::DispShort;
+}
+
+/// The file's name without its folder and extension. It serves as the module and the `log` target.
+GPRINT_DETAIL_SHARED constexpr Name stem_of(const char* file, const char* end) {
+  Name stem{end, end};
+  while (stem.begin != file && stem.begin[-1] != '/' && stem.begin[-1] != '\\') {
+    if (*--stem.begin == '.') stem.end = stem.begin;
+  }
+  return stem;
+}
+
+/// Writes the place of a call that has `count` arguments.
+GPRINT_DETAIL_SHARED constexpr void describe_place(Describer& out, const Place& place, u32 count) {
+  out.put(place.kind);
+  out.put(place.level);
+  out.put(place.line);
+  // The column. Not every compiler gives it, and a GPU's sites must match the emulator's.
+  out.put(u32{0});
+  const char* const file_end = Describer::end_of(place.file);
+  const Name stem = stem_of(place.file, file_end);
+  out.text(stem.begin, stem.end);
+  out.text(stem.begin, stem.end);
+  out.text(place.file, file_end);
+
+  const char* list = place.arguments;
+  const bool compares = place.kind == wire::Kind::CppAssertCompare;
+  Describer format_length = out;
+  out.put(u16{0});
+  if (place.has_format && (compares || place.kind == wire::Kind::CppAssert)) {
+    // The claim and a NUL come before the message.
+    const Name left = take_name(list);
+    const Name right = compares ? take_name(list) : Name{list, list};
+    out.append(left.begin, left.end);
+    out.append(place.relation, Describer::end_of(place.relation));
+    out.append(right.begin, right.end);
+    out.put(u8{0});
+  }
+  out.append(place.format, Describer::end_of(place.format));
+  format_length.put(out.length - format_length.length - 2, 2);
+
+  if (place.has_format) take_name(list);
+  out.put(count, 2);
+  if (count == 1 && !place.has_format && takes_numeric_arrays(place.kind)) {
+    // GDISP's second argument is no value.
+    const Name name = take_name(list);
+    return out.text(name.begin, name.end);
+  }
+  describe_names(out, list, compares ? count - 2 : count);
+  if (compares) {
+    out.text("left");
+    out.text("right");
+  }
+}
+
+/// The hash of gprint-wire's `descriptor::hash`.
+GPRINT_DETAIL_SHARED constexpr u64 id_of(const u8* begin, const u8* end) {
+  u64 state = 0xCBF29CE484222325ULL;
+  while (begin != end) state = (state ^ *begin++) * 0x100000001B3ULL;
+  const u64 id = (state ^ state >> 32) & wire::batch::ID_MASK;
+  return id == 0 ? 1 : id;
+}
+
+/// The `ROOM` that suffices. It is rounded up, so that calls share the instantiations of
+/// `describe`.
+template <class... A>
+GPRINT_DETAIL_SHARED constexpr u32 room_for(u32 text_bytes) {
+  constexpr u32 FIXED_BYTES = 64;
+  constexpr u32 NAME_BYTES = 9;
+  return ((FIXED_BYTES + text_bytes) + ... + (NAME_BYTES + DESCRIPTION_BYTES<A>)) / 128 * 128 + 128;
+}
+
+template <u32 ROOM, class... A>
+GPRINT_DETAIL_SHARED constexpr Descriptor<ROOM> describe(const Place& place) {
+  u8 bytes[ROOM] = {};
+  Descriptor<ROOM> built{};
+  Describer out{bytes, wire::descriptor::PREAMBLE_BYTES, takes_numeric_arrays(place.kind)};
+  describe_place(out, place, sizeof...(A));
+  built.place = id_of(bytes + wire::descriptor::PREAMBLE_BYTES, bytes + out.length);
+  (FormatOf<A>::describe(out), ...);
+
+  built.length = out.length + 8;
+  Describer preamble{bytes};
+  preamble.put(wire::descriptor::MAGIC);
+  preamble.put(wire::descriptor::VERSION);
+  preamble.put(built.length);
+  built.site = id_of(bytes, bytes + out.length);
+  out.put(built.site);
+  for (u32 n = 0; n < built.length; ++n) built.words[n / 8] |= u64{bytes[n]} << n % 8 * 8;
+  return built;
+}
+
+// These variables have internal linkage. g++ would otherwise make them unique in the process, and
+// a library that has such a symbol is never unloaded.
+namespace {
+
+#ifdef __CUDACC__
+/// Naming it instantiates the variable.
+template <auto* VARIABLE>
+struct Instantiated {};
+
+/// A descriptor in a module's image. The host code that nvcc generates names every `__device__`
+/// variable, which instantiates this type there. So its static member lists the site at start-up.
+/// A call's own types may be local to a function, and can't be named there: hence the bare words.
+template <u64... WORDS>
+struct Stored {
+  u64 words[sizeof...(WORDS)];
+#if !defined(__CUDACC_RTC__) && !defined(__CUDA_ARCH__)
+  static constexpr u64 on_host[] = {WORDS...};
+  static inline const ListedSite listed{on_host, sizeof on_host};
+  using Forced = Instantiated<&listed>;
+#endif
+};
+
+template <u64... WORDS>
+__device__ const Stored<WORDS...> in_image = {{WORDS...}};
+
+/// Keeps the descriptor in the image. It costs no instruction.
+template <class Described, u32... I>
+GPRINT_DETAIL_INLINE void keep_in_image(Indices<I...> /*words*/) {
+  asm volatile("// gprint site %0" ::"l"(&in_image<Described::DESCRIPTOR.words[I]...>));
+}
+#endif
+
+#ifndef __CUDA_ARCH__
+/// A descriptor for code that runs on a CPU.
+template <class Described>
+constexpr auto in_memory = Described::DESCRIPTOR;
+#endif
+
+}  // namespace
+}  // namespace gprint::detail

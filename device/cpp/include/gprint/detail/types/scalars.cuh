@@ -1,0 +1,152 @@
+// Numbers, characters, pointers and C strings.
+#pragma once
+
+#include "format.cuh"
+
+// <cuda_fp16.h> and <cuda_bf16.h> are slow to compile, and only their users need them.
+struct __half;         // NOLINT(bugprone-reserved-identifier)
+struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+
+namespace gprint::detail {
+
+/// A type that one byte describes.
+template <wire::Scalar CODE, grammar::Sort SORT, u32 BYTES>
+struct ScalarFormat {
+  static constexpr grammar::Argument ARGUMENT{SORT, BYTES};
+  static constexpr Shape SHAPE =
+      SORT == grammar::Sort::character || SORT == grammar::Sort::pointer ? Shape::none : Shape::row;
+  static constexpr i64 SIZE = BYTES;
+
+  GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) { out.put(CODE); }
+};
+
+template <class T>
+GPRINT_DETAIL_SHARED constexpr wire::Scalar integer_code() {
+  u32 code = static_cast<u32>(static_cast<T>(-1) < T{1} ? wire::Scalar::I8 : wire::Scalar::U8);
+  for (Size size = sizeof(T); size > 1; size /= 2) ++code;
+  return static_cast<wire::Scalar>(code);
+}
+
+template <class T, wire::Scalar CODE = integer_code<T>(),
+          grammar::Sort SORT = grammar::Sort::integer, u32 BYTES = sizeof(T)>
+struct IntegerFormat : ScalarFormat<CODE, SORT, BYTES> {
+  template <class Out>
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, T value, u64 /*limit*/) {
+    if constexpr (BYTES == 16) {
+      out.put(static_cast<u64>(value), 8);
+      out.put(static_cast<u64>(value >> 64), 8);
+    } else {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): the mask takes the sign's copies off.
+      out.put(static_cast<u64>(value) & ~u64{0} >> (64 - 8 * BYTES), BYTES);
+    }
+  }
+};
+
+/// A floating-point type, which is sent as the bits of a `Sent`.
+template <class Sent, class Bits, wire::Scalar CODE>
+struct FloatFormat : ScalarFormat<CODE, grammar::Sort::floating, sizeof(Bits)> {
+  template <class Out>
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Sent& value, u64 /*limit*/) {
+    Bits bits;
+    __builtin_memcpy(&bits, static_cast<const void*>(&value), sizeof bits);
+    out.put(bits, sizeof bits);
+  }
+};
+
+struct PointerFormat : ScalarFormat<wire::Scalar::Pointer, grammar::Sort::pointer, 8> {
+  template <class Out, class Pointer>
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, Pointer value, u64 /*limit*/) {
+    out.put(reinterpret_cast<u64>(value), 8);
+  }
+};
+
+/// A C string, and how much of it may be read.
+struct CString {
+  const char* bytes;
+  /// It ends here if no NUL comes first.
+  u64 most = ~u64{0};
+  /// If false, only its address is sent.
+  bool is_read = true;
+
+  GPRINT_DETAIL_SHARED CString(const volatile void* address)
+      : bytes(static_cast<const char*>(const_cast<const void*>(address))) {}
+};
+
+template <class Out>
+GPRINT_DETAIL_SHARED_OUTLINE void encode_string(Out& out, const char* bytes, u64 most, u64 limit) {
+  u64 length = 0;
+  while (length < most && bytes[length] != 0) ++length;
+  for (u64 left = encode_length(out, length, limit); left != 0;) {
+    const u32 size = left < 8 ? static_cast<u32>(left) : 8;
+    u64 bits = 0;
+    for (u32 n = 0; n < size; ++n) bits |= u64{static_cast<u8>(*bytes++)} << 8 * n;
+    out.put(bits, size);
+    left -= size;
+  }
+}
+
+struct StringFormat {
+  static constexpr grammar::Argument ARGUMENT{grammar::Sort::string};
+  static constexpr Shape SHAPE = Shape::none;
+  static constexpr i64 SIZE = VARIES;
+
+  GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) { out.put(wire::Tag::CStr); }
+
+  template <class Out>
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, CString string, u64 limit) {
+    if (string.is_read && string.bytes != nullptr) {
+      encode_string(out, string.bytes, string.most, limit);
+    } else {
+      out.put(wire::types::UNREAD, 8);
+      out.put(reinterpret_cast<u64>(string.bytes), 8);
+    }
+  }
+};
+
+template <class T>
+using CodePointFormat = IntegerFormat<T, wire::Scalar::Char, grammar::Sort::character, 4>;
+
+// clang-format off
+template <> struct Format<signed char> : IntegerFormat<signed char> {};
+template <> struct Format<short> : IntegerFormat<short> {};
+template <> struct Format<int> : IntegerFormat<int> {};
+template <> struct Format<long> : IntegerFormat<long> {};
+template <> struct Format<long long> : IntegerFormat<long long> {};
+template <> struct Format<unsigned char> : IntegerFormat<unsigned char> {};
+template <> struct Format<unsigned short> : IntegerFormat<unsigned short> {};
+template <> struct Format<unsigned> : IntegerFormat<unsigned> {};
+template <> struct Format<unsigned long> : IntegerFormat<unsigned long> {};
+template <> struct Format<unsigned long long> : IntegerFormat<unsigned long long> {};
+#if defined(__SIZEOF_INT128__) || defined(__CUDACC_RTC_INT128__)
+template <> struct Format<__int128_t> : IntegerFormat<__int128_t> {};
+template <> struct Format<__uint128_t> : IntegerFormat<__uint128_t> {};
+#endif
+
+template <> struct Format<bool> : IntegerFormat<bool, wire::Scalar::Bool, grammar::Sort::boolean> {};
+template <> struct Format<char> : IntegerFormat<char, wire::Scalar::CChar, grammar::Sort::character> {};
+template <> struct Format<char32_t> : CodePointFormat<char32_t> {};
+template <> struct Format<wchar_t> : CodePointFormat<wchar_t> {};
+template <> struct Format<char16_t> : IntegerFormat<char16_t> {};
+
+template <> struct Format<float> : FloatFormat<float, u32, wire::Scalar::F32> {};
+template <> struct Format<double> : FloatFormat<double, u64, wire::Scalar::F64> {};
+// A GPU takes it as a double.
+template <> struct Format<long double> : Format<double> {};
+template <> struct Format<__half> : FloatFormat<__half, u16, wire::Scalar::F16> {};
+template <> struct Format<__nv_bfloat16> : FloatFormat<__nv_bfloat16, u16, wire::Scalar::Bf16> {};
+
+template <> struct Format<decltype(nullptr)> : PointerFormat {};
+template <class T> struct Format<T*> : If<IS_SAME<Bare<T>, char>, StringFormat, PointerFormat> {};
+template <> struct Format<CString> : StringFormat {};
+// clang-format on
+
+/// An array of `char` is a string, which may fill it and have no NUL.
+template <Size N>
+struct Format<char[N]> : StringFormat {
+  template <class Out>
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const char (&bytes)[N], u64 limit) {
+    encode_string(out, bytes, N, limit);
+  }
+};
+
+}  // namespace gprint::detail
