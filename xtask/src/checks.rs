@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::process::{Run, cargo, export};
 use crate::programs::BENCHES;
+use crate::side_by_side::{self, Outcome};
 use crate::tools::{self, Missing, Program};
 use crate::workspace::{Package, Workspace};
 use crate::{driver, imports, model, package, picked, ptx, released};
@@ -45,29 +46,45 @@ const CHECKS: [(&str, Check); 15] = [
 const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
 const DEVICE: &str = "gprint-device";
 
+/// The checks that take longest go first, so that the last to end is a short one.
+const LONGEST: [&str; 2] = ["released", "unit"];
+
 pub fn run(workspace: &Workspace, args: &[String]) -> Result<()> {
-    let names = picked(args, &CHECKS.map(|(name, _)| name))?;
-    let mut summary = String::new();
-    let mut failures = 0;
-    for (name, check) in CHECKS {
-        if !names.is_empty() && !names.contains(&name) {
-            continue;
-        }
-        eprintln!("\n== {name}");
-        let start = Instant::now();
-        let outcome = match check(workspace) {
-            Ok(()) => "passed".to_owned(),
-            Err(error) if error.is::<Missing>() => format!("skipped: {error:#}"),
-            Err(error) => {
-                failures += 1;
-                format!("FAILED: {error:#}")
-            }
-        };
-        summary += &format!("{name:9}{:5} s  {outcome}\n", start.elapsed().as_secs());
+    let all = CHECKS.map(|(name, _)| name);
+    let mut names = picked(args, &all)?;
+    if names.is_empty() {
+        names = all.into();
     }
-    print!("\n{summary}");
+    let mut outcomes = match CHECKS.iter().find(|(name, _)| names == [*name]) {
+        Some((name, check)) => vec![run_here(workspace, name, *check)],
+        None => {
+            names.sort_by_key(|name| !LONGEST.contains(name));
+            side_by_side::run(&names)?
+        }
+    };
+    outcomes.sort_by_key(|outcome| all.iter().position(|name| *name == outcome.name));
+    println!();
+    outcomes
+        .iter()
+        .for_each(|outcome| println!("{}", outcome.line));
+    let failures = outcomes.iter().filter(|outcome| outcome.has_failed).count();
     ensure!(failures == 0, "{failures} of the checks failed");
     Ok(())
+}
+
+fn run_here<'a>(workspace: &Workspace, name: &'a str, check: Check) -> Outcome<'a> {
+    let start = Instant::now();
+    let (has_failed, verdict) = match check(workspace) {
+        Ok(()) => (false, "passed".to_owned()),
+        Err(error) if error.is::<Missing>() => (false, format!("skipped: {error:#}")),
+        Err(error) => (true, format!("FAILED: {error:#}")),
+    };
+    let line = format!("{name:9}{:5} s  {verdict}", start.elapsed().as_secs());
+    Outcome {
+        name,
+        has_failed,
+        line,
+    }
 }
 
 fn clippy() -> Result<()> {
@@ -208,6 +225,7 @@ fn tests_that_need(workspace: &Workspace, program: &Program, target: &str) -> Re
 fn kernel_builds(workspace: &Workspace) -> Result<()> {
     tools::toolchain()?;
     let built = tools::if_available(ptx::build(workspace, &[]))?;
+    workspace.share_kernel_target("tmp/kernel crates/target")?;
     cargo("test --package gprint-build --test compile -- --ignored").run()?;
     built.context("ptxas and the budgets (the rest passed)")
 }

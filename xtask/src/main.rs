@@ -12,6 +12,7 @@ mod process;
 mod programs;
 mod ptx;
 mod released;
+mod side_by_side;
 mod tools;
 mod workspace;
 

@@ -23,6 +23,7 @@ const PRINTS: &str = "1.5² = 2.25\n3² = 9.00\n";
 
 pub fn check(workspace: &Workspace) -> Result<()> {
     tools::toolchain()?;
+    workspace.share_kernel_target("newcomer")?;
     let outside = tempfile::tempdir()?;
     let outside = outside.path();
 

@@ -125,6 +125,19 @@ impl Workspace {
     pub fn kernel_target(&self) -> PathBuf {
         self.target.join("gprint")
     }
+
+    /// Makes a project whose target folder is `folder`, within ours, compile its kernels in ours. It
+    /// then finds `core` compiled for the GPU already, which takes most of a minute each time.
+    pub fn share_kernel_target(&self, folder: &str) -> Result<()> {
+        let (folder, ours) = (self.target.join(folder), self.kernel_target());
+        [&folder, &ours]
+            .into_iter()
+            .try_for_each(std::fs::create_dir_all)?;
+        if !folder.join("gprint").exists() {
+            std::os::unix::fs::symlink(ours, folder.join("gprint"))?;
+        }
+        Ok(())
+    }
 }
 
 impl Package {

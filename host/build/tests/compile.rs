@@ -41,7 +41,9 @@ fn package(name: &str, more: &str) -> PathBuf {
 fn kernel_crate(name: &str, source: &[&str]) -> Builder {
     let folder = package(
         name,
-        "[features]\nother = []\n[profile.release]\ndebug = true\nstrip = true",
+        &format!(
+            "[features]\nother = []\n[profile.release]\ndebug = true\npackage.{name}.strip = true"
+        ),
     );
     write(&folder.join("src/lib.rs"), &source.concat());
     Builder::new(&folder)
