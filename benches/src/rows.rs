@@ -89,6 +89,7 @@ pub const ROWS: &[Row] = {
         row("printf-one-line", "µs", "What one line adds to that: CUDA printf"),
         row("one-line", "µs", "What one line adds to that: gprint").beside("printf-one-line").target(AtMost(0.25)),
         row("no-line", "µs", "What gprint's `sync` adds when nothing was logged").by("one-line"),
+        row("naming", "µs", "What naming its kernel adds to a launch and sync").by("one-line").target(AtMost(1.0)),
         row("off", "%", "Time added by a call that is switched off at run time").target(AtMost(1.0)),
         row("printf-registers", "registers", "The kernel with CUDA printf").by("resources"),
         row("registers", "registers", "The kernel with gprint").by("resources").target(AtMost(32.0)),

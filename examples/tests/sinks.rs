@@ -50,3 +50,27 @@ fn the_hunts_dump_holds_its_nans() {
         );
     }
 }
+
+#[test]
+fn the_solvers_dump_has_its_first_nan_at_the_eighth_step() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut solver = Command::new(env!("CARGO_BIN_EXE_solver"));
+    assert_eq!(
+        run(solver.current_dir(&folder)).0,
+        "25 of 1024 depths are NaN\n"
+    );
+    let mut reader = Reader::open(folder.path().join("solver-0.gplog")).unwrap();
+    let first = reader.find_map(|entry| match entry.unwrap() {
+        Entry::Record(record) if record.to_string().ends_with("NaN") => Some(record),
+        _ => None,
+    });
+    let first = first.unwrap();
+    assert_eq!(
+        (first.kernel(), first.kernel_launch()),
+        (Some("step"), Some(7))
+    );
+    assert_eq!(
+        (first.block(), first.warp(), first.lane()),
+        ([11, 0, 0], 1, 5)
+    );
+}

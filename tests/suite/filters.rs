@@ -50,7 +50,7 @@ fn focus_picks_blocks_and_threads() {
         };
         let all = origins();
         assert_eq!(all.len(), 12 * 64);
-        let cases: [(&str, Picks); 6] = [
+        let cases: [(&str, Picks); 8] = [
             ("block=0 thread=0..4", |b, t| {
                 b == [0; 3] && t[0] < 4 && t[1..] == [0; 2]
             }),
@@ -60,6 +60,10 @@ fn focus_picks_blocks_and_threads() {
                 b[0] >= 1 && b[2] == 0 && matches!(t, [7, 1 | 2, 0])
             }),
             ("global=19,6,3", |b, t| b == [2, 1, 1] && t == [3, 2, 1]),
+            ("warp=1", |_, t| t[2] == 1),
+            ("block=1 warp=0 lane=7..9", |b, t| {
+                b == [1, 0, 0] && matches!(t, [7, 0, 0] | [0, 1, 0])
+            }),
             ("", |_, _| true),
         ];
         for (focus, picks) in cases {

@@ -14,11 +14,13 @@ mod drops;
 #[cfg(feature = "gpu")]
 mod graphs;
 #[cfg(feature = "gpu")]
+mod kernels;
+#[cfg(feature = "gpu")]
 mod several;
 #[cfg(feature = "gpu")]
 mod untidy;
 #[cfg(not(feature = "gpu"))]
-skipped!("needs a GPU": drops, graphs, several, untidy);
+skipped!("needs a GPU": drops, graphs, kernels, several, untidy);
 
 /// Four host threads, each with a stream, launch and sync at once. `synced` gets the records of
 /// each launch after its sync. Gives the ledger, and how many were written.

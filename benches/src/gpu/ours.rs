@@ -145,6 +145,13 @@ pub fn one_line() -> Result<()> {
     for (_, added) in stdout::latencies(Digest::default(), unlogged, || synced(&bare))? {
         sample("no-line", added);
     }
+    let named = || {
+        (ours.logger).launch_kernel(&scale.stream, "scale", || scale.launch(&bare))?;
+        Ok(scale.stream.synchronize()?)
+    };
+    for (_, added) in stdout::latencies(Digest::default(), unlogged, named)? {
+        sample("naming", added);
+    }
     Ok(())
 }
 

@@ -11,5 +11,6 @@ pub mod matrix;
 pub mod nan_hunt;
 pub mod scan;
 pub mod softmax;
+pub mod solver;
 
 gprint_device::panic_handler!(report);
