@@ -24,11 +24,13 @@ template <class... A>
 struct Arguments {
   GPRINT_DETAIL_SHARED constexpr Arguments(const char* /*format*/, const A&... /*values*/) {}
   GPRINT_DETAIL_SHARED constexpr Arguments() {}
-
-  GPRINT_DETAIL_SHARED constexpr Types<typename Taken<A>::Type...>* types() const {
-    return nullptr;
-  }
 };
+
+template <class... A>
+GPRINT_DETAIL_SHARED constexpr Types<typename Taken<A>::Type...>* types_of(
+    Arguments<A...> /*all*/) {
+  return nullptr;
+}
 
 /// A call's constants.
 template <class Site, class... A>
@@ -218,7 +220,7 @@ inline constexpr wire::Kind DISP_long_e = wire::Kind::DispLongE;
 /// Declares `gprint_types`. Unlike `decltype`, a branch that is never taken may hold a lambda.
 #define GPRINT_DETAIL_TYPES(...)        \
   [[maybe_unused]] auto* gprint_types = \
-      false ? ::gprint::detail::Arguments{__VA_ARGS__}.types() : nullptr
+      false ? ::gprint::detail::types_of(::gprint::detail::Arguments{__VA_ARGS__}) : nullptr
 
 /// Logs if the filters allow it. The last arguments are a format, and the values.
 #define GPRINT_DETAIL_LOG(Call, kind, level, text, has_format, ...)                             \

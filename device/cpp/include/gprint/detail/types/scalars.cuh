@@ -1,6 +1,10 @@
 // Numbers, characters, pointers and C strings.
 #pragma once
 
+#ifndef __CUDACC_RTC__
+#include <string.h>
+#endif
+
 #include "format.cuh"
 
 // <cuda_fp16.h> and <cuda_bf16.h> are slow to compile, and only their users need them.
@@ -48,7 +52,7 @@ struct FloatFormat : ScalarFormat<CODE, grammar::Sort::floating, sizeof(Bits)> {
   template <class Out>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Sent& value, u64 /*limit*/) {
     Bits bits;
-    __builtin_memcpy(&bits, static_cast<const void*>(&value), sizeof bits);
+    memcpy(&bits, static_cast<const void*>(&value), sizeof bits);
     out.put(bits, sizeof bits);
   }
 };

@@ -1,0 +1,40 @@
+// Reads a string literal from its source text. printf's format may be any expression, and a site
+// can't name that: it might be a local variable. But it can hold the expression's text.
+#pragma once
+
+#include "traits.hpp"
+
+namespace gprint::detail {
+
+template <u32 ROOM>
+struct Literal {
+  char text[ROOM];
+  /// The source was nothing but plain literals, with no escape that has digits.
+  bool is_valid;
+};
+
+/// What a backslash and `letter` stand for, or 0.
+GPRINT_DETAIL_SHARED constexpr char escaped(char letter) {
+  for (const char* pair = "n\nt\tr\r\\\\\"\"''a\ab\bf\fv\v"; *pair != 0; pair += 2) {
+    if (*pair == letter) return pair[1];
+  }
+  return 0;
+}
+
+/// `ROOM` is above the length of the source.
+template <u32 ROOM>
+GPRINT_DETAIL_SHARED constexpr Literal<ROOM> read_literal(const char* source) {
+  Literal<ROOM> literal{};
+  char* to = literal.text;
+  while (*source == '"') {
+    for (++source; *source != '"'; ++source, ++to) {
+      *to = *source == '\\' ? escaped(*++source) : *source;
+      if (*to == 0) return literal;
+    }
+    source += source[1] == ' ' ? 2 : 1;
+    literal.is_valid = *source == 0;
+  }
+  return literal;
+}
+
+}  // namespace gprint::detail

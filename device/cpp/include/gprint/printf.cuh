@@ -1,0 +1,141 @@
+// Sends the printf and assert of the device code that follows through gprint. The host's are left
+// alone. It includes <gprint/gprint.cuh>.
+//
+// What compiled before still does, so a format is not checked here: the host reports a wrong one in
+// the place of its text. As with any function, arguments are evaluated even if a filter hides the
+// call.
+#pragma once
+
+#ifndef __CUDACC_RTC__
+// These declare the names that become macros below, so they must come first.
+#include <cassert>
+#include <cstdio>
+#endif
+
+#include "detail/literal.cuh"
+#include "gprint.cuh"
+
+#ifdef GPRINT_DETAIL_HAS_RING
+
+namespace gprint::detail {
+
+// The `Source` of each of these two sites has the text of the format's expression as its format.
+
+/// A printf whose format is a literal, and so is in the descriptor.
+template <class Source>
+struct LiteralSite {
+  static constexpr auto FORMAT =
+      read_literal<Source::place().text_bytes / 128 * 128 + 128>(Source::place().format);
+
+  GPRINT_DETAIL_SHARED static constexpr Place place() {
+    Place literal = Source::place();
+    literal.kind = wire::Kind::CppPrintf;
+    literal.format = FORMAT.text;
+    literal.has_format = true;
+    return literal;
+  }
+};
+
+/// A printf whose format is sent with each record.
+template <class Source>
+struct DynamicSite {
+  GPRINT_DETAIL_SHARED static constexpr Place place() {
+    Place dynamic = Source::place();
+    dynamic.format = "";
+    return dynamic;
+  }
+};
+
+GPRINT_DETAIL_SHARED_OUTLINE grammar::StringUse find_string_use(const char* format, int index) {
+  return grammar::string_use(format == nullptr ? "" : format, index);
+}
+
+/// Limits the value to what the format reads of it, if it is a string.
+template <class T>
+GPRINT_DETAIL_SHARED_INLINE void bound_by_format([[maybe_unused]] T& value,
+                                                 [[maybe_unused]] const char* format,
+                                                 [[maybe_unused]] int index,
+                                                 [[maybe_unused]] const int* precisions,
+                                                 [[maybe_unused]] int count) {
+  if constexpr (IS_SAME<T, CString>) {
+    bound(value, find_string_use(format, index), precisions, count);
+  }
+}
+
+template <class Source, class... A>
+GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format, A... values) {
+  if constexpr (LiteralSite<Source>::FORMAT.is_valid) {
+    using Call = LiteralPrintf<LiteralSite<Source>, A...>;
+    if (Call::admits()) Call::send(values...);
+  } else {
+    using Call = Described<DynamicSite<Source>, CString, A...>;
+    if (!Call::admits()) return;
+    [[maybe_unused]] const int precisions[] = {precision_from(values)..., 0};
+    [[maybe_unused]] int index = 0;
+    (bound_by_format(values, format, index++, precisions, sizeof...(A)), ...);
+    Call::write(format, values...);
+  }
+}
+
+}  // namespace gprint::detail
+
+/// What `printf` becomes. As CUDA's does, it gives the number of arguments, or -1 for a null
+/// format.
+template <class Source, class... A>
+GPRINT_DETAIL_SHARED_INLINE int gprint_detail_printf(Source /*site*/, const char* format,
+                                                     [[maybe_unused]] A... values) {
+#ifdef GPRINT_EMULATOR
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-security"
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+  if (!gprint::detail::emulator::is_running()) return printf(format, values...);
+#pragma GCC diagnostic pop
+#endif
+#ifndef GPRINT_OFF
+  gprint::detail::send_printf<Source, gprint::detail::Printed<A>...>(format, values...);
+#endif
+  return format == nullptr ? -1 : static_cast<int>(sizeof...(A));
+}
+
+// For `std::printf`.
+namespace std {  // NOLINT(cert-dcl58-cpp,bugprone-std-namespace-modification)
+using ::gprint_detail_printf;
+}
+
+#define GPRINT_DETAIL_QUOTE_EXPANDED(...) GPRINT_DETAIL_QUOTE(__VA_ARGS__)
+
+#undef printf
+#define printf(...)                                                                              \
+  gprint_detail_printf(                                                                          \
+      GPRINT_DETAIL_SITE_VALUE(CppPrintfDynamic,                                                 \
+                               GPRINT_DETAIL_QUOTE_EXPANDED(GPRINT_DETAIL_FIRST(__VA_ARGS__, )), \
+                               #__VA_ARGS__),                                                    \
+      __VA_ARGS__)
+
+#ifndef NDEBUG
+
+/// What a failed `assert` calls.
+template <class Site>
+[[noreturn]] GPRINT_DETAIL_SHARED_INLINE void gprint_detail_assert_fail(
+    Site /*site*/, const char* claim, [[maybe_unused]] const char* file,
+    [[maybe_unused]] unsigned line, [[maybe_unused]] const char* function) {
+#ifdef GPRINT_EMULATOR
+  if (!gprint::detail::emulator::is_running()) __assert_fail(claim, file, line, function);
+#endif
+  gprint::detail::Described<Site, const char*>::fail(claim);
+}
+
+// The C library's `assert` expands to this name. `assert` itself would not stay replaced, since
+// each #include <cassert> defines it anew. NOLINTNEXTLINE(bugprone-reserved-identifier)
+#define __assert_fail(...)                                                                         \
+  gprint_detail_assert_fail(GPRINT_DETAIL_SITE_VALUE(CppAssert, "assertion `{}` failed", "claim"), \
+                            __VA_ARGS__)
+
+#ifdef __CUDACC_RTC__
+#undef assert
+#define assert(...) \
+  ((__VA_ARGS__) ? static_cast<void>(0) : __assert_fail(#__VA_ARGS__, nullptr, 0, nullptr))
+#endif
+
+#endif  // NDEBUG
+#endif  // GPRINT_DETAIL_HAS_RING
