@@ -56,9 +56,11 @@ mod value;
 pub mod emulator {
     mod batch;
     mod block;
+    pub(crate) mod cpp;
     mod desk;
     pub(crate) mod launch;
     mod machine;
+    mod margins;
     mod meeting;
     pub(crate) mod memory;
     mod order;
@@ -95,6 +97,7 @@ pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value}
 pub mod __private {
     pub use crate::decode::{Batch, Batches};
     pub use crate::dump::reader::{Piece, next_piece, read_ahead, read_offset, recorded_filters};
+    pub use crate::emulator::cpp::{SharedVariable, SharedVariables};
     #[cfg(feature = "cust")]
     pub use crate::logger::cust::{
         argument, before_launch, fault_or, find_kernel, launch_and_sync,

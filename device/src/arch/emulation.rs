@@ -75,6 +75,8 @@ pub unsafe trait Block {
     fn active_lanes(&self, at: SourceLine) -> u32;
     /// Lets other threads run. `is_idle` says that this one has changed nothing, as in a spin.
     fn give_way(&self, is_idle: bool, at: SourceLine);
+    /// Announces a C++ call's site and place, which are both in its descriptor.
+    fn announce_descriptor(&self, id: u64, descriptor: &[u8]);
     /// The array that `id` stands for, which is declared at `at`.
     fn shared_memory(&self, id: u64, layout: Layout, at: SourceLine) -> *mut u8;
     fn dynamic_shared_memory(&self, at: SourceLine) -> *mut u8;
@@ -84,6 +86,7 @@ pub unsafe trait Block {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SourceLine {
     pub line: u32,
+    /// Zero if it is not known.
     pub column: u32,
     pub file: &'static str,
 }
@@ -102,7 +105,11 @@ impl SourceLine {
 
 impl fmt::Display for SourceLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
+        write!(f, "{}:{}", self.file, self.line)?;
+        match self.column {
+            0 => Ok(()),
+            column => write!(f, ":{column}"),
+        }
     }
 }
 
@@ -147,8 +154,9 @@ pub fn install<R>(machine: &(dyn Machine + 'static), body: impl FnOnce() -> R) -
     body()
 }
 
+/// Calls `action` with this OS thread's GPU, if it has one.
 #[inline]
-pub(super) fn with<R>(action: impl FnOnce(&dyn Machine) -> R) -> Option<R> {
+pub fn with<R>(action: impl FnOnce(&dyn Machine) -> R) -> Option<R> {
     // SAFETY: the pointer is set only while `install` borrows the machine.
     CURRENT.get().map(|machine| action(unsafe { &*machine }))
 }

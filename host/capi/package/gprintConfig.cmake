@@ -42,6 +42,8 @@ set_target_properties(gprint::emulator PROPERTIES
   INTERFACE_INCLUDE_DIRECTORIES "${_gprint_prefix}/include/gprint/emulator"
   # nvcc includes this header in every file, too.
   INTERFACE_COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include cuda_runtime.h>"
+  # __shared__ variables are aligned to more than a page.
+  INTERFACE_LINK_OPTIONS "LINKER:-z,max-page-size=65536"
   INTERFACE_LINK_LIBRARIES gprint::gprint)
 
 unset(_gprint_prefix)

@@ -3,6 +3,7 @@
 //! own headers call.
 
 mod array;
+mod emulator;
 mod functions;
 mod hooks;
 mod host_call;

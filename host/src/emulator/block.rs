@@ -83,10 +83,15 @@ impl<'a> Block<'a> {
             warps: &mut self.warps,
             order: &mut self.order,
         };
-        signals::observe(&|signal, address| core.on_signal(signal, address), || {
+        core.shared.borrow_mut().enter();
+        let outcome = signals::observe(&|signal, address| core.on_signal(signal, address), || {
             // SAFETY: the caller's promise.
             emulation::install(core, || unsafe { scheduler.run(&mut self.idle_passes) })
-        })
+        });
+        if outcome != Outcome::Finished {
+            core.shared.borrow_mut().leave();
+        }
+        outcome
     }
 
     /// For a launch that has long done nothing but spin. If lanes are waiting for a spinning one,
@@ -188,7 +193,8 @@ impl Scheduler<'_> {
             }
         }
         if !absent.is_empty() {
-            let report = reports::barrier(core.position.get().block, first, &absent);
+            let (block, names) = (core.position.get().block, core.running.launch.names());
+            let report = reports::barrier(block, first, &absent, names);
             core.running.end_with(Finding::Barrier, report);
             return false;
         }

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use super::cpp::Names;
 use super::panics::Unreported;
 use super::parked::ParkedCalls;
 use crate::model::Origin;
@@ -60,7 +61,7 @@ impl Desk {
     }
 
     /// The report of a crash that has not had one.
-    pub(super) fn describe_crash(&self) -> Option<String> {
+    pub(super) fn describe_crash(&self, names: &Names) -> Option<String> {
         let crash = self.crash.get()?;
         if self.crash_is_reported.load(Ordering::Relaxed) {
             return None;
@@ -78,7 +79,11 @@ impl Desk {
             (Some(address), _) => {
                 write!(text, " at address {address:#x}; a debugger shows the line")
             }
-            (None, "SIGTRAP") => write!(text, ", as `gbreak!` does with no debugger there"),
+            (None, "SIGTRAP") => write!(
+                text,
+                ", as `{}` does with no debugger there",
+                names.breakpoint
+            ),
             _ => Ok(()),
         };
         for panic in self.panics.try_lock().iter().flat_map(|list| list.iter()) {

@@ -14,6 +14,7 @@ use super::{panics, signals, worker};
 use crate::model::{Error, FaultCause, Finding, Schedule, Source};
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Drain, Ring};
+use crate::util::thread_named;
 
 /// Each worker has room for a block of any size.
 const MAX_WORKERS: usize = MAX_THREADS / 1024;
@@ -100,7 +101,10 @@ impl Emulator {
             _ => 1,
         };
         let workers = launch.blocks().min(cores as u64) as usize;
-        let max_blocks = MAX_THREADS / workers / launch.block_threads().max(32) as usize;
+        let max_blocks = match &launch.cpp {
+            Some(variables) if !variables.are_all_known() => 1,
+            _ => MAX_THREADS / workers / launch.block_threads().max(32) as usize,
+        };
         let desks: Vec<Arc<Desk>> = (0..workers).map(|_| Arc::default()).collect();
         // Nothing is sent: the channel closes when the last worker is done.
         let (working, done) = bounded::<()>(0);
@@ -111,10 +115,7 @@ impl Emulator {
                     let (kernel, _working) = (kernel, working);
                     worker::work(running, desk, max_blocks, kernel.0);
                 };
-                if let Err(cause) = thread::Builder::new()
-                    .name("gprint emulator".into())
-                    .spawn_scoped(scope, work)
-                {
+                if let Err(cause) = thread_named("gprint emulator").spawn_scoped(scope, work) {
                     running.end(Ending::Error(Error::thread(cause)));
                 }
             }
@@ -138,7 +139,10 @@ impl Emulator {
                 return;
             }
             write_parked(false);
-            if let Some(report) = desks.iter().find_map(|desk| desk.describe_crash()) {
+            if let Some(report) = desks
+                .iter()
+                .find_map(|desk| desk.describe_crash(running.launch.names()))
+            {
                 let cause = FaultCause::Emulator(Finding::Signal, report);
                 running.end(Ending::Fault(cause.clone()));
                 let ended = Instant::now();

@@ -14,6 +14,7 @@ use gprint_device::__private::emulation::{Block, Machine, Position, SourceLine, 
 use gprint_wire::descriptor::Place;
 use rustc_hash::FxHashSet;
 
+use super::cpp::Variables;
 use super::desk::{Crash, Desk};
 use super::order::undefined_byte;
 use super::panics::{self, Stopped};
@@ -60,7 +61,7 @@ pub(super) enum Wait {
         vote: bool,
         at: SourceLine,
     },
-    /// It has returned, or can neither go on nor be unwound.
+    /// It has returned, or can neither go on nor be unwound. It is never resumed.
     Done,
 }
 
@@ -100,11 +101,16 @@ impl Core {
             grid_id: launch.grid_id,
         };
         let undefined = undefined_byte(launch.settings.schedule);
+        let variables = launch
+            .cpp
+            .as_deref()
+            .map(Variables::new)
+            .unwrap_or_default();
         Self {
             running,
             desk,
             undefined,
-            shared: RefCell::new(SharedMemory::new(undefined)),
+            shared: RefCell::new(SharedMemory::new(undefined, variables)),
             position: Cell::new(position),
             stack_limit: Cell::new(0),
             suspender: Cell::new(std::ptr::null()),
@@ -172,6 +178,9 @@ impl Core {
     }
 
     fn stop(&self) -> ! {
+        if self.running.launch.cpp.is_some() {
+            self.wait(Wait::Done);
+        }
         self.is_stopping.set(true);
         resume_unwind(Box::new(Stopped))
     }
@@ -295,6 +304,12 @@ unsafe impl Block for Core {
 
     fn give_way(&self, is_idle: bool, at: SourceLine) {
         self.wait_for_others(Wait::GiveWay { is_idle, at }, 0);
+    }
+
+    fn announce_descriptor(&self, id: u64, descriptor: &[u8]) {
+        if self.announced_sites.borrow_mut().insert(id) {
+            self.running.announce_descriptor(descriptor);
+        }
     }
 
     fn shared_memory(&self, id: u64, layout: Layout, at: SourceLine) -> *mut u8 {

@@ -2,6 +2,7 @@
 
 use gprint_device::__private::emulation::{SourceLine, WarpCall};
 
+use super::cpp::Names;
 use super::machine::Wait;
 use super::meeting;
 use super::thread::Thread;
@@ -10,20 +11,29 @@ use crate::text::{Coordinates, Counted};
 use crate::util::lanes_of;
 
 /// `absent` are the threads that are not at the barrier at `at`.
-pub(super) fn barrier(block: [u32; 3], at: SourceLine, absent: &[&Thread]) -> String {
+pub(super) fn barrier(
+    block: [u32; 3],
+    at: SourceLine,
+    absent: &[&Thread],
+    names: &Names,
+) -> String {
     let all_returned = absent
         .iter()
         .all(|thread| matches!(thread.wait, Wait::Done));
     let cure = if all_returned {
-        " GPUs let a thread return first; to allow that here, set GPRINT_EARLY_RETURN=1 or call `Builder::early_return`."
+        format!(
+            " GPUs let a thread return first; to allow that here, set GPRINT_EARLY_RETURN=1{}.",
+            names.early_return
+        )
     } else {
-        ""
+        String::new()
     };
     format!(
-        "{} of block {} never reached the barrier at {at}: {}. Every thread of a block must reach the same `sync_threads`.{cure}",
+        "{} of block {} never reached the barrier at {at}: {}. Every thread of a block must reach the same `{}`.{cure}",
         Counted(absent.len() as u64, "thread"),
         Coordinates(block),
-        runs(absent, what_it_did)
+        runs(absent, what_it_did),
+        names.barrier
     )
 }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use gprint_wire::descriptor;
 
+use super::cpp::{CPP, Names, RUST, SharedVariables};
 use super::order;
 use crate::model::{Dim, Emulation, Error, FaultCause, Finding, KernelLaunch, Site};
 use crate::ring::{Filters, Handle, Ring};
@@ -27,9 +28,15 @@ pub(crate) struct Request {
     pub(crate) filters: Filters,
     pub(crate) timeout: Option<Duration>,
     pub(crate) settings: Emulation,
+    /// Only for a C++ kernel.
+    pub(crate) cpp: Option<Arc<dyn SharedVariables>>,
 }
 
 impl Request {
+    pub(super) fn names(&self) -> &'static Names {
+        if self.cpp.is_some() { &CPP } else { &RUST }
+    }
+
     pub(super) fn blocks(&self) -> u64 {
         self.grid.0.map(u64::from).iter().product()
     }
@@ -144,6 +151,16 @@ impl Running {
     pub(super) fn announce_site(&self, descriptor: &'static [u8]) {
         // The records of a descriptor that can't be read are reported as undecodable.
         if let Ok(site) = Site::parse(descriptor) {
+            self.end_on_error(self.ring.outlet().register(site).map(drop));
+        }
+    }
+
+    /// Announces a site and its place.
+    pub(super) fn announce_descriptor(&self, descriptor: &[u8]) {
+        // As in `announce_site`.
+        if let Ok(site) = Site::parse(descriptor) {
+            let filters = &self.launch.filters;
+            self.end_on_error(self.ring.add_places([(&site).into()], filters));
             self.end_on_error(self.ring.outlet().register(site).map(drop));
         }
     }

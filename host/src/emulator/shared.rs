@@ -1,33 +1,24 @@
 //! A block's shared arrays, and the accesses that miss them.
 //!
 //! Each array has pages of its own, between two guards that no access passes unseen. It can touch
-//! only one guard. The rest of its pages, the margin, holds a pattern that shows writes.
+//! only one guard. The rest of its pages is its margin. A C++ variable has margins only.
 
 use std::alloc::Layout;
 use std::backtrace::Backtrace;
 use std::ops::Range;
 use std::path::Path;
-use std::{fmt, io, slice};
+use std::sync::Arc;
+use std::{fmt, io};
 
 use gprint_device::__private::emulation::{self, SourceLine};
 use memmap2::MmapMut;
 
+use super::cpp::Variables;
+use super::margins::{Fill, NEAR_BYTES, Placed};
 use super::signals;
 
-/// The low bytes of each word of a margin, which no kernel is likely to store. Its top byte is the
-/// undefined one, so by default it too is NaN as a float.
-const PATTERN: u32 = 0x00FD_5AA5;
-/// How much of each margin is checked whenever a thread stops running.
-const NEAR_BYTES: usize = 64;
 /// Only address space: several times a GPU's shared memory.
 const GUARD_BYTES: usize = 1 << 20;
-
-/// What a block finds in its arrays and their margins.
-struct Fill {
-    array: u8,
-    /// One word, repeated for a comparison that may start within it.
-    margin: [[u8; 4]; NEAR_BYTES / 4 + 1],
-}
 
 /// Which array a kernel asks for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,7 +36,7 @@ struct Array {
     /// All but the guards.
     pages: Range<usize>,
     /// `None` until the block first asks for it.
-    placed: Option<Range<usize>>,
+    placed: Option<Placed>,
     _mapping: MmapMut,
 }
 
@@ -81,51 +72,37 @@ impl Array {
         } else {
             (base + self.pages.end - size) / align * align - base
         };
-        // SAFETY: the pages are aligned and whole, and no thread has a pointer into them yet.
-        unsafe {
-            let words = self.base.add(self.pages.start).cast::<[u8; 4]>();
-            slice::from_raw_parts_mut(words, self.pages.len() / 4).fill(fill.margin[0]);
-            self.base.add(start).write_bytes(fill.array, size);
-        }
-        self.placed = Some(start..start + size);
+        // The pages stay for as long as the array, and no thread has a pointer into them yet.
+        let placed = Placed {
+            base: self.base,
+            array: start..start + size,
+            room: self.pages.clone(),
+        };
+        placed.fill(fill);
+        self.placed = Some(placed);
         start
     }
 
-    /// The first byte that has changed, in the margins' `reach` bytes next to the array.
-    fn written_margin(&self, reach: usize, fill: &Fill) -> Option<usize> {
-        let placed = self.placed.as_ref()?;
-        let before = placed.start.saturating_sub(reach).max(self.pages.start)..placed.start;
-        let after = placed.end..placed.end.saturating_add(reach).min(self.pages.end);
-        [after, before].into_iter().find_map(|margin| {
-            // SAFETY: the margin is within the pages, and none of the block's threads is running.
-            let bytes = unsafe { slice::from_raw_parts(self.base.add(margin.start), margin.len()) };
-            let expected = &fill.margin.as_flattened()[margin.start % 4..];
-            let is_intact = |part: &[u8]| *part == expected[..part.len()];
-            if bytes.chunks(NEAR_BYTES).all(is_intact) {
-                return None;
-            }
-            let mut changed = margin.zip(bytes);
-            changed
-                .find_map(|(offset, &byte)| (byte != fill.margin[0][offset % 4]).then_some(offset))
-        })
-    }
-
-    fn overrun(&self, offset: usize, access: Option<Backtrace>) -> Overrun {
-        let start = self.placed.as_ref().unwrap_or(&self.pages).start;
+    fn overrun(&self, byte: isize, access: Option<Backtrace>) -> Overrun {
         Overrun {
-            key: self.key,
-            at: self.at,
+            missed: Missed::Array(self.key, self.at),
             size: self.layout.size(),
-            byte: offset as isize - start as isize,
+            byte,
             access,
         }
     }
 }
 
+/// What an access was meant for.
+enum Missed {
+    Array(Key, SourceLine),
+    /// A C++ variable with this name, or C++'s dynamic shared memory.
+    Variable(Option<Arc<str>>),
+}
+
 /// An access outside an array. It displays as what a thread did.
 pub(super) struct Overrun {
-    key: Key,
-    at: SourceLine,
+    missed: Missed,
     size: usize,
     /// From the array's start.
     byte: isize,
@@ -135,7 +112,7 @@ pub(super) struct Overrun {
 
 impl fmt::Display for Overrun {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (byte, size, at) = (self.byte, self.size, self.at);
+        let (byte, size) = (self.byte, self.size);
         let verb = match self.access {
             Some(_) => "read or wrote",
             None => "wrote",
@@ -148,11 +125,16 @@ impl fmt::Display for Overrun {
         if let Some(line) = self.access.as_ref().and_then(kernel_line) {
             write!(f, " at {line}")?;
         }
-        match self.key {
-            Key::Declared(_) => write!(f, ": byte {byte} of the {size} that are declared at {at}"),
-            Key::Dynamic => write!(
+        write!(f, ": byte {byte} of the {size} ")?;
+        match &self.missed {
+            Missed::Array(Key::Declared(_), at) => write!(f, "that are declared at {at}"),
+            Missed::Array(Key::Dynamic, at) => write!(
                 f,
-                ": byte {byte} of the {size} that `dynamic_shared_mem` gave at {at}. `Logger::emulate_shared` sets their number"
+                "that `dynamic_shared_mem` gave at {at}. `Logger::emulate_shared` sets their number"
+            ),
+            Missed::Variable(Some(name)) => write!(f, "of `{name}`"),
+            Missed::Variable(None) => f.write_str(
+                "that are `extern __shared__`. `emulate(grid, block, bytes, kernel)` sets their number",
             ),
         }
     }
@@ -189,19 +171,17 @@ fn kernel_line(backtrace: &Backtrace) -> Option<String> {
 pub(super) struct SharedMemory {
     fill: Fill,
     arrays: Vec<Array>,
+    variables: Variables,
     guards_starts: bool,
     /// The first access that a guard caught.
     caught: Option<Overrun>,
 }
 
 impl SharedMemory {
-    pub(super) fn new(undefined: u8) -> Self {
-        let word = (u32::from(undefined) << 24 | PATTERN).to_ne_bytes();
+    pub(super) fn new(undefined: u8, variables: Variables) -> Self {
         Self {
-            fill: Fill {
-                array: undefined,
-                margin: [word; NEAR_BYTES / 4 + 1],
-            },
+            fill: Fill::new(undefined),
+            variables,
             arrays: Vec::new(),
             guards_starts: false,
             caught: None,
@@ -212,6 +192,16 @@ impl SharedMemory {
     pub(super) fn begin_block(&mut self, guards_starts: bool) {
         self.guards_starts = guards_starts;
         self.arrays.iter_mut().for_each(|array| array.placed = None);
+    }
+
+    /// The block is about to run, for the first time or after `leave`.
+    pub(super) fn enter(&mut self) {
+        self.variables.enter(&self.fill);
+    }
+
+    /// The block has not finished, and others will run on its OS thread.
+    pub(super) fn leave(&mut self) {
+        self.variables.keep();
     }
 
     pub(super) fn array(
@@ -227,7 +217,7 @@ impl SharedMemory {
         let index = known.unwrap_or(self.arrays.len() - 1);
         let array = &mut self.arrays[index];
         let start = match &array.placed {
-            Some(placed) => placed.start,
+            Some(placed) => placed.array.start,
             None => array.place(self.guards_starts, &self.fill),
         };
         Ok(array.base.wrapping_add(start))
@@ -240,9 +230,11 @@ impl SharedMemory {
             if offset >= array.pages.end + GUARD_BYTES || array.pages.contains(&offset) {
                 return false;
             }
+            let start = (array.placed.as_ref()).map_or(array.pages.start, |at| at.array.start);
+            let byte = offset as isize - start as isize;
             // This allocates, which is safe here: the thread was in a kernel's access to shared
             // memory, and so not in the allocator.
-            let overrun = || array.overrun(offset, Some(Backtrace::force_capture()));
+            let overrun = || array.overrun(byte, Some(Backtrace::force_capture()));
             self.caught.get_or_insert_with(overrun);
             array.set_guards(false).is_ok()
         })
@@ -251,7 +243,7 @@ impl SharedMemory {
     /// An access that a guard caught, or a write close to an array.
     #[inline]
     pub(super) fn find_near_overrun(&mut self) -> Option<Overrun> {
-        if self.arrays.is_empty() {
+        if self.arrays.is_empty() && self.variables.is_empty() {
             return None;
         }
         self.caught.take().or_else(|| self.find_write(NEAR_BYTES))
@@ -263,7 +255,19 @@ impl SharedMemory {
     }
 
     fn find_write(&self, reach: usize) -> Option<Overrun> {
-        let mut arrays = self.arrays.iter();
-        arrays.find_map(|array| Some(array.overrun(array.written_margin(reach, &self.fill)?, None)))
+        let in_array = |array: &Array| {
+            let byte = array.placed.as_ref()?.written_margin(reach, &self.fill)?;
+            Some(array.overrun(byte, None))
+        };
+        let in_variable = |(name, placed): &(Option<Arc<str>>, Placed)| {
+            Some(Overrun {
+                byte: placed.written_margin(reach, &self.fill)?,
+                missed: Missed::Variable(name.clone()),
+                size: placed.array.len(),
+                access: None,
+            })
+        };
+        (self.arrays.iter().find_map(in_array))
+            .or_else(|| self.variables.iter().find_map(in_variable))
     }
 }

@@ -1,6 +1,6 @@
 //! The signals with which a kernel's thread can crash.
 //!
-//! The handlers stay for the life of the process. Whatever they don't repair goes on to the handler
+//! The handlers stay until this code is unloaded. Whatever they don't repair goes on to the handler
 //! that was there before.
 
 use std::cell::Cell;
@@ -45,7 +45,26 @@ pub(super) fn install_handlers() {
                 }
             }
         }
+        // SAFETY: `remove_handlers` lives for as long as it is registered. In a shared library it is
+        // called when that is unloaded.
+        unsafe { libc::atexit(remove_handlers) };
     });
+}
+
+/// Puts the earlier handlers back, unless the program has installed others since.
+extern "C" fn remove_handlers() {
+    for (&(signal, _), earlier) in SIGNALS.iter().zip(&EARLIER) {
+        // SAFETY: zeros are a valid `sigaction`, and so is what the system gave for the earlier one.
+        unsafe {
+            let mut action: libc::sigaction = mem::zeroed();
+            libc::sigaction(signal, ptr::null(), &mut action);
+            if let Some(earlier) = earlier.get()
+                && action.sa_sigaction == handle as *const () as usize
+            {
+                libc::sigaction(signal, earlier, ptr::null_mut());
+            }
+        }
+    }
 }
 
 /// Runs `body` with a stack for this OS thread's handlers.
@@ -84,6 +103,8 @@ pub(super) fn observe<R>(observer: &Observer<'_>, body: impl FnOnce() -> R) -> R
     body()
 }
 
+// One copy, so that `remove_handlers` knows it by its address.
+#[inline(never)]
 extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
     let mut known = SIGNALS.iter().zip(&EARLIER);
     let Some((&(_, name), earlier)) = known.find(|(known, _)| known.0 == signal) else {

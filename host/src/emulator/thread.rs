@@ -53,10 +53,24 @@ impl Thread {
         self.resume(context, Some(self.answer));
     }
 
-    /// Unwinds it, if it has started and not ended.
+    /// Ends it, if it has started and not ended. A Rust thread is unwound.
     pub(super) fn stop(&mut self, context: &mut Context<'_>) {
+        if context.core.running.launch.cpp.is_some() {
+            self.discard(context);
+        }
         while self.coroutine.is_some() {
             self.resume(context, None);
+        }
+    }
+
+    /// Ends a C++ thread as a GPU does: where it stands, with no destructor run. An unwinding would
+    /// end the process at the first `noexcept` function or `catch (...)`.
+    fn discard(&mut self, context: &mut Context<'_>) {
+        if let Some(mut coroutine) = self.coroutine.take() {
+            // SAFETY: the Rust frames on its stack own nothing, and no parked call is left to point
+            // into it. Only the kernel's other threads may, and the launch has ended for them too.
+            unsafe { coroutine.force_reset() };
+            context.spare_stacks.push(coroutine.into_stack());
         }
     }
 
@@ -96,6 +110,10 @@ impl Thread {
         core.stack_limit.set(self.stack_limit);
         core.is_stopping.set(false);
         self.wait = match coroutine.resume(answer) {
+            CoroutineResult::Yield(Wait::Done) if core.running.launch.cpp.is_some() => {
+                self.discard(context);
+                Wait::Done
+            }
             CoroutineResult::Yield(Wait::Done) => {
                 // Its frames are live and can't be unwound, so their memory must stay.
                 std::mem::forget(self.coroutine.take());

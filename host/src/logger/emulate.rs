@@ -1,6 +1,9 @@
 //! The logger's launches on the CPU.
 
+use std::sync::Arc;
+
 use super::Logger;
+use crate::emulator::cpp::SharedVariables;
 use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
 use crate::model::{Dim, Error, dim};
@@ -19,7 +22,7 @@ impl Logger {
         kernel: impl Fn(),
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.emulate_as(None, grid.into(), block.into(), 0, &kernel) }
+        unsafe { self.__emulate(None, grid.into(), block.into(), 0, &kernel, None) }
     }
 
     /// As [`Logger::emulate`], with a name. Records have it as both their
@@ -35,7 +38,7 @@ impl Logger {
         kernel: impl Fn(),
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.emulate_as(Some(name), grid.into(), block.into(), 0, &kernel) }
+        unsafe { self.__emulate(Some(name), grid.into(), block.into(), 0, &kernel, None) }
     }
 
     /// As [`Logger::emulate`], with this many bytes of dynamic shared memory for each block.
@@ -50,16 +53,22 @@ impl Logger {
         kernel: impl Fn(),
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.emulate_as(None, grid.into(), block.into(), shared_bytes, &kernel) }
+        unsafe { self.__emulate(None, grid.into(), block.into(), shared_bytes, &kernel, None) }
     }
 
-    unsafe fn emulate_as(
+    /// Any of the above, and with `cpp` a C++ kernel. It is no part of the public interface.
+    ///
+    /// # Safety
+    /// As for [`Logger::emulate`]. A C++ thread may be ended without unwinding.
+    #[doc(hidden)]
+    pub unsafe fn __emulate(
         &self,
         name: Option<&str>,
         grid: Dim,
         block: Dim,
         shared_bytes: u32,
         kernel: &dyn Fn(),
+        cpp: Option<Arc<dyn SharedVariables>>,
     ) -> Result<(), Error> {
         self.note_use()?;
         dim::check_launch(grid, block, dim::MAX_BLOCK_THREADS)?;
@@ -81,6 +90,7 @@ impl Logger {
             filters: state.filters.clone(),
             timeout: self.timeout,
             settings: self.emulation,
+            cpp,
         };
         drop(state);
         // SAFETY: the caller's promise.

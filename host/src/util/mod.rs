@@ -7,7 +7,7 @@ mod threads;
 
 pub(crate) use bytes::ByteReader;
 pub(crate) use threads::{
-    Pool, SPIN, Thread, cores, lock, lock_within, panic_text, spawn, spin_until,
+    Pool, SPIN, Thread, cores, lock, lock_within, panic_text, spawn, spin_until, thread_named,
 };
 
 /// The longest start of `text` that has at most `bytes` bytes.

@@ -41,8 +41,14 @@ impl Drop for Thread {
 }
 
 pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
-    let handle = thread::Builder::new().name(name.into()).spawn(work)?;
+    let handle = thread_named(name).spawn(work)?;
     Ok(Thread(Some(handle)))
+}
+
+/// Its stack has the size that a C program's threads get. glibc takes the program's thread-local
+/// variables out of it, and an emulated C++ kernel's `__shared__` variables are among those.
+pub(crate) fn thread_named(name: &str) -> thread::Builder {
+    thread::Builder::new().name(name.into()).stack_size(8 << 20)
 }
 
 pub(crate) fn cores() -> usize {

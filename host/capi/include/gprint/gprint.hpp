@@ -18,6 +18,10 @@
 
 #include "detail/flush_cout.hpp"
 
+#ifdef GPRINT_EMULATOR
+#include <gprint_emulator/launch.hpp>
+#endif
+
 namespace gprint {
 
 /// What every call throws. For a kernel that crashed, failed an assert or hung, what() is the whole
@@ -173,6 +177,35 @@ class Logger {
   void attach(CUmod_st* module, std::string_view image) {
     check(gprint_attach_module(logger_, module, image.data(), image.size()));
   }
+
+#ifdef GPRINT_EMULATOR
+  /// Calls `kernel` on the CPU, once for each thread of a launch, and delivers what it logs. It is
+  /// called on several OS threads at once.
+  template <class Kernel>
+  void emulate(dim3 grid, dim3 block, const Kernel& kernel, GPRINT_DETAIL_CALLER) {
+    emulate(grid, block, 0, kernel, at);
+  }
+
+  /// The same, with this many bytes of dynamic shared memory for each block.
+  template <class Kernel>
+  void emulate(dim3 grid, dim3 block, size_t shared_bytes, const Kernel& kernel,
+               GPRINT_DETAIL_CALLER) {
+    check(detail::emulator::launch(ready(), nullptr, grid, block, shared_bytes, kernel, at));
+  }
+
+  /// The same, with the kernel's name.
+  template <class Kernel>
+  void emulate(const std::string& name, dim3 grid, dim3 block, const Kernel& kernel,
+               GPRINT_DETAIL_CALLER) {
+    emulate(name, grid, block, 0, kernel, at);
+  }
+
+  template <class Kernel>
+  void emulate(const std::string& name, dim3 grid, dim3 block, size_t shared_bytes,
+               const Kernel& kernel, GPRINT_DETAIL_CALLER) {
+    check(detail::emulator::launch(ready(), name.c_str(), grid, block, shared_bytes, kernel, at));
+  }
+#endif
 
   /// Delivers what is left and ends the logger's threads, as the destructor does, but it can throw.
   void close() {

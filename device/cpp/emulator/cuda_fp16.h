@@ -1,0 +1,9 @@
+// Stands in for CUDA's header when a host compiler builds kernels for gprint's emulator.
+#pragma once
+
+#include "gprint_emulator/narrow_float.hpp"
+
+GPRINT_DETAIL_NARROW_FLOAT(__half, __half2, half, 10)
+
+using half = __half;
+using half2 = __half2;

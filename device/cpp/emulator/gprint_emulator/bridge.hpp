@@ -1,0 +1,82 @@
+// What libgprint does for an emulated thread. Each function mirrors a method of the Rust emulator's
+// `Machine` or `Block`. Outside an emulation they answer as for a launch of one thread.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+extern "C" {
+
+/// Fills the 14 words of a `Position`. False outside an emulation.
+bool gprint_detail_position(uint32_t* words);
+uint64_t gprint_detail_handle(size_t index);
+uint64_t gprint_detail_now(void);
+void gprint_detail_announce(uint64_t site, const void* descriptor, size_t bytes);
+
+// These may let other threads run, so they are called within a `Turn`. If the launch ends
+// meanwhile, they never return.
+bool gprint_detail_write_batch(uint64_t key, bool ends_record,
+                               bool (*write)(const void* context, uint32_t lanes),
+                               const void* context);
+uint32_t gprint_detail_split(uint32_t group, uint64_t key);
+uint64_t gprint_detail_sum(uint32_t group, uint64_t value);
+void gprint_detail_pause(void);
+uint32_t gprint_detail_barrier(bool vote, const char* file, uint32_t line);
+/// `combine` is a lane below 32 whose value to take, or else a `Combine`.
+uint64_t gprint_detail_warp(const char* name, uint32_t mask, uint64_t value, uint32_t combine,
+                            const char* file, uint32_t line);
+uint32_t gprint_detail_active_lanes(const char* file, uint32_t line);
+void gprint_detail_give_way(bool is_idle, const char* file, uint32_t line);
+
+// These end the launch, and return only outside an emulation.
+void gprint_detail_trap(void);
+void gprint_detail_fail(const char* message, const char* file, uint32_t line);
+}
+
+namespace gprint::detail::emulator {
+
+/// Where a thread is in its launch.
+struct Position {
+  uint32_t thread[3], block[3], block_dim[3], grid_dim[3], lane, grid_id;
+};
+
+inline Position position() {
+  uint32_t words[14] = {};
+  gprint_detail_position(words);
+  Position position;
+  static_assert(sizeof position == sizeof words);
+  __builtin_memcpy(&position, words, sizeof words);
+  return position;
+}
+
+/// Whether this OS thread is running a kernel's thread.
+inline bool is_running() {
+  uint32_t words[14];
+  return gprint_detail_position(words);
+}
+
+/// Tells the logger of a log call, before its filters run. Only a block's first call takes time.
+inline void announce(uint64_t site, const void* descriptor, size_t bytes) {
+  gprint_detail_announce(site, descriptor, bytes);
+}
+
+/// A line of a kernel's source.
+struct SourceLine {
+  const char* file;
+  uint32_t line;
+
+  /// As a default argument, the line of the call.
+  static constexpr SourceLine caller(const char* file = __builtin_FILE(),
+                                     uint32_t line = __builtin_LINE()) {
+    return {file, line};
+  }
+};
+
+/// How a lane's result comes from the values of the lanes that met.
+enum Combine : uint32_t { EQUAL = 32, ADD, MIN, MAX, AND, OR, XOR };
+
+}  // namespace gprint::detail::emulator
+
+/// The last parameter of a built-in function that a report may have to place.
+#define GPRINT_DETAIL_CALLER \
+  ::gprint::detail::emulator::SourceLine at = ::gprint::detail::emulator::SourceLine::caller()

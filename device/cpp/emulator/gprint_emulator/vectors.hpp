@@ -1,0 +1,34 @@
+// CUDA's vector types, with their sizes and alignments.
+#pragma once
+
+#define GPRINT_DETAIL_VECTORS(name, T)                                          \
+  struct name##1 { T x; };                                                      \
+  struct alignas(2 * sizeof(T)) name##2 { T x, y; };                            \
+  struct name##3 { T x, y, z; };                                                \
+  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; }; \
+  constexpr name##1 make_##name##1(T x) { return {x}; }                         \
+  constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }                 \
+  constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }         \
+  constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+
+GPRINT_DETAIL_VECTORS(char, signed char)
+GPRINT_DETAIL_VECTORS(uchar, unsigned char)
+GPRINT_DETAIL_VECTORS(short, short)
+GPRINT_DETAIL_VECTORS(ushort, unsigned short)
+GPRINT_DETAIL_VECTORS(int, int)
+GPRINT_DETAIL_VECTORS(uint, unsigned)
+GPRINT_DETAIL_VECTORS(long, long)
+GPRINT_DETAIL_VECTORS(ulong, unsigned long)
+GPRINT_DETAIL_VECTORS(longlong, long long)
+GPRINT_DETAIL_VECTORS(ulonglong, unsigned long long)
+GPRINT_DETAIL_VECTORS(float, float)
+GPRINT_DETAIL_VECTORS(double, double)
+#undef GPRINT_DETAIL_VECTORS
+
+struct dim3 {
+  unsigned x, y, z;
+
+  constexpr dim3(unsigned vx = 1, unsigned vy = 1, unsigned vz = 1) : x(vx), y(vy), z(vz) {}
+  constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+  constexpr operator uint3() const { return {x, y, z}; }
+};

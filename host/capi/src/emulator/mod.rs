@@ -1,0 +1,45 @@
+//! Runs C++ kernels on the emulator. The headers in `device/cpp/emulator/gprint_emulator` declare these
+//! functions, and say what each asks of its caller.
+
+mod bridge;
+mod symbols;
+mod variables;
+
+use std::ffi::{c_char, c_void};
+use std::sync::Arc;
+
+use gprint::Dim;
+
+use crate::logger::{self, Logger};
+use crate::status::{Status, text};
+use variables::Variables;
+
+/// Calls `run` with `context` once for each thread of a launch. No exception leaves `run`.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_detail_emulate(
+    logger: *mut Logger,
+    name: *const c_char,
+    grid: *const u32,
+    block: *const u32,
+    shared_bytes: usize,
+    run: unsafe extern "C" fn(*const c_void),
+    context: *const c_void,
+) -> Status {
+    // The launch refuses far fewer bytes than this.
+    let shared_bytes = u32::try_from(shared_bytes).unwrap_or(u32::MAX);
+    // SAFETY: the header passes a logger and a name, or nulls, three sizes for each of grid and block, and a
+    // kernel that may run on several threads at once.
+    unsafe {
+        let sizes = [grid, block].map(|sizes| sizes.cast::<[u32; 3]>().read());
+        let [grid, block] = sizes.map(|[x, y, z]| Dim::from((x, y, z)));
+        logger::with(logger, |logger| {
+            crate::process::flush_stdout();
+            let name = (!name.is_null())
+                .then(|| text("the name", name))
+                .transpose()?;
+            let variables = Arc::new(Variables::find(shared_bytes as usize));
+            let (logger, kernel) = (logger.inner(), || run(context));
+            Ok(logger.__emulate(name, grid, block, shared_bytes, &kernel, Some(variables))?)
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! The `__shared__` variables of the program and of the libraries that it has loaded.
+
+use std::ffi::{CStr, OsStr, c_int, c_void};
+use std::fs::File;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::slice;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use gprint::__private::{SharedVariable, SharedVariables, warn};
+use memmap2::Mmap;
+
+use super::symbols::{self, ALIGNMENT, MARGIN_BYTES, Symbol};
+
+/// How much of a file's start must equal what was loaded. That covers its headers and its build id.
+const COMPARED_BYTES: usize = 1024;
+
+unsafe extern "C" {
+    /// Takes a module's id and an offset in its thread-local segment. It gives this thread's address
+    /// of that, and allocates the segment if need be.
+    fn __tls_get_addr(module_and_offset: *const [usize; 2]) -> *mut u8;
+}
+
+/// A program or library that has `__shared__` variables.
+struct Module {
+    /// The loader's id for its thread-local segment. A library that is loaded later may get it too.
+    id: usize,
+    /// The start of its file.
+    head: Vec<u8>,
+    /// `None` if they can't be read.
+    symbols: Option<Vec<Symbol>>,
+}
+
+/// The variables of one launch.
+pub(super) struct Variables {
+    modules: Vec<Arc<Module>>,
+    dynamic_bytes: usize,
+}
+
+/// What a walk over the loaded modules has, and what it has found.
+struct Walk<'a> {
+    known: &'a [Arc<Module>],
+    found: Vec<Arc<Module>>,
+}
+
+impl Variables {
+    /// Reads the symbols of each module only once.
+    pub(super) fn find(dynamic_bytes: usize) -> Self {
+        static KNOWN: Mutex<Vec<Arc<Module>>> = Mutex::new(Vec::new());
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut walk = Walk {
+            known: &known,
+            found: Vec::new(),
+        };
+        // SAFETY: `visit` takes a `Walk`.
+        unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut walk).cast()) };
+        *known = walk.found;
+        Self {
+            modules: known.clone(),
+            dynamic_bytes,
+        }
+    }
+}
+
+unsafe extern "C" fn visit(info: *mut libc::dl_phdr_info, _: usize, walk: *mut c_void) -> c_int {
+    // SAFETY: the loader describes a module that stays loaded meanwhile, and `find` passes a `Walk`.
+    let (info, walk) = unsafe { (&*info, &mut *walk.cast::<Walk<'_>>()) };
+    // SAFETY: as above.
+    let headers = unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
+    let find = |kind| headers.iter().find(|header| header.p_type == kind);
+    if let (Some(segment), Some(first)) = (find(libc::PT_TLS), find(libc::PT_LOAD))
+        && segment.p_align as usize >= ALIGNMENT
+    {
+        let start = std::ptr::with_exposed_provenance((info.dlpi_addr + first.p_vaddr) as usize);
+        let len = COMPARED_BYTES.min(first.p_filesz as usize);
+        // SAFETY: the first segment is mapped and readable, and the name is a C string.
+        let (head, name) = unsafe {
+            (
+                slice::from_raw_parts(start, len),
+                CStr::from_ptr(info.dlpi_name),
+            )
+        };
+        let id = info.dlpi_tls_modid;
+        let known = walk
+            .known
+            .iter()
+            .find(|known| known.id == id && known.head == head);
+        let read = || Arc::new(Module::read(id, head, name, segment.p_memsz as usize));
+        walk.found.push(known.cloned().unwrap_or_else(read));
+    }
+    0
+}
+
+impl Module {
+    fn read(id: usize, head: &[u8], name: &CStr, segment_bytes: usize) -> Self {
+        let (path, name) = match name.to_bytes() {
+            [] => (Path::new("/proc/self/exe"), "the program".into()),
+            path => (Path::new(OsStr::from_bytes(path)), name.to_string_lossy()),
+        };
+        // SAFETY: the process runs this file's code, so it already relies on the file not changing.
+        let file = File::open(path).and_then(|file| unsafe { Mmap::map(&file) });
+        let file = file.ok().filter(|file| file.starts_with(head));
+        let symbols = file.and_then(|file| symbols::read(&file, segment_bytes));
+        if symbols.is_none() {
+            warn(format_args!(
+                "{name} is stripped, or its file has changed, so the emulator can't find its __shared__ variables. \
+                 It won't check them, and a block that waits for another may hang. Build it with its symbols."
+            ));
+        }
+        let head = head.to_vec();
+        Self { id, head, symbols }
+    }
+}
+
+// SAFETY: each room is a variable that only kernels use, with its own half of the padding on each
+// side. A thread's segment lasts as long as the thread, unless the program unloads a library of
+// kernels during an emulation, which the manual rules out.
+unsafe impl SharedVariables for Variables {
+    fn on_this_thread(&self) -> Vec<SharedVariable> {
+        let mut all = Vec::new();
+        for module in &self.modules {
+            // SAFETY: the id is that of a loaded module.
+            let base = unsafe { __tls_get_addr(&[module.id, 0]) };
+            for Symbol { name, bytes, room } in module.symbols.iter().flatten() {
+                let end = match name {
+                    Some(_) => bytes.end,
+                    None => bytes.end.min(bytes.start + self.dynamic_bytes),
+                };
+                all.push(SharedVariable {
+                    name: name.clone(),
+                    base,
+                    bytes: bytes.start..end,
+                    room: room.start..room.end.min(end + MARGIN_BYTES),
+                });
+            }
+        }
+        all
+    }
+
+    fn are_all_known(&self) -> bool {
+        self.modules.iter().all(|module| module.symbols.is_some())
+    }
+}
