@@ -66,10 +66,11 @@ template <class Source, class... A>
 GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format, A... values) {
   if constexpr (LiteralSite<Source>::FORMAT.is_valid) {
     using Call = LiteralPrintf<LiteralSite<Source>, A...>;
-    if (Call::admits()) Call::send(values...);
+    if (!Call::level_is_on()) return;
+    if (Call::passes_filters()) Call::send(values...);
   } else {
     using Call = Described<DynamicSite<Source>, CString, A...>;
-    if (!Call::admits()) return;
+    if (!Call::level_is_on() || !Call::passes_filters()) return;
     [[maybe_unused]] const int precisions[] = {precision_from(values)..., 0};
     [[maybe_unused]] int index = 0;
     (bound_by_format(values, format, index++, precisions, sizeof...(A)), ...);

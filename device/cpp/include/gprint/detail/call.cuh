@@ -15,10 +15,6 @@
 
 namespace gprint::detail {
 
-/// A list of types. It is passed as a null pointer.
-template <class... A>
-struct Types;
-
 /// Deduces the types of the arguments that follow a format.
 template <class... A>
 struct Arguments {
@@ -32,35 +28,49 @@ GPRINT_DETAIL_SHARED constexpr Types<typename Taken<A>::Type...>* types_of(
   return nullptr;
 }
 
-/// A call's constants.
+/// A call's descriptor, and what a call does with it on a GPU, on the emulator and on the host.
 template <class Site, class... A>
 struct Described {
-  static constexpr wire::Kind KIND = Site::place().kind;
-  static constexpr u32 LEVEL = Site::place().level;
   static constexpr auto DESCRIPTOR =
       describe<room_for<A...>(Site::place().text_bytes), A...>(Site::place());
-  static constexpr u32 LENGTH = DESCRIPTOR.length;
-  static constexpr u64 SITE = DESCRIPTOR.site;
-  static constexpr u64 PLACE = DESCRIPTOR.place;
+  // NVRTC would put each static member in the image, and puts no enumerator there.
+  enum : u64 {
+    LEVEL = Site::place().level,
+    LENGTH = DESCRIPTOR.length,
+    SITE = DESCRIPTOR.site,
+    PLACE = DESCRIPTOR.place,
+  };
   static_assert(LENGTH <= wire::descriptor::MAX_BYTES,
                 "gprint: this call's format and names exceed 64 KiB; split it into several calls");
 
-  /// Whether this thread is to make a record. It spends the place's budget.
-  GPRINT_DETAIL_SHARED_INLINE static bool admits() {
+  // A thread makes a record if both of these hold. Each is tested by an `if` of its own: nvcc gives
+  // `&&` a variable and two more branches, which slow the compilation of many calls.
+  GPRINT_DETAIL_SHARED_INLINE static bool level_is_on() {
 #if defined(__CUDA_ARCH__)
-    return ring::admits(LEVEL, PLACE);
+    return ring::level_is_on(LEVEL);
 #elif defined(GPRINT_EMULATOR)
-    if (!emulator::is_running()) return true;
-    return ring::level_is_on(LEVEL) && (announce(), ring::admits(LEVEL, PLACE));
+    return ring::level_is_on(LEVEL) || !emulator::is_running();
+#else
+    return true;
+#endif
+  }
+
+  /// It spends the place's budget.
+  GPRINT_DETAIL_SHARED_INLINE static bool passes_filters() {
+#if defined(__CUDA_ARCH__)
+    return ring::passes_filters(PLACE);
+#elif defined(GPRINT_EMULATOR)
+    return !emulator::is_running() || (announce(), ring::passes_filters(PLACE));
 #else
     return true;
 #endif
   }
 
   GPRINT_DETAIL_SHARED_INLINE static void write(Passed<A>... values) {
-    constexpr u64 limit = takes_numeric_arrays(KIND) ? ~u64{0} : wire::types::SLICE_LIMIT;
+    constexpr u64 limit =
+        takes_numeric_arrays(Site::place().kind) ? ~u64{0} : wire::types::SLICE_LIMIT;
 #if defined(__CUDA_ARCH__)
-    keep_in_image<Described>(typename IndicesBelow<(LENGTH + 7) / 8>::Type{});
+    keep_in_image<Described>();
     Record<A...>::write(SITE, PLACE, limit, values...);
 #else
 #ifdef GPRINT_EMULATOR
@@ -70,9 +80,14 @@ struct Described {
 #endif
   }
 
+  GPRINT_DETAIL_SHARED_INLINE static void write_if_wanted(Passed<A>... values) {
+    if (!level_is_on()) return;
+    if (passes_filters()) write(values...);
+  }
+
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE static void fail(Passed<A>... values) {
 #if defined(__CUDA_ARCH__)
-    keep_in_image<Described>(typename IndicesBelow<(LENGTH + 7) / 8>::Type{});
+    keep_in_image<Described>();
     Record<A...>::fail(SITE, values...);
 #else
 #ifdef GPRINT_EMULATOR
@@ -91,19 +106,19 @@ struct Described {
 #endif
 };
 
-/// The same, once the format and the types have been checked.
-template <class Site, class... A>
-struct Checked : Described<Site, A...> {
-  static constexpr grammar::Verdict VERDICT = check_place<A...>(Site::place());
-  static_assert(grammar::Report<VERDICT.fault, VERDICT.argument>::done);
-  static_assert(check_types<Described<Site, A...>::KIND, A...>());
+/// What stands in for a call that is compiled out.
+struct CompiledOut {
+  template <class... A>
+  GPRINT_DETAIL_SHARED explicit CompiledOut(const A&... /*arguments*/) {}
+  GPRINT_DETAIL_SHARED static bool level_is_on() { return false; }
+  GPRINT_DETAIL_SHARED static bool passes_filters() { return false; }
 };
 
 /// Making one logs its arguments.
 template <class Site, class TypeList>
 struct Log;
 template <class Site, class... A>
-struct Log<Site, Types<A...>*> : Checked<Site, A...> {
+struct Log<Site, Types<A...>*> : Described<Site, A...> {
   GPRINT_DETAIL_SHARED_INLINE Log() { Log::write(); }
   GPRINT_DETAIL_SHARED_INLINE Log(const char* /*format*/, Passed<A>... values) {
     Log::write(values...);
@@ -114,7 +129,7 @@ struct Log<Site, Types<A...>*> : Checked<Site, A...> {
 template <class Site, class TypeList>
 struct Fail;
 template <class Site, class... A>
-struct Fail<Site, Types<A...>*> : Checked<Site, A...> {
+struct Fail<Site, Types<A...>*> : Described<Site, A...> {
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE Fail() { Fail::fail(); }
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE Fail(const char* /*format*/, Passed<A>... values) {
     Fail::fail(values...);
@@ -126,7 +141,7 @@ template <class Site, class TypeList, class Left, class Right>
 struct FailComparison;
 template <class Site, class... A, class Left, class Right>
 struct FailComparison<Site, Types<A...>*, const Left, const Right>
-    : Checked<Site, A..., Left, Right> {
+    : Described<Site, A..., Left, Right> {
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE FailComparison(Passed<Left> left, Passed<Right> right) {
     FailComparison::fail(left, right);
   }
@@ -142,10 +157,8 @@ template <class Site, bool IS_COMPILED_IN>
 struct Dbg {
   template <class... A>
   GPRINT_DETAIL_SHARED_INLINE static void log([[maybe_unused]] Passed<A>... values) {
-    using Call = Checked<Site, A...>;
-    if constexpr (Call::LENGTH != 0 && IS_COMPILED_IN) {
-      if (Call::admits()) Call::write(values...);
-    }
+    static_assert(check_call<Site>(static_cast<Types<A...>*>(nullptr)));
+    if constexpr (IS_COMPILED_IN) Described<Site, A...>::write_if_wanted(values...);
   }
 
   GPRINT_DETAIL_SHARED_INLINE void operator()() const { log<>(); }
@@ -217,21 +230,27 @@ inline constexpr wire::Kind DISP_long_e = wire::Kind::DispLongE;
     }                                                                                       \
   }
 
-/// Declares `gprint_types`. Unlike `decltype`, a branch that is never taken may hold a lambda.
-#define GPRINT_DETAIL_TYPES(...)        \
-  [[maybe_unused]] auto* gprint_types = \
-      false ? ::gprint::detail::types_of(::gprint::detail::Arguments{__VA_ARGS__}) : nullptr
+/// Declares `gprint_types`, and checks them against `GprintSite`. Unlike `decltype`, a branch that
+/// is never taken may hold a lambda.
+#define GPRINT_DETAIL_TYPES(...)                                                              \
+  [[maybe_unused]] auto* gprint_types =                                                       \
+      false ? ::gprint::detail::types_of(::gprint::detail::Arguments{__VA_ARGS__}) : nullptr; \
+  static_assert(::gprint::detail::check_call<GprintSite>(decltype(gprint_types){}))
 
 /// Logs if the filters allow it. The last arguments are a format, and the values.
-#define GPRINT_DETAIL_LOG(Call, kind, level, text, has_format, ...)                             \
-  do {                                                                                          \
-    GPRINT_DETAIL_SITE(GprintSite, kind, level, GPRINT_DETAIL_FIRST(__VA_ARGS__, ), text,       \
-                       has_format);                                                             \
-    GPRINT_DETAIL_TYPES(__VA_ARGS__);                                                           \
-    using GprintCall = ::gprint::detail::Call<GprintSite, decltype(gprint_types)>;              \
-    if constexpr (GPRINT_DETAIL_IS_COMPILED_IN(GprintCall::LEVEL) && GprintCall::LENGTH != 0) { \
-      if (GprintCall::admits()) static_cast<void>(GprintCall{__VA_ARGS__});                     \
-    }                                                                                           \
+#define GPRINT_DETAIL_LOG(Call, kind, level, text, has_format, ...)                        \
+  do {                                                                                     \
+    GPRINT_DETAIL_SITE(GprintSite, kind, level, GPRINT_DETAIL_FIRST(__VA_ARGS__, ), text,  \
+                       has_format);                                                        \
+    GPRINT_DETAIL_TYPES(__VA_ARGS__);                                                      \
+    if constexpr (GPRINT_DETAIL_IS_COMPILED_IN(level)) {                                   \
+      using GprintCall =                                                                   \
+          ::gprint::detail::If<GPRINT_DETAIL_IS_COMPILED_IN(level),                        \
+                               ::gprint::detail::Call<GprintSite, decltype(gprint_types)>, \
+                               ::gprint::detail::CompiledOut>;                             \
+      if (!GprintCall::level_is_on()) break;                                               \
+      if (GprintCall::passes_filters()) static_cast<void>(GprintCall{__VA_ARGS__});        \
+    }                                                                                      \
   } while (false)
 
 #define GPRINT_DETAIL_MESSAGE(kind, level, text, ...) \

@@ -15,19 +15,32 @@ GPRINT_DETAIL_SHARED constexpr bool starts_as_literal(const char* text) {
 }
 
 template <class T>
-inline constexpr grammar::Argument ARGUMENT_OF = FormatOf<T>::ARGUMENT;
+inline constexpr bool IS_BYTE =
+    IS_SAME<T, char> || IS_SAME<T, signed char> || IS_SAME<T, unsigned char>;
+
+template <class T>
+struct ForPrintf {
+  using Type = T;
+};
+template <class T>
+struct ForPrintf<T*> {
+  using Type = If<IS_BYTE<Bare<T>>, CString, T*>;
+};
+template <class T, Size N>
+struct ForPrintf<T[N]> : ForPrintf<const T*> {};
+/// The type as which printf sends a `T`. An array is a pointer, and one to bytes may be a string.
+template <class T>
+using Printed = typename ForPrintf<T>::Type;
 
 template <class... A>
 GPRINT_DETAIL_SHARED constexpr grammar::Verdict check_place(const Place& place) {
   constexpr int count = sizeof...(A);
-  const grammar::Argument arguments[] = {ARGUMENT_OF<A>..., {}};
+  const grammar::Argument arguments[] = {FormatOf<A>::ARGUMENT..., {}};
   switch (place.kind) {
     case wire::Kind::CppPrintf:
       return grammar::check_printf(place.format, arguments, count);
     case wire::Kind::Fprintf:
       return grammar::check_fprintf(place.format, count);
-    case wire::Kind::CppAssertCompare:
-      return grammar::check_format(place.format, arguments, count - 2);
     default:
       return place.has_format ? grammar::check_format(place.format, arguments, count)
                               : grammar::Verdict{};
@@ -35,7 +48,8 @@ GPRINT_DETAIL_SHARED constexpr grammar::Verdict check_place(const Place& place) 
 }
 
 template <class T, grammar::Sort SORT>
-inline constexpr bool IS_ONE = ARGUMENT_OF<T>.sort == SORT && ARGUMENT_OF<T>.ranges == 0;
+inline constexpr bool IS_ONE =
+    FormatOf<T>::ARGUMENT.sort == SORT && FormatOf<T>::ARGUMENT.ranges == 0;
 template <class T>
 inline constexpr bool IS_STRING = IS_ONE<T, grammar::Sort::string>;
 template <class T>
@@ -51,8 +65,9 @@ GPRINT_DETAIL_SHARED constexpr bool check_disp() {
 
 template <class T>
 GPRINT_DETAIL_SHARED constexpr bool check_fprintf_argument() {
-  static_assert(IS_NUMERIC<T> || IS_STRING<T> || ARGUMENT_OF<T>.sort == grammar::Sort::character ||
-                    ARGUMENT_OF<T>.sort == grammar::Sort::pointer,
+  static_assert(IS_NUMERIC<T> || IS_STRING<T> ||
+                    FormatOf<T>::ARGUMENT.sort == grammar::Sort::character ||
+                    FormatOf<T>::ARGUMENT.sort == grammar::Sort::pointer,
                 "gprint: GFPRINTF takes numbers, strings, pointers, arrays of numbers and views; "
                 "GPRINTLN prints other types");
   return true;
@@ -67,14 +82,22 @@ GPRINT_DETAIL_SHARED constexpr bool check_save() {
   return true;
 }
 
-/// Checks the types of the macros that take only some.
-template <wire::Kind KIND, class... A>
-GPRINT_DETAIL_SHARED constexpr bool check_types() {
-  if constexpr (KIND == wire::Kind::Save) {
+/// A list of types. It is passed as a null pointer.
+template <class... A>
+struct Types;
+
+/// Checks a call's format and types. It is true if it compiles.
+template <class Site, class... A>
+GPRINT_DETAIL_SHARED constexpr bool check_call(Types<A...>* /*types*/) {
+  constexpr wire::Kind kind = Site::place().kind;
+  constexpr grammar::Verdict verdict =
+      check_place<If<kind == wire::Kind::CppPrintf, Printed<A>, A>...>(Site::place());
+  static_assert(grammar::Report<verdict.fault, verdict.argument>::done);
+  if constexpr (kind == wire::Kind::Save) {
     return check_save<A...>();
-  } else if constexpr (KIND == wire::Kind::Fprintf) {
+  } else if constexpr (kind == wire::Kind::Fprintf) {
     return (check_fprintf_argument<A>() && ...);
-  } else if constexpr (takes_numeric_arrays(KIND)) {
+  } else if constexpr (takes_numeric_arrays(kind)) {
     return check_disp<A...>();
   } else {
     return true;

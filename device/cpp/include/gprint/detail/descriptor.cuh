@@ -134,7 +134,13 @@ GPRINT_DETAIL_SHARED constexpr Descriptor<ROOM> describe(const Place& place) {
 // a library that has such a symbol is never unloaded.
 namespace {
 
-#ifdef __CUDACC__
+#if defined(__CUDACC_RTC__)
+/// Keeps the descriptor in the image. It costs no instruction.
+template <class Described>
+GPRINT_DETAIL_INLINE void keep_in_image() {
+  asm volatile("// gprint site %0" ::"l"(&Described::DESCRIPTOR));
+}
+#elif defined(__CUDACC__)
 /// Naming it instantiates the variable.
 template <auto* VARIABLE>
 struct Instantiated {};
@@ -145,7 +151,7 @@ struct Instantiated {};
 template <u64... WORDS>
 struct Stored {
   u64 words[sizeof...(WORDS)];
-#if !defined(__CUDACC_RTC__) && !defined(__CUDA_ARCH__)
+#ifndef __CUDA_ARCH__
   static constexpr u64 on_host[] = {WORDS...};
   static inline const ListedSite listed{on_host, sizeof on_host};
   using Forced = Instantiated<&listed>;
@@ -155,10 +161,15 @@ struct Stored {
 template <u64... WORDS>
 __device__ const Stored<WORDS...> in_image = {{WORDS...}};
 
-/// Keeps the descriptor in the image. It costs no instruction.
 template <class Described, u32... I>
-GPRINT_DETAIL_INLINE void keep_in_image(Indices<I...> /*words*/) {
+GPRINT_DETAIL_INLINE void keep_words(Indices<I...> /*words*/) {
   asm volatile("// gprint site %0" ::"l"(&in_image<Described::DESCRIPTOR.words[I]...>));
+}
+
+/// Keeps the descriptor in the image, and has the host list it. It costs no instruction.
+template <class Described>
+GPRINT_DETAIL_INLINE void keep_in_image() {
+  keep_words<Described>(typename IndicesBelow<(Described::LENGTH + 7) / 8>::Type{});
 }
 #endif
 

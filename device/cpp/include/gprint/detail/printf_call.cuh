@@ -1,28 +1,9 @@
-// What GPRINTF and printf add to a call: C's arrays are pointers, and the format says how much of a
-// string may be read.
+// What GPRINTF and printf add to a call: the format says how much of a string may be read.
 #pragma once
 
 #include "call.cuh"
 
 namespace gprint::detail {
-
-template <class T>
-inline constexpr bool IS_BYTE =
-    IS_SAME<T, char> || IS_SAME<T, signed char> || IS_SAME<T, unsigned char>;
-
-template <class T>
-struct ForPrintf {
-  using Type = T;
-};
-template <class T>
-struct ForPrintf<T*> {
-  using Type = If<IS_BYTE<Bare<T>>, CString, T*>;
-};
-template <class T, Size N>
-struct ForPrintf<T[N]> : ForPrintf<const T*> {};
-/// The type as which printf sends a `T`.
-template <class T>
-using Printed = typename ForPrintf<T>::Type;
 
 /// The precision that a value gives to `%.*s`. A negative one is none.
 template <class T>
@@ -76,7 +57,7 @@ struct LiteralPrintf : Described<Site, A...> {
 template <class Site, class TypeList>
 struct Printf;
 template <class Site, class... A>
-struct Printf<Site, Types<A...>*> : Checked<Site, Printed<A>...> {
+struct Printf<Site, Types<A...>*> : Described<Site, Printed<A>...> {
   GPRINT_DETAIL_SHARED_INLINE Printf(const char* /*format*/, Passed<Printed<A>>... values) {
     LiteralPrintf<Site, Printed<A>...>::send(values...);
   }
