@@ -153,8 +153,8 @@ pub(crate) fn place_index(entry: u32) -> usize {
 
 /// Takes one record from the place's budget for this launch, or counts one as held back.
 ///
-/// The count shares a word with a tag that names the launch. The first thread that finds another
-/// launch's tag there starts the count again.
+/// The count shares a word with a stamp that names the launch. The first thread that finds another
+/// launch's stamp there starts the count again.
 #[inline(always)]
 fn spend_budget(control: Control, entry: u32) -> bool {
     const COUNT_BITS: u32 = 40;
@@ -164,19 +164,19 @@ fn spend_budget(control: Control, entry: u32) -> bool {
         control::BUDGETS + index * control::BUDGET_WAYS + grid as usize % control::BUDGET_WAYS,
     );
     let epoch = control.setting::<{ control::MARK }>() as u32;
-    let tag = (grid / control::BUDGET_WAYS as u32).wrapping_add(epoch.wrapping_mul(0x9E37_79B1))
+    let stamp = (grid / control::BUDGET_WAYS as u32).wrapping_add(epoch.wrapping_mul(0x9E37_79B1))
         & 0xFF_FFFF;
     // SAFETY: both words are within the control block. They are counters that guard no other
     // memory, so relaxed operations are enough.
     unsafe {
         let seen = loop {
             let seen = arch::load(way);
-            if (seen >> COUNT_BITS) as u32 == tag {
+            if (seen >> COUNT_BITS) as u32 == stamp {
                 break seen;
             }
-            arch::compare_exchange(way, seen, u64::from(tag) << COUNT_BITS);
+            arch::compare_exchange(way, seen, u64::from(stamp) << COUNT_BITS);
         };
-        // A spent count is left alone, so that no number of calls can carry it into the tag.
+        // A spent count is left alone, so that no number of calls can carry it into the stamp.
         let budget = control.setting::<{ control::BUDGET }>();
         let allowed = count(seen) < budget && count(arch::fetch_add(way, 1)) < budget;
         if !allowed {

@@ -1,4 +1,4 @@
-//! A reader's memory has one bound, however a dump spreads its contents over sources.
+//! A reader's or a logger's memory has one bound, however the records are spread over sources.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::io::{Cursor, Read};
@@ -120,4 +120,19 @@ fn whereabouts_and_unfinished_records_share_one_bound_each() {
     let (records, lost, mebibytes) = read(16, 4096, u32::MAX, MORE);
     assert!(records == 0 && lost > 400_000, "{lost} lost");
     assert!(mebibytes < 200, "{mebibytes} MiB");
+
+    // Each failed emulation is a source of its own.
+    let logger = Logger::builder().ignore_environment().dump("/dev/null");
+    let logger = logger.build().unwrap();
+    let kernel = || {
+        gprint_device::gprintln!("here");
+        gprint_device::gassert!(gprint_device::compat::thread::block_idx_x() < 32_000);
+    };
+    PEAK.store(0, Relaxed);
+    for _ in 0..40 {
+        // SAFETY: the kernel touches no memory.
+        assert!(unsafe { logger.emulate(32_001, 1, kernel) }.is_err());
+    }
+    let mebibytes = PEAK.load(Relaxed) >> 20;
+    assert!(mebibytes < 64, "{mebibytes} MiB");
 }

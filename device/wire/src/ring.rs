@@ -121,7 +121,7 @@ pub mod control {
     /// Records past the budget.
     pub const HELD: usize = 2;
 
-    /// [`BUDGET_WAYS`] words for each index, chosen by grid id: a 24-bit tag of the launch above a
+    /// [`BUDGET_WAYS`] words for each index, chosen by grid id: a 24-bit stamp of the launch above a
     /// 40-bit count.
     pub const BUDGETS: usize = COUNTERS + PLACE_COUNTERS * MAX_PLACES;
     /// How many launches can spend one place's budget at once.

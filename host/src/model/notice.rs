@@ -72,8 +72,8 @@ loss_causes! {
     Undecodable = 8, "undecodable", "they match no known call site; attach each module with the image that it was loaded from";
     /// The sinks took nothing for too long, while a dump or the report of a crash could not wait.
     SinkStuck = 9, "sink_stuck", "a sink was stuck, so only a dump can have them; mend the sink, or raise GPRINT_PATIENCE";
-    /// They were in [`Memory::Device`](crate::Memory::Device) when their context was destroyed.
-    DeviceRingLost = 10, "device_ring_lost", "the ring was in device memory, and its context was destroyed before a sync; sync first, or set GPRINT_MEMORY=mapped";
+    /// They were in [`Memory::Device`](crate::Memory::Device) when their context crashed or was destroyed.
+    DeviceRingLost = 10, "device_ring_lost", "the ring was in device memory, and its context crashed or was destroyed before a sync; sync first, or set GPRINT_MEMORY=mapped";
 }
 
 impl LossCause {

@@ -235,7 +235,9 @@ impl Reader {
             return Error::Fault(fault.clone());
         }
         let ring_lost = !self.fetch_all();
-        self.read_remains(false).unwrap_or_else(warn);
+        // The fault's report tells of a lost ring. Only one that keeps the last records has a count.
+        let went_unread = ring_lost && self.keeps_last() && self.ring.mailbox.is_tripped();
+        self.read_remains(went_unread).unwrap_or_else(warn);
         let error = self.ring.deliver_fault(cause, ring_lost);
         self.fault = error.fault().cloned();
         error

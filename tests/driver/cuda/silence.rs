@@ -154,3 +154,43 @@ fn a_record_that_a_flush_passed_over_is_counted_after_a_crash() {
     fault_of(rig.sync());
     assert_eq!((rig.out.records().len(), lost(&rig.out)), (2, 1));
 }
+
+#[test]
+fn records_that_a_crash_takes_with_a_device_ring_are_not_called_overwritten() {
+    let options = builder().memory(Memory::Device);
+    let rig = Rig::new(options.overflow(gprint::Overflow::KeepLast));
+    fault_of(rig.run(1, 1, || {
+        (0..4).for_each(|_| hi());
+        gassert_eq!(1, 2);
+    }));
+    let losses = Vec::from_iter(
+        rig.out
+            .losses()
+            .iter()
+            .map(|loss| (loss.cause(), loss.count())),
+    );
+    assert_eq!(losses, [(gprint::LossCause::DeviceRingLost, 4)]);
+}
+
+#[test]
+fn a_ring_that_has_lost_records_says_that_its_last_count_went_with_the_context() {
+    let rig = Rig::new(builder().memory(Memory::Device).ring_size(SMALLEST_RING));
+    rig.run(2, 1000, numbered).unwrap();
+    let Rig {
+        logger,
+        out,
+        stream,
+        module,
+        context,
+        gpu: _gpu,
+    } = rig;
+    out.clear();
+    drop((stream, module, context));
+    drop(logger);
+    let losses = out.losses();
+    assert!(matches!(&losses[..], [loss] if (loss.count(), loss.is_exact()) == (0, false)));
+    assert_contains(
+        &losses[0],
+        "records may have been lost that could not be counted",
+    );
+}

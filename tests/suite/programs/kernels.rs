@@ -37,11 +37,11 @@ fn launches_keep_their_numbers_among_silent_ones_unnamed_ones_and_copies() {
                     &rig,
                     &rig.stream,
                     "step",
-                    &kernel!(lines::masked(u32::from(step == 7))),
+                    &kernel!(flow::masked(u32::from(step == 7))),
                 );
                 // Such a copy takes a grid id.
                 to.copy_from(&from).unwrap();
-                rig.start(1, 1, &kernel!(lines::masked(u32::from(step == 8))));
+                rig.start(1, 1, &kernel!(flow::masked(u32::from(step == 8))));
             }
             rig.logger.sync(&rig.stream).unwrap();
             let lines = named_lines(&out);

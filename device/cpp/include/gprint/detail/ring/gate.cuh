@@ -48,8 +48,8 @@ GPRINT_DETAIL_INLINE u32 place_index(u32 entry) { return entry % wire::control::
 
 /// Takes one record from the place's budget for this launch, or counts one as held back.
 ///
-/// The count shares a word with a tag that names the launch. The first thread that finds another
-/// launch's tag there starts the count again. These counters guard no other memory, so relaxed
+/// The count shares a word with a stamp that names the launch. The first thread that finds another
+/// launch's stamp there starts the count again. These counters guard no other memory, so relaxed
 /// operations are enough.
 GPRINT_DETAIL_INLINE bool spend_budget(Control control, u32 entry) {
   namespace words = wire::control;
@@ -60,12 +60,12 @@ GPRINT_DETAIL_INLINE bool spend_budget(Control control, u32 entry) {
   const u64 way =
       control.word(words::BUDGETS + index * words::BUDGET_WAYS + grid % words::BUDGET_WAYS);
   const u32 epoch = static_cast<u32>(control.setting(words::MARK));
-  const u32 tag = (grid / words::BUDGET_WAYS + epoch * 0x9E3779B1U) & 0xFFFFFFU;
+  const u32 stamp = (grid / words::BUDGET_WAYS + epoch * 0x9E3779B1U) & 0xFFFFFFU;
   u64 seen = 0;
-  while (seen = arch::load(way), static_cast<u32>(seen >> COUNT_BITS) != tag) {
-    arch::compare_exchange(way, seen, u64{tag} << COUNT_BITS);
+  while (seen = arch::load(way), static_cast<u32>(seen >> COUNT_BITS) != stamp) {
+    arch::compare_exchange(way, seen, u64{stamp} << COUNT_BITS);
   }
-  // A spent count is left alone, so that no number of calls can carry it into the tag.
+  // A spent count is left alone, so that no number of calls can carry it into the stamp.
   const u64 budget = control.setting(words::BUDGET);
   if ((seen & COUNT) < budget && (arch::fetch_add(way, 1) & COUNT) < budget) {
     return true;
