@@ -85,8 +85,9 @@ fn racing_threads_are_not_mixed_up_and_the_focus_picks_their_launches() {
                 });
             }
         });
-        let line =
-            |thread, number| format!("k{thread}#{number} tag {} thread 0", 1000 * thread + number);
+        let line = |thread: u32, number: u32| {
+            format!("k{thread}#{number} tag {} thread 0", 1000 * thread + number)
+        };
         let of_thread = |thread| (100..LAUNCHES).map(move |number| line(thread, number));
         let mut lines = named_lines(&out);
         lines.sort();
