@@ -19,6 +19,7 @@ mod gpu {
 
     /// A program that compiles with rust-cuda, as for the suite.
     const COMMAND: &str = "GPRINT_KERNEL_COMMAND";
+    const INCLUDES: [&str; 2] = ["../device/cpp/include", "../host/capi/include"];
 
     pub fn build() -> Result {
         let out_dir = PathBuf::from(env::var("OUT_DIR")?);
@@ -40,15 +41,20 @@ mod gpu {
         let stand_in = Builder::new("../kernels/bench").features(["stand-in"]);
         stand_in.output("stand_in.ptx").build()?;
 
-        println!("cargo::rerun-if-changed=peers");
-        for peer in ["scale", "loops", "many_calls"] {
-            // Upstream rustc doesn't fuse a product and a sum, so the peers must not either.
-            run(toolkit("nvcc")
-                .args(["--ptx", "--gpu-architecture=compute_75", "--fmad=false"])
-                .args([&format!("peers/{peer}.cu"), "-o"])
-                .arg(out_dir.join(format!("peer_{peer}.ptx"))))?;
+        for folder in ["peers", "cpp"].iter().chain(&INCLUDES) {
+            println!("cargo::rerun-if-changed={folder}");
         }
-        for name in ["many_calls", "peer_many_calls"] {
+        for (folder, prefix) in [("peers", "peer"), ("cpp", "cpp")] {
+            for name in ["scale", "loops", "many_calls"] {
+                // Upstream rustc doesn't fuse a product and a sum, so nvcc must not either.
+                run(toolkit("nvcc")
+                    .args(["--ptx", "--gpu-architecture=compute_75", "--fmad=false"])
+                    .args(INCLUDES.map(|folder| format!("-I{folder}")))
+                    .args(["--std=c++17", &format!("{folder}/{name}.cu"), "-o"])
+                    .arg(out_dir.join(format!("{prefix}_{name}.ptx"))))?;
+            }
+        }
+        for name in ["many_calls", "peer_many_calls", "cpp_many_calls"] {
             run(toolkit("ptxas")
                 .args(["--gpu-name=sm_90", &format!("{name}.ptx")])
                 .args(["-o", &format!("{name}.cubin")])

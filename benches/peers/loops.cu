@@ -2,8 +2,14 @@
 #include <cassert>
 #include <cstdio>
 
+// ../cpp/loops.cu defines these as gprint's macros.
+#ifndef REQUIRE
 // Stands for gprint's level. It stays zero.
 __constant__ unsigned debug;
+#define DEBUG_SUM(k, sum) (debug ? printf("k=%u sum=%.1f\n", k, sum) : 0)
+#define WARN_PULL(j, i, f) printf("%u pulls %u by %f\n", j, i, f)
+#define REQUIRE assert
+#endif
 
 constexpr unsigned TILE = 16;
 
@@ -18,7 +24,7 @@ template <bool LOGS> __device__ void product(const float* a, const float* b, flo
         __syncthreads();
         for (unsigned k = 0; k < TILE; k++) {
             sum += tile_a[y][k] * tile_b[k][x];
-            if (LOGS && debug) printf("k=%u sum=%.1f\n", start + k, sum);
+            if (LOGS) DEBUG_SUM(start + k, sum);
         }
         __syncthreads();
     }
@@ -44,12 +50,12 @@ __device__ void attract(const float3* bodies, size_t count, const unsigned* neig
     float2 pull = {0, 0};
     for (size_t k = 0; k < neighbour_count; k++) {
         unsigned j = neighbours[k];
-        if (CHECK == INDEX) assert(j < count);
+        if (CHECK == INDEX) REQUIRE(j < count);
         float3 other = bodies[j];
         float dx = other.x - own.x, dy = other.y - own.y;
         float f = other.z / (dx * dx + dy * dy + 0.01f);
-        if (CHECK == GUARD && !isfinite(f)) printf("%u pulls %u by %f\n", j, i, f);
-        if (CHECK == ASSERT) assert(isfinite(f));
+        if (CHECK == GUARD && !isfinite(f)) WARN_PULL(j, i, f);
+        if (CHECK == ASSERT) REQUIRE(isfinite(f));
         pull = {pull.x + f * dx, pull.y + f * dy};
     }
     pulls[i] = pull;

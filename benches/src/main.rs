@@ -1,9 +1,11 @@
 //! Times gprint beside its peers, and prints the table that docs/performance.md explains.
 //!
-//! `rows` lists the table's rows, and names the measurement that gives each its samples. `host` and
-//! `gpu` hold the measurements, which `child` runs in other processes. `table` prints the samples.
+//! `rows` lists the table's rows, and names the measurement that gives each its samples. `host`,
+//! `compiling` and `gpu` hold the measurements, which `child` runs in other processes. `table` prints
+//! the samples.
 
 mod child;
+mod compiling;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod host;
@@ -51,6 +53,7 @@ fn measurements() -> Vec<Measurement> {
     all.extend(gpu::measurements());
     all.extend(host::measurements());
     all.push(Measurement::new("reduction", reduction::emulated));
+    all.extend(compiling::measurement());
     all
 }
 

@@ -88,7 +88,11 @@ fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 8] {
     });
     let Some(figure) = Figure::of(row.name, outcomes) else {
         let ran = outcomes.iter().any(|outcome| outcome.name == row.source);
-        let why = if ran { "FAILED" } else { "skipped: no GPU" };
+        let why = match row.source {
+            _ if ran => "FAILED",
+            "cpp-compile" => "skipped: needs nvcc and the checkout",
+            _ => "skipped: no GPU",
+        };
         return [&name, &label, why, "", "", "", &target, ""].map(str::to_owned);
     };
     if !figure.outcome.setting.is_empty() {

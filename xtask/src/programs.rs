@@ -51,9 +51,10 @@ pub fn bench(workspace: &Workspace, args: &[String]) -> Result<()> {
             .is_none_or(|name| *name == bench.name)
     });
     let gpu = choose_back_end()?;
+    // nvcc compiles the C++ kernels. Without a GPU, only the rows that time nvcc need it.
+    let toolkit = tools::if_available(tools::toolkit())?;
     if gpu {
-        // nvcc compiles the printf kernels that gprint is compared with.
-        tools::toolkit()?;
+        toolkit?;
     }
     for program in build(package, &benches, "release", gpu)? {
         Command::new(program).args(args).run()?;

@@ -1,4 +1,4 @@
-//! Compiles the kernel crates to PTX, and has ptxas assemble and measure them.
+//! Compiles the kernel crates and the C++ benchmark to PTX, and has ptxas assemble and measure them.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -8,7 +8,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use gprint_build::Builder;
 
-use crate::workspace::{Resources, Workspace};
+use crate::process::Run;
+use crate::workspace::{CompiledOut, Resources, Workspace};
 use crate::{compiled_out, picked, tools};
 
 /// The oldest architecture that CUDA 13 assembles for.
@@ -80,7 +81,47 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
         }
     }
     toolkit?;
+    if names.is_empty() || names.contains(&"bench-kernels") {
+        check_cpp(workspace)?;
+    }
     Ok(())
+}
+
+/// Holds the benchmark's C++ kernels to their budgets, and checks that their calls compile out.
+fn check_cpp(workspace: &Workspace) -> Result<()> {
+    const BUDGETS: [(&str, u32, u32); 5] = [
+        ("scale_print", 32, 0),
+        ("scale_debug", 32, 0),
+        ("scale_arguments", 32, 160),
+        ("scale_string", 48, 640),
+        ("scale_slice", 48, 640),
+    ];
+    let toolkit = tools::toolkit()?;
+    let folder = workspace.target.join("ptx");
+    fs::create_dir_all(&folder)?;
+    let compile = |name: &str, flags: &[&str]| {
+        let ptx = folder.join(name);
+        Command::new(toolkit.join("bin/nvcc"))
+            .args(["--std=c++17", "--ptx", "--gpu-architecture", OLDEST])
+            .args(["-Idevice/cpp/include", "-Ihost/capi/include"])
+            .args(flags)
+            .args(["benches/cpp/scale.cu", "-o"])
+            .arg(&ptx)
+            .run()
+            .map(|()| ptx)
+    };
+    let ptx = compile("cpp.ptx", &[])?;
+    let budgets =
+        BUDGETS.map(|(kernel, registers, stack)| (kernel.into(), Resources { registers, stack }));
+    check_budgets(&budgets.into(), &measure(&toolkit.join("bin/ptxas"), &ptx)?)
+        .context("the C++ kernels' budgets")?;
+    let case = CompiledOut {
+        feature: "-DGPRINT_OFF".into(),
+        kernel: "scale_print".into(),
+        like: "scale".into(),
+    };
+    let off = compile("cpp+off.ptx", &[&case.feature])?;
+    compiled_out::check(&case, &fs::read_to_string(ptx)?, &fs::read_to_string(off)?)
 }
 
 /// Assembles the PTX, and prints and returns what each kernel uses.

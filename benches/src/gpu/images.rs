@@ -24,3 +24,8 @@ pub const PEER_SCALE: &str = ptx!("peer_scale");
 pub const PEER_LOOPS: &str = ptx!("peer_loops");
 pub const PEER_MANY_CALLS: &str = ptx!("peer_many_calls");
 pub const PEER_MANY_CALLS_CUBIN_BYTES: usize = cubin_bytes!("peer_many_calls");
+
+pub const CPP_SCALE: &str = ptx!("cpp_scale");
+pub const CPP_LOOPS: &str = ptx!("cpp_loops");
+pub const CPP_MANY_CALLS: &str = ptx!("cpp_many_calls");
+pub const CPP_MANY_CALLS_CUBIN_BYTES: usize = cubin_bytes!("cpp_many_calls");

@@ -40,16 +40,20 @@ pub fn measure() -> Result<()> {
         let fresh = |ptx: &str| format!("// Round {round}\n{ptx}");
         let ours = time(&|| Ok(logger.load_ptx(fresh(images::MANY_CALLS), &[])?))?;
         text.take().check(expected).context("gprint")?;
+        let cpp = time(&|| Ok(logger.load_ptx(fresh(images::CPP_MANY_CALLS), &[])?))?;
+        text.take().check(expected).context("gprint in C++")?;
         let theirs = stdout::checked(expected, || {
             time(&|| Ok(Module::from_ptx(fresh(images::PEER_MANY_CALLS), &[])?))
         })?;
         if round > 0 {
             sample("load", 1e3 * ours);
+            sample("cpp-load", 1e3 * cpp);
             sample("printf-load", 1e3 * theirs);
         }
     }
     let kilobytes = |bytes: usize| (bytes as f64 / 1e3).round();
     sample("cubin", kilobytes(images::MANY_CALLS_CUBIN_BYTES));
+    sample("cpp-cubin", kilobytes(images::CPP_MANY_CALLS_CUBIN_BYTES));
     sample(
         "printf-cubin",
         kilobytes(images::PEER_MANY_CALLS_CUBIN_BYTES),

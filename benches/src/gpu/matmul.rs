@@ -77,10 +77,12 @@ impl Square {
 pub fn off() -> Result<()> {
     let (mut square, (ours, text)) = (Square::new(1024)?, switched_off()?);
     let peer = Module::from_ptx(images::PEER_LOOPS, &[])?;
+    let cpp = ours.logger.load_ptx(images::CPP_LOOPS, &[])?;
     for (row, module, kernel) in [
         ("matmul-off", &ours.module, "matmul_debug"),
         ("matmul-helper", &ours.module, "matmul_helper"),
         ("printf-matmul-off", &peer, "matmul_debug"),
+        ("cpp-matmul-off", &cpp, "matmul_debug"),
     ] {
         let bare = module.get_function("matmul")?;
         let with_call = module.get_function(kernel)?;

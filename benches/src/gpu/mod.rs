@@ -2,6 +2,7 @@
 
 mod attached;
 pub mod card;
+mod cpp;
 mod floors;
 pub mod images;
 mod loading;
@@ -27,10 +28,14 @@ pub fn measurements() -> Vec<Measurement> {
         Measurement::new("dump", ours::dump),
         Measurement::new("one-line", ours::one_line),
         Measurement::new("off", ours::off),
-        Measurement::new("lane", || ours::few("lane", "scale_lane", 32)),
-        Measurement::new("sparse", || ours::few("sparse", "scale_sparse", 1024)),
-        Measurement::new("arguments", ours::arguments),
-        Measurement::new("slice", ours::slice),
+        Measurement::new("lane", || ours::in_kernel("lane", ours::lane())),
+        Measurement::new("sparse", || {
+            ours::in_kernel("sparse", ours::few("scale_sparse", 1024))
+        }),
+        Measurement::new("arguments", || {
+            ours::in_kernel("arguments", ours::arguments())
+        }),
+        Measurement::new("slice", || ours::in_kernel("slice", ours::slice())),
         Measurement::new("matmul-off", matmul::off),
         Measurement::new("matmul-on", matmul::on),
         Measurement::new("guard", || nbody::measure("guard")),
@@ -41,5 +46,6 @@ pub fn measurements() -> Vec<Measurement> {
             ..Measurement::new("load", loading::measure)
         },
     ]);
+    all.extend(cpp::measurements());
     all
 }

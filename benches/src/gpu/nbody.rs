@@ -72,11 +72,12 @@ impl Swarm {
     }
 }
 
-/// Compares the kernel `nbody_<check>` with the one that has no check, in our module and the peer's.
+/// Compares the kernel `nbody_<check>` with the one that has no check, in each module.
 pub fn measure(check: &str) -> Result<()> {
     let (mut swarm, (ours, text)) = (Swarm::new()?, Attached::digested(Memory::Mapped)?);
     let peer = Module::from_ptx(images::PEER_LOOPS, &[])?;
-    for (prefix, module) in [("", &ours.module), ("cuda-", &peer)] {
+    let cpp = ours.logger.load_ptx(images::CPP_LOOPS, &[])?;
+    for (prefix, module) in [("", &ours.module), ("cuda-", &peer), ("cpp-", &cpp)] {
         let bare = module.get_function("nbody")?;
         let checked = module.get_function(format!("nbody_{check}"))?;
         swarm.launch(&checked)?;

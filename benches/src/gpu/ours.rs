@@ -18,7 +18,19 @@ use crate::child::sample;
 use crate::text::Digest;
 use crate::work::{input, printed, rate, repeat};
 
-fn in_kernel(row: &str, kernel: &str, threads: u32, expected: Digest) -> Result<()> {
+/// A kernel, how many threads run it, and the text that they log.
+pub struct Work {
+    pub kernel: &'static str,
+    pub threads: u32,
+    pub expected: Digest,
+}
+
+pub fn in_kernel(row: &str, work: Work) -> Result<()> {
+    let Work {
+        kernel,
+        threads,
+        expected,
+    } = work;
     let (mut scale, (ours, text)) = (Scale::new(threads)?, Attached::digested(Memory::Mapped)?);
     let kernel = ours.module.get_function(kernel)?;
     let run = || ours.time(&scale.stream, (&text, expected), || scale.launch(&kernel));
@@ -52,12 +64,19 @@ pub fn every_thread(row: &str, memory: Memory) -> Result<()> {
     scale.check_result()
 }
 
-pub fn few(row: &str, kernel: &str, step: u32) -> Result<()> {
-    let expected = printed(&input(THREADS), step);
-    in_kernel(row, kernel, THREADS, expected)
+pub fn lane() -> Work {
+    few("scale_lane", 32)
 }
 
-pub fn arguments() -> Result<()> {
+pub fn few(kernel: &'static str, step: u32) -> Work {
+    Work {
+        kernel,
+        threads: THREADS,
+        expected: printed(&input(THREADS), step),
+    }
+}
+
+pub fn arguments() -> Work {
     const THREADS: u32 = 1 << 20;
     let x = input(THREADS);
     let expected = Digest::expected(THREADS, |i, out| {
@@ -66,17 +85,25 @@ pub fn arguments() -> Result<()> {
             write!(out, "{} {:.6}{end}", i + k, y + k as f32).unwrap();
         }
     });
-    in_kernel("arguments", "scale_arguments", THREADS, expected)
+    Work {
+        kernel: "scale_arguments",
+        threads: THREADS,
+        expected,
+    }
 }
 
-pub fn slice() -> Result<()> {
+pub fn slice() -> Work {
     const THREADS: u32 = 1 << 17;
     let x = input(THREADS);
     let rows: Vec<_> = x.chunks(SLICE).map(|row| format!("{row:.6?}")).collect();
     let expected = Digest::expected(THREADS, |i, out| {
         writeln!(out, "i={i} x={}", rows[i as usize / SLICE]).unwrap();
     });
-    in_kernel("slice", "scale_slice", THREADS, expected)
+    Work {
+        kernel: "scale_slice",
+        threads: THREADS,
+        expected,
+    }
 }
 
 pub fn text(row: &str, threads: Option<usize>) -> Result<()> {
@@ -157,13 +184,15 @@ pub fn one_line() -> Result<()> {
 
 pub fn off() -> Result<()> {
     let (mut scale, (ours, text)) = (Scale::new(THREADS)?, switched_off()?);
-    let bare = ours.module.get_function("scale")?;
-    let with_call = ours.module.get_function("scale_debug")?;
-    scale.launch(&with_call)?;
-    scale.check_result()?;
-    compare("off", &scale.stream, 10, &|| scale.launch(&bare), &|| {
-        scale.launch(&with_call)
-    })?;
+    let cpp = ours.logger.load_ptx(images::CPP_SCALE, &[])?;
+    for (row, module) in [("off", &ours.module), ("cpp-off", &cpp)] {
+        let bare = module.get_function("scale")?;
+        let with_call = module.get_function("scale_debug")?;
+        scale.launch(&with_call)?;
+        scale.check_result()?;
+        let (bare, with_call) = (|| scale.launch(&bare), || scale.launch(&with_call));
+        compare(row, &scale.stream, 10, &bare, &with_call)?;
+    }
     ours.logger.sync(&scale.stream)?;
     text.take().check(Digest::default())
 }

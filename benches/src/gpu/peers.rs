@@ -152,6 +152,18 @@ fn resources() -> Result<()> {
             NumRegisters,
         ),
         ("stack", images::KERNELS, "scale_print", LocalSizeBytes),
+        (
+            "cpp-registers",
+            images::CPP_SCALE,
+            "scale_print",
+            NumRegisters,
+        ),
+        (
+            "cpp-string-registers",
+            images::CPP_SCALE,
+            "scale_string",
+            NumRegisters,
+        ),
     ] {
         let module = Module::from_ptx(ptx, &[])?;
         let used = module.get_function(kernel)?.get_attribute(attribute)?;

@@ -1,0 +1,6 @@
+// The peer's kernel, with `GPRINTF`.
+#include <cstdio>
+#include <gprint/gprint.cuh>
+
+#define printf GPRINTF
+#include "../peers/many_calls.cu"

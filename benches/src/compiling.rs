@@ -1,0 +1,38 @@
+//! How long nvcc takes over a kernel with 100 calls.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::child::{Measurement, sample};
+use crate::work::wall_time;
+
+const OURS: &str = "benches/cpp/many_calls.cu";
+const PEER: &str = "benches/peers/many_calls.cu";
+
+/// `None` outside the checkout's root, or without nvcc on the PATH.
+pub fn measurement() -> Option<Measurement> {
+    let has_nvcc = || Command::new("nvcc").arg("--version").output().is_ok();
+    (Path::new(OURS).is_file() && has_nvcc()).then(|| Measurement::new("cpp-compile", measure))
+}
+
+fn measure() -> Result<()> {
+    for _ in 0..3 {
+        sample("cpp-compile", wall_time(|| compile(OURS))?);
+        sample("printf-compile", wall_time(|| compile(PEER))?);
+    }
+    Ok(())
+}
+
+/// All that a build does: the host's pass, the device's, and ptxas.
+fn compile(source: &str) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let status = Command::new("nvcc")
+        .args(["-std=c++17", "-arch=sm_90", "-c", source, "-o"])
+        .arg(folder.path().join("kernel.o"))
+        .args(["-Idevice/cpp/include", "-Ihost/capi/include"])
+        .status()?;
+    ensure!(status.success(), "nvcc ended with {status}");
+    Ok(())
+}
