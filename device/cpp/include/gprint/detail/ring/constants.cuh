@@ -10,6 +10,7 @@
 namespace gprint::detail::wire {
 
 constexpr u16 VERSION = 2;
+constexpr u32 LAUNCH_SLOTS = 65536;
 
 namespace batch {
 constexpr u32 HEADER_WORDS = 8;
@@ -46,6 +47,7 @@ namespace gate {
 constexpr u32 FOCUS = 0x100U;
 constexpr u32 PLACES = 0x200U;
 constexpr u32 BUDGET = 0x400U;
+constexpr u32 LAUNCHES = 0x800U;
 constexpr u32 BREAK = 0x2000U;
 constexpr u32 FRESH = 0x4000013FU;
 constexpr u32 MISSED = 0x80000100U;
@@ -79,6 +81,7 @@ constexpr u32 WRITTEN = 1;
 constexpr u32 HELD = 2;
 constexpr u32 BUDGETS = 163904;
 constexpr u32 BUDGET_WAYS = 8;
+constexpr u32 PICKED = 426048;
 }
 
 namespace mailbox {
@@ -105,6 +108,7 @@ constexpr u32 SHAPE = 0x76A963E7U;
 constexpr u64 BLOCK = 0x2B0259000003E8ULL;
 constexpr u64 MASK = 0xAE9FB2C300000000ULL;
 constexpr u64 CHECKSUM_TERM = 0xF294A0635CBF0082ULL;
+constexpr u64 PICKED_ENTRY = 0x1000003E8ULL;
 }
 
 enum class Kind : u8 {

@@ -20,6 +20,16 @@ GPRINT_DETAIL_INLINE bool axis_in_focus(Control control, u32 axis, u32 block, u3
          is_within(block * dim + thread, control.setting(first + 6));
 }
 
+/// A launch's entry in `control::PICKED` if the focus picks it.
+GPRINT_DETAIL_INLINE constexpr u64 picked_entry(u32 grid) { return u64{1} << 32 | grid; }
+static_assert(picked_entry(wire::sample::X) == wire::sample::PICKED_ENTRY);
+
+/// The launch's tag wrote its entry before the launch began, so a cached load sees it.
+GPRINT_DETAIL_INLINE bool is_launch_picked(Control control) {
+  const u32 grid = arch::grid_id();
+  return control.setting(wire::control::PICKED + grid % wire::LAUNCH_SLOTS) == picked_entry(grid);
+}
+
 GPRINT_DETAIL_INLINE bool in_focus(Control control, u32 switches) {
   if ((switches & wire::gate::FOCUS) == 0) {
     return true;
@@ -27,9 +37,13 @@ GPRINT_DETAIL_INLINE bool in_focus(Control control, u32 switches) {
   const Index block = arch::block_index();
   const Index thread = arch::thread_index();
   const Index dim = arch::block_dim();
-  return axis_in_focus(control, 0, block.x, thread.x, dim.x) &&
+  const u32 linear = thread.x + dim.x * (thread.y + dim.y * thread.z);
+  return is_within(linear / 32, control.setting(wire::control::FOCUS + 9)) &&
+         is_within(linear % 32, control.setting(wire::control::FOCUS + 10)) &&
+         axis_in_focus(control, 0, block.x, thread.x, dim.x) &&
          axis_in_focus(control, 1, block.y, thread.y, dim.y) &&
-         axis_in_focus(control, 2, block.z, thread.z, dim.z);
+         axis_in_focus(control, 2, block.z, thread.z, dim.z) &&
+         ((switches & wire::gate::LAUNCHES) == 0 || is_launch_picked(control));
 }
 
 /// The low half of the place's entry in the table, or zero if it has none.
