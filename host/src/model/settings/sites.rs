@@ -45,7 +45,18 @@ fn comparable(path: &str) -> String {
 
 impl Pattern {
     fn parse(text: &str) -> Option<Self> {
-        let (file, place) = text.trim_start_matches('!').trim().split_once(".rs")?;
+        let item = text.trim_start_matches('!').trim();
+        // A colon before the first dot is a drive's.
+        let dot = item.find('.')?;
+        let (file, place) = item.split_at(item[dot..].find(':').map_or(item.len(), |at| dot + at));
+        let (_, extension) = file.trim_end().rsplit_once('.')?;
+        if extension.is_empty()
+            || !extension
+                .chars()
+                .all(|c| c.is_ascii_alphabetic() || c == '+')
+        {
+            return None;
+        }
         let lines = match place.split(':').map(str::trim).collect::<Vec<_>>()[..] {
             [""] => 0..=u32::MAX,
             ["", lines] => parse::range(lines)?,
@@ -55,7 +66,7 @@ impl Pattern {
         };
         Some(Self {
             excludes: text.starts_with('!'),
-            file: comparable(file) + ".rs",
+            file: comparable(file.trim_end()),
             lines,
         })
     }
