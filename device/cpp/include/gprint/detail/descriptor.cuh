@@ -106,7 +106,7 @@ GPRINT_DETAIL_SHARED constexpr u64 id_of(const u8* begin, const u8* end) {
 template <class... A>
 GPRINT_DETAIL_SHARED constexpr u32 room_for(u32 text_bytes) {
   constexpr u32 FIXED_BYTES = 64;
-  constexpr u32 NAME_BYTES = 9;
+  [[maybe_unused]] constexpr u32 NAME_BYTES = 9;
   return ((FIXED_BYTES + text_bytes) + ... + (NAME_BYTES + DESCRIPTION_BYTES<A>)) / 128 * 128 + 128;
 }
 
