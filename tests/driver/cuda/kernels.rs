@@ -7,7 +7,10 @@ use super::*;
 
 impl Rig {
     fn start_named(&self, stream: &Stream, name: &str, kernel: impl Fn() + Send + Sync + 'static) {
-        let launch = || Ok::<_, ()>(stream.launch(&self.module, 1, 1, kernel));
+        let launch = || {
+            stream.launch(&self.module, 1, 1, kernel);
+            Ok::<_, ()>(())
+        };
         self.logger.launch_kernel(stream, name, launch).unwrap();
     }
 }
@@ -86,7 +89,10 @@ fn a_failed_launch_is_not_counted_and_leaves_its_name_to_no_other() {
     assert_eq!(refused, Err("refused"));
     rig.start(1, 1, hi);
     rig.start_named(&rig.stream, "step", hi);
-    let nested = || Ok::<_, ()>(rig.start_named(&rig.stream, "inner", hi));
+    let nested = || {
+        rig.start_named(&rig.stream, "inner", hi);
+        Ok::<_, ()>(())
+    };
     rig.logger
         .launch_kernel(&rig.stream, "outer", nested)
         .unwrap();
