@@ -43,18 +43,20 @@ fn comparable(path: &str) -> String {
     .to_lowercase()
 }
 
+fn has_extension(path: &str) -> bool {
+    let is_letter = |c: char| c.is_ascii_alphabetic() || c == '+';
+    (path.rsplit_once('.')).is_some_and(|(_, end)| !end.is_empty() && end.chars().all(is_letter))
+}
+
 impl Pattern {
     fn parse(text: &str) -> Option<Self> {
         let item = text.trim_start_matches('!').trim();
         // A colon before the first dot is a drive's.
         let dot = item.find('.')?;
         let (file, place) = item.split_at(item[dot..].find(':').map_or(item.len(), |at| dot + at));
-        let (_, extension) = file.trim_end().rsplit_once('.')?;
-        if extension.is_empty()
-            || !extension
-                .chars()
-                .all(|c| c.is_ascii_alphabetic() || c == '+')
-        {
+        // A path may have spaces, but a word with an extension ends it.
+        let words = file.split_whitespace();
+        if words.clone().position(has_extension)? + 1 != words.count() {
             return None;
         }
         let lines = match place.split(':').map(str::trim).collect::<Vec<_>>()[..] {
@@ -143,6 +145,7 @@ mod tests {
             "/home/me/kernels/src/data.rs:40:9",
             "x.rs, data.rs:40..",
             "!a.rs",
+            "!../my kernels/a.cu:4",
         ] {
             assert!(picks(sites, 40), "{sites}");
         }
