@@ -174,7 +174,7 @@ ISOLATED_TEST(hang_lets_a_line_out, 1) {
 #ifdef GPRINT_EMULATOR
   logger.emulate(1, 1, [&] { wait_for(flag.get()); });
 #else
-  wait_for<<<1, 1> > >(flag.get());
+  wait_for<<<1, 1>>>(flag.get());
   logger.sync();
 #endif
   has_ended = true;

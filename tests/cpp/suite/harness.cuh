@@ -58,7 +58,7 @@ class Rig {
 #ifdef GPRINT_EMULATOR
     logger.emulate(grid, block, shared_bytes, [&] { kernel(arguments...); });
 #else
-    kernel<<<grid, block, shared_bytes> > >(arguments...);
+    kernel<<<grid, block, shared_bytes>>>(arguments...);
     const cudaError_t launched = cudaGetLastError();
     logger.sync();
     CHECK_EQ(launched, cudaSuccess);
