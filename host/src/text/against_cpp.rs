@@ -1,5 +1,5 @@
 //! Holds `printf` to glibc and `stdformat` to `std::format`, on the seeded calls that
-//! `tests/cpp/formats/oracle.cpp` makes. `GPRINT_TEST_CXX` names its compiler.
+//! `tests/cpp/formats/oracle.cc` makes. `GPRINT_TEST_CXX` names its compiler.
 
 use std::io::Write;
 use std::path::Path;
@@ -99,7 +99,7 @@ fn text_is_that_of_snprintf_and_std_format() {
     let oracle = folder.path().join("oracle");
     let compiled = Command::new(env::var_os("GPRINT_TEST_CXX").unwrap_or("c++".into()))
         .current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
-        .args("-std=gnu++2b -Idevice/cpp/include tests/cpp/formats/oracle.cpp -o".split(' '))
+        .args("-std=gnu++2b -Idevice/cpp/include tests/cpp/formats/oracle.cc -o".split(' '))
         .arg(&oracle)
         .status();
     match compiled {
