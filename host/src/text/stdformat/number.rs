@@ -4,8 +4,8 @@
 use std::fmt::Write;
 
 use super::spec::Spec;
-use crate::text::float;
 use crate::text::leaf::Integer;
+use crate::text::{float, template};
 
 pub(super) fn integer(integer: Integer, spec: &Spec, out: &mut String) -> usize {
     let magnitude = integer.magnitude();
@@ -84,6 +84,14 @@ fn hexadecimal(value: f64, single: bool, precision: Option<usize>, point: bool, 
 /// What `std::to_chars` writes: the fewest digits that read back as the value, with an exponent only
 /// if that is shorter.
 fn shortest(value: f64, single: bool, out: &mut String) {
+    let bits = if single {
+        f32::MANTISSA_DIGITS
+    } else {
+        f64::MANTISSA_DIGITS
+    };
+    if template::cpp_shortest(value, bits, out).is_some() {
+        return;
+    }
     let fewest = match single {
         true => format!("{:e}", value as f32),
         false => format!("{value:e}"),

@@ -294,6 +294,14 @@ pub(crate) fn decimal(number: u32, out: &mut String) {
     unsafe { Room::append(out, put) };
 }
 
+/// Appends the magnitude of a float of `bits` significant bits as `std::to_chars` does, if that has a
+/// fast path.
+pub(super) fn cpp_shortest(value: f64, bits: u32, out: &mut String) -> Option<()> {
+    let put = |room: &mut Room<'_>| digits::cpp_shortest(value, bits).map(|found| found.put(room));
+    // SAFETY: digits are ASCII.
+    unsafe { Room::append(out, put) }
+}
+
 /// Appends `value` as std's `dbg!` shows it, with long runs of equal elements folded.
 pub(crate) fn dbg(value: &Value, out: &mut String) {
     let limit = out.len() + TEXT_LIMIT;
