@@ -72,7 +72,7 @@ struct Wire {
 template <>
 struct Wire<string> {
   static constexpr Argument argument{Sort::string};
-  static constexpr const char* letters = "s?";
+  [[maybe_unused]] static constexpr const char* letters = "s?";
   static string type() { return bytes_of<char>(49); }
   static string value(const string& text) { return bytes_of(text.size()) + text; }
   static string make(Random& random) { return random.text(); }
@@ -99,8 +99,8 @@ using Pair = std::pair<int, string>;
 
 template <>
 struct Wire<Pair> {
-  static constexpr Argument argument{Sort::tuple};
-  static constexpr const char* letters = "nm";
+  [[maybe_unused]] static constexpr Argument argument{Sort::tuple};
+  [[maybe_unused]] static constexpr const char* letters = "nm";
   static string type() { return string{35, 2, 0} + Wire<int>::type() + Wire<string>::type(); }
   static string value(const Pair& pair) {
     return bytes_of(pair.first) + Wire<string>::value(pair.second);
