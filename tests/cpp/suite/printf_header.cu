@@ -1,0 +1,89 @@
+// <gprint/printf.cuh>: kernels that were written for CUDA's printf and assert. The levels past warn
+// are compiled out of this file.
+#undef NDEBUG
+#define GPRINT_MAX_LEVEL 2
+#include <gprint/printf.cuh>
+// Including these again must not undo the header.
+#include <cassert>
+#include <cinttypes>
+#include <csignal>
+#include <cstdio>
+
+#include "harness.cuh"
+
+namespace {
+
+__global__ void unedited(const char* format, int* count) {
+  printf("[%d, %d]:\t\"%s\" \\\n", blockIdx.x, threadIdx.x, "x");
+  std::printf("%" PRId64 " %.1f %c\n", int64_t{-5}, 2.5F, 'c');
+  ::printf("%d\n", printf("%d %d ", size_t{1} << 40, ++*count));
+  printf(*count == 1 ? "one\n" : "two\n");
+  printf("\x41\101\n");
+  const char* unreadable = reinterpret_cast<const char*>(0x1000);  // NOLINT(*-no-int-to-ptr)
+  printf(format, 7, "abc", unreadable, 0, unreadable);
+  printf("%d\n", 1.5);
+}
+
+TEST(printf_needs_no_edit_and_no_literal) {
+  Rig rig;
+  const std::string text = "%03d %.2s %p %.*s|\n";
+  const Buffer<char> format({text.c_str(), text.c_str() + text.size() + 1});
+  const Buffer<int> count(1);
+  rig.run(1, 1, unedited, format.get(), count.get());
+  CHECK_EQ(rig.text(),
+           "[0, 0]:\t\"x\" \\\n-5 2.5 c\n1099511627776 1 2\none\nAA\n007 ab 0x1000 |\n"
+           "<gprint: printf(\"%d\\n\", 1.5): `%d` takes an integer, and argument 1 is not one>\n");
+
+  // A kernel may count on the effects of printf's arguments.
+  rig.logger.set("focus", "thread=1");
+  rig.run(1, 1, unedited, format.get(), count.get());
+  CHECK_EQ(rig.text(), "");
+  CHECK_EQ(count[0], 2);
+}
+
+constexpr int ASSERT_LINE = __LINE__ + 2;
+__host__ __device__ constexpr int half_of(int n) {
+  assert(n % 2 == 0);
+  return n / 2;
+}
+static_assert(half_of(4) == 2);
+
+__global__ void halve(int n) { printf("%d\n", half_of(n)); }
+
+ISOLATED_TEST(assert_needs_no_edit, 1) {
+  Rig rig;
+  rig.run(1, 1, halve, 4);
+  CHECK_EQ(rig.text(), "2\n");
+  const std::string report = rig.report(GPRINT_ERROR_ASSERT, 1, 1, halve, 3);
+  CHECK_CONTAINS(report, "assertion `n % 2 == 0` failed");
+  CHECK_CONTAINS(report, join("printf_header.cu:", ASSERT_LINE));
+}
+
+CHILD(host_prints_and_asserts) {
+  const Rig rig;
+  printf(" %d\n", printf("%ls %.1Lf", L"wide", 1.5L));
+  fflush(stdout);
+  printf("%d\n", half_of(which));
+}
+
+TEST(the_hosts_printf_and_assert_are_left_alone) {
+  const Ending ending = run_child("host_prints_and_asserts", 1);
+  CHECK_EQ(ending.signal, SIGABRT);
+  CHECK_CONTAINS(ending.output, "wide 1.5 8\n");
+  CHECK_CONTAINS(ending.output, "Assertion `n % 2 == 0' failed.");
+}
+
+__global__ void levels(int* count) {
+  GWARN("kept {}", ++*count);
+  GINFO("compiled out {}", ++*count);
+}
+
+TEST(levels_past_the_last_are_compiled_out) {
+  Rig rig;
+  const Buffer<int> count(1);
+  rig.run(1, 1, levels, count.get());
+  CHECK_CONTAINS(rig.text(), "kept 1\n");
+  CHECK_EQ(count[0], 1);
+}
+
+}  // namespace
