@@ -12,6 +12,8 @@ pub(super) struct Reading {
     counts: Vec<Counts>,
     /// False if more records may have been lost than it says.
     pub(super) is_exact: bool,
+    /// Whether the ring will not be read again.
+    pub(super) is_last: bool,
 }
 
 impl Reading {
@@ -67,6 +69,7 @@ impl Losses {
         Ok(Reading {
             counts,
             is_exact: true,
+            is_last: false,
         })
     }
 
@@ -76,6 +79,7 @@ impl Losses {
         Reading {
             counts,
             is_exact: false,
+            is_last: false,
         }
     }
 
@@ -120,7 +124,12 @@ impl Losses {
         cause: LossCause,
         known: Known,
     ) -> Result<(), Error> {
-        let count = now.written().saturating_sub(delivered + self.overwritten);
+        let (count, known) = match now.written().saturating_sub(delivered + self.overwritten) {
+            // The decoder takes "at least 1" for a last reading's guess, which may be a record that it
+            // has counted itself. So this one waits for the next reading.
+            1 if !now.is_exact && !now.is_last => (0, Known::Doubt),
+            count => (count, known),
+        };
         self.report(cause, count, known, now.is_exact, Vec::new())?;
         self.overwritten += count;
         self.has_reported_overwritten |= count > 0 || known == Known::Loss;
