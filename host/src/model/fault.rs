@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::model::{FaultCause, Finding, KernelLaunch, Origin, Record, Site};
 use crate::text::Counted;
+use crate::util::embedder;
 use crate::value::Value;
 
 /// What ended a launch, or the wait for it.
@@ -204,10 +205,11 @@ impl fmt::Display for Fault {
                 if ["CUDA_ERROR_LAUNCH_FAILED", "CUDA_ERROR_ILLEGAL_INSTRUCTION"]
                     .contains(&name.as_str())
                 {
-                    f.write_str(
-                        "\nA panic ends this way. To learn which index was out of bounds, write `gindex!(x, i)` \
+                    f.write_str(match embedder::get() {
+                        Some(_) => "\nA trap ends this way. `GASSERT` also reports the thread and its values.",
+                        None => "\nA panic ends this way. To learn which index was out of bounds, write `gindex!(x, i)` \
                          for `x[i]`; under upstream rustc, `panic_handler!(report)` reports every panic.",
-                    )?;
+                    })?;
                 }
             }
         }
