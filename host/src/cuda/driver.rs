@@ -136,12 +136,19 @@ impl Driver {
     /// any other, and where the driver is older than CUDA 12.5 and can't say.
     pub(super) fn green_parent(&self) -> Option<Raw> {
         type GetContexts = unsafe extern "system" fn(Raw, *mut Raw, *mut Raw) -> Code;
-        let [default_stream, mut context, mut green] = [std::ptr::null_mut(); 3];
+        const PER_THREAD_STREAM: Raw = std::ptr::without_provenance_mut(2);
+        let [legacy_stream, mut context, mut green] = [std::ptr::null_mut(); 3];
         // SAFETY: the signature is that of `cuda.h`, and the pointers are to locals.
         let code = unsafe {
-            self.library
+            let get = self
+                .library
                 .get::<GetContexts>(b"cuStreamGetCtx_v2\0")
-                .ok()?(default_stream, &mut context, &mut green)
+                .ok()?;
+            // Asking about the legacy stream would invalidate a blocking stream's capture. Asking for
+            // its capture status only fails then.
+            let status = self.capture_status(legacy_stream);
+            let stream = status.map_or(PER_THREAD_STREAM, |_| legacy_stream);
+            get(stream, &mut context, &mut green)
         };
         (code == Code::SUCCESS && !green.is_null()).then_some(context)
     }
