@@ -1,6 +1,6 @@
 //! Finds the descriptors in a module's PTX or cubin.
 
-use gprint_wire::descriptor::{MAGIC, MAX_BYTES};
+use gprint_wire::descriptor::{MAGIC, MAX_BYTES, PREAMBLE_BYTES, hash};
 use gprint_wire::ring;
 use memchr::memmem;
 
@@ -57,8 +57,22 @@ fn keep(found: Result<Site, BadDescriptor>) -> Option<Result<Site, Error>> {
 
 pub(crate) fn in_binary(image: &[u8]) -> Result<Vec<Site>, Error> {
     memmem::find_iter(image, &MAGIC)
-        .filter_map(|start| keep(Site::parse(&image[start..])))
+        .map(|start| &image[start..])
+        .filter(|bytes| has_sound_hash(bytes))
+        .filter_map(|bytes| keep(Site::parse(bytes)))
         .collect()
+}
+
+/// Whether `bytes` start with a descriptor of any version. A cubin can hold the magic bytes alone, as
+/// NVRTC's does the headers' constant, and what follows them is then no version.
+fn has_sound_hash(bytes: &[u8]) -> bool {
+    let check = || {
+        let length = u32::from_le_bytes(*bytes.get(..PREAMBLE_BYTES)?.last_chunk()?) as usize;
+        let whole = bytes.get(..length).filter(|_| length <= MAX_BYTES)?;
+        let (hashed, id) = whole.split_last_chunk()?;
+        Some(hash(hashed) == u64::from_le_bytes(*id))
+    };
+    check().unwrap_or(false)
 }
 
 /// Finds the descriptors in PTX, where each is the initialiser of a byte array:
@@ -119,6 +133,7 @@ mod tests {
         for image in [
             ptx(&descriptor()).into_bytes(),
             [ELF, &MAGIC, &[0xFF; 9], &descriptor(), b"more"].concat(),
+            [ELF, &MAGIC, &[8, 0, 0, 0, 0, 0], &descriptor()].concat(),
         ] {
             let found: Vec<_> = sites(&image).unwrap().iter().map(Site::to_string).collect();
             assert_eq!(found, ["a.rs:7"]);
