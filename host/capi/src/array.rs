@@ -156,12 +156,19 @@ unsafe extern "C" fn gprint_disp(
     rank: usize,
     shape: *const usize,
     strides: *const isize,
+    format: *const c_char,
 ) -> Status {
     // SAFETY: the caller's promise.
     unsafe {
         with(logger, |logger| {
+            let format = match format.is_null() {
+                true => logger.program.disp_format(),
+                false => text("the format", format)?
+                    .parse()
+                    .map_err(Failure::argument)?,
+            };
             let array = view(data, rank, shape, strides)?.copy(logger, element)?;
-            let printed = logger.print(&array.to_string());
+            let printed = logger.print(&array.disp().format(format).to_string());
             printed.map_err(|error| {
                 Failure::new(
                     Status::ErrorOutput,

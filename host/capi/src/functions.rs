@@ -1,7 +1,7 @@
 //! The functions of `gprint.h` that make, use and close a logger. That header says what each asks of its
 //! caller, and every `unsafe` block here rests on that.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::sync::Arc;
 
 use gprint::__private::ProgramLogger;
@@ -16,6 +16,8 @@ use crate::status::{Failure, Status, guarded, slice, text};
 /// CUDA's `struct CUstream_st` and `struct CUmod_st`.
 type Stream = c_void;
 type Module = c_void;
+/// `gprint_launch_callback`.
+type LaunchCallback = unsafe extern "C" fn(user: *mut c_void) -> *const c_char;
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gprint_open(
@@ -113,6 +115,37 @@ unsafe extern "C" fn gprint_mark(
             Ok(logger
                 .program
                 .mark(StreamRef::from_raw(stream), text("the name", name)?)?)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_launch(
+    logger: *mut Logger,
+    stream: *mut Stream,
+    kernel: *const c_char,
+    launch: Option<LaunchCallback>,
+    user: *mut c_void,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        with(logger, |logger| {
+            let kernel = text("the kernel's name", kernel)?;
+            let launch = launch.ok_or_else(|| Failure::argument("the launch function is null"))?;
+            let launch = || match launch(user) {
+                cause if cause.is_null() => Ok(()),
+                cause => Err(CStr::from_ptr(cause).to_string_lossy().into_owned()),
+            };
+            let launched =
+                logger
+                    .program
+                    .launch_kernel(StreamRef::from_raw(stream), kernel, launch)?;
+            launched.map_err(|cause| {
+                Failure::new(
+                    Status::ErrorCuda,
+                    format_args!("no thread of {kernel} ran: {cause}"),
+                )
+            })
         })
     }
 }

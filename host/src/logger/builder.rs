@@ -290,6 +290,7 @@ impl Builder {
             self.filters,
             self.timeout,
             self.emulation,
+            self.disp,
         ))
     }
 

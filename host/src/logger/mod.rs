@@ -27,6 +27,7 @@ use crate::model::{Emulation, Error, Event, FaultCause, Focus, KernelCounts, Sit
 use crate::pipeline::Outlet;
 use crate::ring::{self, Config, Filters, Subject};
 use crate::sink::warn;
+use crate::text::DispFormat;
 use crate::util::lock;
 pub use builder::Builder;
 pub use capture::{CaptureError, capture};
@@ -43,6 +44,8 @@ pub struct Logger {
     outlet: Arc<Outlet>,
     timeout: Option<Duration>,
     emulation: Emulation,
+    /// The format of an array that names none.
+    disp: DispFormat,
     /// The id of the process that made it.
     process: u32,
     /// It may be held over calls that a hung kernel holds up, so no sync waits for it.
@@ -87,6 +90,7 @@ impl Logger {
         filters: Filters,
         timeout: Option<Duration>,
         emulation: Emulation,
+        disp: DispFormat,
     ) -> Self {
         outlet.note_filters(filters.narrowing());
         let state = State {
@@ -99,6 +103,7 @@ impl Logger {
             outlet: Arc::new(outlet),
             timeout,
             emulation,
+            disp,
             process: std::process::id(),
             state: Mutex::new(state),
             gpus: Mutex::default(),

@@ -13,6 +13,7 @@ use crate::cuda::{Context, StreamRef, runtime};
 use crate::model::Error;
 use crate::ring::Subject;
 use crate::sink::warn;
+use crate::text::DispFormat;
 use crate::util::lock;
 
 /// The runtime's error for a unit that it doesn't know yet, while static constructors are running.
@@ -52,6 +53,11 @@ impl ProgramLogger {
     /// The logger, for all that doesn't depend on the listing.
     pub fn logger(&self) -> &Logger {
         &self.logger
+    }
+
+    /// The format of an array that names none.
+    pub fn disp_format(&self) -> DispFormat {
+        self.logger.disp
     }
 
     /// Makes the units log here, in the contexts that exist and in later ones. It makes a context only
@@ -264,6 +270,23 @@ impl ProgramLogger {
             None if stream.is_default() => Ok(()),
             _ => self.logger.mark(stream, name),
         }
+    }
+
+    /// As [`Logger::launch_kernel`], also where no kernel has run yet. If `launch` fails because an
+    /// earlier kernel has crashed, the outer error is the report of that.
+    pub fn launch_kernel<E>(
+        &self,
+        stream: StreamRef<'_>,
+        kernel: &str,
+        launch: impl FnOnce() -> Result<(), E>,
+    ) -> Result<Result<(), E>, Error> {
+        self.check_usable()?;
+        self.attach_here()?;
+        let launched = self.logger.launch_kernel(stream, kernel, launch);
+        let gpu = Context::existing().filter(|_| launched.is_err());
+        let gpu = gpu.and_then(|context| self.logger.gpu(context).ok()?);
+        gpu.and_then(|gpu| gpu.report_crash())
+            .map_or(Ok(launched), Err)
     }
 
     /// As [`Logger::flush`].

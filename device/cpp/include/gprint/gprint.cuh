@@ -16,6 +16,7 @@
 #include "detail/printf_call.cuh"
 
 #ifndef __CUDACC_RTC__
+#include <gprint/detail/launch.cuh>
 #include <gprint/gprint.hpp>
 #ifdef __CUDACC__
 #include <gprint/detail/unit.cuh>

@@ -69,7 +69,17 @@ gprint_status gprint_set(gprint_logger* logger, const char* name, const char* va
 /* Names the launches that follow on the stream, until the device's next mark. */
 gprint_status gprint_mark(gprint_logger* logger, struct CUstream_st* stream, const char* name);
 
-/* Attaches the program's kernels on the current device. A launch with <<< >>> does this by itself.
+/* Launches one kernel, and returns null. Or it launches none, and returns the cause, such as
+ * cudaGetErrorString gives. */
+typedef const char* (*gprint_launch_callback)(void* user);
+
+/* Calls `launch` with `user`, and gives the name `kernel` to the launch that it makes on `stream`.
+ * Prefixes, reports and dumps then show it as `kernel#7`, and the focus can pick it. A launch into
+ * a graph gets no name. */
+gprint_status gprint_launch(gprint_logger* logger, struct CUstream_st* stream, const char* kernel,
+                            gprint_launch_callback launch, void* user);
+
+/* Attaches the program's kernels on the current device. <<< >>> and gprint_launch do this too.
  * Call it before any other kind of launch, if since gprint_open the program has begun to use
  * another device, reset this one, or loaded a library with kernels. */
 gprint_status gprint_attach(gprint_logger* logger);
@@ -100,9 +110,11 @@ typedef enum gprint_element {
 
 /* Does a gprint_sync, and shows an array as MATLAB's disp does. `data` points to its first element,
  * in device, managed or host memory. `shape` has the length of each of the `rank` dimensions, and
- * `strides` the distance between neighbours there, in elements. */
+ * `strides` the distance between neighbours there, in elements. `format` is as in MATLAB, such as
+ * "long g", or null for the setting "disp". */
 gprint_status gprint_disp(gprint_logger* logger, const void* data, gprint_element element,
-                          size_t rank, const size_t* shape, const ptrdiff_t* strides);
+                          size_t rank, const size_t* shape, const ptrdiff_t* strides,
+                          const char* format);
 
 /* The same, but it writes the array to `path`, which ends with .npy or .mat. */
 gprint_status gprint_save(gprint_logger* logger, const char* path, const void* data,

@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "detail/flush_cout.hpp"
+#include "detail/host_array.hpp"
 
 #ifdef GPRINT_EMULATOR
 #include <gprint_emulator/launch.hpp>
@@ -170,6 +171,48 @@ class Logger {
     check(gprint_mark(logger_, detail::stream_of<NullIsPerThread>(stream), name.c_str()));
   }
 
+  /// Calls `launch`, which launches one kernel on the stream or else throws, and gives that launch
+  /// the name `kernel`. GPRINT_LAUNCH is short for it.
+  template <class Launch, bool NullIsPerThread = detail::null_is_per_thread>
+  void launch(const std::string& kernel, CUstream_st* stream, Launch&& launch) {
+    struct Call {
+      Launch& launch;
+      std::exception_ptr thrown;
+    } call{launch, nullptr};
+    const auto run = [](void* user) -> const char* {
+      Call& own = *static_cast<Call*>(user);
+      try {
+        own.launch();
+        return nullptr;
+      } catch (...) {
+        own.thrown = std::current_exception();
+        return "its launch threw an exception";
+      }
+    };
+    stream = detail::stream_of<NullIsPerThread>(stream);
+    const gprint_status status = gprint_launch(ready(), stream, kernel.c_str(), run, &call);
+    // Any other error is an earlier kernel's crash, which says more.
+    if (call.thrown && status == GPRINT_ERROR_CUDA) std::rethrow_exception(call.thrown);
+    check(status);
+  }
+
+  /// Syncs, and shows a view of device, managed or host memory as MATLAB's disp does, in a format
+  /// such as "long g".
+  template <class T, int RANK>
+  void disp(const View<T, RANK>& view, const char* format = nullptr) {
+    const detail::HostArray<T, RANK> array(fields_of(view));
+    check(
+        gprint_disp(ready(), array.data, array.element, RANK, array.shape, array.strides, format));
+  }
+
+  /// Syncs, and writes such a view to `path`, which ends with .npy or .mat.
+  template <class T, int RANK>
+  void save(const std::string& path, const View<T, RANK>& view) {
+    const detail::HostArray<T, RANK> array(fields_of(view));
+    check(gprint_save(ready(), path.c_str(), array.data, array.element, RANK, array.shape,
+                      array.strides));
+  }
+
   /// Attaches the program's kernels on the current device, as a launch with <<< >>> does.
   void attach() { check(gprint_attach(ready())); }
 
@@ -221,6 +264,13 @@ class Logger {
   gprint_logger* ready() {
     detail::flush_cout();
     return logger_;
+  }
+
+  template <class T, int RANK>
+  static const detail::Strided<T, RANK>& fields_of(const View<T, RANK>& view) {
+    if (detail_fields(view).is_in_bounds) return detail_fields(view);
+    throw Error(GPRINT_ERROR_ARGUMENT,
+                "the view has a negative extent, or reaches past its array or its parent view");
   }
 
   void check(gprint_status status) {

@@ -18,6 +18,7 @@ static const char* find_handle(void** address) {
   return cudaGetErrorName(error);
 }
 
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): the C function never throws.
 static const Listed listed_unit(gprint_detail_list_unit(__BASE_FILE__, wire::VERSION, find_handle));
 
 }  // namespace gprint::detail
