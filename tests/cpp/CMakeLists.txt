@@ -1,5 +1,5 @@
 # The tests of the C and C++ code, against an installed gprint. `cargo xtask test cpp` runs them.
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.25)
 project(gprint_tests LANGUAGES C CXX)
 
 option(GPRINT_TEST_GPU "Compile kernels with nvcc, and not for the emulator" OFF)
@@ -9,6 +9,10 @@ endif()
 
 find_package(gprint REQUIRED)
 enable_testing()
+
+# An installed test is in a bundle, whose libraries are in lib/.
+set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/lib")
+install(IMPORTED_RUNTIME_ARTIFACTS gprint::gprint LIBRARY DESTINATION lib)
 
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

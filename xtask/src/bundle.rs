@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::process::Run;
 use crate::programs::{self, BENCHES, EXAMPLES, PROGRAM, SUITE, VIEWER};
 use crate::workspace::Workspace;
-use crate::{picked, tools};
+use crate::{cpp, picked, tools};
 
 /// Each part's folder in the bundle, its package, and the kinds of target that it takes.
 const PARTS: [(&str, &str, &[&str]); 4] = [
@@ -29,6 +29,7 @@ pub fn gather(workspace: &Workspace, args: &[String]) -> Result<()> {
         })
         .collect();
     let mut known: Vec<_> = parts.iter().map(|&(part, ..)| part).collect();
+    known.push("cpp");
     known.extend(
         parts
             .iter()
@@ -69,6 +70,10 @@ pub fn gather(workspace: &Workspace, args: &[String]) -> Result<()> {
                 target.name
             );
         }
+    }
+
+    if names.is_empty() || names.contains(&"cpp") {
+        cpp::bundle(workspace, &bundle.join("cpp"))?;
     }
 
     fs::create_dir_all(&bundle)?;

@@ -10,12 +10,12 @@ use crate::programs::BENCHES;
 use crate::side_by_side::{self, Outcome};
 use crate::tools::{self, Missing, Program};
 use crate::workspace::{Package, Workspace};
-use crate::{driver, imports, model, package, picked, ptx, released};
+use crate::{cpp, driver, imports, model, package, picked, ptx, released};
 
 /// A check counts as skipped, and not as failed, if its error is [`Missing`].
 type Check = fn(&Workspace) -> Result<()>;
 
-const CHECKS: [(&str, Check); 15] = [
+const CHECKS: [(&str, Check); 16] = [
     ("fmt", |_| cargo("fmt --all --check").run()),
     ("imports", |workspace| {
         imports::check(&workspace.package("gprint")?.folder().join("src"))
@@ -38,6 +38,7 @@ const CHECKS: [(&str, Check); 15] = [
         model::check(workspace, &tools::spin()?)
     }),
     ("ptx", kernel_builds),
+    ("cpp", cpp::check),
     ("gpu", tests_on_the_gpu),
     ("released", released::check),
     ("package", package::check),
@@ -201,9 +202,15 @@ fn tests_without_cuda(workspace: &Workspace) -> Result<()> {
 
 /// `cargo test` for the whole workspace. Every check uses the same features, and so the same build.
 fn cargo_test(workspace: &Workspace) -> Command {
-    let mut test = cargo("test --workspace --no-fail-fast");
-    test.args(workspace.published().flat_map(features_without_cuda));
-    test
+    on_the_workspace(workspace, "test --no-fail-fast")
+}
+
+/// A cargo command for the whole workspace, with the features of [`cargo_test`].
+pub fn on_the_workspace(workspace: &Workspace, command: &str) -> Command {
+    let mut command = cargo(command);
+    command.arg("--workspace");
+    command.args(workspace.published().flat_map(features_without_cuda));
+    command
 }
 
 /// Runs the tests that a plain `cargo test` ignores because they need `program`. They are in the
@@ -256,6 +263,6 @@ fn tests_on_the_gpu(workspace: &Workspace) -> Result<()> {
         test.args(required.map(|feature| format!("--features={}/{feature}", package.name)));
     }
     test.run()?;
-    toolkit.context("the benchmarks and the cubin test (the rest passed)")?;
-    Ok(())
+    toolkit.context("the benchmarks, the cubin test and C++ (the rest passed)")?;
+    cpp::test_on_the_gpu(workspace)
 }

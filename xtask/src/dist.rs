@@ -99,7 +99,7 @@ pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> 
     Ok(())
 }
 
-pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     files_in(from)?
         .iter()
         .try_for_each(|file| copy(file, &to.join(file.strip_prefix(from)?)))

@@ -3,6 +3,7 @@
 mod bundle;
 mod checks;
 mod compiled_out;
+mod cpp;
 mod dist;
 mod driver;
 mod imports;

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::process::{Run, cargo};
 use crate::workspace::{Package, Target, Workspace};
-use crate::{driver, picked, tools};
+use crate::{cpp, driver, picked, tools};
 
 pub const EXAMPLES: &str = "gprint-examples";
 pub const BENCHES: &str = "gprint-benches";
@@ -19,12 +19,18 @@ pub const VIEWER: &str = "gprint-cli";
 pub const PROGRAM: &[&str] = &["bin", "example", "bench"];
 
 pub fn demo(workspace: &Workspace, args: &[String]) -> Result<()> {
+    if let [name, args @ ..] = args
+        && name == "cpp"
+    {
+        return cpp::demo(workspace, args);
+    }
     let package = workspace.package(EXAMPLES)?;
     let mut examples = package.targets_of(PROGRAM);
     let (name, args) = args.split_at(args.len().min(1));
     let known: Vec<_> = examples
         .iter()
         .map(|example| example.name.as_str())
+        .chain(["cpp"])
         .collect();
     let name = picked(name, &known)?.pop().unwrap_or("demo");
     examples.retain(|example| example.name == name);

@@ -131,7 +131,7 @@ __device__ bool is_near(double x, double y) { return fabs(x - y) < 1e-5; }
 __global__ void numbers(float one) {
   const auto u = static_cast<unsigned>(one);
   const int i = static_cast<int>(one);
-  const float nan = (one - 1) / (one - 1);
+  const float nan = 0.0F / (one - 1);
   HOLDS(__popc(255 * u) == 8 && __clz(i) == 31 && __clz(i - 1) == 32 && __ffs(8 * i) == 4);
   HOLDS(__brev(3 * u) == 0xC0000000 && __brevll(u) == 1ULL << 63 && __clzll(i) == 63);
   HOLDS(__byte_perm(0x33221100 * u, 0x77665544, 0x0572) == 0x00557722);

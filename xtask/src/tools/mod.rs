@@ -18,6 +18,7 @@ const RUST_VERSION: &str = "1.96.0";
 /// A nightly of [`RUST_VERSION`], for machines that have rustup and no micromamba.
 const NIGHTLY: &str = "nightly-2026-04-02";
 const CUDA_VERSION: &str = "13.0";
+const CLANG_VERSION: &str = "22";
 /// It must know the JSON format of the rustdoc that runs the checks.
 const SEMVER_CHECKS_VERSION: &str = "0.51.0";
 
@@ -102,6 +103,7 @@ fn find_toolkit() -> Result<Option<PathBuf>> {
     let packages = [
         "cuda-nvcc".to_owned(),
         "cuda-driver-dev".to_owned(),
+        "cuda-nvrtc-dev".to_owned(),
         format!("cuda-version={CUDA_VERSION}"),
     ];
     conda_environment(&format!("cuda-{CUDA_VERSION}"), &packages)
@@ -154,6 +156,41 @@ fn libcuda() -> Result<()> {
     fs::rename(staged, folder.join("lib64/libcuda.so"))?;
     export("CUDA_LIBRARY_PATH", folder);
     Ok(())
+}
+
+/// The folder with CMake, Ninja, pkg-config, {fmt} and clang's tools. Its programs are put at the start
+/// of the PATH: another version of clang-format or clang-tidy would judge the code differently.
+pub fn cpp() -> Result<PathBuf> {
+    let clang =
+        ["clang", "clang-format", "clang-tools"].map(|name| format!("{name}={CLANG_VERSION}"));
+    let others = ["cmake", "ninja", "pkg-config", "fmt"].map(String::from);
+    let packages = [&clang[..], &others].concat();
+    let Some(prefix) = conda_environment(&format!("cpp-{CLANG_VERSION}"), &packages)? else {
+        bail!(Missing(
+            "CMake and clang's tools come from conda-forge; put micromamba on the PATH".into()
+        ));
+    };
+    // Only these, since the folder also has a linker and others that would hide the machine's own.
+    let links = prefix.join("gprint-bin");
+    fs::create_dir_all(&links)?;
+    for name in [
+        "clang-format",
+        "clang-tidy",
+        "cmake",
+        "ctest",
+        "ninja",
+        "pkg-config",
+    ] {
+        if !links.join(name).exists() {
+            std::os::unix::fs::symlink(prefix.join("bin").join(name), links.join(name))?;
+        }
+    }
+    let path = env::var_os("PATH").unwrap_or_default();
+    export(
+        "PATH",
+        env::join_paths([links].into_iter().chain(env::split_paths(&path)))?,
+    );
+    Ok(prefix)
 }
 
 /// The Spin model checker: the one on the PATH, or else Debian's, unpacked in the cache.
@@ -237,13 +274,17 @@ impl Program {
                 self.probe.join(" ")
             )));
         };
-        let path = env::var_os("PATH").unwrap_or_default();
-        let folders = [prefix.join("bin")]
-            .into_iter()
-            .chain(env::split_paths(&path));
-        command
-            .env("PATH", env::join_paths(folders)?)
-            .envs(self.home_variable.map(|name| (name, &prefix)));
-        Ok(())
+        command.envs(self.home_variable.map(|name| (name, &prefix)));
+        put_first_on_path(command, prefix.join("bin"))
     }
+}
+
+/// Puts `folder` at the start of the PATH that `command` will get.
+pub fn put_first_on_path(command: &mut Command, folder: PathBuf) -> Result<()> {
+    let own = command.get_envs().find(|(name, _)| *name == "PATH");
+    let path = own.map_or_else(|| env::var_os("PATH"), |(_, path)| path.map(Into::into));
+    let path = path.unwrap_or_default();
+    let folders = [folder].into_iter().chain(env::split_paths(&path));
+    command.env("PATH", env::join_paths(folders)?);
+    Ok(())
 }
