@@ -130,15 +130,26 @@ GPRINT_DETAIL_SHARED constexpr Descriptor<ROOM> describe(const Place& place) {
   return built;
 }
 
+/// A variable that stays in the image though no instruction reads it. An `asm` that named it would
+/// keep nvcc from making a copy of a loop without its switched-off calls.
+#if defined(__CUDA_ARCH__)
+#define GPRINT_DETAIL_KEPT __attribute__((used))
+#else
+#define GPRINT_DETAIL_KEPT
+#endif
+
 // These variables have internal linkage. g++ would otherwise make them unique in the process, and
 // a library that has such a symbol is never unloaded.
 namespace {
 
 #if defined(__CUDACC_RTC__)
+template <class Described>
+GPRINT_DETAIL_KEPT __device__ const auto in_image = Described::DESCRIPTOR;
+
 /// Keeps the descriptor in the image. It costs no instruction.
 template <class Described>
 GPRINT_DETAIL_INLINE void keep_in_image() {
-  asm volatile("// gprint site %0" ::"l"(&Described::DESCRIPTOR));
+  static_cast<void>(&in_image<Described>);
 }
 #elif defined(__CUDACC__)
 /// Naming it instantiates the variable.
@@ -159,11 +170,11 @@ struct Stored {
 };
 
 template <u64... WORDS>
-__device__ const Stored<WORDS...> in_image = {{WORDS...}};
+GPRINT_DETAIL_KEPT __device__ const Stored<WORDS...> in_image = {{WORDS...}};
 
 template <class Described, u32... I>
 GPRINT_DETAIL_INLINE void keep_words(Indices<I...> /*words*/) {
-  asm volatile("// gprint site %0" ::"l"(&in_image<Described::DESCRIPTOR.words[I]...>));
+  static_cast<void>(&in_image<Described::DESCRIPTOR.words[I]...>);
 }
 
 /// Keeps the descriptor in the image, and has the host list it. It costs no instruction.
