@@ -5,6 +5,7 @@
 
 #include "cuda_runtime.h"
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
 #define GPRINT_DETAIL_COMPLEX(Complex, T, f)                                        \
   using Complex = T##2;                                                             \
   inline Complex make_##Complex(T real, T imaginary) { return {real, imaginary}; }  \
@@ -21,6 +22,7 @@
     const auto quotient = std::complex<T>(a.x, a.y) / std::complex<T>(b.x, b.y);    \
     return {quotient.real(), quotient.imag()};                                      \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 GPRINT_DETAIL_COMPLEX(cuFloatComplex, float, f)
 GPRINT_DETAIL_COMPLEX(cuDoubleComplex, double, )
 #undef GPRINT_DETAIL_COMPLEX

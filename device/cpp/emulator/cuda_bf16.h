@@ -3,6 +3,7 @@
 
 #include "gprint_emulator/narrow_float.hpp"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): CUDA has chosen these names.
 GPRINT_DETAIL_NARROW_FLOAT(__nv_bfloat16, __nv_bfloat162, bfloat16, 7)
 
 using nv_bfloat16 = __nv_bfloat16;

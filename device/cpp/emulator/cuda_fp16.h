@@ -3,6 +3,7 @@
 
 #include "gprint_emulator/narrow_float.hpp"
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): CUDA has chosen these names.
 GPRINT_DETAIL_NARROW_FLOAT(__half, __half2, half, 10)
 
 using half = __half;

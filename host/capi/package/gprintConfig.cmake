@@ -40,8 +40,10 @@ add_library(gprint::emulator INTERFACE IMPORTED)
 set_target_properties(gprint::emulator PROPERTIES
   INTERFACE_COMPILE_DEFINITIONS GPRINT_EMULATOR
   INTERFACE_INCLUDE_DIRECTORIES "${_gprint_prefix}/include/gprint/emulator"
-  # nvcc includes this header in every file, too.
-  INTERFACE_COMPILE_OPTIONS "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include cuda_runtime.h>"
+  # nvcc includes this header in every file, too. Kernels often read memory as another type, and
+  # have `#pragma unroll`.
+  INTERFACE_COMPILE_OPTIONS
+    "$<$<COMPILE_LANGUAGE:CXX>:SHELL:-include cuda_runtime.h -fno-strict-aliasing -Wno-unknown-pragmas>"
   # __shared__ variables are aligned to more than a page.
   INTERFACE_LINK_OPTIONS "LINKER:-z,max-page-size=65536"
   INTERFACE_LINK_LIBRARIES gprint::gprint)

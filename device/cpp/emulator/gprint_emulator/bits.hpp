@@ -1,6 +1,8 @@
 // The intrinsics for integers and bits, and loads and stores with a cache hint.
 #pragma once
 
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA has chosen these names.
+
 namespace gprint::detail::emulator {
 
 template <class To, class From>
@@ -110,3 +112,5 @@ GPRINT_DETAIL_STORE(__stwb)
 GPRINT_DETAIL_STORE(__stwt)
 #undef GPRINT_DETAIL_STORE
 #undef GPRINT_DETAIL_LOAD
+
+// NOLINTEND(bugprone-reserved-identifier)

@@ -3,6 +3,8 @@
 
 #include "turn.hpp"
 
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA has chosen these names.
+
 inline int __syncthreads_count(int predicate, GPRINT_DETAIL_CALLER) {
   const gprint::detail::emulator::Turn turn;
   return static_cast<int>(gprint_detail_barrier(predicate != 0, at.file, at.line));
@@ -51,3 +53,5 @@ inline long long clock64(GPRINT_DETAIL_CALLER) {
 #else
 #define __brkpt() static_cast<void>(0)
 #endif
+
+// NOLINTEND(bugprone-reserved-identifier)

@@ -10,6 +10,8 @@
 #include <limits>
 #include <type_traits>
 
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA has chosen these names.
+
 namespace gprint::detail::emulator {
 
 /// The type of `a + b`, if both are numbers.
@@ -133,3 +135,5 @@ GPRINT_DETAIL_CONVERSIONS(double, ll, long long)
 GPRINT_DETAIL_CONVERSIONS(double, ull, unsigned long long)
 #undef GPRINT_DETAIL_CONVERSIONS
 #undef GPRINT_DETAIL_ROUNDING
+
+// NOLINTEND(bugprone-reserved-identifier)

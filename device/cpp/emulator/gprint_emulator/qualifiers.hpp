@@ -1,6 +1,8 @@
 // CUDA's qualifiers. All memory is the host's, so only `__shared__` has work to do.
 #pragma once
 
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA has chosen these names.
+
 #define __host__
 #define __device__
 #define __global__
@@ -20,16 +22,19 @@
 // bytes after each, where it looks for writes.
 #define __shared__ __attribute__((aligned(8192))) thread_local
 
-// Unused bytes before this file's first variable, after its last, and after the program's last.
+// Unused bytes before this file's first variable, after its last, and after the program's last. The
+// labels tell them from padding, which would mark the next variable as shared.
 __asm__(
+    ".ifndef gprint_margin_1\n"
     ".pushsection .tbss,\"awT\",%nobits\n"
-    ".zero 2048\n"
+    ".zero 2048\n gprint_margin_1:\n"
     ".subsection 1\n"
-    ".zero 2048\n"
+    ".zero 2048\n gprint_margin_2:\n"
     ".popsection\n"
     ".pushsection .tcommon,\"awT\",%nobits\n"
-    ".zero 2048\n"
-    ".popsection");
+    ".zero 2048\n gprint_margin_3:\n"
+    ".popsection\n"
+    ".endif");
 
 // If that alignment skips a whole page after the initialised thread-local variables, GNU ld leaves
 // a hole there, and the program can't be loaded. This fills the page, once for the program. A
@@ -40,3 +45,5 @@ __asm__(
     ".Lgprint_page: .zero 4097\n"
     ".popsection\n"
     ".endif");
+
+// NOLINTEND(bugprone-reserved-identifier)

@@ -3,6 +3,8 @@
 
 #include "turn.hpp"
 
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA has chosen these names.
+
 namespace gprint::detail::emulator {
 
 /// Waits until the lanes of `mask` have made a call with this name, and gives this lane's result.
@@ -123,3 +125,5 @@ inline unsigned __activemask(GPRINT_DETAIL_CALLER) {
   const gprint::detail::emulator::Turn turn;
   return gprint_detail_active_lanes(at.file, at.line);
 }
+
+// NOLINTEND(bugprone-reserved-identifier)

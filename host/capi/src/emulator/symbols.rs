@@ -23,51 +23,61 @@ pub(super) struct Symbol {
     pub(super) room: Range<usize>,
 }
 
+/// Any thread-local variable of a module, or a label.
+struct ThreadLocal<'a> {
+    name: &'a str,
+    bytes: Range<usize>,
+    has_initial_value: bool,
+}
+
+/// Those of an ELF file, in the order of their offsets. `None` if the file has been stripped.
+fn thread_locals(file: &[u8]) -> Option<Vec<ThreadLocal<'_>>> {
+    let file = object::File::parse(file).ok()?;
+    file.symbol_table()?;
+    let symbols = file
+        .symbols()
+        .filter(|symbol| symbol.kind() == SymbolKind::Tls);
+    let defined = symbols.filter_map(|symbol| {
+        let section = file.section_by_index(symbol.section_index()?).ok()?;
+        let start = symbol.address() as usize;
+        Some(ThreadLocal {
+            name: symbol.name().ok()?,
+            bytes: start..start + symbol.size() as usize,
+            has_initial_value: section.kind() == SectionKind::Tls,
+        })
+    });
+    let mut all = Vec::from_iter(defined);
+    // `DYNAMIC` comes before its aliases.
+    all.sort_by_key(|local| (local.bytes.start, local.name != DYNAMIC));
+    Some(all)
+}
+
 /// The variables of an ELF file whose thread-local segment has `segment_bytes`. `None` if the file
 /// has been stripped.
 pub(super) fn read(file: &[u8], segment_bytes: usize) -> Option<Vec<Symbol>> {
-    let file = object::File::parse(file).ok()?;
-    file.symbol_table()?;
-    let thread_local = |symbol: object::Symbol<'_, '_>| {
-        let section = file.section_by_index(symbol.section_index()?).ok()?;
-        let (start, size) = (symbol.address() as usize, symbol.size() as usize);
-        let has_value = section.kind() == SectionKind::Tls;
-        Some((
-            start..start + size,
-            symbol.name().ok()?.to_owned(),
-            has_value,
-        ))
-    };
-    let symbols = file.symbols();
-    let symbols = symbols.filter(|symbol| symbol.kind() == SymbolKind::Tls && symbol.size() != 0);
-    let mut all: Vec<_> = symbols.filter_map(thread_local).collect();
-    // Of the names for one address the first stays, and that is to be `DYNAMIC`, not an alias.
-    all.sort_by_key(|(bytes, name, _)| (bytes.start, name != DYNAMIC));
-    all.dedup_by_key(|(bytes, ..)| bytes.start);
-
-    let shared = all
-        .iter()
-        .enumerate()
-        .filter_map(|(index, (bytes, name, has_value))| {
-            let before = bytes
-                .start
-                .saturating_sub(all[..index].last().map_or(0, |last| last.0.end));
-            let next = all
-                .get(index + 1)
-                .map_or(segment_bytes, |next| next.0.start);
-            let after = next.saturating_sub(bytes.end);
-            // Any variable may lie at such an offset by chance. So it must follow padding, or be a
-            // function's, or be the one that we name.
-            let is_ours = before >= 64 || name.starts_with("_ZZ") || name == DYNAMIC;
-            let is_shared = bytes.start.is_multiple_of(ALIGNMENT) && is_ours && !has_value;
-            // Two neighbours each get half of the bytes between them.
-            let margin = |unused: usize| (unused / 2).min(MARGIN_BYTES);
-            (is_shared && bytes.end <= segment_bytes).then(|| Symbol {
-                name: (name != DYNAMIC).then(|| demangled(name).into()),
-                bytes: bytes.clone(),
-                room: bytes.start - margin(before)..bytes.end + margin(after),
-            })
-        });
+    let (labels, mut all): (Vec<_>, Vec<_>) =
+        (thread_locals(file)?.into_iter()).partition(|local| local.bytes.is_empty());
+    all.dedup_by_key(|local| local.bytes.start);
+    let shared = all.iter().enumerate().filter_map(|(index, local)| {
+        let (name, Range { start, end }) = (local.name, local.bytes.clone());
+        let last_end = all[..index].last().map_or(0, |last| last.bytes.end);
+        let next_start = all
+            .get(index + 1)
+            .map_or(segment_bytes, |next| next.bytes.start);
+        let ends = labels.iter().map(|label| label.bytes.end).chain([last_end]);
+        let padding = ends.filter_map(|end| start.checked_sub(end)).min()?;
+        // Any variable may lie at such an offset by chance. So it must follow more padding than other
+        // variables need, or be a function's, or be the one that we name.
+        let is_ours = padding >= 64 || name.starts_with("_ZZ") || name == DYNAMIC;
+        let is_shared = start.is_multiple_of(ALIGNMENT) && is_ours && !local.has_initial_value;
+        // Two neighbours each get half of the bytes between them.
+        let margin = |from: usize, to: usize| (to.saturating_sub(from) / 2).min(MARGIN_BYTES);
+        (is_shared && end <= segment_bytes).then(|| Symbol {
+            name: (name != DYNAMIC).then(|| demangled(name).into()),
+            bytes: start..end,
+            room: start - margin(last_end, start)..end + margin(end, next_start),
+        })
+    });
     Some(shared.collect())
 }
 
