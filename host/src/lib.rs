@@ -97,7 +97,7 @@ pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value}
 pub mod __private {
     pub use crate::decode::{Batch, Batches};
     pub use crate::dump::reader::{Piece, next_piece, read_ahead, read_offset, recorded_filters};
-    pub use crate::emulator::cpp::{SharedVariable, SharedVariables};
+    pub use crate::emulator::cpp::{CppProgram, SharedVariable};
     #[cfg(feature = "cust")]
     pub use crate::logger::cust::{
         argument, before_launch, fault_or, find_kernel, launch_and_sync,

@@ -9,16 +9,18 @@ use std::sync::Arc;
 
 use super::margins::{Fill, Placed};
 
-/// The `__shared__` variables of a C++ program.
+/// The C++ program whose kernel is emulated.
 ///
 /// # Safety
-/// The rooms that `on_this_thread` gives are apart, each holds its variable, and they stay valid for
+/// The rooms that `shared_variables` gives are apart, each holds its variable, and they stay valid for
 /// as long as the calling OS thread runs the launch. Only kernels use them.
-pub unsafe trait SharedVariables: Send + Sync {
-    /// Where the calling OS thread has them.
-    fn on_this_thread(&self) -> Vec<SharedVariable>;
+pub unsafe trait CppProgram: Send + Sync {
+    /// Where the calling OS thread has its `__shared__` variables.
+    fn shared_variables(&self) -> Vec<SharedVariable>;
     /// False if the program may have others. Blocks then can't take turns on an OS thread.
     fn are_all_known(&self) -> bool;
+    /// The frames on the stack with these addresses will never return.
+    fn forget_frames(&self, stack: Range<usize>);
 }
 
 /// One `__shared__` variable. The ranges are offsets from `base`.
@@ -42,13 +44,13 @@ pub(super) struct Variables {
 }
 
 impl Variables {
-    pub(super) fn new(variables: &dyn SharedVariables) -> Self {
+    pub(super) fn new(program: &dyn CppProgram) -> Self {
         let place = |variable: SharedVariable| {
             let (base, array, room) = (variable.base, variable.bytes, variable.room);
             (variable.name, Placed { base, array, room })
         };
         Self {
-            all: variables.on_this_thread().into_iter().map(place).collect(),
+            all: program.shared_variables().into_iter().map(place).collect(),
             kept: Vec::new(),
         }
     }
@@ -63,7 +65,7 @@ impl Variables {
         for (_, placed) in &self.all {
             placed.fill(fill);
             if let Some(value) = kept.split_off(..placed.array.len()) {
-                // SAFETY: the promise of `SharedVariables`, and no thread of the block is running.
+                // SAFETY: the promise of `CppProgram`, and no thread of the block is running.
                 unsafe { start(placed).copy_from(value.as_ptr(), value.len()) };
             }
         }

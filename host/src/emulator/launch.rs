@@ -102,7 +102,7 @@ impl Emulator {
         };
         let workers = launch.blocks().min(cores as u64) as usize;
         let max_blocks = match &launch.cpp {
-            Some(variables) if !variables.are_all_known() => 1,
+            Some(program) if !program.are_all_known() => 1,
             _ => MAX_THREADS / workers / launch.block_threads().max(32) as usize,
         };
         let desks: Vec<Arc<Desk>> = (0..workers).map(|_| Arc::default()).collect();

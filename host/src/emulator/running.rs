@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use gprint_wire::descriptor;
 
-use super::cpp::{CPP, Names, RUST, SharedVariables};
+use super::cpp::{CPP, CppProgram, Names, RUST};
 use super::order;
 use crate::model::{Dim, Emulation, Error, FaultCause, Finding, KernelLaunch, Site};
 use crate::ring::{Filters, Handle, Ring};
@@ -29,7 +29,7 @@ pub(crate) struct Request {
     pub(crate) timeout: Option<Duration>,
     pub(crate) settings: Emulation,
     /// Only for a C++ kernel.
-    pub(crate) cpp: Option<Arc<dyn SharedVariables>>,
+    pub(crate) cpp: Option<Arc<dyn CppProgram>>,
 }
 
 impl Request {

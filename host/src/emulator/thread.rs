@@ -55,22 +55,24 @@ impl Thread {
 
     /// Ends it, if it has started and not ended. A Rust thread is unwound.
     pub(super) fn stop(&mut self, context: &mut Context<'_>) {
-        if context.core.running.launch.cpp.is_some() {
-            self.discard(context);
-        }
+        self.discard(context);
         while self.coroutine.is_some() {
             self.resume(context, None);
         }
     }
 
-    /// Ends a C++ thread as a GPU does: where it stands, with no destructor run. An unwinding would
+    /// If it is a C++ thread, ends it as a GPU does: where it stands, with no destructor run. An unwinding would
     /// end the process at the first `noexcept` function or `catch (...)`.
     fn discard(&mut self, context: &mut Context<'_>) {
-        if let Some(mut coroutine) = self.coroutine.take() {
+        if let Some(program) = &context.core.running.launch.cpp
+            && let Some(mut coroutine) = self.coroutine.take()
+        {
             // SAFETY: the Rust frames on its stack own nothing, and no parked call is left to point
             // into it. Only the kernel's other threads may, and the launch has ended for them too.
             unsafe { coroutine.force_reset() };
-            context.spare_stacks.push(coroutine.into_stack());
+            let stack = coroutine.into_stack();
+            program.forget_frames(stack.limit().get()..stack.base().get());
+            context.spare_stacks.push(stack);
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Logger;
-use crate::emulator::cpp::SharedVariables;
+use crate::emulator::cpp::CppProgram;
 use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
 use crate::model::{Dim, Error, dim};
@@ -68,7 +68,7 @@ impl Logger {
         block: Dim,
         shared_bytes: u32,
         kernel: &dyn Fn(),
-        cpp: Option<Arc<dyn SharedVariables>>,
+        cpp: Option<Arc<dyn CppProgram>>,
     ) -> Result<(), Error> {
         self.note_use()?;
         dim::check_launch(grid, block, dim::MAX_BLOCK_THREADS)?;

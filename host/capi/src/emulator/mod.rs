@@ -2,8 +2,8 @@
 //! functions, and say what each asks of its caller.
 
 mod bridge;
+mod program;
 mod symbols;
-mod variables;
 
 use std::ffi::{c_char, c_void};
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use gprint::Dim;
 
 use crate::logger::{self, Logger};
 use crate::status::{Status, text};
-use variables::Variables;
+use program::Program;
 
 /// Calls `run` with `context` once for each thread of a launch. No exception leaves `run`.
 #[unsafe(no_mangle)]
@@ -37,9 +37,9 @@ unsafe extern "C" fn gprint_detail_emulate(
             let name = (!name.is_null())
                 .then(|| text("the name", name))
                 .transpose()?;
-            let variables = Arc::new(Variables::find(shared_bytes as usize));
+            let program = Arc::new(Program::find(shared_bytes as usize));
             let (logger, kernel) = (logger.inner(), || run(context));
-            Ok(logger.__emulate(name, grid, block, shared_bytes, &kernel, Some(variables))?)
+            Ok(logger.__emulate(name, grid, block, shared_bytes, &kernel, Some(program))?)
         })
     }
 }

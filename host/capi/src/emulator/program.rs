@@ -1,13 +1,15 @@
-//! The `__shared__` variables of the program and of the libraries that it has loaded.
+//! What the emulator needs of the running program: the `__shared__` variables of it and of the
+//! libraries that it has loaded, and its sanitizer.
 
 use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::fs::File;
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::slice;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use gprint::__private::{SharedVariable, SharedVariables, warn};
+use gprint::__private::{CppProgram, SharedVariable, warn};
 use memmap2::Mmap;
 
 use super::symbols::{self, ALIGNMENT, MARGIN_BYTES, Symbol};
@@ -31,8 +33,8 @@ struct Module {
     symbols: Option<Vec<Symbol>>,
 }
 
-/// The variables of one launch.
-pub(super) struct Variables {
+/// The program, as one launch finds it.
+pub(super) struct Program {
     modules: Vec<Arc<Module>>,
     dynamic_bytes: usize,
 }
@@ -43,7 +45,7 @@ struct Walk<'a> {
     found: Vec<Arc<Module>>,
 }
 
-impl Variables {
+impl Program {
     /// Reads the symbols of each module only once.
     pub(super) fn find(dynamic_bytes: usize) -> Self {
         static KNOWN: Mutex<Vec<Arc<Module>>> = Mutex::new(Vec::new());
@@ -115,8 +117,8 @@ impl Module {
 // SAFETY: each room is a variable that only kernels use, with its own half of the padding on each
 // side. A thread's segment lasts as long as the thread, unless the program unloads a library of
 // kernels during an emulation, which the manual rules out.
-unsafe impl SharedVariables for Variables {
-    fn on_this_thread(&self) -> Vec<SharedVariable> {
+unsafe impl CppProgram for Program {
+    fn shared_variables(&self) -> Vec<SharedVariable> {
         let mut all = Vec::new();
         for module in &self.modules {
             // SAFETY: the id is that of a loaded module.
@@ -139,5 +141,20 @@ unsafe impl SharedVariables for Variables {
 
     fn are_all_known(&self) -> bool {
         self.modules.iter().all(|module| module.symbols.is_some())
+    }
+
+    /// AddressSanitizer would still guard their arrays, and report the next use of that memory.
+    fn forget_frames(&self, stack: Range<usize>) {
+        type Unpoison = unsafe extern "C" fn(*const c_void, usize);
+        // SAFETY: the sanitizer's function has this type, and takes any mapped range.
+        unsafe {
+            let found = libc::dlsym(
+                libc::RTLD_DEFAULT,
+                c"__asan_unpoison_memory_region".as_ptr(),
+            );
+            if let Some(unpoison) = std::mem::transmute::<*mut c_void, Option<Unpoison>>(found) {
+                unpoison(std::ptr::with_exposed_provenance(stack.start), stack.len());
+            }
+        }
     }
 }
