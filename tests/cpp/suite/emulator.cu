@@ -182,11 +182,13 @@ TEST(emulator_stops_at_a_breakpoint) {
   CHECK(run_child("ends_the_process").has_passed);
   CHECK_CONTAINS(run_child("ends_the_process", 0, settings).output,
                  "block 1 thread 2 crashed with SIGTRAP, as `GBREAK` does");
+  // With no console, none of the program's lines can cut into one of gdb's.
   const std::string gdb =
-      "gdb -nx -batch -ex run -ex 'print threadIdx' -ex next -ex continue --args";
+      "GPRINT_CONSOLE=0 gdb -nx -batch -ex run -ex 'print threadIdx' -ex next -ex continue --args";
   const std::string output = run_child("ends_the_process", 0, settings + gdb).output;
-  CHECK_CONTAINS(output, join('\n', BREAK_LINE, "\t  GBREAK();\n$1 = {x = 2, y = 0, z = 0}\n",
-                              BREAK_LINE + 1, '\t'));
+  CHECK_CONTAINS(output, join('\n', BREAK_LINE, "\t  GBREAK();\n"));
+  CHECK_CONTAINS(output, "$1 = {x = 2, y = 0, z = 0}\n");
+  CHECK_CONTAINS(output, join('\n', BREAK_LINE + 1, "\t  if (address"));
   CHECK_CONTAINS(output, "exited normally");
 }
 
