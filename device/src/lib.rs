@@ -27,7 +27,7 @@
 )]
 #![cfg_attr(
     target_os = "cuda",
-    feature(asm_experimental_arch, allow_internal_unstable)
+    feature(asm_experimental_arch, allow_internal_unstable, const_type_name)
 )]
 #![cfg_attr(
     all(target_os = "cuda", not(target_feature = "compute_50")),
@@ -37,6 +37,8 @@
 
 #[cfg(not(target_os = "cuda"))]
 extern crate std;
+// For the derive.
+extern crate self as gprint_device;
 
 #[allow(missing_docs)]
 mod arch;
@@ -53,7 +55,7 @@ mod site;
 mod view;
 mod writer;
 
-pub use format::{Format, spec};
+pub use format::{Format, ViaDebug, ViaDisplay, spec};
 pub use gprint_macros::Format;
 pub use view::{Complex, Element, View};
 
@@ -67,6 +69,7 @@ pub mod __private {
     pub use crate::arch::emulation;
     pub use crate::arch::threads::shared_memory;
     pub use crate::failure::{fail, report_panic, report_panic_at, trap};
+    pub use crate::format::spec::sealed::Sealed;
     pub use crate::format::{Both, Encoder, Neither, Words, check};
     pub use crate::gate::{admits, breaks, in_two_copies, load_switches};
     pub use crate::index::{
@@ -74,7 +77,7 @@ pub mod __private {
     };
     pub use crate::site::{COMPILED_LEVELS, Site};
     pub use crate::writer::{log_variables, write};
-    pub use gprint_macros::{assertion, dbg, fprintf, message, values};
+    pub use gprint_macros::{assertion, dbg, fprintf, message, panic, values};
     pub use gprint_wire::descriptor::{Kind, Place};
     pub use gprint_wire::types::{Form, Type, Variant, tag_size};
 }

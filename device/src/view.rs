@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use gprint_wire::types::{Type, ViewOrder};
 
 use crate::Format;
+use crate::format::check::Checked;
 use crate::format::{Encoder, Words};
 
 mod sealed {
@@ -255,18 +256,18 @@ impl<T> FprintfRow for *mut T {}
 
 /// Checks `gsave!`'s array.
 #[inline(always)]
-pub fn array<T: Array + ?Sized>(value: &T) -> &T {
-    value
+pub fn array<T: Array + ?Sized>(value: &T) -> Checked<'_, T> {
+    Checked(value)
 }
 
 /// Checks `gdisp!`'s argument.
 #[inline(always)]
-pub fn disp_argument<T: DispArgument + ?Sized>(value: &T) -> &T {
-    value
+pub fn disp_argument<T: DispArgument + ?Sized>(value: &T) -> Checked<'_, T> {
+    Checked(value)
 }
 
 /// Checks each of `gfprintf!`'s arguments.
 #[inline(always)]
-pub fn fprintf_argument<T: FprintfArgument + ?Sized>(value: &T) -> &T {
-    value
+pub fn fprintf_argument<T: FprintfArgument + ?Sized>(value: &T) -> Checked<'_, T> {
+    Checked(value)
 }

@@ -148,7 +148,7 @@ fn assert_fails(how: usize, kind: FaultKind, message: &str) {
         64,
         &kernel!(faults::fail(how as u32, pinned(&[1u32, 2, 3]))),
     );
-    if cfg!(rust_cuda) && kind == FaultKind::Panic {
+    if cfg!(rust_cuda) && (4..7).contains(&how) {
         assert_contains(cuda_fault_of(outcome, TRAP), &["gindex!", "about to fail"]);
     } else {
         let (fault, line) = (fault_of(outcome, kind), FIRST_FAILURE_LINE + how as u32);
@@ -194,9 +194,21 @@ fn panics_are_reported_or_point_to_gindex() {
 }
 
 #[test]
+fn a_range_out_of_bounds_and_gpanic_report_under_every_compiler() {
+    let cases = [
+        (
+            FaultKind::Assert,
+            "`x[1..i]` is out of bounds: the len is 3 but the index is 1..5",
+        ),
+        (FaultKind::Panic, "no 9 in [1, 2, 3]"),
+    ];
+    Children::new(cases.len()).run(|case| assert_fails(7 + case, cases[case].0, cases[case].1));
+}
+
+#[test]
 fn an_assert_that_holds_is_silent() {
     shared(|| {
-        let out = capture(4, 64, &kernel!(faults::fail(7, pinned(&[1u32, 2, 3]))));
+        let out = capture(4, 64, &kernel!(faults::fail(9, pinned(&[1u32, 2, 3]))));
         assert_eq!(out.text(), "about to fail\nsurvived\n");
     });
 }

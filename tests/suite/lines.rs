@@ -1,6 +1,6 @@
 //! Lines of text: their pieces, levels, prefixes and launches.
 
-use gprint::Order;
+use gprint::{Logger, Order};
 use log::Level;
 use suite_kernels::lines::{ERROR_LINE, TAGGED_LINE};
 
@@ -142,4 +142,14 @@ fn by_default_lines_go_to_stdout_and_levels_to_stderr() {
         &outputs[0].stderr,
         &Level::iter().map(line).collect::<String>(),
     );
+}
+
+#[test]
+fn geprintln_goes_to_stderr_and_leaves_the_line_on_stdout_whole() {
+    let outputs = Children::new(1).run(|_| {
+        let rig = Rig::new(Logger::builder());
+        rig.run(1, 2, &kernel!(lines::both_streams())).unwrap();
+    });
+    assert_eq!(outputs[0].stderr, "err 0\nerr 1\n");
+    assert_eq!(outputs[0].stdout, "out 0\nout 1\n");
 }

@@ -43,6 +43,49 @@ fn tuples_arrays_options_results_and_ranges() {
 }
 
 #[test]
+fn plain_data_of_core() {
+    shared(|| assert_agrees_with_std(1, 40, &kernel!(types::core_types())));
+}
+
+#[test]
+fn errors_of_core() {
+    shared(|| assert_agrees_with_std(1, 40, &kernel!(types::errors())));
+}
+
+#[test]
+fn function_and_trait_object_pointers() {
+    shared(|| {
+        let numbers = pinned(&NUMBERS);
+        let out = capture(1, 1, &kernel!(types::other_pointers(numbers)));
+        let text = out.text();
+        let (function, object) = text.split_once('\n').unwrap();
+        let forms: Vec<_> = function.split(' ').collect();
+        assert_eq!(forms, [forms[0]; 3]);
+        let start = format!(
+            "Pointer {{ addr: {:p}, metadata: DynMetadata(0x",
+            &numbers[0]
+        );
+        assert!(object.starts_with(&start), "{object}");
+    });
+}
+
+#[test]
+fn derived_formats_format_args_and_built_in_macros() {
+    shared(|| {
+        assert_agrees_with_std(
+            1,
+            40,
+            &kernel!(types::formats_on_the_host(pinned(&NUMBERS))),
+        )
+    });
+}
+
+#[test]
+fn text_that_the_kernel_formats() {
+    shared(|| assert_agrees_with_std(1, 40, &kernel!(types::formats_in_the_kernel())));
+}
+
+#[test]
 fn glam_and_vek() {
     shared(|| assert_agrees_with_std(1, 40, &kernel!(types::vectors())));
 }

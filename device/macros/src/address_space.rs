@@ -28,9 +28,9 @@ pub fn expand(space: &Ident, item: &ItemStatic) -> syn::Result<TokenStream> {
         expr,
         ..
     } = item;
+    let root = crate::device_crate();
     // The span gives the emulator's reports the static's line.
-    let pointer =
-        quote_spanned!(ident.span()=> ::gprint_device::__private::shared_memory::<Self, #ty>());
+    let pointer = quote_spanned!(ident.span()=> #root::__private::shared_memory::<Self, #ty>());
     Ok(quote! {
         #(#attrs)*
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]

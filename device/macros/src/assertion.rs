@@ -1,4 +1,4 @@
-//! `gassert!`, `gassert_eq!`, `gassert_ne!` and `gindex!`.
+//! `gassert!`, `gassert_eq!`, `gassert_ne!`, `gpanic!` and `gindex!`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -19,8 +19,8 @@ pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
         .into_iter()
         .collect();
     if !input.is_empty() {
-        site.format.push_str(": ");
-        message::append(&mut site, input)?;
+        site.format = message::read(&mut site, input)?;
+        site.format.prepend(": ".to_owned());
     }
     Ok(match (form.to_string().as_str(), expressions.as_slice()) {
         ("holds", [condition]) => {
@@ -35,9 +35,16 @@ pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     })
 }
 
+/// `[$crate] "message", arguments`
+pub fn expand_panic(input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let mut site = Site::new(bracketed(input)?, "Panic");
+    site.format = message::read(&mut site, input)?;
+    Ok(site.fail())
+}
+
 fn name_the_claim(site: &mut Site, claim: &str) {
     site.format
-        .insert_str(0, &format!("assertion `{}` failed", escape(claim)));
+        .prepend(format!("assertion `{}` failed", escape(claim)));
 }
 
 /// Sends the local variable `name`, and returns it with its index in the record.
@@ -68,7 +75,9 @@ fn comparison(
         send_local(&mut site, "left"),
         send_local(&mut site, "right"),
     );
-    site.format += &format!("\n  left: {{{left_field}:?}}\n right: {{{right_field}:?}}");
+    site.format.push_str(&format!(
+        "\n  left: {{{left_field}:?}}\n right: {{{right_field}:?}}"
+    ));
     let fail = site.fail();
     quote! {
         match (&(#left), &(#right)) {
@@ -83,7 +92,9 @@ fn checked_index(mut site: Site, container: &Operand, index: &Operand) -> TokenS
     let is_range = matches!(innermost(&index.expression), Expr::Range(_));
     let access = escape(&format!("{}[{}]", container.name, index.name));
     let (container, index) = (&container.expression, &index.expression);
-    site.format = format!("`{access}` is out of bounds: the len is {{0}} but the index is {{1:?}}");
+    site.format.prepend(format!(
+        "`{access}` is out of bounds: the len is {{0}} but the index is {{1:?}}"
+    ));
     let ((len, _), (at, _)) = (send_local(&mut site, "len"), send_local(&mut site, "index"));
     let (root, fail) = (&site.root, site.fail());
     let private = quote!(#root::__private);

@@ -1,14 +1,17 @@
 //! `#[derive(Format)]`.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{
-    Attribute, Data, DeriveInput, Expr, Fields, Ident, Member, Token, Type, TypePath, parse_quote,
+    Attribute, Data, DeriveInput, Expr, Fields, Generics, Ident, Member, Token, Type, TypePath,
+    parse_quote,
 };
 
+use crate::display::{self, Display};
+use crate::literal::last_name;
 use crate::site::local;
 
 /// A field that is sent.
@@ -24,11 +27,12 @@ struct Variant {
     name: String,
     form: TokenStream,
     fields: Vec<Field>,
+    display: Option<Display>,
 }
 
 pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
-    refuse_attributes(&input.attrs)?;
-    let private = quote!(::gprint_device::__private);
+    let root = &crate::device_crate();
+    let private = quote!(#root::__private);
     let out = local("out");
     let is_packed = input.attrs.iter().any(|attribute| {
         attribute.path().is_ident("repr")
@@ -36,39 +40,44 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
     });
     let (variants, description, body) = match &input.data {
         Data::Struct(data) => {
-            let variant = Variant::new(quote!(Self), &input.ident, &data.fields)?;
-            let description = variant.describe();
+            let variant = Variant::new(quote!(Self), &input.ident, &input.attrs, &data.fields)?;
+            let description = variant.describe(root);
             let encode = variant.fields.iter().map(|field| {
                 let member = &field.member;
                 // A packed struct's fields can only be copied out, as its `Debug` does.
-                field.encode(if is_packed {
-                    quote!(&{ self.#member })
-                } else {
-                    quote!(&self.#member)
-                })
+                field.encode(
+                    root,
+                    if is_packed {
+                        quote!(&{ self.#member })
+                    } else {
+                        quote!(&self.#member)
+                    },
+                )
             });
             let body = quote!(#(#encode)*);
             (vec![variant], quote!(Struct(#description)), body)
         }
         Data::Enum(data) => {
-            let variants = data.variants.iter().map(
-                |syn::Variant {
-                     attrs,
-                     ident,
-                     fields,
-                     ..
-                 }| {
-                    refuse_attributes(attrs)?;
-                    Variant::new(quote!(Self::#ident), ident, fields)
-                },
-            );
-            let variants = variants.collect::<syn::Result<Vec<_>>>()?;
-            let descriptions = variants.iter().map(Variant::describe);
+            if let Some(format) = display::attribute(&input.attrs)? {
+                let message = "an enum's formats belong on its variants";
+                return Err(syn::Error::new_spanned(format, message));
+            }
+            let variants = data.variants.iter().map(|variant| {
+                let name = &variant.ident;
+                Variant::new(quote!(Self::#name), name, &variant.attrs, &variant.fields)
+            });
+            let mut variants = variants.collect::<syn::Result<Vec<_>>>()?;
+            if variants.iter().any(|variant| variant.display.is_some()) {
+                for (variant, declared) in variants.iter_mut().zip(&data.variants) {
+                    variant.display_name_by_default(declared)?;
+                }
+            }
+            let descriptions = variants.iter().map(|variant| variant.describe(root));
             let description = quote!(Enum(&[#(#descriptions),*]));
             let arms = variants
                 .iter()
                 .enumerate()
-                .map(|(index, variant)| variant.arm(index, variants.len()));
+                .map(|(index, variant)| variant.arm(root, index, variants.len()));
             let body = quote!(match *self { #(#arms)* });
             (variants, description, body)
         }
@@ -80,34 +89,84 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
         }
     };
 
-    // Bounding the fields' types, not the parameters, asks nothing of a skipped field's parameter.
-    let parameters: Vec<Ident> = (input.generics.type_params())
-        .map(|parameter| parameter.ident.clone())
-        .collect();
-    let mut generic = GenericTypes {
-        parameters: &parameters,
-        found: Vec::new(),
-    };
-    for field in variants.iter().flat_map(|variant| &variant.fields) {
-        generic.visit_type(&field.sent_as);
+    let fields = variants.iter().flat_map(|variant| &variant.fields);
+    for field in fields {
+        add_bound(&mut input.generics, &field.sent_as, quote!(#root::Format));
     }
-    let predicates = &mut input.generics.make_where_clause().predicates;
-    for found in generic.found {
-        predicates.push(parse_quote!(#found: ::gprint_device::Format));
-    }
+    let mut description = quote!(&#private::Type::#description);
+    let displays = variants
+        .iter()
+        .filter_map(|variant| variant.display.as_ref());
+    let formats = Vec::from_iter(displays.map(|display| &display.format));
+    let display = (!formats.is_empty()).then(|| {
+        description = quote!(&#private::Type::Displayed(&[#(#formats),*], #description));
+        implement_display(root, &input, &variants)
+    });
     let name = &input.ident;
     let (impl_generics, type_generics, where_clause) = input.generics.split_for_impl();
     Ok(quote! {
         #[automatically_derived]
-        impl #impl_generics ::gprint_device::Format for #name #type_generics #where_clause {
-            const TYPE: &'static #private::Type = &#private::Type::#description;
+        impl #impl_generics #root::Format for #name #type_generics #where_clause {
+            const TYPE: &'static #private::Type = #description;
 
             #[inline(always)]
             fn encode<__W: #private::Words>(&self, #out: &mut #private::Encoder<'_, __W>) {
                 #body
             }
         }
+
+        #display
     })
+}
+
+/// Marks the type as one that `{}` takes, and checks that its fields take their placeholders.
+fn implement_display(root: &TokenStream, input: &DeriveInput, variants: &[Variant]) -> TokenStream {
+    let (mut generics, mut checks) = (input.generics.clone(), Vec::new());
+    for variant in variants {
+        for &(index, check) in variant.display.iter().flat_map(|display| &display.uses) {
+            let ty = &variant.fields[index].sent_as;
+            match check {
+                "display" => add_bound(&mut generics, ty, quote!(#root::spec::Display)),
+                "radix" => add_bound(&mut generics, ty, quote!(#root::spec::Radix)),
+                "exp" => add_bound(&mut generics, ty, quote!(#root::spec::Exp)),
+                // A field that has no `Debug` form is an error already.
+                "debug" => continue,
+                _ => {}
+            }
+            let check = format_ident!("{check}");
+            checks.push(quote_spanned! {ty.span()=>
+                let _ = |field: &#ty| _ = #root::__private::check::#check(field);
+            });
+        }
+    }
+    let name = &input.ident;
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    quote! {
+        #[automatically_derived]
+        impl #impl_generics #root::__private::Sealed for #name #type_generics #where_clause {
+            fn check_fields() {
+                #(#checks)*
+            }
+        }
+
+        #[automatically_derived]
+        impl #impl_generics #root::spec::Display for #name #type_generics #where_clause {}
+    }
+}
+
+/// Bounds a field's type, if it is generic. Bounding that, and not the parameters, asks nothing of a
+/// skipped field's parameter.
+fn add_bound(generics: &mut Generics, field: &Type, bound: TokenStream) {
+    let parameters = Vec::from_iter(generics.type_params().map(|found| found.ident.clone()));
+    let mut generic = GenericTypes {
+        parameters: &parameters,
+        found: Vec::new(),
+    };
+    generic.visit_type(field);
+    let predicates = &mut generics.make_where_clause().predicates;
+    for found in generic.found {
+        predicates.push(parse_quote!(#found: #bound));
+    }
 }
 
 /// Finds the largest parts of a type that mention a parameter and no lifetime. rustc can't choose
@@ -119,6 +178,12 @@ struct GenericTypes<'a> {
 
 impl Visit<'_> for GenericTypes<'_> {
     fn visit_type(&mut self, ty: &Type) {
+        // These are logged whatever their parameters are.
+        if matches!(ty, Type::Ptr(_) | Type::BareFn(_))
+            || matches!(ty, Type::Path(named) if last_name(&named.path) == "PhantomData")
+        {
+            return;
+        }
         let is_parameter = |word: &Ident| self.parameters.contains(word);
         let tokens = ty.to_token_stream();
         let is_projection = matches!(ty, Type::Path(TypePath { qself, path })
@@ -131,20 +196,6 @@ impl Visit<'_> for GenericTypes<'_> {
     }
 }
 
-/// Refuses a `#[gprint]` attribute where it has no meaning, so that no one believes it has worked.
-fn refuse_attributes(attributes: &[Attribute]) -> syn::Result<()> {
-    match attributes
-        .iter()
-        .find(|found| found.path().is_ident("gprint"))
-    {
-        Some(found) => Err(syn::Error::new_spanned(
-            found,
-            "`#[gprint(..)]` belongs on a field",
-        )),
-        None => Ok(()),
-    }
-}
-
 fn mentions(tokens: TokenStream, is_sought: &dyn Fn(&Ident) -> bool) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Ident(word) => is_sought(&word),
@@ -154,7 +205,12 @@ fn mentions(tokens: TokenStream, is_sought: &dyn Fn(&Ident) -> bool) -> bool {
 }
 
 impl Variant {
-    fn new(path: TokenStream, name: &Ident, declared: &Fields) -> syn::Result<Self> {
+    fn new(
+        path: TokenStream,
+        name: &Ident,
+        attributes: &[Attribute],
+        declared: &Fields,
+    ) -> syn::Result<Self> {
         let mut fields = Vec::new();
         for (field, member) in declared.iter().zip(declared.members()) {
             fields.extend(Field::new(field, member)?);
@@ -165,7 +221,10 @@ impl Variant {
             (_, true) => quote!(Tuple),
             (_, false) => quote!(TupleWithSkips),
         };
+        let sent = Vec::from_iter(fields.iter().map(|field| &field.member));
+        let display = display::attribute(attributes)?.map(|format| Display::new(&format, &sent));
         Ok(Self {
+            display: display.transpose()?,
             path,
             name: name.unraw().to_string(),
             form,
@@ -173,23 +232,40 @@ impl Variant {
         })
     }
 
-    fn describe(&self) -> TokenStream {
-        let Self { name, form, .. } = self;
-        let fields = self.fields.iter().map(|Field { member, sent_as, .. }| {
-            let name = match member {
-                Member::Named(name) => name.unraw().to_string(),
-                Member::Unnamed(_) => String::new(),
-            };
-            quote_spanned!(sent_as.span()=> (#name, <#sent_as as ::gprint_device::Format>::TYPE))
+    /// For an enum in which some variant has a format.
+    fn display_name_by_default(&mut self, declared: &syn::Variant) -> syn::Result<()> {
+        if self.display.is_none() && !declared.fields.is_empty() {
+            let message = "another variant has a `#[gprint(format = \"..\")]`, so each one with fields needs one";
+            return Err(syn::Error::new_spanned(&declared.ident, message));
+        }
+        self.display.get_or_insert_with(|| Display {
+            format: self.name.clone(),
+            uses: Vec::new(),
         });
-        quote!(::gprint_device::__private::Variant {
+        Ok(())
+    }
+
+    fn describe(&self, root: &TokenStream) -> TokenStream {
+        let Self { name, form, .. } = self;
+        let fields = self.fields.iter().map(
+            |Field {
+                 member, sent_as, ..
+             }| {
+                let name = match member {
+                    Member::Named(name) => name.unraw().to_string(),
+                    Member::Unnamed(_) => String::new(),
+                };
+                quote_spanned!(sent_as.span()=> (#name, <#sent_as as #root::Format>::TYPE))
+            },
+        );
+        quote!(#root::__private::Variant {
             name: #name,
-            form: ::gprint_device::__private::Form::#form,
+            form: #root::__private::Form::#form,
             fields: &[#(#fields),*],
         })
     }
 
-    fn arm(&self, index: usize, variants: usize) -> TokenStream {
+    fn arm(&self, root: &TokenStream, index: usize, variants: usize) -> TokenStream {
         let (path, out) = (&self.path, local("out"));
         let members = self.fields.iter().map(|field| &field.member);
         let bindings: Vec<Ident> = (0..self.fields.len())
@@ -199,12 +275,12 @@ impl Variant {
             .fields
             .iter()
             .zip(&bindings)
-            .map(|(field, binding)| field.encode(quote!(#binding)));
+            .map(|(field, binding)| field.encode(root, quote!(#binding)));
         quote! {
             #path { #(#members: ref #bindings,)* .. } => {
-                #out.put(#index as u64, ::gprint_device::__private::tag_size(#variants));
+                #out.put(#index as u64, #root::__private::tag_size(#variants));
                 #(#encode)*
-                #out.pad(const { <Self as ::gprint_device::Format>::TYPE.padding(#index) });
+                #out.pad(const { <Self as #root::Format>::TYPE.padding(#index) });
             }
         }
     }
@@ -253,16 +329,16 @@ impl Field {
         }
     }
 
-    fn encode(&self, reference: TokenStream) -> TokenStream {
+    fn encode(&self, root: &TokenStream, reference: TokenStream) -> TokenStream {
         let (sent_as, out) = (&self.sent_as, local("out"));
         let value = match &self.convert {
             // A closure that is called on the spot can't infer its parameter's type.
             Some(closure @ Expr::Closure(_)) => {
-                quote!(&::gprint_device::__private::check::convert(#reference, #closure))
+                quote!(&#root::__private::check::convert(#reference, #closure))
             }
             Some(convert) => quote!(&(#convert)(#reference)),
             None => reference,
         };
-        quote!(<#sent_as as ::gprint_device::Format>::encode(#value, #out);)
+        quote!(<#sent_as as #root::Format>::encode(#value, #out);)
     }
 }

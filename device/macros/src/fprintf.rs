@@ -5,17 +5,17 @@ use proc_macro2::TokenStream;
 use syn::parse::ParseStream;
 use syn::{Expr, Token};
 
-use crate::literal::format_text;
+use crate::literal::Literal;
 use crate::site::{Operand, Site, bracketed};
 
 /// `[$crate] "format", arguments`
 pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let mut site = Site::new(bracketed(input)?, "Fprintf");
     let literal: Expr = input.parse()?;
-    site.format = format_text(&literal)?;
+    site.format = Literal::read(&literal)?;
     let error = |message: &str| syn::Error::new_spanned(&literal, message);
     let mut converts = false;
-    for piece in cformat::parse(&site.format, Dialect::Matlab) {
+    for piece in (site.format.texts()).flat_map(|text| cformat::parse(text, Dialect::Matlab)) {
         let piece = piece.map_err(|fault| error(&fault.to_string()))?;
         converts |= matches!(piece, Piece::Conversion(_));
     }
@@ -23,7 +23,8 @@ pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
         site.push(Operand::new(input.parse()?), "fprintf_argument");
     }
     // MATLAB ignores the values of a format that has no conversion, which would hide this slip.
-    if !converts && !site.operands.is_empty() && site.format.contains('{') {
+    if !converts && !site.operands.is_empty() && site.format.texts().any(|text| text.contains('{'))
+    {
         return Err(error(
             "`gfprintf!` takes C's conversions, such as `%d`; for `{}`, use `gprint!`",
         ));

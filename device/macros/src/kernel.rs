@@ -81,15 +81,15 @@ pub fn expand(mut function: ItemFn) -> syn::Result<TokenStream> {
     }
 
     let (name, generics, statements) = (&sig.ident, &sig.generics, &block.stmts);
-    let body = quote!(#(#statements)*);
+    let (root, body) = (crate::device_crate(), quote!(#(#statements)*));
     let body = match verbose_levels_in_inner_loops(body.clone(), 0) {
         0 => body,
         // Even an inlined closure reorders the PTX, so there is none if the calls are compiled out.
         levels => quote! {
-            if const { #levels & ::gprint_device::__private::COMPILED_LEVELS == 0 } {
+            if const { #levels & #root::__private::COMPILED_LEVELS == 0 } {
                 #body
             } else {
-                ::gprint_device::__private::in_two_copies::<#levels>(#[inline(always)] || { #body })
+                #root::__private::in_two_copies::<#levels>(#[inline(always)] || { #body })
             }
         },
     };
@@ -98,9 +98,9 @@ pub fn expand(mut function: ItemFn) -> syn::Result<TokenStream> {
         #function
 
         #[cfg(target_os = "cuda")]
-        ::gprint_device::__entry_point! {
+        #root::__entry_point! {
             [#(#attrs)* #vis] #name #generics (#(#parameters),*) {
-                ::gprint_device::__private::load_switches();
+                #root::__private::load_switches();
                 #(#rebuilt)*
                 #body
             }

@@ -3,6 +3,7 @@
 mod address_space;
 mod assertion;
 mod derive;
+mod display;
 mod fprintf;
 mod kernel;
 mod literal;
@@ -12,6 +13,17 @@ mod values;
 
 use proc_macro::TokenStream;
 use syn::parse::{ParseStream, Parser};
+
+/// The path of `gprint-device`, by the name that the user's manifest gives it. A derive or an attribute
+/// has no `$crate` to tell it that.
+fn device_crate() -> proc_macro2::TokenStream {
+    let name = match proc_macro_crate::crate_name("gprint-device") {
+        Ok(proc_macro_crate::FoundCrate::Name(name)) => name,
+        _ => "gprint_device".to_owned(),
+    };
+    let name = quote::format_ident!("{name}");
+    quote::quote!(::#name)
+}
 
 fn expand(
     input: TokenStream,
@@ -39,6 +51,12 @@ pub fn assertion(input: TokenStream) -> TokenStream {
 
 #[doc(hidden)]
 #[proc_macro]
+pub fn panic(input: TokenStream) -> TokenStream {
+    expand(input, assertion::expand_panic)
+}
+
+#[doc(hidden)]
+#[proc_macro]
 pub fn fprintf(input: TokenStream) -> TokenStream {
     expand(input, fprintf::expand)
 }
@@ -59,6 +77,9 @@ pub fn dbg(input: TokenStream) -> TokenStream {
 ///
 /// On a field, `#[gprint(skip)]` leaves it out, and `#[gprint(with = function, as = Type)]` logs
 /// `function(&field)`, which is a `Type`, in its place.
+///
+/// `#[gprint(format = "({x}, {y:.2})")]`, on a struct or on an enum's variants, lets it be logged
+/// with `{}` too. The format names fields, and the host does the formatting.
 #[proc_macro_derive(Format, attributes(gprint))]
 pub fn derive_format(input: TokenStream) -> TokenStream {
     syn::parse(input)

@@ -6,6 +6,8 @@ use syn::parse::ParseStream;
 use syn::spanned::Spanned;
 use syn::{Expr, Ident};
 
+use crate::literal::Literal;
+
 /// Reads `[tokens]`.
 pub fn bracketed(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let content;
@@ -77,6 +79,15 @@ impl Operand {
 pub struct Field {
     pub operand: usize,
     pub checks: Vec<String>,
+    pub in_kernel: Option<InKernel>,
+}
+
+/// How the kernel itself formats an operand, of which only the text is sent.
+pub struct InKernel {
+    /// One placeholder, for the operand as argument 0.
+    pub format: String,
+    /// The operands that are its other arguments.
+    pub counts: Vec<usize>,
 }
 
 pub struct Site {
@@ -85,7 +96,7 @@ pub struct Site {
     pub kind: Ident,
     pub level: u8,
     pub target: TokenStream,
-    pub format: String,
+    pub format: Literal,
     pub operands: Vec<Operand>,
     pub fields: Vec<Field>,
 }
@@ -97,7 +108,7 @@ impl Site {
             kind: format_ident!("{kind}"),
             level: 0,
             target: quote!(::core::module_path!()),
-            format: String::new(),
+            format: Literal::default(),
             operands: Vec::new(),
             fields: Vec::new(),
         }
@@ -108,6 +119,7 @@ impl Site {
         self.fields.push(Field {
             operand: self.operands.len(),
             checks: vec![check.to_owned()],
+            in_kernel: None,
         });
         self.operands.push(operand);
         self.fields.len() - 1
@@ -183,20 +195,28 @@ impl Site {
         let expressions = self.operands.iter().map(|operand| &operand.expression);
         let checked = self.fields.iter().map(|field| {
             let (root, value) = (&self.root, binding(field.operand));
-            field
-                .checks
-                .iter()
-                .fold(value.to_token_stream(), |checked, check| {
-                    let check = Ident::new(check, value.span());
-                    quote_spanned!(value.span()=> #root::__private::check::#check(#checked))
-                })
+            let at = value.span();
+            let value = match &field.in_kernel {
+                Some(InKernel { format, counts }) => {
+                    let counts = counts.iter().map(|count| binding(*count));
+                    quote!(&::core::format_args!(#format, #value, #(*#root::__private::check::count(#counts).sent()),*))
+                }
+                None => value.to_token_stream(),
+            };
+            let mut checks = field.checks.iter().map(|check| {
+                let check = Ident::new(check, at);
+                quote_spanned!(at=> #root::__private::check::#check(#value).sent())
+            });
+            match (checks.next(), checks.len()) {
+                (first, 0) => quote!(#first),
+                (first, _) => quote!((#first, #(#checks),*).0),
+            }
         });
         let (record, tree) = (local("record"), self.tree(&checked.collect::<Vec<_>>()));
         quote! {
             match (#(&(#expressions),)*) {
-                (#(#bindings,)*) => {
-                    let #record = #tree;
-                    #body
+                (#(#bindings,)*) => match (#tree,) {
+                    (#record,) => #body
                 }
             }
         }

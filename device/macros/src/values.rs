@@ -5,7 +5,8 @@ use quote::quote;
 use syn::parse::ParseStream;
 use syn::{Ident, Token, parse_quote};
 
-use crate::site::{Operand, Site, bracketed, local, written};
+use crate::message::is_wrapper;
+use crate::site::{InKernel, Operand, Site, bracketed, local, written};
 
 /// `[$crate] Kind check = expression, ...`
 pub fn expand(input: ParseStream<'_>) -> syn::Result<TokenStream> {
@@ -24,13 +25,17 @@ pub fn expand_dbg(input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let mut site = Site::new(bracketed(input)?, "Dbg");
     let Operand { name, expression } = written(input)?;
     let value = local("value");
-    site.push(
+    let field = site.push(
         Operand {
             name,
             expression: parse_quote!(#value),
         },
         "debug",
     );
+    site.fields[field].in_kernel = is_wrapper(&expression).then(|| InKernel {
+        format: "{:#?}".to_owned(),
+        counts: Vec::new(),
+    });
     let log = site.log();
     Ok(quote!(match #expression { #value => { #log #value } }))
 }

@@ -89,7 +89,10 @@ tuples!(A B C D E F G H I J K L);
 
 /// Encodes variant `INDEX` of the enum `E`.
 #[inline(always)]
-fn variant<E: Format, const INDEX: usize>(field: &impl Format, out: &mut Encoder<'_, impl Words>) {
+pub(super) fn variant<E: Format, const INDEX: usize>(
+    field: &impl Format,
+    out: &mut Encoder<'_, impl Words>,
+) {
     out.put(INDEX as u64, 1);
     field.encode(out);
     out.pad(const { E::TYPE.padding(INDEX) });

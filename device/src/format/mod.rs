@@ -3,6 +3,7 @@
 #[allow(missing_docs)]
 pub mod check;
 mod composite;
+mod core_types;
 #[allow(missing_docs)]
 mod encoder;
 #[cfg(feature = "glam")]
@@ -10,6 +11,7 @@ mod glam;
 mod pointer;
 mod scalar;
 pub mod spec;
+mod text;
 #[cfg(feature = "vek")]
 mod vek;
 
@@ -17,6 +19,7 @@ use gprint_wire::types::Type;
 
 pub use encoder::{Encoder, Words};
 pub(crate) use encoder::{Held, fixed_words};
+pub use text::{ViaDebug, ViaDisplay};
 
 /// A type that a kernel can log. With `{:?}` it prints as `#[derive(Debug)]` would.
 ///
@@ -26,22 +29,26 @@ pub(crate) use encoder::{Held, fixed_words};
 /// use gprint_device::{Format, gprintln};
 ///
 /// #[derive(Format)]
+/// #[gprint(format = "particle {id}")]
 /// struct Particle<T> {
+///     id: u32,
 ///     position: [T; 3],
 ///     #[gprint(skip)]
-///     scratch: core::cell::Cell<u8>,
-///     #[gprint(with = core::time::Duration::as_secs, as = u64)]
-///     age: core::time::Duration,
+///     scratch: [u8; 64],
+///     #[gprint(with = |flags: &u8| flags.count_ones(), as = u32)]
+///     flags: u8,
 /// }
 ///
 /// fn show<T: Format>(particle: &Particle<T>) {
-///     gprintln!("{particle:?}");
+///     gprintln!("{particle} is {particle:?}");
 /// }
 /// ```
 #[diagnostic::on_unimplemented(
     message = "gprint can't log a `{Self}`",
     label = "doesn't implement `gprint_device::Format`",
-    note = "add `#[derive(gprint_device::Format)]` to the type, or log its parts"
+    note = "if the type is yours, add `#[derive(gprint_device::Format)]` to it; in generic code, add that trait as a bound",
+    note = "otherwise log its parts, or `gprint_device::ViaDebug(&value)`, which runs its `Debug` in the kernel",
+    note = "a field of a derived type can have `#[gprint(skip)]` or `#[gprint(with = function, as = Type)]`"
 )]
 pub trait Format {
     #[doc(hidden)]
@@ -54,6 +61,18 @@ pub trait Format {
 
     #[doc(hidden)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>);
+}
+
+/// A value that the host prints in the way that `STYLE`, a `Foreign`, names.
+struct Styled<const STYLE: u8, T>(T);
+
+impl<const STYLE: u8, T: Format> Format for Styled<STYLE, T> {
+    const TYPE: &'static Type = &Type::Styled(STYLE, T::TYPE);
+
+    #[inline(always)]
+    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+        self.0.encode(out);
+    }
 }
 
 /// Two lists of arguments, one after the other. A call's arguments form a balanced tree of these, so

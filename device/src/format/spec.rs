@@ -2,18 +2,26 @@
 //! [`Format`].
 //!
 //! The host does the formatting, so a type's own `core::fmt::Display` can't be used. These traits
-//! mark the types whose output the host reproduces exactly. They can't be implemented elsewhere.
+//! mark the types whose output the host reproduces exactly. Only `#[derive(Format)]` can implement
+//! one elsewhere: [`Display`], for a type with `#[gprint(format = "..")]`.
 
 use super::Format;
 
 pub(crate) mod sealed {
-    pub trait Sealed {}
+    #[allow(missing_docs)]
+    pub trait Sealed {
+        /// It is never called. The derive checks here that the fields suit the type's format.
+        #[doc(hidden)]
+        fn check_fields() {}
+    }
 }
 
 /// Can be logged with `{}`.
 #[diagnostic::on_unimplemented(
     message = "gprint can't log a `{Self}` with `{{}}`",
-    note = "use `{{:?}}`; in generic code, add the bound `gprint_device::spec::Display`"
+    note = "use `{{:?}}`; in generic code, add the bound `gprint_device::spec::Display`",
+    note = "a type with `#[derive(Format)]` can be given a `#[gprint(format = \"..\")]`",
+    note = "`gprint_device::ViaDisplay(&value)` runs the type's own `Display` in the kernel"
 )]
 pub trait Display: Format + sealed::Sealed {}
 

@@ -36,6 +36,67 @@ macro_rules! gassert_ne {
     };
 }
 
+/// As [`gassert!`], if the kernel's crate is compiled with debug assertions. Otherwise its
+/// arguments are checked by the compiler, but not evaluated.
+///
+/// ```
+/// gprint_device::gdebug_assert!(2 < 3);
+/// ```
+#[macro_export]
+macro_rules! gdebug_assert {
+    ($($call:tt)+) => {
+        if ::core::cfg!(debug_assertions) {
+            $crate::gassert!($($call)+)
+        }
+    };
+}
+
+/// As [`gassert_eq!`], if the kernel's crate is compiled with debug assertions. Otherwise its
+/// arguments are checked by the compiler, but not evaluated.
+///
+/// ```
+/// gprint_device::gdebug_assert_eq!(2 + 2, 4);
+/// ```
+#[macro_export]
+macro_rules! gdebug_assert_eq {
+    ($($call:tt)+) => {
+        if ::core::cfg!(debug_assertions) {
+            $crate::gassert_eq!($($call)+)
+        }
+    };
+}
+
+/// As [`gassert_ne!`], if the kernel's crate is compiled with debug assertions. Otherwise its
+/// arguments are checked by the compiler, but not evaluated.
+///
+/// ```
+/// gprint_device::gdebug_assert_ne!(2 + 2, 5);
+/// ```
+#[macro_export]
+macro_rules! gdebug_assert_ne {
+    ($($call:tt)+) => {
+        if ::core::cfg!(debug_assertions) {
+            $crate::gassert_ne!($($call)+)
+        }
+    };
+}
+
+/// Stops the launch, as `panic!` does. But the message reaches the host under every compiler, and the
+/// kernel does no formatting. No filter, feature or full ring hides it.
+///
+/// ```
+/// let kind = 1;
+/// let weight = match kind {
+///     0 | 1 => 0.5,
+///     _ => gprint_device::gpanic!("no kind {kind}"),
+/// };
+/// ```
+#[macro_export]
+macro_rules! gpanic {
+    () => { $crate::gpanic!("explicit panic") };
+    ($($message:tt)+) => { $crate::__private::panic!([$crate] $($message)+) };
+}
+
 /// `gindex!(x, i)` is `x[i]`, but out of bounds it reports the index, the length and the thread.
 /// Use it under rust-cuda, where a panic is a trap with no message.
 ///

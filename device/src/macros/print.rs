@@ -15,6 +15,19 @@ macro_rules! gprintln {
     };
 }
 
+/// As [`gprintln!`], but to the host's standard error, unless the host has chosen its own sinks.
+///
+/// ```
+/// gprint_device::geprintln!("step {} diverged", 8);
+/// ```
+#[macro_export]
+macro_rules! geprintln {
+    () => { $crate::geprintln!("") };
+    ($($format:tt)+) => {
+        $crate::__private::message!([$crate] Eprintln 0 [::core::module_path!()] $($format)+)
+    };
+}
+
 /// Prints part of a line. The host joins a thread's pieces, so other threads never cut in.
 ///
 /// ```

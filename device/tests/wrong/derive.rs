@@ -26,4 +26,23 @@ enum Misplaced {
     Hidden(u8),
 }
 
+#[derive(Format)]
+#[gprint(format = "{hidden}")]
+struct NotSent {
+    shown: u8,
+    #[gprint(skip)]
+    hidden: u8,
+}
+
+#[derive(Format)]
+#[gprint(format = "{0:x}")]
+struct NoRadix(f32);
+
+#[derive(Format)]
+enum PartlyFormatted {
+    #[gprint(format = "{0}")]
+    With(u8),
+    Without(u8),
+}
+
 fn main() {}

@@ -9,4 +9,7 @@ fn main() {
     gprintln!("{:70000}", x);
     gwarn!("{_}");
     gprintln!(x);
+    gprintln!(concat!(format!("a")));
+    gprintln!(env!("GPRINT_UNSET"));
+    gprintln!("{:x}", format_args!("{x}"));
 }

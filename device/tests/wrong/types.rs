@@ -24,6 +24,8 @@ fn main() {
         [2],
         3
     );
+    gprintln!("{} {0:?}", OnlyDebug);
+    gprint_device::gdisp!(OnlyDebug);
     let pair = (1u8, 2u8);
     gprintln!("{pair}");
 }

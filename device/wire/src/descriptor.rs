@@ -38,8 +38,11 @@ byte_enum! {
         Save = 8,
         /// A failed assert or checked index. The format is the whole report.
         Assert = 9,
-        /// The panic handler. The arguments are the file, line, column and message of the panic.
+        /// `gpanic!`, whose format is its message. Or the panic handler, whose line is 0, and whose
+        /// arguments are the file, line, column and message of the panic.
         Panic = 10,
+        /// `geprintln!`. The format lacks the newline.
+        Eprintln = 11,
         /// `GPRINTF`, or `printf` with a literal format. The format is C's.
         CppPrintf = 16,
         /// `printf` with a format that is known only at run time, and is the first argument.

@@ -8,9 +8,9 @@ use crate::scan::Scan;
 use crate::types::byte_enum;
 
 byte_enum! {
-    /// Which of glam's or vek's ways of printing a type has: the byte of a
-    /// [`Type::Styled`](crate::types::Type::Styled). The inner type is a struct, and `Debug` prints as
-    /// a derived one unless the variant says otherwise.
+    /// Which of glam's, vek's or core's ways of printing a type has: the byte of a
+    /// [`Type::Styled`](crate::types::Type::Styled). Unless the variant says otherwise, the inner type
+    /// is a struct or enum, and `Debug` prints as a derived one.
     Foreign {
         /// `[1, 2]`. Of the options, only a float's precision counts.
         Glam = 1,
@@ -26,6 +26,24 @@ byte_enum! {
         VekRows = 6,
         /// A line for each row. The only field is a vector of columns.
         VekColumns = 7,
+        /// The inner type is a string that the kernel formatted. It prints as it is, in every style.
+        Text = 16,
+        /// The inner type is a string, which is the name of a struct without fields.
+        Name = 17,
+        /// `Debug` applies the options to the struct's name, as to a string under `{}`.
+        PaddedName = 18,
+        /// The options are applied to what the inner type displays as, as to a string.
+        PaddedDisplay = 19,
+        /// A `Duration`: 64 bits of nanoseconds, or else the seconds and 32 bits of nanoseconds.
+        Duration = 20,
+        /// A `Layout`: the size and the alignment.
+        Layout = 21,
+        /// An IP address in 32 or 128 bits. A socket's port follows, and for version 6 its scope.
+        NetAddress = 22,
+        /// A `CStr`: a slice of its bytes, without the zero.
+        CStr = 23,
+        /// A pointer to a trait object. `{:p}` prints as `Debug` does.
+        DynPointer = 24,
     }
 }
 

@@ -70,7 +70,7 @@ byte_enum! {
     /// The first byte of the description of each [`Type`] that is no [`Scalar`].
     Tag {
         Str = 32, Array = 33, Slice = 34, Tuple = 35, Struct = 36, Enum = 37, Range = 38,
-        Complex = 39, View = 40, Styled = 41,
+        Complex = 39, View = 40, Styled = 41, Displayed = 42,
         /// A C string: any bytes, sent as a `Str` is, or [`UNREAD`] and an address.
         CStr = 49,
         /// A C++ enum: its name, its integer's [`Scalar`], a 16-bit count, and each enumerator's name
@@ -119,7 +119,7 @@ byte_enum! {
 
 /// A struct, or one variant of an enum. Described as its name, [`Form`], a 16-bit count, and each
 /// field's name (empty in the tuple forms) and type.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Variant {
     /// The name as `Debug` prints it.
     pub name: &'static str,
@@ -157,6 +157,9 @@ pub enum Type {
     View(u8, &'static Type),
     /// A byte that names another crate's way of displaying the inner type, and that type.
     Styled(u8, &'static Type),
+    /// A 16-bit count, a format for each variant, and a struct or enum. `{}` prints the variant's
+    /// fields by its format, which is in std's grammar and gives each field by its index.
+    Displayed(&'static [&'static str], &'static Type),
     /// Two lists of arguments in a row. It has no tag: only the arguments are described.
     Both(&'static Type, &'static Type),
     /// No arguments.
@@ -249,7 +252,7 @@ impl Type {
                 Some(matches!(kind, RangeKind::Inclusive) as usize),
             ),
             Self::Complex(part) => times(part.size(), 2),
-            Self::Styled(_, inner) => inner.size(),
+            Self::Styled(_, inner) | Self::Displayed(_, inner) => inner.size(),
             Self::Both(first, second) => add(first.size(), second.size()),
             Self::Neither => Some(0),
         }
@@ -258,6 +261,7 @@ impl Type {
     /// How many zero bytes follow the fields of this enum's variant number `index`.
     pub const fn padding(&self, index: usize) -> usize {
         match (self, self.size()) {
+            (Self::Displayed(_, inner), _) => inner.padding(index),
             (Self::Enum(variants), Some(size)) => match variants[index].size() {
                 Some(fields) => size - tag_size(variants.len()) - fields,
                 None => 0,
@@ -322,6 +326,15 @@ impl Type {
             Self::View(rank, element) => {
                 out.bytes(&[Tag::View as u8, *rank]);
                 element
+            }
+            Self::Displayed(formats, inner) => {
+                out.byte(Tag::Displayed as u8);
+                out.count(formats.len());
+                while index < formats.len() {
+                    out.text(formats[index]);
+                    index += 1;
+                }
+                inner
             }
             Self::Styled(style, inner) => {
                 out.bytes(&[Tag::Styled as u8, *style]);

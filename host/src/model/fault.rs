@@ -14,7 +14,7 @@ use crate::value::Value;
 pub enum FaultKind {
     /// `gassert!` or its kin, or `gindex!`, failed.
     Assert,
-    /// A thread panicked, under the reporting panic handler or on the emulator.
+    /// A thread called `gpanic!`, or panicked under the reporting panic handler or on the emulator.
     Panic,
     /// CUDA reported an error, such as an illegal address or a bare trap.
     Cuda,
@@ -135,8 +135,9 @@ impl Fault {
 
 impl Failure {
     pub(crate) fn new(record: Record) -> Self {
-        // A panic's file and line are known only at run time, so they are in the values.
-        let values = (record.site.properties().is_panic).then(|| record.values());
+        // The panic handler learns the file and line only at run time, so they are in its values.
+        let is_handler = record.site.properties().is_panic && record.site.line() == 0;
+        let values = is_handler.then(|| record.values());
         let value = |index: usize| values.as_ref()?.get(index);
         let (file, line) = (
             value(0).and_then(Value::as_str),

@@ -20,8 +20,10 @@ pub enum Kind {
     Save,
     /// `gassert!` and its kin, or `gindex!`.
     Assert,
-    /// A panic.
+    /// A panic, or `gpanic!`.
     Panic,
+    /// `geprintln!`.
+    Eprintln,
 }
 
 /// How a message relates to its thread's line of text.
@@ -65,7 +67,7 @@ pub struct Properties {
     pub has_columns: bool,
     /// The values are a name and an array, to be written to a file.
     pub is_saved: bool,
-    /// It is a panic's report, whose file and line are its first two values.
+    /// It is a panic's report. If its site has no line, the file and line are its first two values.
     pub is_panic: bool,
 }
 
@@ -80,6 +82,7 @@ pub const fn properties(kind: Kind) -> &'static Properties {
     match kind {
         Kind::Print => &Properties { name: "print", line: Line::Continues, ..PLAIN },
         Kind::Println => &Properties { name: "println", line: Line::Ends, ..PLAIN },
+        Kind::Eprintln => &Properties { name: "eprintln", route: Route::Stderr, ..PLAIN },
         Kind::Log => &Properties { name: "log", route: Route::Facade, ..PLAIN },
         Kind::Disp => &Properties { name: "disp", line: Line::Continues, formatless_macro: Some("gdisp!"), has_columns: true, ..PLAIN },
         Kind::Fprintf => &Properties { name: "fprintf", line: Line::Continues, has_c_format: true, ..PLAIN },

@@ -117,6 +117,7 @@ impl Site {
         let (kind, recipe) = match call {
             descriptor::Kind::Print => (Kind::Print, template()?),
             descriptor::Kind::Println => (Kind::Println, template()?),
+            descriptor::Kind::Eprintln => (Kind::Eprintln, template()?),
             descriptor::Kind::Log => (Kind::Log, template()?),
             descriptor::Kind::Assert => (Kind::Assert, template()?),
             descriptor::Kind::Panic => (Kind::Panic, template()?),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use gprint_wire::types::{Form, Scalar, UNREAD};
+use gprint_wire::types::{Scalar, UNREAD};
 
 use super::{Struct, Value, Variant, list, string};
 use crate::util::ByteReader;
@@ -52,12 +52,7 @@ impl CEnum {
         let _name = bytes.text()?;
         let integer = Scalar::from_byte(bytes.u8()?)?;
         let enumerators = list(bytes, |bytes| {
-            let variant = Variant {
-                name: bytes.text()?.to_owned(),
-                form: Form::Tuple,
-                fields: Vec::new(),
-                padding: 0,
-            };
+            let variant = Variant::unit(bytes.text()?.to_owned());
             Some((variant.into(), bytes.u64()?))
         })?;
         Some(Self {

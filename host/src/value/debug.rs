@@ -7,7 +7,7 @@ use std::ptr;
 use gprint_wire::format::Foreign;
 use gprint_wire::types::Form;
 
-use super::{Range, Struct, Value};
+use super::{Range, Struct, Value, rebuilt};
 use crate::value::Array;
 
 /// The shortest run of equal elements that is folded, as in gdb.
@@ -83,6 +83,7 @@ impl Debug for Shown<'_> {
             Value::Bool(value) => Debug::fmt(value, f),
             Value::Char(value) => Debug::fmt(value, f),
             Value::Str(text) => Debug::fmt(text, f),
+            Value::Formatted(text) => f.write_str(text),
             Value::Pointer(address) => pointer(*address).fmt(f),
             Value::SlicePointer { address, len } => {
                 ptr::slice_from_raw_parts(pointer(*address), *len as usize).fmt(f)
@@ -126,6 +127,9 @@ fn tuple<'a, 'b>(
 fn fields(value: &Struct, runs: Runs, f: &mut Formatter<'_>) -> fmt::Result {
     if value.foreign == Some(Foreign::GlamMask) {
         return mask(value, f);
+    }
+    if let Some(written) = rebuilt::debug(value, f) {
+        return written;
     }
     match value.variant.form {
         Form::Tuple => tuple(value.name(), &value.values, runs, f).finish(),
@@ -221,9 +225,7 @@ fn identical(a: &Value, b: &Value) -> bool {
         (Value::Range(a), Value::Range(b)) => {
             a.exhausted == b.exhausted && all(&a.bounds, &b.bounds)
         }
-        (Value::Struct(a), Value::Struct(b)) => {
-            ptr::eq(&*a.variant, &*b.variant) && all(&a.values, &b.values)
-        }
+        (Value::Struct(a), Value::Struct(b)) => a.variant == b.variant && all(&a.values, &b.values),
         (
             Value::Cut { kept, missing },
             Value::Cut {

@@ -111,6 +111,22 @@ fn marked(kept: Value, missing: u64) -> Value {
     }
 }
 
+fn styled(style: Option<Foreign>, value: Value) -> Value {
+    match (style, value) {
+        (Some(Foreign::Text), Value::Str(text)) => Value::Formatted(text),
+        (Some(Foreign::Name), Value::Str(name)) => Value::Struct(Struct {
+            variant: Variant::unit(name).into(),
+            values: Box::default(),
+            foreign: None,
+        }),
+        (Some(Foreign::Text | Foreign::Name), Value::Cut { kept, missing }) => {
+            marked(styled(Some(Foreign::Text), *kept), missing)
+        }
+        (foreign, Value::Struct(value)) => Value::Struct(Struct { foreign, ..value }),
+        (_, value) => value,
+    }
+}
+
 struct Decoder<'a> {
     bytes: ByteReader<'a>,
     /// How many values have been made.
@@ -164,13 +180,7 @@ impl Decoder<'_> {
             Type::View(rank, element) => {
                 Value::Array(Array::decode_view(*rank, element, &mut self.bytes)?)
             }
-            Type::Styled(style, inner) => {
-                let mut value = self.value(inner)?;
-                if let Value::Struct(inner) = &mut value {
-                    inner.foreign = Foreign::from_byte(*style);
-                }
-                value
-            }
+            Type::Styled(style, inner) => styled(Foreign::from_byte(*style), self.value(inner)?),
         })
     }
 

@@ -2,6 +2,8 @@
 
 use std::fmt::{self, Display, Formatter, Write};
 
+use gprint_wire::format::Foreign;
+
 use super::Value;
 use crate::value::{Array, Layout};
 
@@ -77,7 +79,7 @@ impl Display for Json<'_> {
             | value @ Value::Bool(_) => write!(f, "{value:?}"),
             value @ (Value::U128(_) | Value::I128(_)) => write!(f, "\"{value:?}\""),
             Value::Char(c) => Quoted(c.encode_utf8(&mut [0; 4])).fmt(f),
-            Value::Str(text) => Quoted(text).fmt(f),
+            Value::Str(text) | Value::Formatted(text) => Quoted(text).fmt(f),
             Value::Pointer(address) => write!(f, "\"{address:#x}\""),
             Value::SlicePointer { address, len } => {
                 write!(f, r#"{{"address":"{address:#x}","len":{len}}}"#)
@@ -85,6 +87,9 @@ impl Display for Json<'_> {
             Value::List(items) | Value::Tuple(items) => list(items, f, |item, f| Json(item).fmt(f)),
             Value::Cut { kept, missing } => {
                 write!(f, r#"{{"$kept":{},"$missing":{missing}}}"#, Json(kept))
+            }
+            Value::Struct(value) if value.foreign == Some(Foreign::NetAddress) => {
+                Quoted(&format!("{value:?}")).fmt(f)
             }
             Value::Struct(value) => {
                 write!(f, r#"{{"$name":{}"#, Quoted(value.name()))?;

@@ -5,6 +5,7 @@ mod cpp;
 mod debug;
 mod decode;
 pub(crate) mod json;
+mod rebuilt;
 mod types;
 
 use std::sync::Arc;
@@ -73,7 +74,7 @@ pub enum Value {
     List(Vec<Value>),
     /// A string, array or slice that was too long to keep whole.
     Cut {
-        /// Its start: a [`Value::Str`] or a [`Value::List`].
+        /// Its start: a [`Value::Str`], [`Value::Formatted`] or [`Value::List`].
         kept: Box<Value>,
         /// How many bytes or elements followed.
         missing: u64,
@@ -88,6 +89,8 @@ pub enum Value {
     Complex(Box<[Value; 2]>),
     /// The elements of a view, with its shape.
     Array(Array),
+    /// Text that the kernel formatted itself, as `ViaDebug` does. `Debug` prints it without quotes.
+    Formatted(String),
 }
 
 impl Value {
@@ -138,10 +141,10 @@ impl Value {
         }
     }
 
-    /// A string, or as much of it as was kept.
+    /// A string or formatted text, or as much of it as was kept.
     pub fn as_str(&self) -> Option<&str> {
         match self {
-            Self::Str(text) => Some(text),
+            Self::Str(text) | Self::Formatted(text) => Some(text),
             Self::Cut { kept, .. } => kept.as_str(),
             _ => None,
         }
@@ -182,6 +185,11 @@ impl Struct {
         names.zip(&self.values)
     }
 
+    /// The format by which `{}` prints the fields, if the type has one.
+    pub(crate) fn format(&self) -> Option<&str> {
+        self.variant.format.as_deref()
+    }
+
     /// The field of this name.
     pub fn field(&self, name: &str) -> Option<&Value> {
         (self.fields()).find_map(|(found, value)| (found == name).then_some(value))
@@ -215,11 +223,12 @@ impl Range {
 }
 
 /// What decides how a struct prints, besides its names and values: its brackets and skipped fields,
-/// and the library whose style it has. The viewer compares structs by it.
-pub fn struct_form(value: &Struct) -> (u8, Option<u8>) {
+/// the library whose style it has, and its own format. The viewer compares structs by it.
+pub fn struct_form(value: &Struct) -> (u8, Option<u8>, Option<&str>) {
     (
         value.variant.form as u8,
         value.foreign.map(|style| style as u8),
+        value.format(),
     )
 }
 

@@ -2,10 +2,15 @@
 
 use std::sync::Arc;
 
+use gprint_wire::format::{self, Argument, Count, Piece};
 use gprint_wire::types::{Form, MAX_DEPTH, RangeKind, Scalar, Tag, tag_size};
 
 use super::CEnum;
 use crate::util::ByteReader;
+
+/// The most pieces of formats that `{}` may run through for one value. A format can name a field
+/// many times, and so can that field's own format, all without writing any text.
+const MAX_PIECES: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Type {
@@ -31,6 +36,10 @@ pub(crate) struct Variant {
     pub(crate) fields: Vec<(String, Type)>,
     /// How many zero bytes follow the fields, in an enum whose variants all have a fixed size.
     pub(crate) padding: usize,
+    /// The format by which `{}` prints the fields, if there is one.
+    pub(crate) format: Option<String>,
+    /// The most pieces that `{}` runs through, in this format and those of the fields.
+    pieces: usize,
 }
 
 impl Type {
@@ -59,8 +68,34 @@ impl Type {
             Tag::Range => Self::Range(RangeKind::from_byte(bytes.u8()?)?, inner(bytes)?.into()),
             Tag::Complex => Self::Complex(inner(bytes)?.into()),
             Tag::View => Self::View(bytes.u8()?, inner(bytes)?.into()),
+            Tag::Displayed => {
+                let formats = list(bytes, |bytes| bytes.text().map(str::to_owned))?;
+                inner(bytes)?.with_formats(formats)?
+            }
             Tag::Styled => Self::Styled(bytes.u8()?, inner(bytes)?.into()),
         })
+    }
+
+    fn with_formats(mut self, formats: Vec<String>) -> Option<Self> {
+        let variants = match &mut self {
+            Self::Struct(variant) => std::slice::from_mut(variant),
+            Self::Enum(variants) => variants,
+            _ => return None,
+        };
+        (variants.len() == formats.len()).then_some(())?;
+        for (variant, format) in variants.iter_mut().zip(formats) {
+            Arc::make_mut(variant).set_format(format)?;
+        }
+        Some(self)
+    }
+
+    fn pieces(&self) -> usize {
+        match self {
+            Self::Struct(variant) => variant.pieces,
+            Self::Enum(variants) => variants.iter().map(|v| v.pieces).max().unwrap_or(0),
+            Self::Styled(_, inner) => inner.pieces(),
+            _ => 0,
+        }
     }
 
     fn padded(mut variants: Vec<Variant>) -> Self {
@@ -103,18 +138,52 @@ pub(crate) fn total_size<'a>(types: impl IntoIterator<Item = &'a Type>) -> Optio
 }
 
 impl Variant {
+    /// A struct without fields.
+    pub(crate) fn unit(name: String) -> Self {
+        Self {
+            name,
+            form: Form::Tuple,
+            fields: Vec::new(),
+            padding: 0,
+            format: None,
+            pieces: 0,
+        }
+    }
+
+    /// `None` if the format is malformed, names what is no field, or has too many pieces.
+    fn set_format(&mut self, format: String) -> Option<()> {
+        let field = |argument| match argument {
+            Argument::Index(index) => self.fields.get(index).map(|(_, ty)| ty),
+            Argument::Next | Argument::Name(_) => None,
+        };
+        let mut pieces = 0;
+        for piece in format::parse(&format) {
+            if let Piece::Placeholder(placeholder) = piece.ok()? {
+                pieces += field(placeholder.argument)?.pieces();
+                for count in [placeholder.width, placeholder.precision] {
+                    if let Some(Count::Argument(argument)) = count {
+                        field(argument).filter(|ty| **ty == Type::Scalar(Scalar::U64))?;
+                    }
+                }
+            }
+            pieces = Some(pieces + 1).filter(|pieces| *pieces <= MAX_PIECES)?;
+        }
+        (self.format, self.pieces) = (Some(format), pieces);
+        Some(())
+    }
+
     fn size(&self) -> Option<usize> {
         total_size(self.fields.iter().map(|(_, ty)| ty))
     }
 
     fn parse(bytes: &mut ByteReader<'_>, depth: usize) -> Option<Self> {
+        let name = bytes.text()?.to_owned();
         Some(Self {
-            name: bytes.text()?.to_owned(),
             form: Form::from_byte(bytes.u8()?)?,
             fields: list(bytes, |bytes| {
                 Some((bytes.text()?.to_owned(), Type::parse_at(bytes, depth + 1)?))
             })?,
-            padding: 0,
+            ..Self::unit(name)
         })
     }
 }

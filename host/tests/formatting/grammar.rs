@@ -20,6 +20,27 @@ fn literal_text() {
 }
 
 #[test]
+fn built_in_macros_make_a_format() {
+    same!(
+        concat!(
+            file!(),
+            ":",
+            line!(),
+            ":",
+            column!(),
+            " {} ",
+            module_path!()
+        ),
+        1
+    );
+    same!(concat!(env!("CARGO_PKG_NAME"), cfg!(test), -1, "{}"), 2);
+    same!(include_str!(concat!("included", ".txt")), 3);
+    same!(file!());
+    let text = printed(|| gprint_device::gfprintf!(concat!(line!(), " %d\n"), 4));
+    assert_eq!(text, format!("{} 4\n", line!() - 1));
+}
+
+#[test]
 fn positional_named_and_captured_arguments() {
     let (x, größe, r#type) = (255, 2, 3);
     same!("{1} {} {0} {} {1}", 'a', 'b');

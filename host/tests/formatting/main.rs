@@ -19,11 +19,14 @@ macro_rules! same_debug {
     )*};
 }
 
+mod core_types;
 mod derive;
 mod evaluation;
+mod failures;
 mod foreign;
 mod grammar;
 mod index;
+mod own_text;
 mod types;
 mod values;
 

@@ -51,3 +51,21 @@ fn parts_can_be_reached() {
     assert_eq!((range.start(), range.end()), (None, Some(&Value::U8(3))));
     assert!(range.is_inclusive());
 }
+
+#[test]
+fn core_types_and_own_text_as_json() {
+    use std::{cell::Cell, marker::PhantomData, net::Ipv4Addr, num::Wrapping, time::Duration};
+    let found = values(|| {
+        let plain = (Wrapping(3), Cell::new(0.5), PhantomData::<u8>);
+        let styled = (Duration::from_millis(1500), Ipv4Addr::LOCALHOST);
+        gprintln!("{plain:?} {styled:?} {}", gprint_device::ViaDebug(&"a"));
+    });
+    let json = found.iter().map(|value| value.json().to_string());
+    let expected = [
+        r#"[3,{"$name":"Cell","value":0.5},{"$name":"PhantomData<u8>"}]"#,
+        r#"[{"$name":"Duration","nanos":1500000000},"127.0.0.1"]"#,
+        r#""\"a\"""#,
+    ];
+    assert_eq!(Vec::from_iter(json), expected);
+    assert_eq!(found[2].as_str(), Some("\"a\""));
+}

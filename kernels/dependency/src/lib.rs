@@ -1,7 +1,7 @@
 //! Device functions that log, for the suite's kernels to call from another crate.
 #![no_std]
 
-use gprint_device::{Format, gprintln};
+use logging::{Format, gprintln};
 
 /// A type that is derived here and logged elsewhere.
 #[derive(Format)]

@@ -2,7 +2,7 @@
 
 use gprint_device::__private::trap;
 use gprint_device::compat::{kernel, thread};
-use gprint_device::{gassert, gassert_eq, gassert_ne, gindex, gprintln};
+use gprint_device::{gassert, gassert_eq, gassert_ne, gindex, gpanic, gprintln};
 
 use crate::{index, numbered};
 
@@ -61,6 +61,8 @@ pub unsafe fn fail(how: u32, x: &[u32]) {
         4 => panic!("bad {}", i + 4),
         5 => gprintln!("{}", x[i]),
         6 => gprintln!("{}", x.iter().position(|&n| n > 9).unwrap()),
+        7 => gprintln!("{:?}", &gindex!(x, 1..i)),
+        8 => gpanic!("no {} in {x:?}", i + 4),
         _ => gassert_eq!(gindex!(x, i - 3), 3),
     }
     gprintln!("survived");

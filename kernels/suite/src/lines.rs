@@ -2,7 +2,7 @@
 
 use gprint_device::compat::kernel;
 use gprint_device::{
-    gassert, gbreak, gdbg, gdebug, gerror, ginfo, gprint, gprintln, gtrace, gwarn,
+    gassert, gbreak, gdbg, gdebug, geprintln, gerror, ginfo, gprint, gprintln, gtrace, gwarn,
 };
 
 use crate::index;
@@ -92,4 +92,12 @@ pub unsafe fn side_effects(counts: *mut u32) {
     gprintln!("{}", count(1));
     gdbg!(count(2));
     gassert!(count(3) > 0);
+}
+
+/// A line for stderr, in the middle of one for stdout.
+#[kernel]
+pub unsafe fn both_streams() {
+    gprint!("out ");
+    geprintln!("err {}", index());
+    gprintln!("{}", index());
 }

@@ -1,12 +1,21 @@
 //! Every type and every part of the format grammar. Values depend on the thread, so that lanes
 //! differ and nothing is folded at compile time.
 
+use core::alloc::Layout;
+use core::cell::{Cell, OnceCell, RefCell};
+use core::cmp::Reverse;
 use core::fmt;
 use core::marker::PhantomData;
-use core::ptr::NonNull;
+use core::mem::{MaybeUninit, discriminant};
+use core::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use core::num::{NonZero, Saturating, Wrapping};
+use core::ops::{Bound, ControlFlow};
+use core::ptr::{self, NonNull};
+use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
+use core::time::Duration;
 
 use gprint_device::compat::kernel;
-use gprint_device::{Format, gprintln};
+use gprint_device::{Format, ViaDebug, ViaDisplay, gindex, gprintln};
 use half::{bf16, f16};
 
 use crate::{index, scramble};
@@ -105,14 +114,14 @@ pub unsafe fn grammar() {
 #[kernel]
 pub unsafe fn pointers(x: &[u32]) {
     let element = &x[index() as usize % x.len()];
-    let (pointer, mut local) = (core::ptr::from_ref(element), index());
+    let (pointer, mut local) = (ptr::from_ref(element), index());
     say!(
         "{pointer:p} {:?} {element:p} {element} {:p}",
         pointer.cast_mut(),
         NonNull::from(element)
     );
     let (unique, nested) = (&mut local, &&element);
-    say!("{unique} {nested} {:?}", core::ptr::null::<u8>());
+    say!("{unique} {nested} {:?}", ptr::null::<u8>());
 }
 
 /// Core's composite types. Lanes hold different variants.
@@ -148,6 +157,137 @@ pub unsafe fn composites(x: &[u32]) {
         (option, ["a", "bc"])
     );
     say!("{:?}", [u64::from(i); 40]);
+}
+
+/// Core's wrappers, cells and other plain data.
+#[kernel]
+pub unsafe fn core_types() {
+    let (i, n) = (index(), bits());
+    let (wrapping, odd) = (Wrapping(n as i16), NonZero::new(i | 1));
+    say!(
+        "{wrapping} {wrapping:#x} {:4} {odd:?} {:?}",
+        Saturating(i),
+        Reverse(i.cmp(&7))
+    );
+    let time = Duration::new((n >> 64) as u64 >> (i % 64), scramble(i) % 1_000_000_000);
+    say!(
+        "{time:?} {time:>12.2?} {:?}",
+        Layout::from_size_align(i as usize, 1 << (i % 8))
+    );
+
+    let (cell, once) = (RefCell::new(i), OnceCell::new());
+    let _borrow = i.is_multiple_of(2).then(|| cell.borrow_mut());
+    if i.is_multiple_of(3) {
+        once.get_or_init(|| i);
+    }
+    say!("{:#x?} {cell:?} {once:?}", Cell::new(i));
+    say!(
+        "{:?}",
+        (
+            AtomicU32::new(i),
+            AtomicU64::new(n as u64),
+            AtomicBool::new(i == 1)
+        )
+    );
+
+    let bound = [Bound::Included(i), Bound::Excluded(i), Bound::Unbounded][i as usize % 3];
+    let (flow, class) = (
+        ControlFlow::<u32>::Break(i),
+        f32::from_bits(n as u32).classify(),
+    );
+    say!("{bound:?} {:?} {flow:?} {class:?}", discriminant(&bound));
+    say!(
+        "{:?} {:>20?} {:?}",
+        (i, PhantomData::<[f32]>),
+        MaybeUninit::new(i),
+        c"a\n"
+    );
+    let socket = SocketAddr::from((Ipv4Addr::from(scramble(i)), i as u16));
+    say!("{socket:>22} {:?}", Ipv6Addr::from(n));
+}
+
+/// Core's errors, with their messages.
+#[kernel]
+pub unsafe fn errors() {
+    let i = index();
+    let text = ["", "x", "300", "é7"][i as usize % 4];
+    if let Err(error) = text.parse::<u8>() {
+        say!("{error:>40} {error:?}");
+    }
+    if let Err(error) = u8::try_from(i * 10) {
+        say!("{error}");
+    }
+    if let Err(error) = core::str::from_utf8(&[b'a', 0xC0 + i as u8]) {
+        say!("{error} {error:?}");
+    }
+    say!(
+        "{:?} {:?}",
+        text.parse::<char>(),
+        <[u8; 3]>::try_from(text.as_bytes())
+    );
+}
+
+/// Logs a function's address as a number and as a pointer, and then a pointer to a trait object.
+#[kernel]
+pub unsafe fn other_pointers(x: &[u32]) {
+    let function = [scramble, |n| n + 1][index() as usize % 2];
+    gprintln!("{:#x} {function:p} {function:?}", function as usize);
+    gprintln!("{:p}", &x[0] as &dyn Send);
+}
+
+#[derive(Debug, Format)]
+enum Job {
+    Idle,
+    #[gprint(format = "{done:>3} of {all:#x}")]
+    Busy {
+        done: u32,
+        all: u64,
+    },
+}
+
+impl fmt::Display for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Idle => write!(f, "Idle"),
+            Self::Busy { done, all } => write!(f, "{done:>3} of {all:#x}"),
+        }
+    }
+}
+
+fn job() -> Job {
+    match index() {
+        done if done.is_multiple_of(2) => Job::Busy { done, all: 255 },
+        _ => Job::Idle,
+    }
+}
+
+/// A derived format, `format_args!`, built-in macros and ranges, none of which formats in the kernel.
+#[kernel]
+pub unsafe fn formats_on_the_host(x: &[u32]) {
+    let (job, end) = (job(), index() as usize % x.len());
+    say!(
+        "{job} {}",
+        format_args!("[{:.2} {job:?}]", index() as f32 / 8.0)
+    );
+    say!(
+        concat!(module_path!(), ":", line!(), " {:?}"),
+        &gindex!(x, ..=end)
+    );
+    say!("{}", gindex!(x.split_at(1).1, end / 2));
+}
+
+/// Text that `core::fmt` makes in the kernel.
+#[kernel]
+pub unsafe fn formats_in_the_kernel() {
+    let (job, width) = (job(), index() as usize % 12);
+    say!(
+        "{} {:#?} {:width$}|",
+        ViaDisplay(&job),
+        ViaDebug(&job),
+        ViaDisplay(&index())
+    );
+    let forward = |arguments: fmt::Arguments<'_>| say!("{arguments}");
+    forward(format_args!("{job} at {width}"));
 }
 
 /// glam's and vek's types. glam lays some out differently on a GPU and on the host.

@@ -1,10 +1,10 @@
-//! `Display` as glam and vek have it.
+//! `Display` for structs and enums: as glam and vek have it, or by the type's own format.
 
 use std::fmt::{self, Debug, Formatter};
 
 use gprint_wire::format::{Foreign, Style};
 
-use super::styles;
+use super::{derived, styles};
 use crate::value::{Struct, Value};
 
 pub(super) fn display(value: &Struct, f: &mut Formatter<'_>) -> fmt::Result {
@@ -23,7 +23,11 @@ pub(super) fn display(value: &Struct, f: &mut Formatter<'_>) -> fmt::Result {
         Some(layout @ (Foreign::VekRows | Foreign::VekColumns)) => {
             vek_matrix(fields.first().map_or(&[], parts), layout, f)
         }
-        None => value.fmt(f),
+        style => match value.format() {
+            Some(format) if style == Some(Foreign::PaddedDisplay) => derived::pad(format, value, f),
+            Some(format) => derived::write(format, value, f),
+            None => value.fmt(f),
+        },
     }
 }
 

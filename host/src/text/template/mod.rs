@@ -1,6 +1,7 @@
 //! From a site's format and a record's bytes to the text that `format!` would give.
 
 mod arguments;
+mod derived;
 mod digits;
 mod fast;
 mod foreign;

@@ -16,6 +16,7 @@ pub(super) fn fits(style: Style, ty: &Type) -> bool {
     match (style, ty) {
         (Style::Debug | Style::DebugLowerHex | Style::DebugUpperHex, _) => true,
         (_, Type::Scalar(Pointer | SlicePointer)) => style == Style::Pointer,
+        (Style::Pointer, Type::Styled(foreign, _)) => *foreign == Foreign::DynPointer as u8,
         (Style::Pointer, _) => false,
         (_, Type::Str | Type::Scalar(Bool | Char)) => style == Style::Display,
         (_, Type::Scalar(F32 | F64)) => {
@@ -23,6 +24,8 @@ pub(super) fn fits(style: Style, ty: &Type) -> bool {
         }
         (_, Type::Scalar(_)) => true,
         (Style::Display, Type::Styled(foreign, _)) => Foreign::from_byte(*foreign).is_some(),
+        (Style::Display, Type::Struct(variant)) => variant.format.is_some(),
+        (Style::Display, Type::Enum(variants)) => variants.iter().all(|v| v.format.is_some()),
         _ => false,
     }
 }

@@ -73,7 +73,7 @@ fn too_many_values_that_cannot_be_cut_are_refused() {
 #[test]
 fn random_types_and_payloads_never_panic() {
     // Mostly tags and small numbers, so that many of them parse.
-    let tags = Tag::Str as u8..=Tag::Styled as u8;
+    let tags = Tag::Str as u8..=Tag::Displayed as u8;
     let description = vec(
         prop_oneof![2 => tags, 4 => Just(0), 3 => 1..4u8, 2 => 1..19u8],
         1..48,
@@ -100,4 +100,32 @@ fn random_types_and_payloads_never_panic() {
     });
     outcome.unwrap();
     assert!(decoded.get() > 1000, "only {} decoded", decoded.get());
+}
+
+/// A tuple struct of one field, with a format.
+fn displayed(format: &str, field: &[u8]) -> Vec<u8> {
+    let len = (format.len() as u16).to_le_bytes();
+    let variant = [Tag::Struct as u8, 0, 0, 0, 1, 0, 0, 0];
+    [
+        &[Tag::Displayed as u8, 1, 0][..],
+        &len,
+        format.as_bytes(),
+        &variant,
+        field,
+    ]
+    .concat()
+}
+
+#[test]
+fn a_format_of_a_type_must_fit_its_fields_and_be_quick() {
+    let parse = |description: Vec<u8>| Type::parse(&mut ByteReader::new(&description));
+    let byte = [Scalar::U8 as u8];
+    let types = [parse(displayed("<{0:3}>", &byte)).unwrap()];
+    assert_eq!(render("{0}", &types, &[7]).unwrap(), "<  7>");
+    for format in ["{1}", "{}", "{x}", "{0:0$}", "{0"] {
+        assert_eq!(parse(displayed(format, &byte)), None, "{format}");
+    }
+    let doubled =
+        |depth| (0..depth).fold(displayed("", &byte), |inner, _| displayed("{0}{0}", &inner));
+    assert!(parse(doubled(18)).is_some() && parse(doubled(25)).is_none());
 }

@@ -122,6 +122,7 @@ enum class Kind : u8 {
   Save = 8,
   Assert = 9,
   Panic = 10,
+  Eprintln = 11,
   CppPrintf = 16,
   CppPrintfDynamic = 17,
   CppPrint = 18,
@@ -170,6 +171,7 @@ enum class Tag : u8 {
   Complex = 39,
   View = 40,
   Styled = 41,
+  Displayed = 42,
   CStr = 49,
   CEnum = 50,
 };
