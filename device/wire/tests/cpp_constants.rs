@@ -76,16 +76,16 @@ mod sample {
     use gprint_wire::{batch, ring};
 
     pub const WORD: u64 = 0xF123_4567_89AB_CDEF;
-    pub const X: u32 = 1000;
-    pub const Y: u32 = 601;
-    pub const Z: u32 = 43;
-    pub const WARP: u32 = 29;
-    pub const BATCH_WORDS: u32 = batch::batch_words(WARP, Z);
-    pub const SHAPE: u32 = batch::pack_shape([X, Y, Z], WARP);
-    pub const BLOCK: u64 = batch::pack_block([X, Y, Z]);
+    pub const AXIS_X: u32 = 1000;
+    pub const AXIS_Y: u32 = 601;
+    pub const AXIS_Z: u32 = 43;
+    pub const WARP_INDEX: u32 = 29;
+    pub const BATCH_WORDS: u32 = batch::batch_words(WARP_INDEX, AXIS_Z);
+    pub const SHAPE: u32 = batch::pack_shape([AXIS_X, AXIS_Y, AXIS_Z], WARP_INDEX);
+    pub const PACKED_BLOCK: u64 = batch::pack_block([AXIS_X, AXIS_Y, AXIS_Z]);
     pub const MASK: u64 = batch::mask(WORD);
-    pub const CHECKSUM_TERM: u64 = batch::checksum_term(X, WORD);
-    pub const PICKED_ENTRY: u64 = ring::picked_entry(X);
+    pub const CHECKSUM_TERM: u64 = batch::checksum_term(AXIS_X, WORD);
+    pub const PICKED_ENTRY: u64 = ring::picked_entry(AXIS_X);
 }
 
 fn header() -> String {
@@ -101,7 +101,7 @@ fn header() -> String {
             PICKED;
         mailbox: TAIL HEARTBEAT TAIL_GONE RUN_START RUN_END TRIPPED COUNTERS FAILURES
             FAILURE_SLOTS FAILURE_WORDS;
-        sample: WORD X Y Z WARP BATCH_WORDS SHAPE BLOCK MASK CHECKSUM_TERM PICKED_ENTRY;
+        sample: WORD AXIS_X AXIS_Y AXIS_Z WARP_INDEX BATCH_WORDS SHAPE PACKED_BLOCK MASK CHECKSUM_TERM PICKED_ENTRY;
     };
     let enumerations = [
         enumeration("Kind", descriptor::Kind::from_byte),

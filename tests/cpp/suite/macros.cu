@@ -30,8 +30,10 @@ __global__ void plain() {
 TEST(each_macro_prints_in_its_own_way) {
   Rig rig({"level", "debug"});
   rig.run(1, 1, plain);
-  CHECK_EQ(rig.text(), join("[", __FILE__, ":", PLAIN_LINE, " block 0 thread 0]\n[", __FILE__, ":", PLAIN_LINE + 1, " block 0 thread 0] 2 + 3 = 5\n10,and\n",
- "ERROR block 0 thread 0: e\nWARN  block 0 thread 0: w\n" "INFO  block 0 thread 0: i\nDEBUG block 0 thread 0: d\n"));
+  CHECK_EQ(rig.text(), join("[", __FILE__, ":", PLAIN_LINE, " block 0 thread 0]\n[", __FILE__, ":",
+                            PLAIN_LINE + 1, " block 0 thread 0] 2 + 3 = 5\n10,and\n",
+                            "ERROR block 0 thread 0: e\nWARN  block 0 thread 0: w\n"
+                            "INFO  block 0 thread 0: i\nDEBUG block 0 thread 0: d\n"));
 }
 
 template <class... T>
@@ -160,9 +162,9 @@ TEST(a_function_for_both_prints_on_the_host_too) {
   CHECK_CONTAINS(rig.text(), "1 a,[1]\n");
   const Ending ending = run_child("host_calls_shared", 0, "GPRINT_LEVEL=info");
   CHECK_EQ(ending.signal, SIGABRT);
-  CHECK_CONTAINS(ending.output,
-                 join("before\n2 a,[2]\n[INFO ", __FILE__, ":", SHARED_LINE, " host] 2\n[", __FILE__,
-                      ":", SHARED_LINE + 2, " host] assertion `n == 1` failed\n  left: 2\n"));
+  CHECK_CONTAINS(ending.output, join("before\n2 a,[2]\n[INFO ", __FILE__, ":", SHARED_LINE,
+                                     " host] 2\n[", __FILE__, ":", SHARED_LINE + 2,
+                                     " host] assertion `n == 1` failed\n  left: 2\n"));
 }
 
 }  // namespace

@@ -2,6 +2,10 @@
 // are compiled out of this file.
 #undef NDEBUG
 #define GPRINT_MAX_LEVEL 2
+// A program's own macros, whose names gprint's headers use too.
+#define N 4
+#define RANK 2
+#define VERSION 1
 #include <gprint/printf.cuh>
 // Including these again must not undo the header.
 #include <cassert>
@@ -46,7 +50,7 @@ __host__ __device__ constexpr int half_of(int n) {
   assert(n % 2 == 0);
   return n / 2;
 }
-static_assert(half_of(4) == 2);
+static_assert(half_of(N) == RANK * VERSION);
 
 __global__ void halve(int n) { printf("%d\n", half_of(n)); }
 

@@ -103,16 +103,17 @@ TEST(vectors_arrays_and_structs_print_their_parts) {
   const Buffer<std::array<short, 3>> array(std::vector(1, std::array<short, 3>{5, -6, 7}));
   const Buffer<std::complex<float>> z(std::vector(1, std::complex<float>(1.5F, -2)));
   rig.run(1, 1, composites, array.get(), z.get());
-  CHECK_EQ(rig.text(),
-           "(0, 0, 0) (1, 1, 1) (1, 2, 3, 255)\n(1.0, 2.5) (1, 2)\n"
-           "[[1, 2], [3, 4]] [0x3, 0x4] [] [5, -6, 7]\n"
-           "Particle { position: (1, 2.5, 3), age: 4 } "
-           "Particle { position: (1.0, 2.5, 3.0), age: 4 }\n"
-           "physics::Flags { is_alive: 1, charge: -3 } Pair<T> { first: 'a', second: 'b' } "
-           "Account { id_: 21, twice(): 42 }\n"
-           "Cell { name: \"full\", color: green, particles: [Particle { position: (1, 2.5, 3), age: "
-           "4 }, Particle { position: (0, 0, 0), age: 0 }], note: (null) }\n"
-           "   1.5000 - 2.0000i\n");
+  CHECK_EQ(
+      rig.text(),
+      "(0, 0, 0) (1, 1, 1) (1, 2, 3, 255)\n(1.0, 2.5) (1, 2)\n"
+      "[[1, 2], [3, 4]] [0x3, 0x4] [] [5, -6, 7]\n"
+      "Particle { position: (1, 2.5, 3), age: 4 } "
+      "Particle { position: (1.0, 2.5, 3.0), age: 4 }\n"
+      "physics::Flags { is_alive: 1, charge: -3 } Pair<T> { first: 'a', second: 'b' } "
+      "Account { id_: 21, twice(): 42 }\n"
+      "Cell { name: \"full\", color: green, particles: [Particle { position: (1, 2.5, 3), age: "
+      "4 }, Particle { position: (0, 0, 0), age: 0 }], note: (null) }\n"
+      "   1.5000 - 2.0000i\n");
 }
 
 __global__ void strings(const char* text, int length) {
@@ -162,18 +163,21 @@ TEST(views_give_arrays_their_shape) {
   const Buffer<int> x({0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11});
   rig.run(1, 1, views, x.get(), -1);
   const std::string past = " view reaches past its data: check its shape and origin>\n";
-  CHECK_EQ(rig.text(), join("   0   1   2\n   3   4   5\n"
-                            "   0   2   4\n   1   3   5\n"
-                            "    6    7\n   10   11\n"
-                            "   4   2   0\n"
-                            "0,4,2,6,1,5,3,7,0,1,,end !\n"
-                            "     1     2\n     3     4\n"
-                            "     1     2     3     4\n"
-                            "   1.5000 + 2.0000i\ntext\n   0.100000000000000\n   1.2345e+03\n",
-                            "<1x5 f32", past, "<2x2 i32", past, "<2x2 i32", past, "<", ~0ULL, "x4 i32", past));
+  CHECK_EQ(rig.text(),
+           join("   0   1   2\n   3   4   5\n"
+                "   0   2   4\n   1   3   5\n"
+                "    6    7\n   10   11\n"
+                "   4   2   0\n"
+                "0,4,2,6,1,5,3,7,0,1,,end !\n"
+                "     1     2\n     3     4\n"
+                "     1     2     3     4\n"
+                "   1.5000 + 2.0000i\ntext\n   0.100000000000000\n   1.2345e+03\n",
+                "<1x5 f32", past, "<2x2 i32", past, "<2x2 i32", past, "<", ~0ULL, "x4 i32", past));
 }
 
-__global__ void save(const float* x, size_t count) { GSAVE("x", gprint::row_major(x, 2, count / 2)); }
+__global__ void save(const float* x, size_t count) {
+  GSAVE("x", gprint::row_major(x, 2, count / 2));
+}
 
 TEST(a_saved_view_is_whole) {
   char folder[] = "/tmp/gprint-saved-XXXXXX";
@@ -186,7 +190,8 @@ TEST(a_saved_view_is_whole) {
   const std::string saved(std::istreambuf_iterator<char>(file), {});
   std::filesystem::remove_all(folder);
   CHECK_CONTAINS(saved, "35000");
-  CHECK_CONTAINS(saved, std::string(reinterpret_cast<char*>(x.get()), values.size() * sizeof(float)));
+  CHECK_CONTAINS(saved,
+                 std::string(reinterpret_cast<char*>(x.get()), values.size() * sizeof(float)));
 }
 
 }  // namespace

@@ -11,6 +11,8 @@
 #include <cuda_runtime.h>
 #endif
 
+#include "detail/hide_macros.hpp"
+
 #include "detail/call.cuh"
 #include "detail/each.hpp"
 #include "detail/printf_call.cuh"
@@ -22,6 +24,8 @@
 #include <gprint/detail/unit.cuh>
 #endif
 #endif
+
+#include "detail/restore_macros.hpp"
 
 /// Prints as C's printf does, with any number of arguments.
 #define GPRINTF(...)                                                                        \

@@ -12,8 +12,11 @@
 #include <cstdio>
 #endif
 
-#include "detail/literal.cuh"
 #include "gprint.cuh"
+
+#include "detail/hide_macros.hpp"
+
+#include "detail/literal.cuh"
 
 #ifdef GPRINT_DETAIL_HAS_RING
 
@@ -51,29 +54,29 @@ GPRINT_DETAIL_SHARED_OUTLINE grammar::StringUse find_string_use(const char* form
 }
 
 /// Limits the value to what the format reads of it, if it is a string.
-template <class T>
-GPRINT_DETAIL_SHARED_INLINE void bound_by_format([[maybe_unused]] T& value,
+template <class Ty>
+GPRINT_DETAIL_SHARED_INLINE void bound_by_format([[maybe_unused]] Ty& value,
                                                  [[maybe_unused]] const char* format,
                                                  [[maybe_unused]] int index,
                                                  [[maybe_unused]] const int* precisions,
                                                  [[maybe_unused]] int count) {
-  if constexpr (IS_SAME<T, CString>) {
+  if constexpr (IS_SAME<Ty, CString>) {
     bound(value, find_string_use(format, index), precisions, count);
   }
 }
 
-template <class Source, class... A>
-GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format, A... values) {
+template <class Source, class... Arg>
+GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format, Arg... values) {
   if constexpr (LiteralSite<Source>::FORMAT.is_valid) {
-    using Call = LiteralPrintf<LiteralSite<Source>, A...>;
+    using Call = LiteralPrintf<LiteralSite<Source>, Arg...>;
     if (!Call::level_is_on()) return;
     if (Call::passes_filters()) Call::send(values...);
   } else {
-    using Call = Described<DynamicSite<Source>, CString, A...>;
+    using Call = Described<DynamicSite<Source>, CString, Arg...>;
     if (!Call::level_is_on() || !Call::passes_filters()) return;
     [[maybe_unused]] const int precisions[] = {precision_from(values)..., 0};
     [[maybe_unused]] int index = 0;
-    (bound_by_format(values, format, index++, precisions, sizeof...(A)), ...);
+    (bound_by_format(values, format, index++, precisions, sizeof...(Arg)), ...);
     Call::write(format, values...);
   }
 }
@@ -82,9 +85,9 @@ GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format
 
 /// What `printf` becomes. As CUDA's does, it gives the number of arguments, or -1 for a null
 /// format.
-template <class Source, class... A>
+template <class Source, class... Arg>
 GPRINT_DETAIL_SHARED_INLINE int gprint_detail_printf(Source /*site*/, const char* format,
-                                                     [[maybe_unused]] A... values) {
+                                                     [[maybe_unused]] Arg... values) {
 #ifdef GPRINT_EMULATOR
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-security"
@@ -93,9 +96,9 @@ GPRINT_DETAIL_SHARED_INLINE int gprint_detail_printf(Source /*site*/, const char
 #pragma GCC diagnostic pop
 #endif
 #ifndef GPRINT_OFF
-  gprint::detail::send_printf<Source, gprint::detail::Printed<A>...>(format, values...);
+  gprint::detail::send_printf<Source, gprint::detail::Printed<Arg>...>(format, values...);
 #endif
-  return format == nullptr ? -1 : static_cast<int>(sizeof...(A));
+  return format == nullptr ? -1 : static_cast<int>(sizeof...(Arg));
 }
 
 // For `std::printf`.
@@ -115,19 +118,45 @@ using ::gprint_detail_printf;
 
 #ifndef NDEBUG
 
+#ifndef GPRINT_EMULATOR
+namespace gprint::detail {
+
+/// Reports a failed `assert`, and then ends the launch as CUDA's own does. A program that looks for
+/// cudaErrorAssert still finds it, and one that has no logger still gets CUDA's message.
+[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_as_cuda(u64 site, const char* claim, const char* file,
+                                                     unsigned line, const char* function) {
+  ring::Failure failure(site);
+  if (failure.is_wanted()) encode_value(failure, claim, wire::types::FAILURE_SLICE_LIMIT);
+  failure.hand_over();
+  ring::wait_for_reports();
+#ifdef __CUDACC_RTC__
+  __assertfail(claim, file, line, function, sizeof(char));
+  ring::arch::trap();
+#else
+  __assert_fail(claim, file, line, function);
+#endif
+}
+
+}  // namespace gprint::detail
+#endif
+
 /// What a failed `assert` calls.
 template <class Site>
 [[noreturn]] GPRINT_DETAIL_SHARED_INLINE void gprint_detail_assert_fail(
-    Site /*site*/, const char* claim, [[maybe_unused]] const char* file,
-    [[maybe_unused]] unsigned line, [[maybe_unused]] const char* function) {
+    Site /*site*/, const char* claim, const char* file, unsigned line, const char* function) {
+  using Call = gprint::detail::Described<Site, const char*>;
 #ifdef GPRINT_EMULATOR
   if (!gprint::detail::emulator::is_running()) __assert_fail(claim, file, line, function);
+  Call::fail(claim);
+#else
+  gprint::detail::keep_in_image<Call>();
+  gprint::detail::fail_as_cuda(Call::SITE, claim, file, line, function);
 #endif
-  gprint::detail::Described<Site, const char*>::fail(claim);
 }
 
 // The C library's `assert` expands to this name. `assert` itself would not stay replaced, since
-// each #include <cassert> defines it anew. NOLINTNEXTLINE(bugprone-reserved-identifier)
+// each #include <cassert> defines it anew.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
 #define __assert_fail(...)                                                                         \
   gprint_detail_assert_fail(GPRINT_DETAIL_SITE_VALUE(CppAssert, "assertion `{}` failed", "claim"), \
                             __VA_ARGS__)
@@ -135,8 +164,10 @@ template <class Site>
 #ifdef __CUDACC_RTC__
 #undef assert
 #define assert(...) \
-  ((__VA_ARGS__) ? static_cast<void>(0) : __assert_fail(#__VA_ARGS__, nullptr, 0, nullptr))
+  ((__VA_ARGS__) ? static_cast<void>(0) : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))
 #endif
 
 #endif  // NDEBUG
 #endif  // GPRINT_DETAIL_HAS_RING
+
+#include "detail/restore_macros.hpp"

@@ -16,23 +16,23 @@
 namespace gprint::detail {
 
 /// Deduces the types of the arguments that follow a format.
-template <class... A>
+template <class... Arg>
 struct Arguments {
-  GPRINT_DETAIL_SHARED constexpr Arguments(const char* /*format*/, const A&... /*values*/) {}
+  GPRINT_DETAIL_SHARED constexpr Arguments(const char* /*format*/, const Arg&... /*values*/) {}
   GPRINT_DETAIL_SHARED constexpr Arguments() {}
 };
 
-template <class... A>
-GPRINT_DETAIL_SHARED constexpr Types<typename Taken<A>::Type...>* types_of(
-    Arguments<A...> /*all*/) {
+template <class... Arg>
+GPRINT_DETAIL_SHARED constexpr Types<typename Taken<Arg>::Type...>* types_of(
+    Arguments<Arg...> /*all*/) {
   return nullptr;
 }
 
 /// A call's descriptor, and what a call does with it on a GPU, on the emulator and on the host.
-template <class Site, class... A>
+template <class Site, class... Arg>
 struct Described {
   static constexpr auto DESCRIPTOR =
-      describe<room_for<A...>(Site::place().text_bytes), A...>(Site::place());
+      describe<room_for<Arg...>(Site::place().text_bytes), Arg...>(Site::place());
   // NVRTC would put each static member in the image, and puts no enumerator there.
   enum : u64 {
     LEVEL = Site::place().level,
@@ -66,37 +66,37 @@ struct Described {
 #endif
   }
 
-  GPRINT_DETAIL_SHARED_INLINE static void write(Passed<A>... values) {
+  GPRINT_DETAIL_SHARED_INLINE static void write(Passed<Arg>... values) {
     constexpr u64 limit =
         takes_numeric_arrays(Site::place().kind) ? ~u64{0} : wire::types::SLICE_LIMIT;
 #if defined(__CUDA_ARCH__)
     keep_in_image<Described>();
-    Record<A...>::write(SITE, PLACE, limit, values...);
+    Record<Arg...>::write(SITE, PLACE, limit, values...);
 #else
 #ifdef GPRINT_EMULATOR
-    if (emulator::is_running()) return Record<A...>::write(SITE, PLACE, limit, values...);
+    if (emulator::is_running()) return Record<Arg...>::write(SITE, PLACE, limit, values...);
 #endif
-    Record<A...>::print(in_memory<Described>.words, LENGTH, limit, values...);
+    Record<Arg...>::print(in_memory<Described>.words, LENGTH, limit, values...);
 #endif
   }
 
-  GPRINT_DETAIL_SHARED_INLINE static void write_if_wanted(Passed<A>... values) {
+  GPRINT_DETAIL_SHARED_INLINE static void write_if_wanted(Passed<Arg>... values) {
     if (!level_is_on()) return;
     if (passes_filters()) write(values...);
   }
 
-  [[noreturn]] GPRINT_DETAIL_SHARED_INLINE static void fail(Passed<A>... values) {
+  [[noreturn]] GPRINT_DETAIL_SHARED_INLINE static void fail(Passed<Arg>... values) {
 #if defined(__CUDA_ARCH__)
     keep_in_image<Described>();
-    Record<A...>::fail(SITE, values...);
+    Record<Arg...>::fail(SITE, values...);
 #else
 #ifdef GPRINT_EMULATOR
     if (emulator::is_running()) {
       announce();
-      Record<A...>::fail(SITE, values...);
+      Record<Arg...>::fail(SITE, values...);
     }
 #endif
-    Record<A...>::print(in_memory<Described>.words, LENGTH, wire::types::SLICE_LIMIT, values...);
+    Record<Arg...>::print(in_memory<Described>.words, LENGTH, wire::types::SLICE_LIMIT, values...);
     __builtin_abort();
 #endif
   }
@@ -108,8 +108,8 @@ struct Described {
 
 /// What stands in for a call that is compiled out.
 struct CompiledOut {
-  template <class... A>
-  GPRINT_DETAIL_SHARED explicit CompiledOut(const A&... /*arguments*/) {}
+  template <class... Arg>
+  GPRINT_DETAIL_SHARED explicit CompiledOut(const Arg&... /*arguments*/) {}
   GPRINT_DETAIL_SHARED static bool level_is_on() { return false; }
   GPRINT_DETAIL_SHARED static bool passes_filters() { return false; }
 };
@@ -117,10 +117,10 @@ struct CompiledOut {
 /// Making one logs its arguments.
 template <class Site, class TypeList>
 struct Log;
-template <class Site, class... A>
-struct Log<Site, Types<A...>*> : Described<Site, A...> {
+template <class Site, class... Arg>
+struct Log<Site, Types<Arg...>*> : Described<Site, Arg...> {
   GPRINT_DETAIL_SHARED_INLINE Log() { Log::write(); }
-  GPRINT_DETAIL_SHARED_INLINE Log(const char* /*format*/, Passed<A>... values) {
+  GPRINT_DETAIL_SHARED_INLINE Log(const char* /*format*/, Passed<Arg>... values) {
     Log::write(values...);
   }
 };
@@ -128,10 +128,10 @@ struct Log<Site, Types<A...>*> : Described<Site, A...> {
 /// Making one reports a failed `GASSERT`.
 template <class Site, class TypeList>
 struct Fail;
-template <class Site, class... A>
-struct Fail<Site, Types<A...>*> : Described<Site, A...> {
+template <class Site, class... Arg>
+struct Fail<Site, Types<Arg...>*> : Described<Site, Arg...> {
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE Fail() { Fail::fail(); }
-  [[noreturn]] GPRINT_DETAIL_SHARED_INLINE Fail(const char* /*format*/, Passed<A>... values) {
+  [[noreturn]] GPRINT_DETAIL_SHARED_INLINE Fail(const char* /*format*/, Passed<Arg>... values) {
     Fail::fail(values...);
   }
 };
@@ -139,15 +139,15 @@ struct Fail<Site, Types<A...>*> : Described<Site, A...> {
 /// Making one reports a failed `GASSERT_EQ` or `GASSERT_NE`.
 template <class Site, class TypeList, class Left, class Right>
 struct FailComparison;
-template <class Site, class... A, class Left, class Right>
-struct FailComparison<Site, Types<A...>*, const Left, const Right>
-    : Described<Site, A..., Left, Right> {
+template <class Site, class... Arg, class Left, class Right>
+struct FailComparison<Site, Types<Arg...>*, const Left, const Right>
+    : Described<Site, Arg..., Left, Right> {
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE FailComparison(Passed<Left> left, Passed<Right> right) {
     FailComparison::fail(left, right);
   }
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE FailComparison(Passed<Left> left, Passed<Right> right,
                                                           const char* /*format*/,
-                                                          Passed<A>... values) {
+                                                          Passed<Arg>... values) {
     FailComparison::fail(values..., left, right);
   }
 };
@@ -155,29 +155,30 @@ struct FailComparison<Site, Types<A...>*, const Left, const Right>
 /// What `GDBG` calls.
 template <class Site, bool IS_COMPILED_IN>
 struct Dbg {
-  template <class... A>
-  GPRINT_DETAIL_SHARED_INLINE static void log([[maybe_unused]] Passed<A>... values) {
-    static_assert(check_call<Site>(static_cast<Types<A...>*>(nullptr)));
-    if constexpr (IS_COMPILED_IN) Described<Site, A...>::write_if_wanted(values...);
+  template <class... Arg>
+  GPRINT_DETAIL_SHARED_INLINE static void log([[maybe_unused]] Passed<Arg>... values) {
+    static_assert(check_call<Site>(static_cast<Types<Arg...>*>(nullptr)));
+    if constexpr (IS_COMPILED_IN) Described<Site, Arg...>::write_if_wanted(values...);
   }
 
   GPRINT_DETAIL_SHARED_INLINE void operator()() const { log<>(); }
 
-  template <class T>
-  GPRINT_DETAIL_SHARED_INLINE T operator()(T value) const {
-    log<T>(value);
+  template <class Ty>
+  GPRINT_DETAIL_SHARED_INLINE Ty operator()(Ty value) const {
+    log<Ty>(value);
     return value;
   }
 
-  template <class T, Size N>
-  GPRINT_DETAIL_SHARED_INLINE auto& operator()(T (&array)[N]) const {
-    log<T[N]>(array);
+  template <class Ty, Size EXTENT>
+  GPRINT_DETAIL_SHARED_INLINE auto& operator()(Ty (&array)[EXTENT]) const {
+    log<Ty[EXTENT]>(array);
     return array;
   }
 
-  template <class A, class B, class... Rest>
-  GPRINT_DETAIL_SHARED A operator()(A first, const B& /*second*/, const Rest&... /*rest*/) const {
-    static_assert(NEVER<A>, "gprint: GDBG takes one expression; use a call for each");
+  template <class Arg, class Other, class... Rest>
+  GPRINT_DETAIL_SHARED Arg operator()(Arg first, const Other& /*second*/,
+                                      const Rest&... /*rest*/) const {
+    static_assert(NEVER<Arg>, "gprint: GDBG takes one expression; use a call for each");
     return first;
   }
 };

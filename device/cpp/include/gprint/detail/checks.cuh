@@ -14,28 +14,28 @@ GPRINT_DETAIL_SHARED constexpr bool starts_as_literal(const char* text) {
   return text[0] == 0 || text[0] == '"' || (text[0] == 'R' && text[1] == '"');
 }
 
-template <class T>
+template <class Ty>
 inline constexpr bool IS_BYTE =
-    IS_SAME<T, char> || IS_SAME<T, signed char> || IS_SAME<T, unsigned char>;
+    IS_SAME<Ty, char> || IS_SAME<Ty, signed char> || IS_SAME<Ty, unsigned char>;
 
-template <class T>
+template <class Ty>
 struct ForPrintf {
-  using Type = T;
+  using Type = Ty;
 };
-template <class T>
-struct ForPrintf<T*> {
-  using Type = If<IS_BYTE<Bare<T>>, CString, T*>;
+template <class Ty>
+struct ForPrintf<Ty*> {
+  using Type = If<IS_BYTE<Bare<Ty>>, CString, Ty*>;
 };
-template <class T, Size N>
-struct ForPrintf<T[N]> : ForPrintf<const T*> {};
-/// The type as which printf sends a `T`. An array is a pointer, and one to bytes may be a string.
-template <class T>
-using Printed = typename ForPrintf<T>::Type;
+template <class Ty, Size EXTENT>
+struct ForPrintf<Ty[EXTENT]> : ForPrintf<const Ty*> {};
+/// The type as which printf sends a `Ty`. An array is a pointer, and one to bytes may be a string.
+template <class Ty>
+using Printed = typename ForPrintf<Ty>::Type;
 
-template <class... A>
+template <class... Arg>
 GPRINT_DETAIL_SHARED constexpr grammar::Verdict check_place(const Place& place) {
-  constexpr int count = sizeof...(A);
-  const grammar::Argument arguments[] = {FormatOf<A>::ARGUMENT..., {}};
+  constexpr int count = sizeof...(Arg);
+  const grammar::Argument arguments[] = {FormatOf<Arg>::ARGUMENT..., {}};
   switch (place.kind) {
     case wire::Kind::CppPrintf:
       return grammar::check_printf(place.format, arguments, count);
@@ -47,58 +47,58 @@ GPRINT_DETAIL_SHARED constexpr grammar::Verdict check_place(const Place& place) 
   }
 }
 
-template <class T, grammar::Sort SORT>
+template <class Ty, grammar::Sort SORT>
 inline constexpr bool IS_ONE =
-    FormatOf<T>::ARGUMENT.sort == SORT && FormatOf<T>::ARGUMENT.ranges == 0;
-template <class T>
-inline constexpr bool IS_STRING = IS_ONE<T, grammar::Sort::string>;
-template <class T>
-inline constexpr bool IS_NUMERIC = FormatOf<T>::SHAPE != Shape::none;
+    FormatOf<Ty>::ARGUMENT.sort == SORT && FormatOf<Ty>::ARGUMENT.ranges == 0;
+template <class Ty>
+inline constexpr bool IS_STRING = IS_ONE<Ty, grammar::Sort::string>;
+template <class Ty>
+inline constexpr bool IS_NUMERIC = FormatOf<Ty>::SHAPE != Shape::none;
 
-template <class T>
+template <class Ty>
 GPRINT_DETAIL_SHARED constexpr bool check_disp() {
-  static_assert(IS_NUMERIC<T> || IS_STRING<T>,
+  static_assert(IS_NUMERIC<Ty> || IS_STRING<Ty>,
                 "gprint: GDISP takes a number, a string, an array of numbers or a view, such as "
                 "gprint::row_major(pointer, rows, columns); GDBG shows other types");
   return true;
 }
 
-template <class T>
+template <class Ty>
 GPRINT_DETAIL_SHARED constexpr bool check_fprintf_argument() {
-  static_assert(IS_NUMERIC<T> || IS_STRING<T> ||
-                    FormatOf<T>::ARGUMENT.sort == grammar::Sort::character ||
-                    FormatOf<T>::ARGUMENT.sort == grammar::Sort::pointer,
+  static_assert(IS_NUMERIC<Ty> || IS_STRING<Ty> ||
+                    FormatOf<Ty>::ARGUMENT.sort == grammar::Sort::character ||
+                    FormatOf<Ty>::ARGUMENT.sort == grammar::Sort::pointer,
                 "gprint: GFPRINTF takes numbers, strings, pointers, arrays of numbers and views; "
                 "GPRINTLN prints other types");
   return true;
 }
 
-template <class SavedName, class T>
+template <class SavedName, class Ty>
 GPRINT_DETAIL_SHARED constexpr bool check_save() {
   static_assert(IS_STRING<SavedName>, "gprint: GSAVE takes a name first, as in GSAVE(\"y\", view)");
-  static_assert(IS_NUMERIC<T>,
+  static_assert(IS_NUMERIC<Ty>,
                 "gprint: GSAVE takes a number, an array of numbers or a view, such as "
                 "gprint::row_major(pointer, rows, columns)");
   return true;
 }
 
 /// A list of types. It is passed as a null pointer.
-template <class... A>
+template <class... Arg>
 struct Types;
 
 /// Checks a call's format and types. It is true if it compiles.
-template <class Site, class... A>
-GPRINT_DETAIL_SHARED constexpr bool check_call(Types<A...>* /*types*/) {
+template <class Site, class... Arg>
+GPRINT_DETAIL_SHARED constexpr bool check_call(Types<Arg...>* /*types*/) {
   constexpr wire::Kind kind = Site::place().kind;
   constexpr grammar::Verdict verdict =
-      check_place<If<kind == wire::Kind::CppPrintf, Printed<A>, A>...>(Site::place());
+      check_place<If<kind == wire::Kind::CppPrintf, Printed<Arg>, Arg>...>(Site::place());
   static_assert(grammar::Report<verdict.fault, verdict.argument>::done);
   if constexpr (kind == wire::Kind::Save) {
-    return check_save<A...>();
+    return check_save<Arg...>();
   } else if constexpr (kind == wire::Kind::Fprintf) {
-    return (check_fprintf_argument<A>() && ...);
+    return (check_fprintf_argument<Arg>() && ...);
   } else if constexpr (takes_numeric_arrays(kind)) {
-    return check_disp<A...>();
+    return check_disp<Arg...>();
   } else {
     return true;
   }

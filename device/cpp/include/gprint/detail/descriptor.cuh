@@ -103,21 +103,22 @@ GPRINT_DETAIL_SHARED constexpr u64 id_of(const u8* begin, const u8* end) {
 
 /// The `ROOM` that suffices. It is rounded up, so that calls share the instantiations of
 /// `describe`.
-template <class... A>
+template <class... Arg>
 GPRINT_DETAIL_SHARED constexpr u32 room_for(u32 text_bytes) {
   constexpr u32 FIXED_BYTES = 64;
   [[maybe_unused]] constexpr u32 NAME_BYTES = 9;
-  return ((FIXED_BYTES + text_bytes) + ... + (NAME_BYTES + DESCRIPTION_BYTES<A>)) / 128 * 128 + 128;
+  return ((FIXED_BYTES + text_bytes) + ... + (NAME_BYTES + DESCRIPTION_BYTES<Arg>)) / 128 * 128 +
+         128;
 }
 
-template <u32 ROOM, class... A>
+template <u32 ROOM, class... Arg>
 GPRINT_DETAIL_SHARED constexpr Descriptor<ROOM> describe(const Place& place) {
   u8 bytes[ROOM] = {};
   Descriptor<ROOM> built{};
   Describer out{bytes, wire::descriptor::PREAMBLE_BYTES, takes_numeric_arrays(place.kind)};
-  describe_place(out, place, sizeof...(A));
+  describe_place(out, place, sizeof...(Arg));
   built.place = id_of(bytes + wire::descriptor::PREAMBLE_BYTES, bytes + out.length);
-  (FormatOf<A>::describe(out), ...);
+  (FormatOf<Arg>::describe(out), ...);
 
   built.length = out.length + 8;
   Describer preamble{bytes};
@@ -172,9 +173,9 @@ struct Stored {
 template <u64... WORDS>
 GPRINT_DETAIL_KEPT __device__ const Stored<WORDS...> in_image = {{WORDS...}};
 
-template <class Described, u32... I>
-GPRINT_DETAIL_INLINE void keep_words(Indices<I...> /*words*/) {
-  static_cast<void>(&in_image<Described::DESCRIPTOR.words[I]...>);
+template <class Described, u32... EACH>
+GPRINT_DETAIL_INLINE void keep_words(Indices<EACH...> /*words*/) {
+  static_cast<void>(&in_image<Described::DESCRIPTOR.words[EACH]...>);
 }
 
 /// Keeps the descriptor in the image, and has the host list it. It costs no instruction.

@@ -6,10 +6,10 @@
 namespace gprint::detail {
 
 /// The precision that a value gives to `%.*s`. A negative one is none.
-template <class T>
-GPRINT_DETAIL_SHARED_INLINE int precision_from([[maybe_unused]] const T& value) {
-  if constexpr (IS_ONE<T, grammar::Sort::integer> || IS_ONE<T, grammar::Sort::enumeration> ||
-                IS_ONE<T, grammar::Sort::character> || IS_ONE<T, grammar::Sort::boolean>) {
+template <class Ty>
+GPRINT_DETAIL_SHARED_INLINE int precision_from([[maybe_unused]] const Ty& value) {
+  if constexpr (IS_ONE<Ty, grammar::Sort::integer> || IS_ONE<Ty, grammar::Sort::enumeration> ||
+                IS_ONE<Ty, grammar::Sort::character> || IS_ONE<Ty, grammar::Sort::boolean>) {
     return static_cast<int>(value);  // NOLINT(bugprone-signed-char-misuse): as C promotes it.
   } else {
     return 0;
@@ -28,27 +28,28 @@ GPRINT_DETAIL_SHARED_INLINE void bound(CString& string, grammar::StringUse use,
 }
 
 /// Sends the values of a literal format.
-template <class Site, class... A>
-struct LiteralPrintf : Described<Site, A...> {
-  GPRINT_DETAIL_SHARED_INLINE static void send(Passed<A>... values) {
-    if constexpr ((IS_SAME<A, CString> || ...)) {
-      bound_all(typename IndicesBelow<sizeof...(A)>::Type{}, values...);
+template <class Site, class... Arg>
+struct LiteralPrintf : Described<Site, Arg...> {
+  GPRINT_DETAIL_SHARED_INLINE static void send(Passed<Arg>... values) {
+    if constexpr ((IS_SAME<Arg, CString> || ...)) {
+      bound_all(typename IndicesBelow<sizeof...(Arg)>::Type{}, values...);
     }
     LiteralPrintf::write(values...);
   }
 
-  template <u32... I>
-  GPRINT_DETAIL_SHARED_INLINE static void bound_all(Indices<I...> /*all*/, Passed<A>&... values) {
+  template <u32... EACH>
+  GPRINT_DETAIL_SHARED_INLINE static void bound_all(Indices<EACH...> /*all*/,
+                                                    Passed<Arg>&... values) {
     const int precisions[] = {precision_from(values)...};
-    (bound_one<I>(values, precisions), ...);
+    (bound_one<EACH>(values, precisions), ...);
   }
 
-  template <u32 INDEX, class T>
-  GPRINT_DETAIL_SHARED_INLINE static void bound_one([[maybe_unused]] T& value,
+  template <u32 INDEX, class Ty>
+  GPRINT_DETAIL_SHARED_INLINE static void bound_one([[maybe_unused]] Ty& value,
                                                     [[maybe_unused]] const int* precisions) {
-    if constexpr (IS_SAME<T, CString>) {
+    if constexpr (IS_SAME<Ty, CString>) {
       constexpr grammar::StringUse use = grammar::string_use(Site::place().format, INDEX);
-      bound(value, use, precisions, sizeof...(A));
+      bound(value, use, precisions, sizeof...(Arg));
     }
   }
 };
@@ -56,10 +57,10 @@ struct LiteralPrintf : Described<Site, A...> {
 /// Making one logs the arguments of a `GPRINTF`.
 template <class Site, class TypeList>
 struct Printf;
-template <class Site, class... A>
-struct Printf<Site, Types<A...>*> : Described<Site, Printed<A>...> {
-  GPRINT_DETAIL_SHARED_INLINE Printf(const char* /*format*/, Passed<Printed<A>>... values) {
-    LiteralPrintf<Site, Printed<A>...>::send(values...);
+template <class Site, class... Arg>
+struct Printf<Site, Types<Arg...>*> : Described<Site, Printed<Arg>...> {
+  GPRINT_DETAIL_SHARED_INLINE Printf(const char* /*format*/, Passed<Printed<Arg>>... values) {
+    LiteralPrintf<Site, Printed<Arg>...>::send(values...);
   }
 };
 

@@ -34,16 +34,16 @@ struct Held {
 };
 #endif
 
-template <class... A>
+template <class... Arg>
 struct Record {
 #ifdef GPRINT_DETAIL_HAS_RING
-  static constexpr i64 SIZE = total_size(FormatOf<A>::SIZE...);
-  static constexpr bool IS_HELD = SIZE != VARIES && SIZE <= i64{8} * ring::HELD_WORDS;
-  static constexpr u32 WORDS = IS_HELD ? static_cast<u32>(SIZE + 7) / 8 : 0;
+  static constexpr i64 WIRE_BYTES = total_size(FormatOf<Arg>::WIRE_BYTES...);
+  static constexpr bool IS_HELD = WIRE_BYTES != VARIES && WIRE_BYTES <= i64{8} * ring::HELD_WORDS;
+  static constexpr u32 WORDS = IS_HELD ? static_cast<u32>(WIRE_BYTES + 7) / 8 : 0;
 
   /// Writes a record that the filters have let through.
   GPRINT_DETAIL_INLINE static void write(u64 site, u64 place, [[maybe_unused]] u64 limit,
-                                         Passed<A>... values) {
+                                         Passed<Arg>... values) {
     if constexpr (IS_HELD) {
       Held<WORDS> held;
       (encode_value(held, values, limit), ...);
@@ -55,14 +55,14 @@ struct Record {
 
   /// It is out of line because nvcc gives each inlined `Fragments` a stack of its own.
   GPRINT_DETAIL_OUTLINE static void write_fragments(u64 site, u64 place, [[maybe_unused]] u64 limit,
-                                                    Passed<A>... values) {
+                                                    Passed<Arg>... values) {
     ring::Fragments fragments(site, place);
     (encode_value(fragments, values, limit), ...);
     fragments.finish();
   }
 
   /// Reports a failed assert, and ends the launch.
-  [[noreturn]] GPRINT_DETAIL_INLINE static void fail(u64 site, Passed<A>... values) {
+  [[noreturn]] GPRINT_DETAIL_INLINE static void fail(u64 site, Passed<Arg>... values) {
     if constexpr (IS_HELD) {
       Held<WORDS> held;
       (encode_value(held, values, 0), ...);
@@ -72,7 +72,7 @@ struct Record {
     }
   }
 
-  [[noreturn]] GPRINT_DETAIL_OUTLINE static void fail_at_length(u64 site, Passed<A>... values) {
+  [[noreturn]] GPRINT_DETAIL_OUTLINE static void fail_at_length(u64 site, Passed<Arg>... values) {
     ring::Failure failure(site);
     if (failure.is_wanted()) (encode_value(failure, values, wire::types::FAILURE_SLICE_LIMIT), ...);
     failure.finish();
@@ -82,7 +82,7 @@ struct Record {
 #ifndef __CUDA_ARCH__
   /// Prints a call that the host itself makes.
   static void print(const void* descriptor, u32 length, [[maybe_unused]] u64 limit,
-                    Passed<A>... values) {
+                    Passed<Arg>... values) {
     HostRecord record;
     (encode_value(record, values, limit), ...);
     record.print(descriptor, length);

@@ -25,13 +25,13 @@ namespace gprint::detail {
 using i64 = long long;
 using Size = decltype(sizeof(0));
 
-template <class A, class B>
+template <class Arg, class Other>
 inline constexpr bool IS_SAME = false;
-template <class A>
-inline constexpr bool IS_SAME<A, A> = true;
+template <class Arg>
+inline constexpr bool IS_SAME<Arg, Arg> = true;
 
-/// False, but only once `T` is known: for a `static_assert` in a template.
-template <class T>
+/// False, but only once `Ty` is known: for a `static_assert` in a template.
+template <class Ty>
 inline constexpr bool NEVER = false;
 
 template <bool CONDITION, class Then, class Else>
@@ -49,55 +49,56 @@ using If = typename Choice<CONDITION, Then, Else>::Type;
 template <class...>
 using IfValid = void;
 
-template <class T>
+template <class Ty>
 struct Unqualified {
-  using Type = T;
+  using Type = Ty;
 };
-template <class T>
-struct Unqualified<const T> : Unqualified<T> {};
-template <class T>
-struct Unqualified<volatile T> : Unqualified<T> {};
-template <class T>
-struct Unqualified<const volatile T> : Unqualified<T> {};
-template <class T>
-struct Unqualified<T* __restrict__> : Unqualified<T*> {};
-/// `T` without `const`, `volatile` or `__restrict__`.
-template <class T>
-using Bare = typename Unqualified<T>::Type;
+template <class Ty>
+struct Unqualified<const Ty> : Unqualified<Ty> {};
+template <class Ty>
+struct Unqualified<volatile Ty> : Unqualified<Ty> {};
+template <class Ty>
+struct Unqualified<const volatile Ty> : Unqualified<Ty> {};
+template <class Ty>
+struct Unqualified<Ty* __restrict__> : Unqualified<Ty*> {};
+/// `Ty` without `const`, `volatile` or `__restrict__`.
+template <class Ty>
+using Bare = typename Unqualified<Ty>::Type;
 
-/// How a call takes an argument of type `T`: `Type` is what it logs, and `Parameter` how it is
+/// How a call takes an argument of type `Ty`: `Type` is what it logs, and `Parameter` how it is
 /// passed. Small values are copied. A reference would keep a variable in memory, and device code
 /// may not refer to a `constexpr` variable of the host's.
-template <class T>
+template <class Ty>
 struct Taken {
-  using Type = Bare<T>;
-  using Parameter = If<sizeof(T) <= 32 && __is_trivially_copyable(Type), Type, const Type&>;
+  using Type = Bare<Ty>;
+  using Parameter = If<sizeof(Ty) <= 32 && __is_trivially_copyable(Type), Type, const Type&>;
 };
-template <class T, Size N>
-struct Taken<T[N]> {
-  using Type = T[N];
-  using Parameter = const T (&)[N];
+template <class Ty, Size EXTENT>
+struct Taken<Ty[EXTENT]> {
+  using Type = Ty[EXTENT];
+  using Parameter = const Ty (&)[EXTENT];
 };
 /// An array of unknown length, such as `extern __shared__`, is its address.
-template <class T>
-struct Taken<T[]> : Taken<const T*> {};
-template <class T>
-using Passed = typename Taken<T>::Parameter;
+template <class Ty>
+struct Taken<Ty[]> : Taken<const Ty*> {};
+template <class Ty>
+using Passed = typename Taken<Ty>::Parameter;
 
-template <u32... I>
+template <u32... EACH>
 struct Indices {};
 
 template <class Half, bool IS_ODD>
 struct Doubled;
-template <u32... I, bool IS_ODD>
-struct Doubled<Indices<I...>, IS_ODD> {
-  static constexpr u32 HALF = sizeof...(I);
-  using Type = If<IS_ODD, Indices<I..., (HALF + I)..., 2 * HALF>, Indices<I..., (HALF + I)...>>;
+template <u32... EACH, bool IS_ODD>
+struct Doubled<Indices<EACH...>, IS_ODD> {
+  static constexpr u32 HALF = sizeof...(EACH);
+  using Type =
+      If<IS_ODD, Indices<EACH..., (HALF + EACH)..., 2 * HALF>, Indices<EACH..., (HALF + EACH)...>>;
 };
 
-/// Its `Type` is `Indices<0, ..., N - 1>`.
-template <u32 N>
-struct IndicesBelow : Doubled<typename IndicesBelow<N / 2>::Type, N % 2 == 1> {};
+/// Its `Type` is `Indices<0, ..., EXTENT - 1>`.
+template <u32 EXTENT>
+struct IndicesBelow : Doubled<typename IndicesBelow<EXTENT / 2>::Type, EXTENT % 2 == 1> {};
 template <>
 struct IndicesBelow<0> {
   using Type = Indices<>;

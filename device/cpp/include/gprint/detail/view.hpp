@@ -18,18 +18,18 @@ template <class Data>
 struct Elements {
   static_assert(NEVER<Data>, "gprint: a view is made of a pointer or an array");
 };
-template <class T>
-struct Elements<T*> {
-  using Type = Bare<T>;
-  static constexpr u64 MOST = ~u64{0} / 2 / sizeof(T);
+template <class Ty>
+struct Elements<Ty*> {
+  using Type = Bare<Ty>;
+  static constexpr u64 MOST = ~u64{0} / 2 / sizeof(Ty);
 };
-template <class T, Size N>
-struct Elements<T (*)[N]> : Elements<T*> {};
-template <class T>
-struct Elements<T[]> : Elements<T*> {};
-template <class T, Size N>
-struct Elements<T[N]> : Elements<T*> {
-  static constexpr u64 MOST = sizeof(T[N]) / sizeof(typename Elements<T*>::Type);
+template <class Ty, Size EXTENT>
+struct Elements<Ty (*)[EXTENT]> : Elements<Ty*> {};
+template <class Ty>
+struct Elements<Ty[]> : Elements<Ty*> {};
+template <class Ty, Size EXTENT>
+struct Elements<Ty[EXTENT]> : Elements<Ty*> {
+  static constexpr u64 MOST = sizeof(Ty[EXTENT]) / sizeof(typename Elements<Ty*>::Type);
 };
 template <class Data>
 using ElementOf = typename Elements<Bare<Data>>::Type;
@@ -41,9 +41,9 @@ GPRINT_DETAIL_SHARED_INLINE const ElementOf<Data>* first_element(const Data& dat
 }
 
 /// A view's fields. The element at an index is at `first` plus the sum of index times stride.
-template <class T, int RANK>
+template <class Ty, int RANK>
 struct Strided {
-  const T* first;
+  const Ty* first;
   i64 shape[RANK];
   i64 strides[RANK];
   /// If false, no element may be read.
@@ -51,9 +51,9 @@ struct Strided {
 };
 
 /// What `span` makes.
-template <class T>
+template <class Ty>
 struct Span {
-  const T* first;
+  const Ty* first;
   u64 length;
 };
 
@@ -63,17 +63,17 @@ struct Span {
 ///
 /// A negative extent, or a shape that reaches past its array or its parent view, never stops the
 /// kernel: the host prints a message in place of the elements.
-template <class T, int RANK>
+template <class Ty, int RANK>
 class View {
   static_assert(RANK >= 1 && RANK <= 32, "gprint: a view has 1 to 32 dimensions");
 
  public:
-  GPRINT_DETAIL_SHARED explicit View(const detail::Strided<T, RANK>& fields) : fields_(fields) {}
+  GPRINT_DETAIL_SHARED explicit View(const detail::Strided<Ty, RANK>& fields) : fields_(fields) {}
 
   /// The part that starts at the index `origin`, counted from 0, and has this shape.
   [[nodiscard]] GPRINT_DETAIL_SHARED_INLINE View
   tile(const detail::AnyInteger (&origin)[RANK], const detail::AnyInteger (&shape)[RANK]) const {
-    detail::Strided<T, RANK> part = fields_;
+    detail::Strided<Ty, RANK> part = fields_;
     for (int axis = 0; axis < RANK; ++axis) {
       const detail::i64 start = origin[axis].value;
       const detail::i64 extent = shape[axis].value;
@@ -86,12 +86,12 @@ class View {
   }
 
   /// For gprint's own headers.
-  GPRINT_DETAIL_SHARED friend const detail::Strided<T, RANK>& detail_fields(const View& view) {
+  GPRINT_DETAIL_SHARED friend const detail::Strided<Ty, RANK>& detail_fields(const View& view) {
     return view.fields_;
   }
 
  private:
-  detail::Strided<T, RANK> fields_;
+  detail::Strided<Ty, RANK> fields_;
 };
 
 namespace detail {
@@ -134,22 +134,22 @@ GPRINT_DETAIL_SHARED_INLINE auto col_major(const Data& data, Extent... extents) 
 
 /// A view whose element at an index is at `first` plus the sum of index times stride. Strides count
 /// elements, and may be negative.
-template <class T, int RANK>
-GPRINT_DETAIL_SHARED_INLINE auto strided(const T* first, const detail::AnyInteger (&shape)[RANK],
+template <class Ty, int RANK>
+GPRINT_DETAIL_SHARED_INLINE auto strided(const Ty* first, const detail::AnyInteger (&shape)[RANK],
                                          const detail::AnyInteger (&strides)[RANK]) {
-  detail::Strided<detail::Bare<T>, RANK> fields{detail::first_element(first), {}, {}, true};
+  detail::Strided<detail::Bare<Ty>, RANK> fields{detail::first_element(first), {}, {}, true};
   for (int axis = 0; axis < RANK; ++axis) {
     fields.shape[axis] = shape[axis].value;
     fields.strides[axis] = strides[axis].value;
     fields.is_in_bounds = fields.is_in_bounds && shape[axis].value >= 0;
   }
-  return View<detail::Bare<T>, RANK>(fields);
+  return View<detail::Bare<Ty>, RANK>(fields);
 }
 
 /// The `length` elements at `first`, of any type that can be logged. They print as an array does.
 /// A negative length counts as 0.
-template <class T>
-GPRINT_DETAIL_SHARED_INLINE detail::Span<T> span(const T* first, detail::AnyInteger length) {
+template <class Ty>
+GPRINT_DETAIL_SHARED_INLINE detail::Span<Ty> span(const Ty* first, detail::AnyInteger length) {
   return {first, static_cast<detail::u64>(length.value < 0 ? 0 : length.value)};
 }
 

@@ -99,13 +99,13 @@ constexpr u32 FAILURE_WORDS = 4096;
 
 namespace sample {
 constexpr u64 WORD = 0xF123456789ABCDEFULL;
-constexpr u32 X = 0x3E8U;
-constexpr u32 Y = 0x259U;
-constexpr u32 Z = 0x2BU;
-constexpr u32 WARP = 0x1DU;
+constexpr u32 AXIS_X = 0x3E8U;
+constexpr u32 AXIS_Y = 0x259U;
+constexpr u32 AXIS_Z = 0x2BU;
+constexpr u32 WARP_INDEX = 0x1DU;
 constexpr u32 BATCH_WORDS = 0x4E8U;
 constexpr u32 SHAPE = 0x76A963E7U;
-constexpr u64 BLOCK = 0x2B0259000003E8ULL;
+constexpr u64 PACKED_BLOCK = 0x2B0259000003E8ULL;
 constexpr u64 MASK = 0xAE9FB2C300000000ULL;
 constexpr u64 CHECKSUM_TERM = 0xF294A0635CBF0082ULL;
 constexpr u64 PICKED_ENTRY = 0x1000003E8ULL;

@@ -8,8 +8,8 @@
 
 namespace gprint::detail::ring {
 
-/// Waits for the threads that are still writing their reports, and traps, which stops them all.
-[[noreturn]] GPRINT_DETAIL_OUTLINE void trap_after_reports() {
+/// Waits for the threads that are still writing their reports.
+GPRINT_DETAIL_INLINE void wait_for_reports() {
   // The bound covers a reporter that never finishes, as when one of its conversions hangs.
   constexpr u32 MAX_PAUSES = 1U << 20;
   const Control control = Control::of_module();
@@ -22,6 +22,11 @@ namespace gprint::detail::ring {
     }
     arch::pause();
   }
+}
+
+/// Does that, and then traps, which stops all threads.
+[[noreturn]] GPRINT_DETAIL_OUTLINE void trap_after_reports() {
+  wait_for_reports();
   arch::trap();
 }
 
@@ -53,14 +58,19 @@ class Failure {
 
   GPRINT_DETAIL_INLINE void push(u64 word) { put(word, 8); }
 
-  /// Hands the report to the host, and ends the launch.
-  [[noreturn]] GPRINT_DETAIL_INLINE void finish() {
+  /// Hands the report to the host.
+  GPRINT_DETAIL_INLINE void hand_over() {
     if (is_wanted()) {
       if (packer_.padding() != 0) {
         put(0, packer_.padding());
       }
       seal();
     }
+  }
+
+  /// Does that, and ends the launch.
+  [[noreturn]] GPRINT_DETAIL_INLINE void finish() {
+    hand_over();
     trap_after_reports();
   }
 

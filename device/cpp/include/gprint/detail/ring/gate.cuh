@@ -22,7 +22,7 @@ GPRINT_DETAIL_INLINE bool axis_in_focus(Control control, u32 axis, u32 block, u3
 
 /// A launch's entry in `control::PICKED` if the focus picks it.
 GPRINT_DETAIL_INLINE constexpr u64 picked_entry(u32 grid) { return u64{1} << 32 | grid; }
-static_assert(picked_entry(wire::sample::X) == wire::sample::PICKED_ENTRY);
+static_assert(picked_entry(wire::sample::AXIS_X) == wire::sample::PICKED_ENTRY);
 
 /// The launch's tag wrote its entry before the launch began, so a cached load sees it.
 GPRINT_DETAIL_INLINE bool is_launch_picked(Control control) {

@@ -39,10 +39,11 @@ GPRINT_DETAIL_INLINE constexpr u64 checksum_term(u32 index, u64 word) {
   return u64{low} * high + word;
 }
 
-static_assert(batch_words(sample::WARP, sample::Z) == sample::BATCH_WORDS);
-static_assert(pack_shape({sample::X, sample::Y, sample::Z}, sample::WARP) == sample::SHAPE);
-static_assert(pack_block({sample::X, sample::Y, sample::Z}) == sample::BLOCK);
+static_assert(batch_words(sample::WARP_INDEX, sample::AXIS_Z) == sample::BATCH_WORDS);
+static_assert(pack_shape({sample::AXIS_X, sample::AXIS_Y, sample::AXIS_Z}, sample::WARP_INDEX) ==
+              sample::SHAPE);
+static_assert(pack_block({sample::AXIS_X, sample::AXIS_Y, sample::AXIS_Z}) == sample::PACKED_BLOCK);
 static_assert(mask(sample::WORD) == sample::MASK);
-static_assert(checksum_term(sample::X, sample::WORD) == sample::CHECKSUM_TERM);
+static_assert(checksum_term(sample::AXIS_X, sample::WORD) == sample::CHECKSUM_TERM);
 
 }  // namespace gprint::detail::wire::batch

@@ -6,74 +6,75 @@
 
 namespace gprint::detail {
 
-/// What arrays and spans of `T` have in common.
-template <class T, Shape IF_NUMERIC>
+/// What arrays and spans of `Ty` have in common.
+template <class Ty, Shape IF_NUMERIC>
 struct RangeFormat {
-  using Element = FormatOf<T>;
+  using Element = FormatOf<Ty>;
   static constexpr grammar::Argument ARGUMENT{Element::ARGUMENT.sort, Element::ARGUMENT.bytes,
                                               Element::ARGUMENT.ranges + 1};
   static constexpr Shape SHAPE = Element::SHAPE == Shape::row ? IF_NUMERIC : Shape::none;
 };
 
-template <class T, Size N>
-struct ArrayFormat : RangeFormat<T, Shape::row> {
-  static constexpr i64 SIZE = FormatOf<T>::SIZE == VARIES ? VARIES : FormatOf<T>::SIZE * i64{N};
+template <class Ty, Size EXTENT>
+struct ArrayFormat : RangeFormat<Ty, Shape::row> {
+  static constexpr i64 WIRE_BYTES =
+      FormatOf<Ty>::WIRE_BYTES == VARIES ? VARIES : FormatOf<Ty>::WIRE_BYTES * i64{EXTENT};
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     out.put(wire::Tag::Array);
-    out.put(N, 8);
-    FormatOf<T>::describe(out);
+    out.put(EXTENT, 8);
+    FormatOf<Ty>::describe(out);
   }
 
-  /// `Array` is `T[N]`, or a struct that has nothing else.
+  /// `Array` is `Ty[EXTENT]`, or a struct that has nothing else.
   template <class Out, class Array>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Array& array, u64 limit) {
-    const T* elements = reinterpret_cast<const T*>(&array);
-    for (Size n = 0; n < N; ++n) encode_value(out, elements[n], limit);
+    const Ty* elements = static_cast<const Ty*>(static_cast<const void*>(&array));
+    for (Size n = 0; n < EXTENT; ++n) encode_value(out, elements[n], limit);
   }
 };
 
-template <class T, Size N>
-struct Format<T[N]> : ArrayFormat<T, N> {};
+template <class Ty, Size EXTENT>
+struct Format<Ty[EXTENT]> : ArrayFormat<Ty, EXTENT> {};
 
-template <class T>
-struct Format<Span<T>> : RangeFormat<T, Shape::whole> {
-  static constexpr i64 SIZE = VARIES;
+template <class Ty>
+struct Format<Span<Ty>> : RangeFormat<Ty, Shape::whole> {
+  static constexpr i64 WIRE_BYTES = VARIES;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     out.put(wire::Tag::Slice);
-    FormatOf<T>::describe(out);
+    FormatOf<Ty>::describe(out);
   }
 
   template <class Out>
-  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, Span<T> span, u64 limit) {
-    const T* const end = span.first + encode_length(out, span.length, limit);
-    for (const T* element = span.first; element != end; ++element) {
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, Span<Ty> span, u64 limit) {
+    const Ty* const end = span.first + encode_length(out, span.length, limit);
+    for (const Ty* element = span.first; element != end; ++element) {
       encode_value(out, *element, limit);
     }
   }
 };
 
-template <class T, int RANK>
-struct Format<View<T, RANK>> {
-  static_assert(Format<T>::SHAPE == Shape::row && Format<T>::ARGUMENT.ranges == 0,
+template <class Ty, int RANK>
+struct Format<View<Ty, RANK>> {
+  static_assert(Format<Ty>::SHAPE == Shape::row && Format<Ty>::ARGUMENT.ranges == 0,
                 "gprint: a view's elements are numbers, bools or complex numbers; for other "
                 "types use gprint::span, and for char, signed char");
   static constexpr grammar::Argument ARGUMENT{grammar::Sort::record};
   static constexpr Shape SHAPE = Shape::whole;
-  static constexpr i64 SIZE = VARIES;
+  static constexpr i64 WIRE_BYTES = VARIES;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     out.put(wire::Tag::View);
     out.put(RANK, 1);
     Describer numeric{out.bytes, out.length, true};
-    Format<T>::describe(numeric);
+    Format<Ty>::describe(numeric);
     out.length = numeric.length;
   }
 
   template <class Out>
-  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const View<T, RANK>& view, u64 limit) {
-    const Strided<T, RANK>& fields = detail_fields(view);
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const View<Ty, RANK>& view, u64 limit) {
+    const Strided<Ty, RANK>& fields = detail_fields(view);
     bool is_empty = false;
     for (const i64 extent : fields.shape) {
       out.put(static_cast<u64>(extent), 8);

@@ -6,7 +6,7 @@
 
 /// Being global, it makes the compiler look for `GPRINT_FORMAT`'s function there too, and not only
 /// in the type's own namespace.
-template <class T>
+template <class Ty>
 struct GprintDetailKey {};
 
 namespace gprint::detail {
@@ -37,7 +37,7 @@ template <class Names, class... Member>
 struct ListedMembers : Members<Member...> {
   using Members<Member...>::Members;
 
-  static constexpr i64 SIZE = total_size(FormatOf<Member>::SIZE...);
+  static constexpr i64 WIRE_BYTES = total_size(FormatOf<Member>::WIRE_BYTES...);
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     out.put(wire::Tag::Struct);
@@ -57,11 +57,11 @@ GPRINT_DETAIL_SHARED_INLINE ListedMembers<Names, Member...> list_members(const M
 }
 
 /// What `GPRINT_FORMAT_ENUM`'s function returns.
-template <Size N>
+template <Size EXTENT>
 struct Enumerators {
   const char* type;
   const char* names;
-  u64 values[N];
+  u64 values[EXTENT];
 };
 
 template <class... Enum>
@@ -72,73 +72,73 @@ GPRINT_DETAIL_SHARED constexpr Enumerators<sizeof...(Enum)> list_enumerators(con
 }
 
 /// An object, in an expression that is never evaluated.
-template <class T>
-GPRINT_DETAIL_SHARED const T& example();
+template <class Ty>
+GPRINT_DETAIL_SHARED const Ty& example();
 
 // Each is well formed only for the types that have what it names.
-template <class T>
-using MembersOf = decltype(gprint_detail_members(GprintDetailKey<T>{}, &example<T>()));
-template <class T>
-using EnumeratorsOf = decltype(gprint_detail_enumerators(GprintDetailKey<T>{}));
-template <class T>
-using XOf = Bare<decltype(example<T>().x)>;
-template <class T>
-using YOf = Bare<decltype(example<T>().y)>;
-template <class T>
-using ZOf = Bare<decltype(example<T>().z)>;
-template <class T>
-using WOf = Bare<decltype(example<T>().w)>;
-template <class T>
+template <class Ty>
+using MembersOf = decltype(gprint_detail_members(GprintDetailKey<Ty>{}, &example<Ty>()));
+template <class Ty>
+using EnumeratorsOf = decltype(gprint_detail_enumerators(GprintDetailKey<Ty>{}));
+template <class Ty>
+using XOf = Bare<decltype(example<Ty>().x)>;
+template <class Ty>
+using YOf = Bare<decltype(example<Ty>().y)>;
+template <class Ty>
+using ZOf = Bare<decltype(example<Ty>().z)>;
+template <class Ty>
+using WOf = Bare<decltype(example<Ty>().w)>;
+template <class Ty>
 using ComplexPartOf =
-    If<sizeof(example<T>().real()) == sizeof(example<T>().imag()), typename T::value_type, void>;
+    If<sizeof(example<Ty>().real()) == sizeof(example<Ty>().imag()), typename Ty::value_type, void>;
 
-template <template <class> class Of, class T, class = void>
+template <template <class> class Of, class Ty, class = void>
 struct Found {
   using Type = void;
 };
-template <template <class> class Of, class T>
-struct Found<Of, T, IfValid<Of<T>>> {
-  using Type = Of<T>;
+template <template <class> class Of, class Ty>
+struct Found<Of, Ty, IfValid<Of<Ty>>> {
+  using Type = Of<Ty>;
 };
-/// `Of<T>`, or `void` if there is none.
-template <template <class> class Of, class T>
-using Find = typename Found<Of, T>::Type;
+/// `Of<Ty>`, or `void` if there is none.
+template <template <class> class Of, class Ty>
+using Find = typename Found<Of, Ty>::Type;
 
-template <class T>
+template <class Ty>
 struct StructFormat {
   static constexpr grammar::Argument ARGUMENT{grammar::Sort::record};
   static constexpr Shape SHAPE = Shape::none;
-  static constexpr i64 SIZE = MembersOf<T>::SIZE;
+  static constexpr i64 WIRE_BYTES = MembersOf<Ty>::WIRE_BYTES;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
-    MembersOf<T>::describe(out);
+    MembersOf<Ty>::describe(out);
   }
 
   template <class Out>
-  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const T& value, u64 limit) {
-    gprint_detail_members(GprintDetailKey<T>{}, &value).encode(out, limit);
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Ty& value, u64 limit) {
+    gprint_detail_members(GprintDetailKey<Ty>{}, &value).encode(out, limit);
   }
 };
 
 /// An enum with no listed names is its integer.
-template <class T, class Underlying = __underlying_type(T)>
+template <class Ty, class Underlying = __underlying_type(Ty)>
 struct EnumFormat : IntegerFormat<Underlying> {
   template <class Out>
-  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, T value, u64 limit) {
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, Ty value, u64 limit) {
     IntegerFormat<Underlying>::encode(out, static_cast<Underlying>(value), limit);
   }
 };
 
-template <class T>
-struct NamedEnumFormat : EnumFormat<T> {
-  static constexpr grammar::Argument ARGUMENT{grammar::Sort::enumeration, sizeof(T)};
+template <class Ty>
+struct NamedEnumFormat : EnumFormat<Ty> {
+  static constexpr grammar::Argument ARGUMENT{grammar::Sort::enumeration, sizeof(Ty)};
   static constexpr Shape SHAPE = Shape::none;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
-    const auto listed = gprint_detail_enumerators(GprintDetailKey<T>{});
+    const auto listed = gprint_detail_enumerators(GprintDetailKey<Ty>{});
     out.put(wire::Tag::CEnum);
     out.text(listed.type);
-    EnumFormat<T>::describe(out);
+    EnumFormat<Ty>::describe(out);
     out.put(sizeof listed.values / sizeof(u64), 2);
     const char* list = listed.names;
     for (const u64 value : listed.values) {
@@ -149,17 +149,18 @@ struct NamedEnumFormat : EnumFormat<T> {
   }
 };
 
-/// A struct of nothing but `N` numbers of one type, named x, y, z and w: CUDA's vectors and `dim3`.
-template <class T, u32 N>
+/// A struct of nothing but `EXTENT` numbers of one type, named x, y, z and w: CUDA's vectors and
+/// `dim3`.
+template <class Ty, u32 EXTENT>
 struct VectorFormat {
-  using Part = Format<XOf<T>>;
+  using Part = Format<XOf<Ty>>;
   static constexpr bool IS_FLOAT = Part::ARGUMENT.sort == grammar::Sort::floating;
   /// `cuComplex` and `cuDoubleComplex` are other names of `float2` and `double2`.
-  static constexpr bool MAY_BE_COMPLEX = IS_FLOAT && N == 2;
+  static constexpr bool MAY_BE_COMPLEX = IS_FLOAT && EXTENT == 2;
   static constexpr grammar::Argument ARGUMENT{IS_FLOAT ? grammar::Sort::float_vector
                                                        : grammar::Sort::integer_vector};
   static constexpr Shape SHAPE = MAY_BE_COMPLEX ? Shape::row : Shape::none;
-  static constexpr i64 SIZE = N * Part::SIZE;
+  static constexpr i64 WIRE_BYTES = EXTENT * Part::WIRE_BYTES;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     if (MAY_BE_COMPLEX && out.is_numeric) {
@@ -171,35 +172,35 @@ struct VectorFormat {
     out.put(wire::Tag::Struct);
     out.text("vector");
     out.put(wire::Form::Named);
-    out.put(N, 2);
+    out.put(EXTENT, 2);
     const char* const names = "xyzw";
-    for (u32 n = 0; n < N; ++n) {
+    for (u32 n = 0; n < EXTENT; ++n) {
       out.text(names + n, names + n + 1);
       Part::describe(out);
     }
   }
 
   template <class Out>
-  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const T& vector, u64 limit) {
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Ty& vector, u64 limit) {
     Part::encode(out, vector.x, limit);
-    if constexpr (N > 1) Part::encode(out, vector.y, limit);
-    if constexpr (N > 2) Part::encode(out, vector.z, limit);
-    if constexpr (N > 3) Part::encode(out, vector.w, limit);
+    if constexpr (EXTENT > 1) Part::encode(out, vector.y, limit);
+    if constexpr (EXTENT > 2) Part::encode(out, vector.z, limit);
+    if constexpr (EXTENT > 3) Part::encode(out, vector.w, limit);
   }
 };
 
-/// The number of components if `T` is a vector, and otherwise 0.
-template <class T, class X = Find<XOf, T>>
+/// The number of components if `Ty` is a vector, and otherwise 0.
+template <class Ty, class First = Find<XOf, Ty>>
 GPRINT_DETAIL_SHARED constexpr u32 vector_length() {
-  if constexpr (IS_SAME<X, void>) {
+  if constexpr (IS_SAME<First, void>) {
     return 0;
   } else {
-    constexpr u32 length = !IS_SAME<X, Find<YOf, T>>   ? 1
-                           : !IS_SAME<X, Find<ZOf, T>> ? 2
-                           : !IS_SAME<X, Find<WOf, T>> ? 3
-                                                       : 4;
-    if constexpr (sizeof(T) == length * sizeof(X)) {
-      constexpr grammar::Argument part = Format<X>::ARGUMENT;
+    constexpr u32 length = !IS_SAME<First, Find<YOf, Ty>>   ? 1
+                           : !IS_SAME<First, Find<ZOf, Ty>> ? 2
+                           : !IS_SAME<First, Find<WOf, Ty>> ? 3
+                                                            : 4;
+    if constexpr (sizeof(Ty) == length * sizeof(First)) {
+      constexpr grammar::Argument part = Format<First>::ARGUMENT;
       const bool is_number =
           part.sort == grammar::Sort::integer || part.sort == grammar::Sort::floating;
       return is_number && part.ranges == 0 ? length : 0;
@@ -220,55 +221,55 @@ struct ComplexFormat : ArrayFormat<Part, 2> {
   }
 };
 
-template <class T>
+template <class Ty>
 GPRINT_DETAIL_SHARED constexpr bool is_complex() {
-  using Part = Find<ComplexPartOf, T>;
+  using Part = Find<ComplexPartOf, Ty>;
   if constexpr (IS_SAME<Part, void>) {
     return false;
   } else {
-    return sizeof(T) == 2 * sizeof(Part) && Format<Part>::ARGUMENT.sort == grammar::Sort::floating;
+    return sizeof(Ty) == 2 * sizeof(Part) && Format<Part>::ARGUMENT.sort == grammar::Sort::floating;
   }
 }
 
 /// Its `Type` is the format of a `std::array` or `cuda::std::array`, and otherwise `void`.
-template <class T, class = void>
+template <class Ty, class = void>
 struct StandardArray {
   using Type = void;
 };
-template <template <class, Size> class Array, class T, Size N>
-struct StandardArray<Array<T, N>, IfValid<typename Array<T, N>::iterator>> {
-  using Type = If<sizeof(Array<T, N>) == N * sizeof(T), ArrayFormat<T, N>, void>;
+template <template <class, Size> class Array, class Ty, Size EXTENT>
+struct StandardArray<Array<Ty, EXTENT>, IfValid<typename Array<Ty, EXTENT>::iterator>> {
+  using Type = If<sizeof(Array<Ty, EXTENT>) == EXTENT * sizeof(Ty), ArrayFormat<Ty, EXTENT>, void>;
 };
 
-/// Says that `T` can't be logged, and then stands in for it so that no other error follows.
-template <class T>
+/// Says that `Ty` can't be logged, and then stands in for it so that no other error follows.
+template <class Ty>
 struct NoFormat : Format<int> {
-  static_assert(NEVER<T>,
+  static_assert(NEVER<Ty>,
                 "gprint: this type can't be logged; for a struct, list its members before the "
                 "call, as in GPRINT_FORMAT(Particle, position, age);");
 
   template <class Out>
-  GPRINT_DETAIL_SHARED static void encode(Out& /*out*/, const T& /*value*/, u64 /*limit*/) {}
+  GPRINT_DETAIL_SHARED static void encode(Out& /*out*/, const Ty& /*value*/, u64 /*limit*/) {}
 };
 
-template <class T>
+template <class Ty>
 GPRINT_DETAIL_SHARED constexpr auto choose_format() {
-  if constexpr (__is_enum(T)) {
-    return If<IS_SAME<Find<EnumeratorsOf, T>, void>, EnumFormat<T>, NamedEnumFormat<T>>{};
-  } else if constexpr (!IS_SAME<Find<MembersOf, T>, void>) {
-    return StructFormat<T>{};
-  } else if constexpr (!IS_SAME<typename StandardArray<T>::Type, void>) {
-    return typename StandardArray<T>::Type{};
-  } else if constexpr (is_complex<T>()) {
-    return ComplexFormat<ComplexPartOf<T>>{};
-  } else if constexpr (vector_length<T>() != 0) {
-    return VectorFormat<T, vector_length<T>()>{};
+  if constexpr (__is_enum(Ty)) {
+    return If<IS_SAME<Find<EnumeratorsOf, Ty>, void>, EnumFormat<Ty>, NamedEnumFormat<Ty>>{};
+  } else if constexpr (!IS_SAME<Find<MembersOf, Ty>, void>) {
+    return StructFormat<Ty>{};
+  } else if constexpr (!IS_SAME<typename StandardArray<Ty>::Type, void>) {
+    return typename StandardArray<Ty>::Type{};
+  } else if constexpr (is_complex<Ty>()) {
+    return ComplexFormat<ComplexPartOf<Ty>>{};
+  } else if constexpr (vector_length<Ty>() != 0) {
+    return VectorFormat<Ty, vector_length<Ty>()>{};
   } else {
-    return NoFormat<T>{};
+    return NoFormat<Ty>{};
   }
 }
 
-template <class T>
-struct Format : decltype(choose_format<T>()) {};
+template <class Ty>
+struct Format : decltype(choose_format<Ty>()) {};
 
 }  // namespace gprint::detail

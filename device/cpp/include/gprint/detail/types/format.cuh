@@ -16,8 +16,8 @@ struct Describer {
   bool is_numeric = false;
 
   /// Writes a number or a code of the wire's.
-  template <class T>
-  GPRINT_DETAIL_SHARED constexpr void put(T value, u32 size = sizeof(T)) {
+  template <class Ty>
+  GPRINT_DETAIL_SHARED constexpr void put(Ty value, u32 size = sizeof(Ty)) {
     for (u32 n = 0; bytes != nullptr && n < size; ++n) {
       bytes[length + n] = static_cast<u8>(static_cast<u64>(value) >> 8 * n);
     }
@@ -54,7 +54,7 @@ enum class Shape : u8 {
   whole,
 };
 
-/// The `SIZE` of a type whose values differ in size.
+/// The `WIRE_BYTES` of a type whose values differ in size.
 inline constexpr i64 VARIES = -1;
 
 GPRINT_DETAIL_SHARED constexpr i64 total_size() { return 0; }
@@ -65,20 +65,20 @@ GPRINT_DETAIL_SHARED constexpr i64 total_size(Sizes... sizes) {
 
 /// How an unqualified type is logged. Each has:
 /// - `ARGUMENT`, for the checkers of formats, and `SHAPE`;
-/// - `SIZE`, the bytes of a value in a record;
+/// - `WIRE_BYTES`, the bytes of a value in a record;
 /// - `describe(Describer&)`;
 /// - `encode(out, value, limit)`, which calls `out.put(bits, bytes)`, and cuts each string or span
 ///   at `limit` elements.
-template <class T>
+template <class Ty>
 struct Format;
 
-template <class T>
-using FormatOf = Format<Bare<T>>;
+template <class Ty>
+using FormatOf = Format<Bare<Ty>>;
 
 /// Encodes a value that may be volatile. It is read once, like any other.
-template <class Out, class T>
-GPRINT_DETAIL_SHARED_INLINE void encode_value(Out& out, const T& value, u64 limit) {
-  FormatOf<T>::encode(out, const_cast<const Bare<T>&>(value), limit);
+template <class Out, class Ty>
+GPRINT_DETAIL_SHARED_INLINE void encode_value(Out& out, const Ty& value, u64 limit) {
+  FormatOf<Ty>::encode(out, const_cast<const Bare<Ty>&>(value), limit);
 }
 
 /// Writes the length that precedes a string or span, and gives the number of elements to send.
@@ -94,13 +94,13 @@ GPRINT_DETAIL_SHARED_INLINE u64 encode_length(Out& out, u64 length, u64 limit) {
 }
 
 /// A type's bytes in a descriptor, at most.
-template <class T>
+template <class Ty>
 GPRINT_DETAIL_SHARED constexpr u32 count_description() {
   Describer counter;
-  FormatOf<T>::describe(counter);
+  FormatOf<Ty>::describe(counter);
   return counter.length;
 }
-template <class T>
-inline constexpr u32 DESCRIPTION_BYTES = count_description<T>();
+template <class Ty>
+inline constexpr u32 DESCRIPTION_BYTES = count_description<Ty>();
 
 }  // namespace gprint::detail

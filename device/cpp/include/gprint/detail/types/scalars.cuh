@@ -19,23 +19,23 @@ struct ScalarFormat {
   static constexpr grammar::Argument ARGUMENT{SORT, BYTES};
   static constexpr Shape SHAPE =
       SORT == grammar::Sort::character || SORT == grammar::Sort::pointer ? Shape::none : Shape::row;
-  static constexpr i64 SIZE = BYTES;
+  static constexpr i64 WIRE_BYTES = BYTES;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) { out.put(CODE); }
 };
 
-template <class T>
+template <class Ty>
 GPRINT_DETAIL_SHARED constexpr wire::Scalar integer_code() {
-  u32 code = static_cast<u32>(static_cast<T>(-1) < T{1} ? wire::Scalar::I8 : wire::Scalar::U8);
-  for (Size size = sizeof(T); size > 1; size /= 2) ++code;
+  u32 code = static_cast<u32>(static_cast<Ty>(-1) < Ty{1} ? wire::Scalar::I8 : wire::Scalar::U8);
+  for (Size size = sizeof(Ty); size > 1; size /= 2) ++code;
   return static_cast<wire::Scalar>(code);
 }
 
-template <class T, wire::Scalar CODE = integer_code<T>(),
-          grammar::Sort SORT = grammar::Sort::integer, u32 BYTES = sizeof(T)>
+template <class Ty, wire::Scalar CODE = integer_code<Ty>(),
+          grammar::Sort SORT = grammar::Sort::integer, u32 BYTES = sizeof(Ty)>
 struct IntegerFormat : ScalarFormat<CODE, SORT, BYTES> {
   template <class Out>
-  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, T value, u64 /*limit*/) {
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, Ty value, u64 /*limit*/) {
     if constexpr (BYTES == 16) {
       out.put(static_cast<u64>(value), 8);
       out.put(static_cast<u64>(value >> 64), 8);
@@ -92,7 +92,7 @@ GPRINT_DETAIL_SHARED_OUTLINE void encode_string(Out& out, const char* bytes, u64
 struct StringFormat {
   static constexpr grammar::Argument ARGUMENT{grammar::Sort::string};
   static constexpr Shape SHAPE = Shape::none;
-  static constexpr i64 SIZE = VARIES;
+  static constexpr i64 WIRE_BYTES = VARIES;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) { out.put(wire::Tag::CStr); }
 
@@ -107,8 +107,8 @@ struct StringFormat {
   }
 };
 
-template <class T>
-using CodePointFormat = IntegerFormat<T, wire::Scalar::Char, grammar::Sort::character, 4>;
+template <class Ty>
+using CodePointFormat = IntegerFormat<Ty, wire::Scalar::Char, grammar::Sort::character, 4>;
 
 // clang-format off
 template <> struct Format<signed char> : IntegerFormat<signed char> {};
@@ -140,16 +140,16 @@ template <> struct Format<__half> : FloatFormat<__half, u16, wire::Scalar::F16> 
 template <> struct Format<__nv_bfloat16> : FloatFormat<__nv_bfloat16, u16, wire::Scalar::Bf16> {};
 
 template <> struct Format<decltype(nullptr)> : PointerFormat {};
-template <class T> struct Format<T*> : If<IS_SAME<Bare<T>, char>, StringFormat, PointerFormat> {};
+template <class Ty> struct Format<Ty*> : If<IS_SAME<Bare<Ty>, char>, StringFormat, PointerFormat> {};
 template <> struct Format<CString> : StringFormat {};
 // clang-format on
 
 /// An array of `char` is a string, which may fill it and have no NUL.
-template <Size N>
-struct Format<char[N]> : StringFormat {
+template <Size EXTENT>
+struct Format<char[EXTENT]> : StringFormat {
   template <class Out>
-  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const char (&bytes)[N], u64 limit) {
-    encode_string(out, bytes, N, limit);
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const char (&bytes)[EXTENT], u64 limit) {
+    encode_string(out, bytes, EXTENT, limit);
   }
 };
 
