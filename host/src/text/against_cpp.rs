@@ -48,7 +48,9 @@ fn compare(grammar: &str, oracle: &Path, print: fn(&Case) -> (String, bool)) {
         .output()
         .unwrap();
     if output.status.code() == Some(77) {
-        return skipped(&format!("this C++ library is no oracle for {grammar}"));
+        // This goes past the test harness, which hides what a passing test prints.
+        let cure = "set GPRINT_TEST_CXX to g++ 15 or later";
+        return writeln!(io::stderr(), "skipped the oracle for {grammar}; {cure}").unwrap();
     }
     assert!(
         output.status.success(),
@@ -87,13 +89,8 @@ fn compare(grammar: &str, oracle: &Path, print: fn(&Case) -> (String, bool)) {
     );
 }
 
-/// Writes past the test harness, which hides what a passing test prints.
-fn skipped(why: &str) {
-    let cure = "set GPRINT_TEST_CXX to g++ 15 or later";
-    writeln!(io::stderr(), "skipped: {why}; {cure}").unwrap();
-}
-
 #[test]
+#[ignore = "needs a C++ compiler; `cargo xtask test cpp` runs it"]
 fn text_is_that_of_snprintf_and_std_format() {
     let folder = tempfile::tempdir().unwrap();
     let oracle = folder.path().join("oracle");
@@ -102,10 +99,7 @@ fn text_is_that_of_snprintf_and_std_format() {
         .args("-std=gnu++2b -Idevice/cpp/include tests/cpp/formats/oracle.cc -o".split(' '))
         .arg(&oracle)
         .status();
-    match compiled {
-        Ok(status) => assert!(status.success()),
-        Err(_) => return skipped("there is no C++ compiler"),
-    }
+    assert!(compiled.unwrap().success());
     compare("printf", &oracle, |case| {
         let (program, mut text) = (
             printf::Program::compile(&case.format, &case.types),

@@ -126,12 +126,29 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     compile(&build).run()?;
     ctest.run()?;
 
+    compare_with_std_format(workspace, toolkit.as_deref().ok())?;
     use_moved_prefix(workspace, toolkit.is_ok())?;
     lint::tidy(&build, &cmake.prefix, toolkit.as_deref().ok())?;
     gdb.context("the suite (the rest passed)")?;
     octave.context("the MEX example (the rest passed)")?;
     toolkit.context("nvcc, and clang-tidy of the GPU's code (the rest passed)")?;
     Ok(())
+}
+
+/// Holds the host's text to `snprintf` and `std::format`. conda-forge's toolkit has a g++ that is new
+/// enough for the second; with an older one, the test says that it skipped that.
+fn compare_with_std_format(workspace: &Workspace, toolkit: Option<&Path>) -> Result<()> {
+    let mut test = checks::on_the_workspace(workspace, "test --lib");
+    let name = format!("bin/{}-conda-linux-gnu-g++", std::env::consts::ARCH);
+    let compiler = toolkit.map(|toolkit| toolkit.join(name));
+    if std::env::var_os("GPRINT_TEST_CXX").is_none() {
+        test.envs(
+            compiler
+                .filter(|path| path.is_file())
+                .map(|path| ("GPRINT_TEST_CXX", path)),
+        );
+    }
+    test.args(["--", "--ignored", "text::against_cpp"]).run()
 }
 
 /// Installs gprint outside the checkout, moves it, and builds programs from there: the example with
