@@ -105,7 +105,7 @@ pub mod __private {
     pub use crate::logger::{Listing, ProgramLogger, Unit};
     pub use crate::model::host_call::host_call_text;
     pub use crate::model::parts::{Column, columns, have_same_types, record_words, with_words};
-    pub use crate::model::parts::{write_message, write_messages};
+    pub use crate::model::parts::{picks_whole_warps, write_lines, write_message};
     pub use crate::model::{FaultDetails, fault_details};
     pub use crate::model::{Line, Properties, Route, properties};
     pub use crate::sink::each_line::has_unfinished_lines;

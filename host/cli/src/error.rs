@@ -20,6 +20,10 @@ pub enum Error {
     File { path: PathBuf, cause: io::Error },
     #[error("can't use a temporary file: {0}; set TMPDIR to a folder with room")]
     Temporary(io::Error),
+    #[error("GPRINT_THREADS is `{0}`; expected a number, such as 4")]
+    BadThreads(String),
+    #[error("can't start threads: {0}; set GPRINT_THREADS to fewer")]
+    NoThreads(#[from] rayon_core::ThreadPoolBuildError),
     #[error("{} exists already; choose another name, or add --force", .0.display())]
     Exists(PathBuf),
     #[error("{} is one of the dumps to be read; choose another name", .0.display())]
@@ -53,6 +57,10 @@ pub enum Error {
     #[error("nothing was compared, because the filters pass no record of either run")]
     NothingCompared,
     #[error(
+        "nothing was compared, because neither dump holds a record, and a run's own filters may have hidden some"
+    )]
+    AllHidden,
+    #[error(
         "--where names `{name}`, which no record has; the names are {known}; write one that has operators as arg(\"a + b\")"
     )]
     UnknownName { name: String, known: String },
@@ -63,7 +71,7 @@ pub enum Error {
     )]
     TooManyPaths(String),
     #[error("the figures would take more than {0} MiB; pick some with --site or --launch")]
-    TooManyFigures(isize),
+    TooManyFigures(usize),
     #[error(
         "a record from {0} repeats more than {1} MiB of its variants' names; leave its site out with --site"
     )]

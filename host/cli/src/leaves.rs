@@ -40,6 +40,8 @@ pub enum Role {
 pub struct Leaf<'a> {
     /// The id of its path, which [`Paths::path`] takes.
     pub id: usize,
+    /// Its path's key, which unlike the id is the same in every [`Paths`].
+    pub key: u64,
     pub role: Role,
     pub value: &'a Value,
     /// Its index in each list around it.
@@ -55,11 +57,9 @@ pub struct Path {
     /// Its name for people, with `[]` for each list, as in `points[].x`.
     pub label: String,
     pub in_list: bool,
-    /// Each child's key and id. A field's key is a hash of its name and its variant's, as two
+    /// A hash of its site and of every step to it. A field's step has its variant's name too, as two
     /// variants may give one name to fields of different types.
-    children: Vec<(u64, usize)>,
-    /// The child that was found last. Fields come in order, so a search starts there.
-    recent: usize,
+    pub key: u64,
 }
 
 /// Numbers the paths as they are met. A site has no more of them than its descriptor has types.
@@ -69,6 +69,8 @@ pub struct Paths {
     /// A site's index, and the id of its first argument.
     known: FxHashMap<Arc<Site>, (usize, usize)>,
     paths: Vec<Path>,
+    /// Each path's id, by its key.
+    ids: FxHashMap<u64, usize>,
     /// Where the walk is in each list that it has entered.
     index: Vec<usize>,
     /// Whether the walk has so far found nothing missing from its record.
@@ -109,18 +111,51 @@ impl Paths {
             return *known;
         }
         let known = (self.sites.len(), self.paths.len());
-        let arguments = argument_labels(site).enumerate();
-        self.paths.extend(arguments.map(|(argument, name)| Path {
-            site: known.0,
-            argument,
-            label: clipped(name, NAME_BYTES).to_owned(),
-            in_list: false,
-            children: Vec::new(),
-            recent: 0,
-        }));
+        for (argument, name) in argument_labels(site).enumerate() {
+            self.push(Path {
+                site: known.0,
+                argument,
+                label: clipped(name, NAME_BYTES).to_owned(),
+                in_list: false,
+                key: FxBuildHasher.hash_one((site, argument)),
+            });
+        }
         self.sites.push(Arc::clone(site));
         self.known.insert(Arc::clone(site), known);
         known
+    }
+
+    /// About how much memory they take.
+    pub fn bytes(&self) -> usize {
+        192 * self.paths.len()
+    }
+
+    fn push(&mut self, path: Path) -> usize {
+        self.ids.insert(path.key, self.paths.len());
+        self.paths.push(path);
+        self.paths.len() - 1
+    }
+
+    fn check_size(&self) -> Result<()> {
+        match self.paths.len() > MAX_PATHS {
+            true => Err(Error::TooManyPaths(
+                Counted(MAX_PATHS as u64, "").to_string(),
+            )),
+            false => Ok(()),
+        }
+    }
+
+    /// Adds the paths of later records, which get the ids that walking those here would have given them.
+    /// Returns the index here of each of `later`'s sites, and the id here of each of its paths.
+    pub fn absorb(&mut self, later: Self) -> Result<(Vec<usize>, Vec<usize>)> {
+        let mut ids = Vec::with_capacity(later.paths.len());
+        for path in later.paths {
+            let site = self.site(&later.sites[path.site]).0;
+            let known = self.ids.get(&path.key).copied();
+            ids.push(known.unwrap_or_else(|| self.push(Path { site, ..path })));
+        }
+        let sites = later.sites.iter().map(|site| self.site(site).0).collect();
+        self.check_size().map(|()| (sites, ids))
     }
 
     /// Visits the record's leaves in order.
@@ -131,11 +166,7 @@ impl Paths {
         for (value, id) in values.iter().zip(first..) {
             self.value(id, value, &mut visit);
         }
-        if self.paths.len() > MAX_PATHS {
-            return Err(Error::TooManyPaths(
-                Counted(MAX_PATHS as u64, "").to_string(),
-            ));
-        }
+        self.check_size()?;
         Ok(Walked {
             site,
             is_whole: self.is_whole,
@@ -143,12 +174,10 @@ impl Paths {
     }
 
     fn child(&mut self, parent: usize, owner: &str, step: &str) -> usize {
-        let (id, path) = (self.paths.len(), &mut self.paths[parent]);
-        let key = FxBuildHasher.hash_one((owner, step));
-        let mut children = (path.recent..path.children.len()).chain(0..path.recent);
-        if let Some(found) = children.find(|&child| path.children[child].0 == key) {
-            path.recent = found;
-            return path.children[found].1;
+        let path = &self.paths[parent];
+        let key = FxBuildHasher.hash_one((path.key, owner, step));
+        if let Some(id) = self.ids.get(&key) {
+            return *id;
         }
         let (owner, step) = (clipped(owner, NAME_BYTES), clipped(step, NAME_BYTES));
         let suffix = match (owner, step) {
@@ -163,18 +192,16 @@ impl Paths {
         let child = Path {
             label: clipped(&(path.label.clone() + &suffix), LABEL_BYTES).to_owned(),
             in_list: path.in_list || step == "[]",
-            children: Vec::new(),
-            recent: 0,
+            key,
             ..*path
         };
-        path.children.push((key, id));
-        self.paths.push(child);
-        id
+        self.push(child)
     }
 
     fn leaf(&self, id: usize, role: Role, value: &Value, visit: &mut impl FnMut(Leaf<'_>)) {
         visit(Leaf {
             id,
+            key: self.paths[id].key,
             role,
             value,
             index: &self.index,

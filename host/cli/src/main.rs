@@ -1,5 +1,6 @@
 //! The viewer of gprint's dumps. It needs no CUDA.
 
+mod columns;
 mod condition;
 mod diff;
 mod error;
@@ -11,6 +12,7 @@ mod show;
 mod stats;
 mod terminal;
 mod unseen;
+mod workers;
 
 use std::process::ExitCode;
 
@@ -34,12 +36,13 @@ enum Command {
 const TROUBLE: u8 = 2;
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
+    let command = Command::parse();
+    let outcome = workers::start().and_then(|()| match command {
         Command::Show(show) => show.run().map(|()| ExitCode::SUCCESS),
         Command::Stats(stats) => stats.run().map(|()| ExitCode::SUCCESS),
         Command::Diff(diff) => diff.run(),
         Command::Export(export) => export.run().map(|()| ExitCode::SUCCESS),
-    };
+    });
     outcome.unwrap_or_else(|error| {
         if error.is_closed_pipe() {
             return ExitCode::SUCCESS;

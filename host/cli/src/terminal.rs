@@ -63,18 +63,27 @@ pub fn print(report: &str) -> io::Result<()> {
     io::stdout().flush()
 }
 
-/// `launch 3`, or `launch 3 "step"`.
-pub fn launch_title(number: u64, name: Option<&str>) -> String {
-    match name {
-        Some(name) => format!("launch {number} {name:?}"),
-        None => format!("launch {number}"),
-    }
+/// The record's kernel and which of its launches this was, as in `step#7`, if they are known.
+pub fn kernel_title(record: &Record) -> Option<String> {
+    let (kernel, number) = record.kernel().zip(record.kernel_launch())?;
+    Some(format!("{}#{number}", one_line(kernel)))
+}
+
+/// `launch 3`, and what else is known of it, as in `launch 3 "warm-up" (step#7)`.
+pub fn launch_title(record: &Record) -> String {
+    let name = (record.launch_name()).filter(|name| record.kernel() != Some(name));
+    let name = name.map(|name| format!(" {name:?}")).unwrap_or_default();
+    let kernel = kernel_title(record).map(|title| format!(" ({title})"));
+    format!(
+        "launch {}{name}{}",
+        record.launch(),
+        kernel.unwrap_or_default()
+    )
 }
 
 /// Where a record came from, as in `launch 3 "step" block 2 thread 5`.
 pub fn whence(record: &Record) -> String {
-    let launch = launch_title(record.launch(), record.launch_name());
-    format!("{launch} {}", record.origin())
+    format!("{} {}", launch_title(record), record.origin())
 }
 
 #[cfg(test)]

@@ -41,6 +41,13 @@ impl Unseen {
         self.partial.get_or_insert_with(|| (0, Arc::clone(site))).0 += 1;
     }
 
+    /// Adds the partial records among later ones.
+    pub fn absorb(&mut self, later: Self) {
+        if let Some((count, site)) = later.partial {
+            self.partial.get_or_insert((0, site)).0 += count;
+        }
+    }
+
     /// A clause for each kind of thing that was not seen.
     pub fn reasons(&self) -> impl Iterator<Item = String> {
         let records = "some records are missing (lost, held back or damaged)";

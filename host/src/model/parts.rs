@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gprint_wire::types::Scalar;
 
-use super::{Kind, Record, Site};
+use super::{Focus, Kind, Record, Site};
 use crate::value::Type;
 
 /// The most numbers in a record that is read as columns.
@@ -85,9 +85,13 @@ pub fn write_message(record: &Record, out: &mut String) {
     record.write_message(out);
 }
 
-/// Appends a message and a newline for each of a batch's records, if there is a quick way for all of
-/// them. Otherwise it returns false, and leaves `out` as it was.
-pub fn write_messages(site: &Site, payload: &[u64], records: usize, out: &mut String) -> bool {
-    let template = site.template().filter(|_| !site.properties().names_origin);
-    template.is_some_and(|template| template.render_lines(payload, records, out).is_some())
+/// Appends a whole line for each of a batch's records, if there is a quick way for all of them.
+/// Otherwise it returns false, and leaves `out` as it was.
+pub fn write_lines(site: &Site, payload: &[u64], records: usize, out: &mut String) -> bool {
+    site.render_lines(payload, records, out).is_some()
+}
+
+/// Whether the focus picks either all of a warp's lanes or none.
+pub fn picks_whole_warps(focus: &Focus) -> bool {
+    focus.picks_whole_warps()
 }

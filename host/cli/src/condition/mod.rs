@@ -3,22 +3,24 @@
 mod evaluate;
 mod names;
 mod parse;
+mod trial;
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use gprint::__private::clipped;
 use gprint::{Record, Site};
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
-use self::evaluate::{NoValue, Node};
-use self::names::{Found, Meaning, Name, PLACE_NAMES};
+use self::evaluate::Node;
+use self::names::{Name, PLACE_NAMES};
 use self::parse::ParseError;
+pub use self::trial::{Lesson, Trial};
 use crate::error::{Error, Result};
-use crate::leaves::{NAME_BYTES, Paths, Role, argument_labels, arguments};
+use crate::leaves::{NAME_BYTES, Paths, Role, argument_labels};
 use crate::terminal::abridged;
+use crate::workers::lock;
 
 /// How many of the records' names an error lists.
 const LISTED_NAMES: usize = 200;
@@ -35,8 +37,8 @@ struct Shared {
 
 #[derive(Default)]
 struct Seen {
-    /// What each of the names means at each site.
-    meanings: FxHashMap<Arc<Site>, Arc<[Meaning]>>,
+    /// The sites whose names are in `labels`.
+    sites: FxHashSet<Arc<Site>>,
     /// The indices of the names that no record has had so far.
     unknown: Vec<usize>,
     /// The names in the first record of each site, gathered while some name is unknown.
@@ -62,19 +64,6 @@ impl FromStr for Condition {
 }
 
 impl Seen {
-    fn meanings(&mut self, names: &[Name], record: &Record) -> Arc<[Meaning]> {
-        let site = record.site();
-        if let Some(known) = self.meanings.get(site) {
-            return Arc::clone(known);
-        }
-        if !self.unknown.is_empty() {
-            self.gather_labels(record);
-        }
-        let meanings: Arc<[_]> = names.iter().map(|name| name.meaning(site)).collect();
-        (self.meanings).insert(Arc::clone(site), Arc::clone(&meanings));
-        meanings
-    }
-
     fn gather_labels(&mut self, record: &Record) {
         let (mut paths, mut ids) = (Paths::default(), BTreeSet::new());
         // A record with too many paths has given more than enough.
@@ -100,78 +89,17 @@ impl Seen {
 
 impl Condition {
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.0.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.seen)
     }
 
-    /// Notes which of the names the record has. It is given every record, whatever the other filters say.
-    pub fn learn_names(&self, record: &Record) {
-        let (mut seen, names) = (self.seen(), &self.0.names);
-        if seen.unknown.is_empty() {
-            return;
-        }
-        let (meanings, values) = (
-            seen.meanings(names, record),
-            LazyCell::new(|| arguments(record)),
-        );
-        seen.unknown.retain(|&name| match meanings[name] {
-            Meaning::Nothing => true,
-            meaning => (names[name].find(meaning, record, &values).outcomes())
-                .all(|outcome| matches!(outcome, Err(NoValue::Absent))),
-        });
-    }
-
-    /// Whether the record passes, or why that can't be told.
-    pub fn test(&self, record: &Record) -> Result<bool, &'static str> {
+    pub fn learn(&self, lesson: Lesson) {
         let mut seen = self.seen();
-        match self.holds(&seen.meanings(&self.0.names, record), record) {
-            Ok(holds) => {
-                seen.was_decided = true;
-                Ok(holds)
-            }
-            Err(NoValue::Undecided(reason)) => {
-                seen.first_undecided.get_or_insert(reason);
-                Err(reason)
-            }
-            Err(NoValue::Absent | NoValue::Empty) => Ok(false),
-        }
-    }
-
-    /// Tries the first elements of the lists that are named, then their second, and so on, until the
-    /// condition holds.
-    fn holds(&self, meanings: &[Meaning], record: &Record) -> Result<bool, NoValue> {
-        let is_argument = |meaning: &Meaning| matches!(meaning, Meaning::Argument(..));
-        let values = match meanings.iter().any(is_argument) {
-            true => arguments(record),
-            false => Vec::new(),
-        };
-        let (mut present, mut lists) = (Vec::with_capacity(meanings.len()), Vec::new());
-        for (name, meaning) in self.0.names.iter().zip(meanings) {
-            present.push(match name.find(*meaning, record, &values) {
-                Found::One(outcome) => outcome,
-                Found::Many(mut outcomes) => {
-                    let first = outcomes.next().unwrap_or(Err(NoValue::Empty));
-                    lists.push((present.len(), outcomes));
-                    first
-                }
-            });
-        }
-        let mut so_far = Err(NoValue::Absent);
-        loop {
-            so_far = match (so_far, self.0.root.holds(&present)) {
-                (_, Ok(true)) => return Ok(true),
-                (Err(NoValue::Undecided(_)), _) | (_, Err(NoValue::Absent | NoValue::Empty)) => {
-                    so_far
-                }
-                (_, outcome) => outcome,
-            };
-            let mut has_more = false;
-            for (name, outcomes) in &mut lists {
-                let next = outcomes.next();
-                has_more |= next.is_some();
-                present[*name] = next.unwrap_or(Err(NoValue::Empty));
-            }
-            if !has_more {
-                return so_far;
+        seen.unknown.retain(|name| lesson.unknown.contains(name));
+        seen.was_decided |= lesson.was_decided;
+        seen.first_undecided = seen.first_undecided.or(lesson.first_undecided);
+        for record in &lesson.first_records {
+            if !seen.unknown.is_empty() && seen.sites.insert(Arc::clone(record.site())) {
+                seen.gather_labels(record);
             }
         }
     }

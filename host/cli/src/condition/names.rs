@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use gprint::__private::{Column, record_words};
 use gprint::{Array, Layout, Record, Site, Value};
 
 use super::evaluate::{NoValue, Outcome, Scalar, Width};
+use crate::columns::{self, Payload};
 use crate::leaves::argument_labels;
 
 pub const HAS_FIELDS: NoValue =
@@ -13,7 +15,8 @@ const CUT: NoValue = NoValue::Undecided("a slice or string was cut short");
 const UNREADABLE: NoValue = NoValue::Undecided("the values can't be read");
 
 /// The names that every record has, as an error lists them.
-pub const PLACE_NAMES: &str = "launch, warp, lane, and block, thread and global with .x, .y or .z";
+pub const PLACE_NAMES: &str =
+    "kernel, kernel_launch, launch, warp, lane, and block, thread and global with .x, .y or .z";
 
 /// A way from a value to a part of it.
 #[derive(PartialEq)]
@@ -38,6 +41,8 @@ pub enum Meaning {
     /// The argument with this index, and how many of the steps its own name takes.
     Argument(usize, usize),
     Place(fn(&Record, usize) -> u64, usize),
+    /// The kernel's name, or which of its launches this was. Neither is always known.
+    Kernel(fn(&Record) -> Option<Scalar>),
     Nothing,
 }
 
@@ -109,10 +114,6 @@ impl Name {
     }
 
     pub fn place(&self) -> Option<Meaning> {
-        fn linear(record: &Record) -> u64 {
-            let ([x, y, z], [width, height, _]) = (record.thread(), record.block_dim());
-            u64::from(x + width * (y + height * z))
-        }
         let text = self.to_string();
         let text = text.strip_prefix("place.").unwrap_or(&text);
         let (name, axis) = match text.split_once('.') {
@@ -120,9 +121,18 @@ impl Name {
             None => (text, None),
         };
         let read: fn(&Record, usize) -> u64 = match (name, axis) {
+            ("kernel", None) => {
+                return Some(Meaning::Kernel(|record| {
+                    Some(Scalar::Text(record.kernel()?.into()))
+                }));
+            }
+            ("kernel_launch", None) => {
+                let read = |record: &Record| Some(Scalar::Integer(record.kernel_launch()?.into()));
+                return Some(Meaning::Kernel(read));
+            }
             ("launch", None) => |record, _| record.launch(),
-            ("warp", None) => |record, _| linear(record) / 32,
-            ("lane", None) => |record, _| linear(record) % 32,
+            ("warp", None) => |record, _| record.warp().into(),
+            ("lane", None) => |record, _| record.lane().into(),
             ("block" | "blockIdx", _) => |record, axis| record.block()[axis].into(),
             ("thread" | "threadIdx", _) => |record, axis| record.thread()[axis].into(),
             ("global", _) => |record, axis| {
@@ -132,6 +142,24 @@ impl Name {
             _ => return None,
         };
         Some(Meaning::Place(read, axis.unwrap_or(0)))
+    }
+
+    /// As [`Name::find`], in a record that can be read as `columns`. `None` for any argument but a
+    /// single number.
+    pub fn read(&self, meaning: Meaning, record: &Record, columns: &[Column]) -> Option<Outcome> {
+        match meaning {
+            Meaning::Argument(argument, taken) => {
+                let is_named = |column: &&Column| column.argument == Some(argument);
+                let column =
+                    (columns.iter().find(is_named)).filter(|_| taken == self.steps.len())?;
+                let (words, records) = (record_words(record), 1);
+                let bits = Payload { words, records }.cell(*column, 0);
+                Some(scalar(&columns::value(column.scalar, bits)))
+            }
+            Meaning::Place(read, axis) => Some(Ok(Scalar::Integer(read(record, axis).into()))),
+            Meaning::Kernel(read) => Some(read(record).ok_or(NoValue::Empty)),
+            Meaning::Nothing => Some(Err(NoValue::Absent)),
+        }
     }
 
     /// `arguments` are the record's values.
@@ -149,6 +177,7 @@ impl Name {
             Meaning::Place(read, axis) => {
                 Found::One(Ok(Scalar::Integer(read(record, axis).into())))
             }
+            Meaning::Kernel(read) => Found::One(read(record).ok_or(NoValue::Empty)),
             Meaning::Nothing => Found::One(Err(NoValue::Absent)),
         }
     }

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use gprint::__private::{Counted, fault_details};
 use gprint::{Fault, FaultKind, Record};
 
+use super::launches::Places;
 use crate::terminal::abridged;
 
 /// How many different faults are kept to be named. The others are compared by their hash alone.
@@ -20,7 +21,7 @@ pub struct Faults {
 }
 
 /// What tells a fault from another, such as `(CUDA_ERROR_ILLEGAL_ADDRESS) in or after launch 3`.
-fn describe(fault: &Fault) -> String {
+fn describe(fault: &Fault, places: &Places) -> String {
     let (kind, details) = (fault.kind(), fault_details(fault));
     let mut text = match (kind, fault.cuda_error()) {
         (FaultKind::Cuda, Some(name)) => format!("({name})"),
@@ -28,6 +29,7 @@ fn describe(fault: &Fault) -> String {
     };
     // Only a failed assert or a panic knows its own launch.
     let launch = fault.last_records().iter().map(Record::launch).max();
+    let launch = launch.map(|launch| places.number(launch));
     if let Some(launch) = launch.filter(|_| fault.failures().is_empty()) {
         let when = match details.last_records_are_old {
             true => "after",
@@ -42,8 +44,8 @@ fn describe(fault: &Fault) -> String {
 }
 
 impl Faults {
-    pub fn add(&mut self, fault: &Fault) {
-        let description = describe(fault);
+    pub fn add(&mut self, fault: &Fault, places: &Places) {
+        let description = describe(fault, places);
         description.hash(&mut self.all);
         let name = abridged(description);
         if self.named.len() < NAMED_FAULTS || self.named.contains_key(&name) {

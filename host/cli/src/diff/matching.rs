@@ -1,182 +1,226 @@
-//! Pairs the records of two runs, and finds the first pair that differs and the first change of order.
+//! Compares two runs, a group of threads at a time.
+//!
+//! While a group's segments have the same sites and threads in both runs, they are compared whole and
+//! in step. From where they don't, [its threads are taken apart](super::threads).
 
-use std::io;
+use gprint::__private::{have_same_types, lanes_of, with_words};
+use rustc_hash::FxHashMap;
 
-use super::run::{Missing, PART_LEAVES, Run, Thread};
-use super::scalar::Tolerance;
-use super::sorter::Sorter;
+use super::outcome::{Difference, Outcome};
+use super::run::Run;
+use super::scalar::{Tolerance, encode_record};
+use super::segment::{Group, SHARDS, Segment};
+use super::sorter::{Key, Sorted};
+use super::survey::KnownSite;
+use super::threads;
+use crate::error::{Error, Result};
 use crate::input::Progress;
+use crate::leaves::Paths;
+use crate::workers;
 
-/// How many of a thread's records are counted when finding how early its difference came. The limit
-/// bounds memory.
-const MAX_STEPS: usize = 1 << 21;
-/// The memory for sorting one thread's pairs back into program order.
-const ORDER_BYTES: usize = 8 << 20;
-
-#[derive(Clone, Copy)]
-pub struct Difference {
-    /// The record's number in each run that has it.
-    pub numbers: [Option<u64>; 2],
-    /// If both runs have it, the index of the first leaf that differs.
-    pub leaf: usize,
-    /// How many records the thread had logged at this site before.
-    pub occurrence: u64,
+/// One run's segments in one shard, from the sites that both runs have.
+pub struct Side<'a> {
+    pub run: &'a Run,
+    /// By the site's index.
+    is_shared: &'a [bool],
+    sorted: Sorted,
+    key: Option<Key>,
+    item: Vec<u64>,
 }
 
-/// Two records that a thread logged in opposite orders: for each run their numbers, the earlier first.
-pub type Swap = [[u64; 2]; 2];
+impl Side<'_> {
+    pub fn segment(&self) -> Option<Segment<'_>> {
+        self.key.map(|key| Segment::new(key, &self.item))
+    }
 
+    pub fn advance(&mut self) -> Result<()> {
+        loop {
+            self.key = self.sorted.pop(&mut self.item).map_err(Error::Temporary)?;
+            if self.segment().is_none_or(|next| self.is_shared[next.site]) {
+                return Ok(());
+            }
+        }
+    }
+}
+
+/// What a group's threads have logged so far, which is alike in both runs.
 #[derive(Default)]
-pub struct Outcome {
-    /// The first difference, after its launch and how many records its thread had logged before it.
-    pub first: Option<((u64, usize), Difference)>,
-    pub pairs: u64,
-    pub differing_records: u64,
-    pub differing_threads: u64,
-    /// The first swap in the lowest thread that has one.
-    pub first_swap: Option<Swap>,
-    pub reordered_threads: u64,
+pub struct Past {
+    pub group: Group,
+    /// By site key, each thread's count of records.
+    counts: FxHashMap<u64, [u64; 32]>,
+    /// A bit for each thread that has had a difference.
+    pub differing: u32,
 }
 
-/// The thread that is being compared. Its records come site by site, but each has its number in the
-/// order of arrival, which within one thread is program order.
-struct Current {
-    thread: Thread,
-    numbers: [Vec<u64>; 2],
-    /// The earliest difference in each run's program order. A record that both have counts for run 0.
-    earliest: [Option<Difference>; 2],
-    /// Each pair's two numbers, as a key.
-    pairs: Sorter,
-    sites: u64,
-    /// Whether one run lacks a record. That shifts the pairs, which would look like a change of order.
-    has_unpaired: bool,
-}
-
-impl Current {
-    fn note(&mut self, difference: Difference) {
-        let side = usize::from(difference.numbers[0].is_none());
-        let is_later = |known: Difference| known.numbers[side] > difference.numbers[side];
-        if self.earliest[side].is_none_or(is_later) {
-            self.earliest[side] = Some(difference);
-        }
+impl Past {
+    pub fn occurrences(&self, site: u64, thread: u32) -> u64 {
+        (self.counts.get(&site)).map_or(0, |counts| counts[thread as usize])
     }
 
-    /// Goes through the pairs in the first run's order, until one steps back in the second's.
-    fn first_swap(&mut self) -> io::Result<Option<Swap>> {
-        let (mut pairs, mut last) = (self.pairs.finish()?, None);
-        while let Some([a, b, ..]) = pairs.peek() {
-            match last.replace([a, b]) {
-                Some([last_a, last_b]) if b < last_b => {
-                    return Ok(Some([[last_a, a], [b, last_b]]));
+    pub fn steps(&self, thread: u32) -> u64 {
+        self.counts
+            .values()
+            .map(|counts| counts[thread as usize])
+            .sum()
+    }
+}
+
+/// Tells whether records differ.
+pub struct Judge<'a> {
+    tolerance: &'a Tolerance,
+    /// Take no short cut.
+    record_by_record: bool,
+    paths: [Paths; 2],
+    encoded: [Vec<u8>; 2],
+}
+
+impl Judge<'_> {
+    pub fn records_differ(&mut self, sites: [&KnownSite; 2], words: [Vec<u64>; 2]) -> Result<bool> {
+        let [a, b] = sites.map(|site| site.sample.site());
+        if !self.record_by_record && words[0] == words[1] && have_same_types(a, b) {
+            return Ok(false);
+        }
+        for (side, words) in words.into_iter().enumerate() {
+            let record = with_words(&sites[side].sample, words);
+            encode_record(&record, &mut self.paths[side], &mut self.encoded[side])?;
+        }
+        let [a, b] = &self.encoded;
+        Ok(self.tolerance.first_difference(a, b).is_some())
+    }
+
+    /// A bit for each thread whose records differ, of two segments that have the same threads.
+    fn segments_differ(
+        &mut self,
+        sites: [&KnownSite; 2],
+        [a, b]: [&Segment<'_>; 2],
+    ) -> Result<u32> {
+        let (threads, mut differing) = (lanes_of(a.threads).enumerate(), 0);
+        let are_alike = have_same_types(sites[0].sample.site(), sites[1].sample.site());
+        match &sites[0].columns {
+            _ if are_alike && a.payload.words == b.payload.words => {}
+            Some(columns) if are_alike && a.is_columns && b.is_columns => {
+                for &column in columns {
+                    let cells = a.payload.cells(column).zip(b.payload.cells(column));
+                    for (thread, (x, y)) in lanes_of(a.threads).zip(cells) {
+                        differing |=
+                            u32::from(!self.tolerance.allows_bits(column.scalar, x, y)) << thread;
+                    }
                 }
-                _ => pairs.pop(&mut Vec::new())?,
+            }
+            _ => {
+                for (rank, thread) in threads {
+                    let words = [a, b].map(|segment| segment.payload.record(rank).collect());
+                    differing |= u32::from(self.records_differ(sites, words)?) << thread;
+                }
             }
         }
-        Ok(None)
-    }
-
-    /// Adds this thread's differences to `outcome`. Threads come lowest first, so that one wins a tie.
-    fn end(&mut self, outcome: &mut Outcome) -> io::Result<()> {
-        outcome.differing_threads += u64::from(self.earliest.iter().any(Option::is_some));
-        for side in 0..2 {
-            if let Some(difference) = self.earliest[side].take() {
-                let is_before = |number: &&u64| Some(**number) < difference.numbers[side];
-                let rank = (
-                    self.thread[0],
-                    self.numbers[side].iter().filter(is_before).count(),
-                );
-                if outcome.first.is_none_or(|(first, _)| rank < first) {
-                    outcome.first = Some((rank, difference));
-                }
-            }
-            self.numbers[side].clear();
-        }
-        if self.sites > 1
-            && !self.has_unpaired
-            && let Some(swap) = self.first_swap()?
-        {
-            outcome.first_swap.get_or_insert(swap);
-            outcome.reordered_threads += 1;
-        }
-        self.pairs.clear();
-        (self.sites, self.has_unpaired) = (0, false);
-        Ok(())
+        Ok(differing)
     }
 }
 
-/// Takes the records with these numbers from the runs, and returns the first leaf at which they differ.
-fn take_records(
-    runs: &mut [Run; 2],
-    numbers: [Option<u64>; 2],
-    [a, b]: &mut [Vec<u8>; 2],
-    tolerance: &Tolerance,
-) -> io::Result<Option<usize>> {
-    let (mut first, mut start) = (None, 0);
-    while runs[0].next_part(numbers[0], a)? | runs[1].next_part(numbers[1], b)? {
-        first = first.or_else(|| Some(start + tolerance.first_difference(a, b)?));
-        start += PART_LEAVES;
+/// Compares the sides' next segments if they are in step, and returns whether they are.
+fn compare_in_step(
+    sides: &[Side<'_>; 2],
+    judge: &mut Judge<'_>,
+    past: &mut Past,
+    outcome: &mut Outcome,
+) -> Result<bool> {
+    let [Some(a), Some(b)] = sides.each_ref().map(Side::segment) else {
+        return Ok(false);
+    };
+    let sites = [
+        &sides[0].run.survey.sites[a.site],
+        &sides[1].run.survey.sites[b.site],
+    ];
+    let site = sites[0].key;
+    if (a.group, a.threads, site) != (b.group, b.threads, sites[1].key) || judge.record_by_record {
+        return Ok(false);
     }
-    Ok(first)
+    let differing = judge.segments_differ(sites, [&a, &b])?;
+    // Only a thread's earliest difference can be the first of all.
+    for thread in lanes_of(differing & !past.differing) {
+        let difference = Difference {
+            numbers: [&a, &b].map(|segment| Some(segment.number(thread))),
+            occurrence: past.occurrences(site, thread),
+        };
+        outcome.offer((past.group, thread), past.steps(thread), difference);
+    }
+    past.differing |= differing;
+    outcome.differing_records += u64::from(differing.count_ones());
+    outcome.pairs += a.payload.records as u64;
+    for (thread, count) in past.counts.entry(site).or_default().iter_mut().enumerate() {
+        *count += u64::from(a.threads >> thread & 1);
+    }
+    Ok(true)
+}
+
+fn compare_shard(mut sides: [Side<'_>; 2], mut judge: Judge<'_>) -> Result<Outcome> {
+    let (mut past, mut outcome) = (Past::default(), Outcome::default());
+    sides.iter_mut().try_for_each(Side::advance)?;
+    while let Some(group) = sides
+        .iter()
+        .filter_map(|side| Some(side.segment()?.group))
+        .min()
+    {
+        if group != past.group {
+            outcome.differing_threads += u64::from(past.differing.count_ones());
+            past.counts.clear();
+            (past.group, past.differing) = (group, 0);
+        }
+        if compare_in_step(&sides, &mut judge, &mut past, &mut outcome)? {
+            sides.iter_mut().try_for_each(Side::advance)?;
+        } else {
+            threads::compare(&mut sides, &mut judge, &mut past, &mut outcome)?;
+        }
+    }
+    outcome.differing_threads += u64::from(past.differing.count_ones());
+    Ok(outcome)
 }
 
 /// Compares the records of the sites that both runs have.
-pub fn compare(runs: &mut [Run; 2], tolerance: &Tolerance) -> io::Result<Outcome> {
-    let progress = Progress::new("comparing", Some(runs[0].count + runs[1].count));
-    let mut current = Current {
-        thread: Thread::default(),
-        numbers: Default::default(),
-        earliest: [None; 2],
-        pairs: Sorter::new(ORDER_BYTES),
-        sites: 0,
-        has_unpaired: false,
+pub fn compare(runs: &[Run; 2], tolerance: &Tolerance, record_by_record: bool) -> Result<Outcome> {
+    let is_shared = |site: &KnownSite| {
+        runs.iter()
+            .all(|run| run.found.sites.contains_key(&site.key))
     };
-    let (mut outcome, mut payloads, mut taken) = (Outcome::default(), Default::default(), 0);
-    let (mut last_call, mut occurrence) = (None, 0);
-    for round in 0u64.. {
-        let heads = runs.each_ref().map(Run::peek);
-        let Some(call @ (thread, site)) = heads.iter().flatten().map(|head| head.0).min() else {
-            break;
+    let shared = runs
+        .each_ref()
+        .map(|run| Vec::from_iter(run.survey.sites.iter().map(is_shared)));
+    let compare = |shard: usize| {
+        let side = |side: usize| -> Result<_> {
+            Ok(Side {
+                run: &runs[side],
+                is_shared: &shared[side],
+                sorted: runs[side].shards[shard]
+                    .finish()
+                    .map_err(Error::Temporary)?,
+                key: None,
+                item: Vec::new(),
+            })
         };
-        let numbers = heads.map(|head| head.filter(|head| head.0 == call).map(|head| head.1));
-        let mut leaf = take_records(runs, numbers, &mut payloads, tolerance)?;
-        taken += numbers.iter().flatten().count() as u64;
-        if round.is_multiple_of(1 << 16) && progress.draw_if_long() {
-            progress.bar.set_position(taken);
+        let judge = Judge {
+            tolerance,
+            record_by_record,
+            paths: Default::default(),
+            encoded: Default::default(),
+        };
+        compare_shard([side(0)?, side(1)?], judge)
+    };
+    // Only one pair of large records is to be in memory at a time.
+    let is_parallel = !runs.iter().any(|run| run.survey.has_large_record);
+    let mut progress = Progress::new(Some("comparing"), Some(SHARDS as u64));
+    rayon_core::in_place_scope_fifo(|scope| {
+        let start = |shard| is_parallel.then(|| workers::spawn(scope, move || compare(shard)));
+        let (started, mut outcome) = (Vec::from_iter((0..SHARDS).map(start)), Outcome::default());
+        for (shard, result) in started.iter().enumerate() {
+            outcome.absorb(
+                result
+                    .as_ref()
+                    .map_or_else(|| compare(shard), workers::join)?,
+            );
+            progress.advance_to(shard as u64 + 1);
         }
-        if !runs.iter().all(|run| run.sites.contains_key(&site)) {
-            continue;
-        }
-        if thread != current.thread {
-            current.end(&mut outcome)?;
-            current.thread = thread;
-        }
-        if last_call.replace(call) == Some(call) {
-            occurrence += 1;
-        } else {
-            occurrence = 0;
-            current.sites += 1;
-        }
-        for (known, number) in current.numbers.iter_mut().zip(numbers) {
-            known.extend(number.filter(|_| known.len() < MAX_STEPS));
-        }
-        if let [Some(a), Some(b)] = numbers {
-            outcome.pairs += 1;
-            current.pairs.push([a, b, 0, 0, 0], &[])?;
-        } else {
-            // A record that a run may have lost is no difference.
-            let lacking = &runs[usize::from(numbers[0].is_some())];
-            leaf = (lacking.missing == Missing::Nothing).then_some(0);
-            current.has_unpaired = true;
-        }
-        if let Some(leaf) = leaf {
-            outcome.differing_records += 1;
-            current.note(Difference {
-                numbers,
-                leaf,
-                occurrence,
-            });
-        }
-    }
-    current.end(&mut outcome)?;
-    Ok(outcome)
+        Ok(outcome)
+    })
 }

@@ -1,10 +1,15 @@
 //! `gprint diff`: the first value at which two runs differ.
 
 mod faults;
+mod launches;
 mod matching;
+mod outcome;
 mod run;
 mod scalar;
+mod segment;
 mod sorter;
+mod survey;
+mod threads;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,9 +18,11 @@ use gprint::__private::Counted;
 use gprint::Record;
 
 use self::faults::Faults;
-use self::matching::{Difference, Outcome, Swap};
+use self::launches::Launches;
+use self::outcome::{Difference, Outcome, Swap};
 use self::run::{Missing, Run};
 use self::scalar::Tolerance;
+use self::survey::Survey;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::input::Dump;
@@ -29,7 +36,7 @@ pub struct Diff {
     a: PathBuf,
     /// The second dump
     b: PathBuf,
-    /// Count it as a difference when a thread reaches its call sites in another order
+    /// Count it as a difference when launches, or the calls of a thread, come in another order
     #[arg(long)]
     strict_order: bool,
     #[command(flatten)]
@@ -39,20 +46,34 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn run(mut self) -> Result<ExitCode> {
-        let (a, b) = (Dump::open(&self.a, false)?, Dump::open(&self.b, false)?);
+    /// Pairs the launches, and sorts both runs by them.
+    fn read(&self, unseen: &mut Unseen) -> Result<[Run; 2]> {
+        let (mut a, mut b) = (Dump::open(&self.a, false)?, Dump::open(&self.b, false)?);
+        a.keep().and_then(|()| b.keep())?;
+        let mut launches = Launches::default();
+        let survey_a = Survey::of(&a, &self.filter, 0, &mut launches)?;
+        let survey_b = Survey::of(&b, &self.filter, 1, &mut launches)?;
+        let [places_a, places_b] = launches.pair();
+        let mut filter_b = self.filter.clone();
+        filter_b.launch_numbers = places_b.numbers();
+        Ok([
+            Run::read((a, survey_a, places_a), &self.filter, unseen)?,
+            Run::read((b, survey_b, places_b), &filter_b, unseen)?,
+        ])
+    }
+
+    pub fn run(self) -> Result<ExitCode> {
         let mut unseen = Unseen::default();
-        let mut runs = [
-            Run::read(a, &mut self.filter, &mut unseen)?,
-            Run::read(b, &mut self.filter, &mut unseen)?,
-        ];
+        let runs = self.read(&mut unseen)?;
         self.filter.check()?;
-        let outcome = matching::compare(&mut runs, &self.tolerance);
-        let mut report = self.report(&runs, &outcome.map_err(Error::Temporary)?)?;
+        let outcome = matching::compare(&runs, &self.tolerance, self.filter.record_by_record)?;
+        let mut report = self.report(&runs, &outcome)?;
         if report.is_empty() {
-            let [a, b] = runs.map(|run| run.filtered);
+            let [a, b] = runs.map(|run| run.found.filtered);
             return if a.passed + b.passed == 0 && a.seen + b.seen > 0 {
                 Err(Error::NothingCompared)
+            } else if a.seen + b.seen == 0 && (a.run_was_filtered || b.run_was_filtered) {
+                Err(Error::AllHidden)
             } else if !unseen.is_empty() {
                 let reasons: Vec<_> = unseen.reasons().collect();
                 Err(Error::Inconclusive(reasons.join(", and ")))
@@ -66,7 +87,7 @@ impl Diff {
         let faults_differ = !fault_differences(&runs).is_empty();
         match terminal::print(&report).map_err(Error::from) {
             Err(error) if !error.is_closed_pipe() => Err(error),
-            _ if runs.iter().any(|run| run.missing == Missing::Any) && !faults_differ => {
+            _ if runs.iter().any(|run| run.found.missing == Missing::Any) && !faults_differ => {
                 Err(Error::Misaligned)
             }
             _ => Ok(ExitCode::FAILURE),
@@ -74,7 +95,7 @@ impl Diff {
     }
 
     /// Every kind of difference that was found. Empty if there is none.
-    fn report(&mut self, runs: &[Run; 2], outcome: &Outcome) -> Result<String> {
+    fn report(&self, runs: &[Run; 2], outcome: &Outcome) -> Result<String> {
         let mut report = String::new();
         if let Some((_, first)) = outcome.first {
             report += &self.first(runs, first)?;
@@ -84,16 +105,17 @@ impl Diff {
                 Counted(outcome.differing_threads, "thread")
             );
         }
-        if let Some(swap) = outcome.first_swap {
+        let mut changes = Vec::from_iter(launch_swap(runs));
+        if let Some((_, swap)) = outcome.first_swap {
             let threads = Counted(outcome.reordered_threads, "thread");
-            let change = self.swap(runs, swap)? + &format!("In all, it changed in {threads}");
+            changes.push(self.swap(runs, swap)? + &format!("In all, it changed in {threads}"));
+        }
+        for change in changes {
             if self.strict_order {
                 report += &format!("{change}.\n");
             } else {
-                for line in format!("{change}; --strict-order counts that as a difference.").lines()
-                {
-                    terminal::warn(line);
-                }
+                let change = format!("{change}; --strict-order counts that as a difference.");
+                change.lines().for_each(terminal::warn);
             }
         }
         let shared_sites_agree = report.is_empty();
@@ -111,36 +133,46 @@ impl Diff {
         Ok(report)
     }
 
-    fn first(&mut self, runs: &[Run; 2], difference: Difference) -> Result<String> {
-        let (mut head, mut lines, mut leaves) = (None, String::new(), Vec::new());
+    fn first(&self, runs: &[Run; 2], difference: Difference) -> Result<String> {
+        let (mut lines, mut records) = (String::new(), Vec::new());
         for (run, number) in runs.iter().zip(difference.numbers) {
             let name = &run.dump.name;
             let Some(number) = number else {
                 lines += &format!("  {name}: the thread logged no such record\n");
                 continue;
             };
-            let (record, line) = run.record(number, &mut self.filter)?;
+            let (record, line) = run.record(number)?;
             lines += &format!("  {name}: {line}\n");
-            leaves.push(leaf(&record, difference.leaf)?);
-            head.get_or_insert_with(|| whence(&record));
+            records.push(record);
         }
-        let mut report = format!("The runs part in {}", head.unwrap_or_default());
+        let mut report = format!("The runs part in {}", whence(&records[0]));
+        if let [a, b] = &records[..]
+            && a.launch() != b.launch()
+        {
+            report += &format!(" (launch {} in {})", b.launch(), runs[1].dump.name);
+        }
         if difference.occurrence > 0 {
             let before = Counted(difference.occurrence, "record");
             report += &format!(", after {before} from the same site");
         }
         report += ":\n";
-        if let [a, b] = &leaves[..] {
-            report += &values(a.as_ref(), b.as_ref());
+        if let [a, b] = &records[..] {
+            let mut encoded = [Vec::new(), Vec::new()];
+            for (record, out) in [a, b].into_iter().zip(&mut encoded) {
+                scalar::encode_record(record, &mut Paths::default(), out)?;
+            }
+            let number = self.tolerance.first_difference(&encoded[0], &encoded[1]);
+            let number = number.ok_or_else(|| Error::Changed("a dump".to_owned()))?;
+            report += &values(leaf(a, number)?.as_ref(), leaf(b, number)?.as_ref());
         }
         Ok(report + &lines)
     }
 
-    fn swap(&mut self, runs: &[Run; 2], swap: Swap) -> Result<String> {
+    fn swap(&self, runs: &[Run; 2], swap: Swap) -> Result<String> {
         let (mut thread, mut lines) = (String::new(), String::new());
         for (run, numbers) in runs.iter().zip(swap) {
             for (when, number) in ["first", "later"].into_iter().zip(numbers) {
-                let (record, line) = run.record(number, &mut self.filter)?;
+                let (record, line) = run.record(number)?;
                 lines += &format!("  {}, {when}: {line}\n", run.dump.name);
                 thread = whence(&record);
             }
@@ -149,8 +181,29 @@ impl Diff {
     }
 }
 
+/// Tells of the first two launches that are compared and that came in opposite orders.
+fn launch_swap([a, b]: &[Run; 2]) -> Option<String> {
+    let is_compared =
+        |run: &Run, launch: u64| run.found.compared_launches.get(launch as usize) == Some(&true);
+    let pairs = a
+        .places
+        .pairs()
+        .filter(|&[x, y]| is_compared(a, x) && is_compared(b, y));
+    let (last, later) = pairs
+        .clone()
+        .zip(pairs.skip(1))
+        .find(|(last, later)| later[1] < last[1])?;
+    Some(format!(
+        "The order of launches changed: launches {} and {} of {} are launches {} and {} of {}",
+        last[0], later[0], a.dump.name, last[1], later[1], b.dump.name
+    ))
+}
+
 fn fault_differences(runs: &[Run; 2]) -> String {
-    Faults::differences(runs.each_ref().map(|run| (&*run.dump.name, &run.faults)))
+    Faults::differences(
+        runs.each_ref()
+            .map(|run| (&*run.dump.name, &run.found.faults)),
+    )
 }
 
 /// A leaf as the report shows it.
@@ -197,10 +250,10 @@ fn values(a: Option<&Shown>, b: Option<&Shown>) -> String {
 fn one_sided_sites([a, b]: &[Run; 2]) -> String {
     let mut report = String::new();
     for (run, other) in [(a, b), (b, a)] {
-        let mut sites: Vec<_> = (run.sites.iter())
-            .filter_map(|(key, logged)| (!other.sites.contains_key(key)).then_some(logged))
+        let mut sites: Vec<_> = (run.found.sites.iter())
+            .filter_map(|(key, logged)| (!other.found.sites.contains_key(key)).then_some(logged))
             // The other run may have lost all of a site's records, but never a failure's report.
-            .filter(|logged| other.missing == Missing::Nothing || logged.failure.is_some())
+            .filter(|logged| other.found.missing == Missing::Nothing || logged.failure.is_some())
             .collect();
         sites.sort_by_key(|logged| (logged.site.file(), logged.site.line()));
         for logged in sites {

@@ -1,50 +1,52 @@
-//! One side of a comparison: its records, sorted so that the order of their arrival is forgotten.
+//! One side of a comparison: its records, sorted so that the order of threads is forgotten.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
 use std::sync::Arc;
 
-use gprint::__private::properties;
-use gprint::{Entry, Failure, FaultKind, LossCause, Notice, Record, Site};
-use gprint_wire::format::{self, Argument, Piece};
+use gprint::__private::record_words;
+use gprint::{FaultKind, LossCause, Notice, Record, Site};
 
 use super::faults::Faults;
-use super::scalar;
-use super::sorter::{Sorted, Sorter};
+use super::launches::Places;
+use super::segment::{self, SHARDS, Warp};
+use super::sorter::{Items, Sorter};
+use super::survey::Survey;
+use crate::columns::Payload;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
-use crate::input::{Counts, Dump, Pass};
-use crate::leaves::Paths;
+use crate::input::{Consumer, Counts, Cursor, Dump, Pass, Picked, Taken, failures, record_number};
+use crate::leaves::{Paths, slot};
 use crate::terminal::abridged;
 use crate::unseen::Unseen;
 
-const RUN_BYTES: usize = 48 << 20;
-/// A record is sorted in parts of this many leaves, so that a huge array needs no huge buffer.
-pub const PART_LEAVES: usize = 1 << 16;
-/// The low bits of a key's last word number the parts. The record's number is above them.
-const PART_BITS: u32 = 24;
-
-/// Launch, block and thread.
-pub type Thread = [u64; 3];
+/// The memory for sorting one shard of one run.
+const SHARD_BYTES: usize = 2 << 20;
 
 pub struct Run {
     pub dump: Dump,
-    /// The parts of the records, sorted by thread, site key and number. A record's number is its
-    /// position among those that are compared.
-    parts: Sorted,
-    /// How many records are compared, counting the failed asserts and panics.
-    pub count: u64,
+    pub survey: Survey,
+    pub places: Places,
+    /// The [segments](segment) of the records that are compared, failed asserts and panics among them.
+    pub shards: [Sorter; SHARDS],
+    pub found: Found,
+}
+
+/// What reading a run has shown.
+#[derive(Default)]
+pub struct Found {
     pub filtered: Counts,
     /// What was logged under each site key.
     pub sites: BTreeMap<u64, Logged>,
+    /// By launch: whether any of its records is compared.
+    pub compared_launches: Vec<bool>,
     pub faults: Faults,
     pub missing: Missing,
 }
 
 /// Which of a run's records its dump lacks.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Missing {
+    #[default]
     Nothing,
     /// Only the last ones of each thread and site, so the rest pair up as they should.
     Ends,
@@ -72,160 +74,179 @@ pub struct Logged {
     pub failure: Option<String>,
 }
 
-/// A hash that finds the same call in another build: of the module, the macro, the level, and the
-/// format's words and the order of its arguments, which all survive an edit elsewhere in the file. A
-/// call without words adds its arguments' names.
-fn site_key(site: &Site) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    (site.module(), site.kind(), site.level()).hash(&mut hasher);
-    let mut words = String::new();
-    if properties(site.kind()).has_c_format {
-        words += site.format();
-    } else {
-        for piece in format::parse(site.format()).map_while(Result::ok) {
-            match piece {
-                Piece::Text(text) => words += text,
-                Piece::Placeholder(placeholder) => {
-                    if let Argument::Index(index) = placeholder.argument {
-                        (words.len(), index).hash(&mut hasher);
-                    }
-                }
-            }
+/// What a worker has seen in a stretch.
+#[derive(Default)]
+struct Tally {
+    /// For each site in the order first seen: its index in the survey, and its count of records.
+    sites: Vec<(usize, u64)>,
+    launches: Vec<u64>,
+    paths: Paths,
+    unseen: Unseen,
+}
+
+/// Cuts a stretch's batches into segments, and deals those to the shards.
+struct Dealer<'a> {
+    run: &'a Run,
+    shards: [Items; SHARDS],
+    /// By slot: the site's index in `tally.sites`.
+    slots: Vec<Option<usize>>,
+    tally: Tally,
+}
+
+impl<'a> Dealer<'a> {
+    fn new(run: &'a Run) -> Self {
+        Self {
+            run,
+            shards: Default::default(),
+            slots: Vec::new(),
+            tally: Tally::default(),
         }
     }
-    words.hash(&mut hasher);
-    if !words.contains(char::is_alphanumeric) {
-        site.argument_names()
-            .for_each(|name| name.hash(&mut hasher));
+
+    fn add_site(&mut self, site: &Site) -> Result<usize> {
+        let known = self.run.survey.indices.get(site);
+        let index = known.ok_or_else(|| Error::Changed(self.run.dump.name.clone()))?;
+        self.tally.sites.push((*index, 0));
+        Ok(self.tally.sites.len() - 1)
     }
-    hasher.finish()
-}
 
-/// A block's or thread's index as one number that sorts by z, y, then x. y and z fit in 16 bits.
-fn packed([x, y, z]: [u32; 3]) -> u64 {
-    u64::from(x) | u64::from(y) << 32 | u64::from(z) << 48
-}
-
-/// The records in an entry. A failed assert or a panic is compared as its thread's last record.
-fn records_of(entry: &Entry) -> impl Iterator<Item = (&Record, Option<&Failure>)> {
-    let (record, failures) = match entry {
-        Entry::Record(record) => (Some((record, None)), &[][..]),
-        Entry::Notice(Notice::Fault(fault)) => (None, fault.failures()),
-        _ => (None, &[][..]),
-    };
-    let failures = failures.iter();
-    (record.into_iter()).chain(failures.map(|failure| (failure.record(), Some(failure))))
-}
-
-/// Adds a record's leaves to the sorter, under `key` and the number of each part.
-fn sort_in(
-    record: &Record,
-    key: [u64; 5],
-    (paths, sorter, payload): (&mut Paths, &mut Sorter, &mut Vec<u8>),
-) -> Result<bool> {
-    let (mut key, mut leaves, mut pushed) = (key, 0, Ok(()));
-    payload.clear();
-    let walked = paths.walk(record, |leaf| {
-        if pushed.is_ok() && scalar::is_compared(&leaf) {
-            scalar::encode(leaf.role, leaf.value, payload);
-            leaves += 1;
-            if leaves % PART_LEAVES == 0 {
-                pushed = sorter.push(key, payload);
-                payload.clear();
-                key[4] += 1;
-            }
+    /// `site` is an index into `tally.sites`.
+    fn deal(&mut self, launch: u64, site: usize, warp: &Warp<'_>) {
+        let (index, count) = &mut self.tally.sites[site];
+        *count += warp.payload.records as u64;
+        if self.tally.launches.last() != Some(&launch) {
+            self.tally.launches.push(launch);
         }
-    })?;
-    (pushed.and_then(|()| sorter.push(key, payload))).map_err(Error::Temporary)?;
-    Ok(walked.is_whole)
+        segment::deal(self.run.places.of(launch), *index, warp, &mut self.shards);
+    }
+
+    /// A failed assert or a panic is compared as its thread's last record.
+    fn failure(&mut self, record: &Record, position: u64) -> Result<()> {
+        let (words, records) = (record_words(record), 1);
+        let warp = Warp {
+            block: record.block(),
+            block_dim: record.block_dim(),
+            index: record.warp(),
+            lanes: 1 << record.lane(),
+            number: record_number(position, 0),
+            payload: Payload { words, records },
+            is_columns: false,
+        };
+        let site = self.add_site(record.site())?;
+        self.deal(record.launch(), site, &warp);
+        self.record(record, 0)
+    }
+
+    fn finish(self) -> Result<Tally> {
+        for (sorter, items) in self.run.shards.iter().zip(self.shards) {
+            sorter.push(items).map_err(Error::Temporary)?;
+        }
+        Ok(self.tally)
+    }
+}
+
+impl Consumer for Dealer<'_> {
+    fn batch(&mut self, picked: &Picked<'_>) -> Result<bool> {
+        let (batch, known) = (picked.batch, *slot(&mut self.slots, picked.slot));
+        let site = known.map_or_else(|| self.add_site(batch.site()), Ok)?;
+        self.slots[picked.slot] = Some(site);
+        let warp = Warp {
+            block: batch.header().block_index(),
+            block_dim: batch.header().block_dim(),
+            index: batch.header().warp(),
+            lanes: picked.lanes,
+            number: record_number(picked.position, 0),
+            payload: picked.payload,
+            is_columns: picked.columns.is_some(),
+        };
+        self.deal(batch.launch(), site, &warp);
+        // Columns are always whole. A site's first records are still walked, to count its paths.
+        Ok(warp.is_columns && known.is_some())
+    }
+
+    /// Only tests that the record is whole: `batch` has dealt it. For that reason a dealer must never
+    /// be full, as the rest of its batch would be offered again.
+    fn record(&mut self, record: &Record, _: u64) -> Result<()> {
+        if !self.tally.paths.walk(record, |_| {})?.is_whole {
+            self.tally.unseen.partial_record(record.site());
+        }
+        Ok(())
+    }
 }
 
 impl Run {
-    pub fn read(mut dump: Dump, filter: &mut Filter, unseen: &mut Unseen) -> Result<Self> {
-        dump.keep()?;
-        let (mut sorter, mut paths) = (Sorter::new(RUN_BYTES), Paths::default());
-        let (mut keys, mut sites) = (rustc_hash::FxHashMap::default(), BTreeMap::new());
-        let (mut count, mut faults, mut payload) = (0, Faults::default(), Vec::new());
-        let mut missing = Missing::Nothing;
+    pub fn read(
+        (dump, survey, places): (Dump, Survey, Places),
+        filter: &Filter,
+        unseen: &mut Unseen,
+    ) -> Result<Self> {
+        let mut run = Self {
+            dump,
+            survey,
+            places,
+            shards: std::array::from_fn(|_| Sorter::new(SHARD_BYTES)),
+            found: Found::default(),
+        };
+        let (mut found, mut paths) = (Found::default(), Paths::default());
         let pass = Pass {
             progress: Some("sorting"),
             ..Pass::default()
         };
-        let filtered = dump.read(filter, pass, |entry| {
-            if let Entry::Notice(notice) = entry {
-                unseen.notice(notice);
-                missing = missing.max(Missing::of(notice));
-                if let Notice::Fault(fault) = notice {
-                    faults.add(fault);
+        let work = |cursor: &mut Cursor<'_>| {
+            let mut dealer = Dealer::new(&run);
+            cursor.feed(&mut dealer).and_then(|()| dealer.finish())
+        };
+        found.filtered = run.dump.scan(filter, pass, work, |taken| {
+            let mut tallies = Vec::new();
+            match taken {
+                Taken::Part(tally, _) => tallies.push((tally, None)),
+                Taken::Notice(notice, position) => {
+                    unseen.notice(notice);
+                    found.missing = found.missing.max(Missing::of(notice));
+                    if let Notice::Fault(fault) = notice {
+                        found.faults.add(fault, &run.places);
+                    }
+                    for (failure, position) in failures(notice).iter().zip(position..) {
+                        let mut dealer = Dealer::new(&run);
+                        dealer.failure(failure.record(), position)?;
+                        tallies.push((dealer.finish()?, Some(failure)));
+                    }
                 }
             }
-            for (record, failure) in records_of(entry) {
-                let site = record.site();
-                let site_key = *(keys.entry(Arc::clone(site))).or_insert_with(|| site_key(site));
-                let logged = sites.entry(site_key).or_insert_with(|| Logged {
-                    site: Arc::clone(site),
-                    count: 0,
-                    failure: failure.map(abridged),
-                });
-                logged.count += 1;
-                let (block, thread) = (packed(record.block()), packed(record.thread()));
-                let key = [record.launch(), block, thread, site_key, count << PART_BITS];
-                if !sort_in(record, key, (&mut paths, &mut sorter, &mut payload))? {
-                    unseen.partial_record(site);
+            for (tally, failure) in tallies {
+                for (index, count) in tally.sites {
+                    let site = &run.survey.sites[index];
+                    let logged = found.sites.entry(site.key).or_insert_with(|| Logged {
+                        site: Arc::clone(site.sample.site()),
+                        count: 0,
+                        failure: failure.map(abridged),
+                    });
+                    logged.count += count;
                 }
-                count += 1;
+                for launch in
+                    (tally.launches.into_iter()).filter(|launch| run.places.knows(*launch))
+                {
+                    *slot(&mut found.compared_launches, launch as usize) = true;
+                }
+                unseen.absorb(tally.unseen);
+                paths.absorb(tally.paths)?;
             }
             Ok(())
         })?;
-        unseen.filtered(filtered);
-        Ok(Self {
-            dump,
-            parts: sorter.finish().map_err(Error::Temporary)?,
-            count,
-            filtered,
-            sites,
-            faults,
-            missing,
-        })
-    }
-
-    /// The next record's thread and site key, and its number.
-    pub fn peek(&self) -> Option<((Thread, u64), u64)> {
-        let [thread @ .., site, last] = self.parts.peek()?;
-        Some(((thread, site), last >> PART_BITS))
-    }
-
-    /// Takes the next part of the record with this number. Returns false, with an empty payload, if
-    /// it has no more.
-    pub fn next_part(&mut self, number: Option<u64>, payload: &mut Vec<u8>) -> io::Result<bool> {
-        payload.clear();
-        let has_more = self.peek().is_some_and(|next| Some(next.1) == number);
-        if has_more {
-            self.parts.pop(payload)?;
-        }
-        Ok(has_more)
+        unseen.filtered(found.filtered);
+        run.found = found;
+        Ok(run)
     }
 
     /// Reads the dump again, up to the record with this number. Returns it, and a line with its
     /// file, line and message.
-    pub fn record(&self, number: u64, filter: &mut Filter) -> Result<(Record, String)> {
-        let pass = Pass {
-            progress: Some("reading"),
-            silent: true,
-            ..Pass::default()
-        };
-        let (mut entries, mut numbers) = (self.dump.entries(filter, pass)?, 0..);
-        while let Some(entry) = entries.next()? {
-            let found = records_of(&entry).find(|_| numbers.next() == Some(number));
-            if let Some((record, failure)) = found {
-                let site = record.site();
-                let (file, line) = failure.map_or((site.file(), site.line()), |failure| {
-                    (failure.file(), failure.line())
-                });
-                let line = format!("{}:{line}: {}", abridged(file), abridged(record));
-                return Ok((record.clone(), line));
-            }
-        }
-        Err(Error::Changed(self.dump.name.clone()))
+    pub fn record(&self, number: u64) -> Result<(Record, String)> {
+        let (record, failure) = self.dump.find(number)?;
+        let site = record.site();
+        let (file, line) = (failure.as_ref()).map_or((site.file(), site.line()), |failure| {
+            (failure.file(), failure.line())
+        });
+        let line = format!("{}:{line}: {}", abridged(file), abridged(&record));
+        Ok((record, line))
     }
 }

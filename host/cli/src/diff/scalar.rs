@@ -1,11 +1,14 @@
-//! Encodes leaves as bytes for the sorter's file, and decides whether two of them count as the same.
+//! Encodes leaves as bytes that ignore what `diff` ignores, and decides whether two of them count as the same.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use gprint::__private::{is_exhausted, struct_form};
-use gprint::Value;
+use gprint::{Record, Value};
+use gprint_wire::types::Scalar;
 
-use crate::leaves::{Leaf, Role, as_float};
+use crate::columns;
+use crate::error;
+use crate::leaves::{Leaf, Paths, Role, as_float};
 
 const NEGATIVE: u8 = 0;
 const NATURAL: u8 = 1;
@@ -58,7 +61,7 @@ fn form(value: &Value) -> u64 {
 
 /// Appends a tag, a length and bytes. An integer's width is dropped, and so is a pointer's address,
 /// which no two runs share.
-pub fn encode(role: Role, value: &Value, out: &mut Vec<u8>) {
+fn encode(role: Role, value: &Value, out: &mut Vec<u8>) {
     let mut push = |tag, bytes: &[u8]| {
         out.extend([tag, bytes.len().min(LONG.into()) as u8]);
         if bytes.len() >= LONG.into() {
@@ -92,6 +95,28 @@ pub fn encode(role: Role, value: &Value, out: &mut Vec<u8>) {
     push(tag, &magnitude.to_le_bytes()[..used as usize]);
 }
 
+/// Replaces `out` with the record's leaves that are compared.
+pub fn encode_record(record: &Record, paths: &mut Paths, out: &mut Vec<u8>) -> error::Result<()> {
+    out.clear();
+    let walked = paths.walk(record, |leaf| {
+        if is_compared(&leaf) {
+            encode(leaf.role, leaf.value, out);
+        }
+    });
+    walked.map(drop)
+}
+
+/// A float type's fraction bits and least normal exponent.
+fn float_format(tag: u8) -> Option<(i32, i32)> {
+    Some(match tag {
+        F16 => (10, -14),
+        BF16 => (7, -126),
+        F32 => (23, -126),
+        F64 => (52, -1022),
+        _ => return None,
+    })
+}
+
 fn next<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     let (tag, len) = (*bytes.split_off_first()?, *bytes.split_off_first()?);
     let len = match len {
@@ -101,15 +126,9 @@ fn next<'a>(bytes: &mut &'a [u8]) -> Option<(u8, &'a [u8])> {
     Some((tag, bytes.split_off(..len)?))
 }
 
-/// Decodes a float leaf: its value, then its type's fraction bits and least normal exponent.
+/// Decodes a float leaf: its value and its type's format.
 fn float((tag, bytes): (u8, &[u8])) -> Option<(f64, (i32, i32))> {
-    let format = match tag {
-        F16 => (10, -14),
-        BF16 => (7, -126),
-        F32 => (23, -126),
-        F64 => (52, -1022),
-        _ => return None,
-    };
+    let format = float_format(tag)?;
     let mut bits = [0; 8];
     bits[..bytes.len()].copy_from_slice(bytes);
     Some((f64::from_be_bytes(bits), format))
@@ -151,7 +170,8 @@ impl Tolerance {
         }
         let (gap, larger) = ((a - b).abs(), a.abs().max(b.abs()));
         let exponent = ((larger.to_bits() >> 52) as i32 - 1023).max(least);
-        let last_place = f64::from_bits(((exponent + 1023) as u64) << 52) / 2f64.powi(precision);
+        let last_place =
+            f64::from_bits(((exponent + 1023) as u64) << 52) / (1u64 << precision) as f64;
         // Near the largest floats both sides could overflow, and so look equal.
         let within = |amount: Option<f64>, unit: f64| match gap.is_finite() {
             true => amount.is_some_and(|n| gap <= n * unit),
@@ -161,6 +181,21 @@ impl Tolerance {
             || within(self.abs.or(self.tolerance), 1.0)
             || within(self.rel.or(self.tolerance), larger)
             || within(self.ulps, last_place)
+    }
+
+    /// Whether two cells of one column count as the same.
+    #[inline]
+    pub fn allows_bits(&self, scalar: Scalar, a: u64, b: u64) -> bool {
+        let tag = match scalar {
+            _ if a == b => return true,
+            Scalar::Pointer => return a != 0 && b != 0,
+            Scalar::F16 => F16,
+            Scalar::Bf16 => BF16,
+            Scalar::F32 => F32,
+            _ => F64,
+        };
+        let floats = columns::float(scalar, a).zip(columns::float(scalar, b));
+        (floats.zip(float_format(tag))).is_some_and(|((a, b), format)| self.allows(a, b, format))
     }
 
     /// The number of the first leaf at which two encoded records part.

@@ -1,94 +1,122 @@
-//! Sorts any number of records in bounded memory, through one temporary file.
+//! Sorts any number of items in bounded memory, through one temporary file.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Cursor, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::mem::take;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Mutex;
 
-pub const KEY_WORDS: usize = 5;
+use crate::workers::lock;
+
+const KEY_WORDS: usize = 4;
 pub type Key = [u64; KEY_WORDS];
 
 /// How many bytes the merge reads from each sorted run at a time.
 const RUN_BUFFER_BYTES: usize = 16 << 10;
 
+/// Items end to end. Each is its key, the length of its payload, and the payload.
+#[derive(Default)]
+pub struct Items(Vec<u64>);
+
+impl Items {
+    /// Adds an item whose payload is what `write` appends.
+    #[inline]
+    pub fn push(&mut self, key: Key, write: impl FnOnce(&mut Vec<u64>)) {
+        self.0.extend(key);
+        self.0.push(0);
+        let start = self.0.len();
+        write(&mut self.0);
+        self.0[start - 1] = (self.0.len() - start) as u64;
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(self.0.as_slice())
+    }
+
+    fn iter(&self) -> impl Iterator<Item = &[u64]> {
+        let mut rest = self.0.as_slice();
+        std::iter::from_fn(move || rest.split_off(..KEY_WORDS + 1 + *rest.get(KEY_WORDS)? as usize))
+    }
+}
+
+#[derive(Default)]
+struct Held {
+    items: Vec<Items>,
+    bytes: usize,
+}
+
+#[derive(Default)]
+struct Spilled {
+    file: Option<File>,
+    runs: Vec<Range<u64>>,
+}
+
+/// Many threads may push at once. No two items may have the same key, or their order would be chance.
 pub struct Sorter {
     /// A run is sorted and written out once it takes this many bytes.
     run_bytes: usize,
-    keys: Vec<(Key, Range<usize>)>,
-    payloads: Vec<u8>,
-    file: Option<Rc<File>>,
-    runs: Vec<Range<u64>>,
+    held: Mutex<Held>,
+    spilled: Mutex<Spilled>,
+}
+
+fn sorted(items: &[Items]) -> Vec<&[u64]> {
+    let mut sorted: Vec<_> = items.iter().flat_map(Items::iter).collect();
+    sorted.sort_by_key(|item| item.first_chunk::<KEY_WORDS>());
+    sorted
 }
 
 impl Sorter {
     pub fn new(run_bytes: usize) -> Self {
         Self {
             run_bytes,
-            keys: Vec::new(),
-            payloads: Vec::new(),
-            file: None,
-            runs: Vec::new(),
+            held: Mutex::default(),
+            spilled: Mutex::default(),
         }
     }
 
-    pub fn push(&mut self, key: Key, payload: &[u8]) -> io::Result<()> {
-        let start = self.payloads.len();
-        self.payloads.extend(payload);
-        self.keys.push((key, start..self.payloads.len()));
-        if size_of_val(self.keys.as_slice()) + self.payloads.len() >= self.run_bytes {
-            self.spill()?;
+    pub fn push(&self, mut items: Items) -> io::Result<()> {
+        if items.0.is_empty() {
+            return Ok(());
         }
-        Ok(())
+        items.0.shrink_to_fit();
+        let mut held = lock(&self.held);
+        held.bytes += items.bytes() + 2 * size_of::<Items>();
+        held.items.push(items);
+        if held.bytes < self.run_bytes {
+            return Ok(());
+        }
+        let full = take(&mut *held);
+        drop(held);
+        self.spill(&full.items)
     }
 
-    fn write_run(&mut self, out: &mut impl Write) -> io::Result<()> {
-        self.keys.sort_unstable_by_key(|entry| entry.0);
-        for (key, payload) in self.keys.drain(..) {
-            for word in key.into_iter().chain([payload.len() as u64]) {
-                out.write_all(&word.to_le_bytes())?;
-            }
-            out.write_all(&self.payloads[payload])?;
-        }
-        self.payloads.clear();
-        out.flush()
-    }
-
-    fn spill(&mut self) -> io::Result<()> {
-        let file = match self.file.take() {
+    fn spill(&self, items: &[Items]) -> io::Result<()> {
+        let (items, spilled) = (sorted(items), &mut *lock(&self.spilled));
+        let file = match &mut spilled.file {
             Some(file) => file,
-            None => Rc::new(tempfile::tempfile()?),
+            none => none.insert(tempfile::tempfile()?),
         };
-        let start = (&*file).stream_position()?;
-        self.write_run(&mut BufWriter::with_capacity(256 << 10, &*file))?;
-        self.runs.push(start..(&*file).stream_position()?);
-        self.file = Some(file);
+        let mut out = BufWriter::with_capacity(256 << 10, &*file);
+        (items.iter()).try_for_each(|item| out.write_all(bytemuck::cast_slice(item)))?;
+        let start = spilled.runs.last().map_or(0, |run| run.end);
+        spilled.runs.push(start..out.stream_position()?);
         Ok(())
     }
 
-    /// Forgets the records, and keeps the memory for more.
-    pub fn clear(&mut self) {
-        self.keys.clear();
-        self.payloads.clear();
-        self.runs.clear();
-        self.file = None;
-    }
-
-    /// Gives the records in order. Call `clear` before pushing more.
-    pub fn finish(&mut self) -> io::Result<Sorted> {
-        let mut last = Vec::new();
-        match self.file {
-            Some(_) => self.spill()?,
-            None => self.write_run(&mut last)?,
-        }
-        let mut runs: Vec<Box<dyn Read>> = vec![Box::new(Cursor::new(last))];
-        for (range, file) in self.runs.drain(..).zip(self.file.iter().cycle()) {
-            let part = Part(Rc::clone(file), range);
-            runs.push(Box::new(BufReader::with_capacity(RUN_BUFFER_BYTES, part)));
-        }
+    /// Gives the items in order, and leaves the sorter empty.
+    pub fn finish(&self) -> io::Result<Sorted> {
+        let last = sorted(&take(&mut lock(&self.held).items)).concat();
+        lock(&self.held).bytes = 0;
+        let Spilled { file, runs } = take(&mut *lock(&self.spilled));
+        let file = file.map(Rc::new);
+        let parts = runs.into_iter().zip(file.iter().cycle());
+        let parts = parts.map(|(range, file)| Part(Rc::clone(file), range));
+        let runs = parts.map(|part| Source::File(BufReader::with_capacity(RUN_BUFFER_BYTES, part)));
         let mut sorted = Sorted {
-            runs,
+            runs: runs.chain([Source::Memory(last, 0)]).collect(),
             heads: BinaryHeap::new(),
         };
         (0..sorted.runs.len()).try_for_each(|run| sorted.read_head(run))?;
@@ -109,36 +137,58 @@ impl Read for Part {
     }
 }
 
+/// A sorted run.
+enum Source {
+    File(BufReader<Part>),
+    /// Its words, and how many have been read.
+    Memory(Vec<u64>, usize),
+}
+
+impl Source {
+    fn has_ended(&self) -> bool {
+        match self {
+            Self::File(reader) => reader.buffer().is_empty() && reader.get_ref().1.is_empty(),
+            Self::Memory(words, read) => *read == words.len(),
+        }
+    }
+
+    fn read(&mut self, out: &mut [u64]) -> io::Result<()> {
+        match self {
+            Self::File(reader) => reader.read_exact(bytemuck::cast_slice_mut(out))?,
+            Self::Memory(words, read) => {
+                out.copy_from_slice(&words[*read..][..out.len()]);
+                *read += out.len();
+            }
+        }
+        Ok(())
+    }
+}
+
 pub struct Sorted {
-    runs: Vec<Box<dyn Read>>,
+    runs: Vec<Source>,
     /// The next key of each run, the run, and the length of the payload that it has yet to read.
     heads: BinaryHeap<Reverse<(Key, usize, u64)>>,
 }
 
 impl Sorted {
     fn read_head(&mut self, run: usize) -> io::Result<()> {
-        let mut words = [[0; 8]; KEY_WORDS + 1];
-        match self.runs[run].read_exact(words.as_flattened_mut()) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
-            read => read?,
+        if !self.runs[run].has_ended() {
+            let mut words = [0; KEY_WORDS + 1];
+            self.runs[run].read(&mut words)?;
+            let [key @ .., len] = words;
+            self.heads.push(Reverse((key, run, len)));
         }
-        let [key @ .., len] = words.map(u64::from_le_bytes);
-        self.heads.push(Reverse((key, run, len)));
         Ok(())
     }
 
-    pub fn peek(&self) -> Option<Key> {
-        self.heads.peek().map(|head| head.0.0)
-    }
-
-    /// Takes the record that `peek` gave.
-    pub fn pop(&mut self, payload: &mut Vec<u8>) -> io::Result<()> {
-        let Some(Reverse((_, run, len))) = self.heads.pop() else {
-            return Ok(());
+    /// Takes the next item: returns its key, and replaces `payload` with its own.
+    pub fn pop(&mut self, payload: &mut Vec<u64>) -> io::Result<Option<Key>> {
+        let Some(Reverse((key, run, len))) = self.heads.pop() else {
+            return Ok(None);
         };
         payload.resize(len as usize, 0);
-        self.runs[run].read_exact(payload)?;
-        self.read_head(run)
+        self.runs[run].read(payload)?;
+        self.read_head(run).map(|()| Some(key))
     }
 }
 
@@ -149,18 +199,19 @@ mod tests {
     #[test]
     fn sorts_in_memory_and_across_runs() {
         for run_bytes in [1, 5000, usize::MAX] {
-            let mut sorter = Sorter::new(run_bytes);
-            let payload_of = |n: u64| vec![n as u8; n as usize % 7];
+            let sorter = Sorter::new(run_bytes);
+            let payload_of = |n: u64| vec![n; n as usize % 7];
             for n in (0..1000).map(|n| n * 337 % 1000) {
-                sorter.push([0, n / 10, 0, 0, n], &payload_of(n)).unwrap();
+                let mut items = Items::default();
+                items.push([0, n / 10, 0, n], |out| out.extend(payload_of(n)));
+                sorter.push(items).unwrap();
             }
             let (mut sorted, mut payload) = (sorter.finish().unwrap(), Vec::new());
             for n in 0..1000 {
-                assert_eq!(sorted.peek(), Some([0, n / 10, 0, 0, n]));
-                sorted.pop(&mut payload).unwrap();
+                assert_eq!(sorted.pop(&mut payload).unwrap(), Some([0, n / 10, 0, n]));
                 assert_eq!(payload, payload_of(n));
             }
-            assert_eq!(sorted.peek(), None);
+            assert_eq!(sorted.pop(&mut payload).unwrap(), None);
         }
     }
 }

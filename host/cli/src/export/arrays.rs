@@ -6,13 +6,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use gprint::__private::{properties, saved_file_stem};
-use gprint::{Array, Entry, Record, SaveFormat, Saver};
+use gprint::{Array, Record, SaveFormat, Saver};
 
 use super::heat_map::HeatMap;
 use super::output::Output;
 use super::{Export, Format, interrupt};
 use crate::error::{Error, Result};
-use crate::input::{Dump, Pass};
+use crate::input::{Dump, Pass, Seen};
 use crate::terminal::{self, whence};
 
 /// For how many file stems the last number used is remembered. Without it, the search for a free
@@ -22,7 +22,7 @@ const KNOWN_SERIES: usize = 1 << 16;
 impl Export {
     /// Writes the arrays, and lists each file on stdout with its min and max, which a heat map needs
     /// as its legend.
-    pub(super) fn arrays(&mut self, dumps: &[Dump], format: Format) -> Result<()> {
+    pub(super) fn arrays(&self, dumps: &[Dump], format: Format) -> Result<()> {
         let target = self.output.clone().unwrap_or_default();
         if self.format_of_output() == Some(format) && !target.is_dir() {
             return self.one_array(dumps, format, &target);
@@ -65,7 +65,7 @@ impl Export {
         }
     }
 
-    fn one_array(&mut self, dumps: &[Dump], format: Format, path: &Path) -> Result<()> {
+    fn one_array(&self, dumps: &[Dump], format: Format, path: &Path) -> Result<()> {
         let output = Output::new(path, self.force, dumps)?;
         let (mut found, mut unreadable) = (None, 0);
         for dump in dumps {
@@ -91,7 +91,7 @@ impl Export {
 
     /// Visits the arrays of `gsave!` that pass the filter, and returns how many more can't be read.
     fn each_saved(
-        &mut self,
+        &self,
         dump: &Dump,
         mut visit: impl FnMut(&Record, Array) -> Result<()>,
     ) -> Result<u64> {
@@ -101,8 +101,8 @@ impl Export {
             ..Pass::default()
         };
         let mut unreadable = 0;
-        dump.read(&mut self.filter, pass, |entry| match entry {
-            Entry::Record(record) if properties(record.site().kind()).is_saved => {
+        dump.read(&self.filter, pass, |entry| match entry {
+            Seen::Record(record) if properties(record.site().kind()).is_saved => {
                 match record.array() {
                     Some(array) => visit(record, array),
                     None => {

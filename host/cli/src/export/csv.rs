@@ -3,16 +3,17 @@
 use std::fmt::Write as _;
 use std::io::Write;
 
+use gprint::__private::Coordinates;
 use gprint::Value;
 
-use super::table::{Column, Table};
+use super::rows::Rows;
+use super::table::{Schema, Table};
 use crate::error::Result;
+use crate::filter::Filter;
+use crate::input::{Cursor, Dump, Pass, Taken};
 use crate::terminal::escaped;
 
-const BUFFER_BYTES: usize = 64 << 10;
-
-pub struct Csv<W> {
-    out: W,
+struct Csv {
     /// Spell out control characters, as the text may reach a terminal.
     escapes: bool,
     /// The row's cells, each with whether it is a list. A list is JSON, and `end_row` closes its bracket.
@@ -34,22 +35,48 @@ fn quote(text: &str, out: &mut String) {
     out.push('"');
 }
 
-impl<W: Write> Csv<W> {
-    pub fn new(columns: &[Column], escapes: bool, out: W) -> Self {
-        let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
-        Self {
-            out,
-            escapes,
-            cells: columns
-                .iter()
-                .map(|column| (String::new(), column.is_list))
-                .collect(),
-            buffer: names.join(",") + "\n",
-        }
+/// With `escapes`, control characters are spelt out.
+pub fn write(
+    dumps: &[Dump],
+    (filter, pass): (&Filter, Pass<'_>),
+    (schema, escapes): (&Schema, bool),
+    mut out: impl Write,
+) -> Result<()> {
+    let columns = schema.columns.iter();
+    let names: Vec<_> = columns.clone().map(|column| column.name.as_str()).collect();
+    writeln!(out, "{}", names.join(","))?;
+    let row_bytes = Some(128 + columns.len());
+    for dump in dumps {
+        let work = |cursor: &mut Cursor<'_>| {
+            let cells = columns
+                .clone()
+                .map(|column| (String::new(), column.is_list));
+            let table = Csv {
+                escapes,
+                cells: cells.collect(),
+                buffer: String::new(),
+            };
+            let mut rows = Rows::new(schema, &dump.name, table);
+            cursor.feed(&mut rows).map(|()| rows.table.buffer)
+        };
+        dump.scan(
+            filter,
+            Pass { row_bytes, ..pass },
+            work,
+            |taken| match taken {
+                Taken::Part(text, _) => Ok(out.write_all(text.as_bytes())?),
+                Taken::Notice(..) => Ok(()),
+            },
+        )?;
     }
+    Ok(out.flush()?)
 }
 
-impl<W: Write> Table for Csv<W> {
+impl Table for Csv {
+    fn index(&mut self, column: usize, index: u32) {
+        Coordinates([index, 0, 0]).push_to(&mut self.cells[column].0);
+    }
+
     fn text(&mut self, column: usize, text: &str) {
         match self.escapes {
             true => quote(&escaped(text), &mut self.cells[column].0),
@@ -72,7 +99,7 @@ impl<W: Write> Table for Csv<W> {
         };
     }
 
-    fn end_row(&mut self) -> Result<()> {
+    fn end_row(&mut self) {
         for (cell, is_list) in &mut self.cells {
             if *is_list && !cell.is_empty() {
                 cell.push(']');
@@ -85,15 +112,9 @@ impl<W: Write> Table for Csv<W> {
         }
         self.buffer.pop();
         self.buffer.push('\n');
-        if self.buffer.len() >= BUFFER_BYTES {
-            self.out.write_all(self.buffer.as_bytes())?;
-            self.buffer.clear();
-        }
-        Ok(())
     }
 
-    fn finish(mut self) -> Result<()> {
-        self.out.write_all(self.buffer.as_bytes())?;
-        Ok(self.out.flush()?)
+    fn bytes(&self) -> usize {
+        self.buffer.len()
     }
 }

@@ -4,21 +4,22 @@ mod arrays;
 mod csv;
 mod heat_map;
 mod interrupt;
+mod json;
 mod output;
 mod parquet;
+mod rows;
+mod survey;
 mod table;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use gprint::sink::JsonLines;
-use gprint::{Entry, Order, Sink};
+use gprint::{DispFormat, Order};
 
-use self::csv::Csv;
 use self::output::Output;
-use self::parquet::Parquet;
-use self::table::{Schema, Table};
+use self::survey::Survey;
+use self::table::Schema;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::input::{Dump, Pass, label_if_stdout_is_file};
@@ -46,6 +47,9 @@ pub struct Export {
     /// In CSV on stdout, pass a kernel's control characters on instead of spelling them out
     #[arg(long)]
     raw: bool,
+    /// The format of each gdisp! that names none: short, long, short g, long g, short e or long e
+    #[arg(long, value_name = "FORMAT", default_value = "short")]
+    disp: DispFormat,
     #[command(flatten)]
     filter: Filter,
 }
@@ -101,6 +105,7 @@ impl Export {
     fn pass(&self) -> Pass<'static> {
         Pass {
             order: self.order,
+            disp: self.disp,
             progress: match self.output {
                 Some(_) => Some("writing"),
                 None => label_if_stdout_is_file("writing"),
@@ -110,52 +115,23 @@ impl Export {
     }
 
     fn records(
-        &mut self,
+        &self,
         dumps: &mut [Dump],
         format: Format,
-        out: impl Write + Send,
+        mut out: impl Write + Send,
     ) -> Result<()> {
+        let (filter, pass) = (&self.filter, self.pass());
         if format == Format::Jsonl {
-            return self.json_lines(dumps, out);
+            (dumps.iter()).try_for_each(|dump| json::write(dump, filter, pass, &mut out))?;
+            return filter.check();
         }
         dumps.iter_mut().try_for_each(Dump::keep)?;
-        let mut schema = Schema::survey(dumps, &mut self.filter)?;
-        self.filter.check()?;
-        if format == Format::Csv {
-            let escapes = self.output.is_none() && !self.raw;
-            let table = Csv::new(&schema.columns, escapes, out);
-            return self.table(dumps, &mut schema, table);
+        let schema = Schema::new(Survey::of(dumps, filter)?)?;
+        filter.check()?;
+        let escapes = self.output.is_none() && !self.raw;
+        match format {
+            Format::Csv => csv::write(dumps, (filter, pass), (&schema, escapes), out),
+            _ => parquet::write(dumps, (filter, pass), &schema, out),
         }
-        let table = Parquet::new(&schema.columns, out)?;
-        self.table(dumps, &mut schema, table)
-    }
-
-    fn json_lines(&mut self, dumps: &[Dump], mut out: impl Write + Send) -> Result<()> {
-        let pass = self.pass();
-        for dump in dumps {
-            let mut sink = JsonLines::new(&mut out).source(&dump.name);
-            dump.read(&mut self.filter, pass, |entry| match entry {
-                Entry::Record(record) => Ok(sink.record(record)?),
-                Entry::Notice(notice) => Ok(sink.notice(notice)?),
-                _ => Ok(()),
-            })?;
-            sink.sync()?;
-        }
-        self.filter.check()
-    }
-
-    fn table(&mut self, dumps: &[Dump], schema: &mut Schema, mut table: impl Table) -> Result<()> {
-        let pass = self.pass();
-        for dump in dumps {
-            dump.read(&mut self.filter, pass, |entry| match entry {
-                Entry::Record(record) => schema.write_row(&dump.name, record, &mut table),
-                Entry::Notice(notice) => {
-                    table.notice(format!("{}: {notice}", dump.name));
-                    Ok(())
-                }
-                _ => Ok(()),
-            })?;
-        }
-        table.finish()
     }
 }

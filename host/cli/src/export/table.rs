@@ -1,130 +1,102 @@
-//! Records as rows: the columns that all have, then one for each argument.
+//! A table's columns: those that all records have, then one for each argument.
 
 use std::collections::{HashMap, HashSet};
-use std::fmt::Write;
 
-use gprint::{Entry, Record, Value};
+use gprint::Value;
+use rustc_hash::FxHashMap;
 
+use super::survey::Survey;
 use crate::error::{Error, Result};
-use crate::filter::Filter;
-use crate::input::{Dump, Pass};
-use crate::leaves::{Paths, Role, slot, type_name};
+use crate::leaves::{Leaf, Role, type_name};
 
+/// The most columns for arguments.
 const MAX_COLUMNS: usize = 2000;
 const MAX_NAME_CHARS: usize = 120;
-/// The most text of variants' names in one row. A record holds each as a byte or two, so a small one
-/// could ask for any amount.
-const MAX_VARIANT_BYTES: usize = 32 << 20;
 
-/// The name and type of the columns that every record has, in the order that `write_row` fills them.
-const COMMON: [(&str, &str); 17] = [
-    ("source", "str"),
-    ("device", "u32"),
-    ("launch", "i64"),
-    ("launch_name", "str"),
-    ("block_x", "u32"),
-    ("block_y", "u32"),
-    ("block_z", "u32"),
-    ("thread_x", "u32"),
-    ("thread_y", "u32"),
-    ("thread_z", "u32"),
-    ("time_ns", "i64"),
-    ("level", "str"),
-    ("module", "str"),
-    ("file", "str"),
-    ("line", "u32"),
-    ("col", "u32"),
-    ("message", "str"),
-];
+/// Declares the columns that every record has, each with its name, its type, and whether it repeats.
+macro_rules! common {
+    ($($column:ident: $name:literal, $type_name:literal, $repeats:literal;)*) => {
+        /// As a `usize`, it is the column's index.
+        #[derive(Clone, Copy)]
+        pub enum Common { $($column),* }
+        const COMMON: &[(&str, &str, bool)] = &[$(($name, $type_name, $repeats)),*];
+    };
+}
+
+common! {
+    Source: "source", "str", true;
+    Device: "device", "u32", true;
+    Launch: "launch", "i64", true;
+    LaunchName: "launch_name", "str", true;
+    BlockX: "block_x", "u32", true;
+    BlockY: "block_y", "u32", true;
+    BlockZ: "block_z", "u32", true;
+    ThreadX: "thread_x", "u32", false;
+    ThreadY: "thread_y", "u32", true;
+    ThreadZ: "thread_z", "u32", true;
+    Time: "time_ns", "i64", true;
+    Level: "level", "str", true;
+    Module: "module", "str", true;
+    File: "file", "str", true;
+    Line: "line", "u32", true;
+    Col: "col", "u32", true;
+    Message: "message", "str", false;
+    Kernel: "kernel", "str", true;
+    KernelLaunch: "kernel_launch", "i64", true;
+    Warp: "warp", "u32", true;
+    Lane: "lane", "u32", false;
+}
 
 pub struct Column {
     pub name: String,
     /// The type of its values, as `leaves::type_name` gives it.
     pub type_name: &'static str,
     pub is_list: bool,
+    /// Whether it is likely to have few different values, or long runs of one.
+    pub repeats: bool,
 }
 
-/// A file format that is written row by row. A cell that gets no value is null, and a list's cell gets
-/// one value for each element.
+/// Some rows of a file. A cell that gets no value is null, and a list's cell gets one value for each
+/// element.
 pub trait Table {
     fn text(&mut self, column: usize, text: &str);
+    /// As `value`, for a `u32` that is in no list.
+    fn index(&mut self, column: usize, index: u32);
     fn value(&mut self, column: usize, value: &Value);
-    fn end_row(&mut self) -> Result<()>;
-    fn notice(&mut self, _message: String) {}
-    fn finish(self) -> Result<()>;
-}
-
-/// What the survey saw under one path.
-#[derive(Default)]
-struct Seen {
-    type_name: Option<&'static str>,
-    first_variant: Option<Value>,
+    fn end_row(&mut self);
+    /// About how much memory the rows take.
+    fn bytes(&self) -> usize;
 }
 
 pub struct Schema {
     pub columns: Vec<Column>,
-    paths: Paths,
-    /// For each path's id, its column and type, if it has a column.
-    column_of: Vec<Option<(usize, &'static str)>>,
-    message: String,
+    /// The column of each path that has one, by the path's key.
+    column_of: FxHashMap<u64, usize>,
 }
 
 impl Schema {
-    /// Finds the columns by reading the dumps once, as they must be known before the first row.
-    pub fn survey(dumps: &[Dump], filter: &mut Filter) -> Result<Self> {
-        let (mut paths, mut seen) = (Paths::default(), Vec::<Seen>::new());
-        let pass = Pass {
-            progress: Some("finding columns"),
-            silent: true,
-            ..Pass::default()
-        };
-        for dump in dumps {
-            dump.read(filter, pass, |entry| {
-                let Entry::Record(record) = entry else {
-                    return Ok(());
-                };
-                paths.walk(record, |leaf| {
-                    let seen = slot(&mut seen, leaf.id);
-                    let needs_column = match leaf.role {
-                        Role::Data | Role::Shape | Role::UnitVariant => true,
-                        // A name gets a column only if it varies, as an enum's does and a struct's can't.
-                        Role::Variant => {
-                            seen.first_variant.get_or_insert_with(|| leaf.value.clone())
-                                != leaf.value
-                        }
-                        Role::Length | Role::Compound => false,
-                    };
-                    if needs_column {
-                        seen.type_name = Some(type_name(leaf.value));
-                    }
-                })?;
-                Ok(())
-            })?;
-        }
-        Self::new(paths, &seen)
-    }
-
-    fn new(paths: Paths, seen: &[Seen]) -> Result<Self> {
-        let common = COMMON.map(|(name, type_name)| Column {
+    pub fn new(Survey { paths, seen, .. }: Survey) -> Result<Self> {
+        let common = COMMON.iter().map(|&(name, type_name, repeats)| Column {
             name: name.to_owned(),
             type_name,
             is_list: false,
+            repeats,
         });
-        let (mut columns, mut column_of) = (Vec::from(common), vec![None; seen.len()]);
+        let (mut columns, mut column_of) = (Vec::from_iter(common), FxHashMap::default());
         let mut used: Vec<_> = (seen.iter().enumerate())
-            .filter_map(|(id, seen)| Some((id, paths.path(id), seen.type_name?)))
+            .filter_map(|(id, seen)| Some((paths.path(id), seen.type_name?)))
             .collect();
         // In the order of the source, so that two runs get the same columns.
-        used.sort_by_key(|&(_, path, _)| {
+        used.sort_by_key(|&(path, _)| {
             let site = &paths.sites[path.site];
             (site.file(), site.line(), site.column(), path.argument)
         });
         let mut types = HashMap::<_, HashSet<_>>::new();
-        for (_, path, type_name) in &used {
+        for (path, type_name) in &used {
             types.entry(&path.label).or_default().insert(*type_name);
         }
         let (mut shared, mut repeats, mut names) = (HashMap::new(), HashMap::new(), HashSet::new());
-        for (id, path, type_name) in used {
+        for (path, type_name) in used {
             // Sites share the column of an argument, but two arguments of one site never do.
             let argument = (&path.label, type_name, path.in_list);
             let repeat = repeats.entry((path.site, argument)).or_insert(0);
@@ -135,67 +107,24 @@ impl Schema {
                     name: free_name(&path.label, suffix, &mut names),
                     type_name,
                     is_list: path.in_list,
+                    repeats: type_name == "str",
                 });
                 columns.len() - 1
             });
-            column_of[id] = Some((column, type_name));
-            if columns.len() > MAX_COLUMNS {
+            column_of.insert(path.key, column);
+            if columns.len() > COMMON.len() + MAX_COLUMNS {
                 return Err(Error::TooManyColumns(MAX_COLUMNS));
             }
         }
-        Ok(Self {
-            columns,
-            paths,
-            column_of,
-            message: String::new(),
-        })
+        Ok(Self { columns, column_of })
     }
 
-    pub fn write_row(
-        &mut self,
-        source: &str,
-        record: &Record,
-        table: &mut impl Table,
-    ) -> Result<()> {
-        let site = record.site();
-        table.text(0, source);
-        record
-            .device()
-            .inspect(|device| table.value(1, &Value::U32(*device)));
-        table.value(2, &Value::I64(record.launch() as i64));
-        record.launch_name().inspect(|name| table.text(3, name));
-        for (index, column) in record.block().into_iter().chain(record.thread()).zip(4..) {
-            table.value(column, &Value::U32(index));
-        }
-        table.value(10, &Value::I64(record.time().as_nanos() as i64));
-        record
-            .level()
-            .inspect(|level| table.text(11, level.as_str()));
-        table.text(12, site.module());
-        table.text(13, site.file());
-        table.value(14, &Value::U32(site.line()));
-        table.value(15, &Value::U32(site.column()));
-        self.message.clear();
-        write!(self.message, "{record}").map_err(std::io::Error::other)?;
-        table.text(16, &self.message);
-        let mut variant_bytes = 0;
-        self.paths.walk(record, |leaf| {
-            if let Some(Some((column, expected))) = self.column_of.get(leaf.id)
-                && leaf.role != Role::Compound
-                && type_name(leaf.value) == *expected
-            {
-                if leaf.role != Role::Data {
-                    variant_bytes += leaf.value.as_str().map_or(0, str::len);
-                }
-                if variant_bytes <= MAX_VARIANT_BYTES {
-                    table.value(*column, leaf.value);
-                }
-            }
-        })?;
-        if variant_bytes > MAX_VARIANT_BYTES {
-            return Err(Error::RowTooLong(site.to_string(), MAX_VARIANT_BYTES >> 20));
-        }
-        table.end_row()
+    /// The column that takes this leaf, if any does.
+    pub fn column(&self, leaf: &Leaf<'_>) -> Option<usize> {
+        let takes = |column: &usize| {
+            leaf.role != Role::Compound && self.columns[*column].type_name == type_name(leaf.value)
+        };
+        self.column_of.get(&leaf.key).copied().filter(takes)
     }
 }
 

@@ -8,6 +8,7 @@ use gprint::{Record, Site};
 use rustc_hash::FxHashMap;
 
 use super::threads::{self, Warp};
+use crate::terminal::kernel_title;
 
 /// The gathered lines are printed once they take about this much memory.
 const HELD_BYTES: usize = 48 << 20;
@@ -21,6 +22,8 @@ type Key = (u64, Arc<Site>, Arc<str>);
 /// It does not keep its record, which can be far larger than its text.
 struct Line {
     site: Arc<Site>,
+    /// The kernel and its launch, if they are to be shown.
+    kernel: Option<String>,
     block_dim: [u32; 3],
     text: Arc<str>,
     times: u64,
@@ -38,16 +41,18 @@ pub struct Fold {
 
 impl Fold {
     /// Counts one thread's line. Returns whether memory is full, so that it is time to `drain`.
-    pub fn add(&mut self, first: &Record, text: &str) -> bool {
+    pub fn add(&mut self, first: &Record, text: &str, names_kernel: bool) -> bool {
         let text: Arc<str> = match properties(first.site().kind()).names_origin {
             true => (text.replacen(&format!(" {}]", first.origin()), "]", 1)).into(),
             false => text.into(),
         };
         let key = (first.launch(), Arc::clone(first.site()), Arc::clone(&text));
         let index = *self.indices.entry(key).or_insert_with(|| {
-            self.bytes += LINE_BYTES + text.len();
+            let kernel = names_kernel.then(|| kernel_title(first)).flatten();
+            self.bytes += LINE_BYTES + text.len() + kernel.as_ref().map_or(0, String::len);
             self.lines.push(Line {
                 site: Arc::clone(first.site()),
+                kernel,
                 block_dim: first.block_dim(),
                 text,
                 times: 0,
@@ -73,7 +78,10 @@ impl Fold {
                 .iter()
                 .map(|&((_, warp), mask)| (warp, mask))
                 .collect();
-            let who = threads::describe(&warps, line.block_dim, line.times);
+            let mut who = threads::describe(&warps, line.block_dim, line.times);
+            if let Some(kernel) = &line.kernel {
+                who = format!("{kernel} {who}");
+            }
             print(&line.site, &who, &line.text)?;
         }
         Ok(())

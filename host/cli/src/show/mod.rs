@@ -1,5 +1,6 @@
 //! `gprint show`: the run's text.
 
+mod ahead;
 mod fold;
 mod screen;
 mod threads;
@@ -7,18 +8,21 @@ mod threads;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use clap::ColorChoice;
+use gprint::__private::has_unfinished_lines;
 use gprint::sink::EachLine;
-use gprint::{Entry, Order, Sink};
+use gprint::{DispFormat, Order, Sink};
 
+use self::ahead::Ahead;
 use self::fold::Fold;
 use self::screen::{Screen, Style, Who};
 use crate::error::Result;
 use crate::filter::Filter;
-use crate::input::{Dump, Pass, label_if_stdout_is_file};
+use crate::input::{Cursor, Dump, Pass, Seen, Taken, label_if_stdout_is_file};
+use crate::workers::lock;
 
 /// How often `--follow` writes out the lines that it has buffered.
 const FOLLOW_FLUSH: Duration = Duration::from_millis(20);
@@ -31,7 +35,7 @@ pub struct Show {
     /// `arrival`, or `thread`: by launch, block, thread and program order
     #[arg(long, default_value = "arrival")]
     order: Order,
-    /// Start each line with file:line, block and thread
+    /// Start each line with file:line, kernel, block and thread
     #[arg(short, long)]
     prefix: bool,
     /// Keep reading while the program writes, until it ends
@@ -47,13 +51,11 @@ pub struct Show {
     /// Pass a kernel's control characters on instead of spelling them out
     #[arg(long)]
     raw: bool,
+    /// The format of each gdisp! that names none: short, long, short g, long g, short e or long e
+    #[arg(long, value_name = "FORMAT", default_value = "short")]
+    disp: DispFormat,
     #[command(flatten)]
     filter: Filter,
-}
-
-/// Locks a mutex and ignores poison, since a panic ends the program anyway.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Show {
@@ -112,23 +114,36 @@ impl Show {
             } else if !self.fold {
                 lock(screen).line(name, first.site(), Who::Thread(first), text)
             } else {
-                let is_full = lock(&fold).add(first, text);
+                let is_full = lock(&fold).add(first, text, self.prefix);
                 if is_full { unfold() } else { Ok(()) }
             }
         });
         let pass = Pass {
             order: self.order,
+            disp: self.disp,
             follow: self.follow,
             progress: label_if_stdout_is_file("reading").filter(|_| !self.follow),
-            silent: false,
+            row_bytes: Some(if self.prefix { 64 } else { 0 }),
+            ..Pass::default()
         };
-        let read = dump.read(&mut filter, pass, |entry| {
-            Ok(match entry {
-                Entry::Record(record) => lines.record(record),
-                Entry::Sync => lines.sync().and_then(|()| unfold()),
-                // The notice goes to stderr next, and belongs after the lines so far.
-                _ => unfold().and_then(|()| lock(screen).flush()),
-            }?)
+        let style = lock(screen).style;
+        let work = |cursor: &mut Cursor<'_>| {
+            if self.fold || filter.record_by_record {
+                return cursor.feed(&mut ()).map(|()| None);
+            }
+            let mut ahead = Ahead::new(style, name, &text_filter);
+            cursor.feed(&mut ahead).map(|()| ahead.text)
+        };
+        let read = dump.scan(&filter, pass, work, |taken| match taken {
+            Taken::Part(Some(text), _) if !has_unfinished_lines(&lines) => {
+                Ok(lock(screen).lines(&text)?)
+            }
+            Taken::Part(_, replay) => replay.run(|seen| match seen {
+                Seen::Record(record) => Ok(lines.record(record)?),
+                Seen::Sync => Ok(lines.sync().and_then(|()| unfold())?),
+            }),
+            // The notice goes to stderr next, and belongs after the lines so far.
+            Taken::Notice(..) => Ok(unfold().and_then(|()| lock(screen).flush())?),
         });
         let ended = lines.sync().and_then(|()| unfold());
         let flushed = ended.and_then(|()| lock(screen).flush());

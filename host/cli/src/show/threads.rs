@@ -18,13 +18,9 @@ pub struct Warp {
 impl Warp {
     /// The record's warp and lane.
     pub fn of(record: &Record) -> (Self, u32) {
-        let ([x, y, z], [width, height, _]) = (record.thread(), record.block_dim());
-        let (linear, [x, y, z]) = (x + width * (y + height * z), record.block());
-        let warp = Self {
-            block: [z, y, x],
-            index: linear / 32,
-        };
-        (warp, linear % 32)
+        let ([x, y, z], index) = (record.block(), record.warp());
+        let block = [z, y, x];
+        (Self { block, index }, record.lane())
     }
 }
 

@@ -1,37 +1,40 @@
 //! An argument's tally, with where its min, its max, its first NaN and its first Inf were.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
 
-use gprint::{Order, Value};
+use gprint::__private::with_words;
+use gprint::{Order, Record};
 
-use super::tally::{Added, Tally};
+use super::tally::Tally;
 
-/// Which record a value was in.
-#[derive(Clone)]
-pub struct Origin {
+/// Which record a value was in. `R` is the record, or a reference to it.
+#[derive(Clone, Copy)]
+pub struct Origin<R = Record> {
     /// An index into the dumps on the command line.
     pub dump: usize,
-    pub launch: u64,
-    pub launch_name: Option<Arc<str>>,
-    pub block: [u32; 3],
-    pub thread: [u32; 3],
-    /// The record's position in the order of arrival.
-    pub arrival: u64,
+    /// Only its launch and thread matter. One that is kept has no values.
+    pub record: R,
+    /// The record's number, which gives the order of arrival.
+    pub number: u64,
 }
 
-impl Origin {
-    /// The memory that its launch's name takes, if nothing shares it.
-    fn name_bytes(&self) -> usize {
-        self.launch_name.as_ref().map_or(0, |name| name.len())
-    }
-
+impl<R: std::borrow::Borrow<Record>> Origin<R> {
     /// What decides which of two values is first: the one with the lower rank.
-    pub fn rank(&self, order: Order) -> impl Ord + use<> {
-        let ([bx, by, bz], [tx, ty, tz]) = (self.block, self.thread);
-        let thread = (order == Order::Thread).then_some((self.launch, [bz, by, bx, tz, ty, tx]));
-        (self.dump, thread, self.arrival)
+    pub fn rank(&self, order: Order) -> Rank {
+        let record = self.record.borrow();
+        let thread = (order == Order::Thread).then(|| {
+            let ([bx, by, bz], [tx, ty, tz]) = (record.block(), record.thread());
+            (record.launch(), [bz, by, bx, tz, ty, tx])
+        });
+        (self.dump, thread, self.number)
     }
+}
+
+pub type Rank = (usize, Option<(u64, [u32; 6])>, u64);
+
+/// The memory that a record's launch takes, if nothing shares it.
+pub fn launch_bytes(record: &Record) -> usize {
+    record.launch_name().map_or(0, str::len) + record.kernel().map_or(0, str::len)
 }
 
 /// A value's record, and its index in each list around it.
@@ -43,46 +46,75 @@ pub struct Location {
 #[derive(Default)]
 pub struct Figures {
     pub tally: Tally,
-    /// Where the first of the least values was.
-    pub min_at: Option<Location>,
-    /// Where the first of the greatest values was.
-    pub max_at: Option<Location>,
-    pub first_nan: Option<Location>,
-    pub first_inf: Option<Location>,
+    /// Where each [notable](super::tally::Notable) value was. Of equal ones it is the first.
+    locations: [Option<Location>; 4],
 }
 
 impl Figures {
-    /// Returns by how many bytes the figures' memory has changed.
-    pub fn add(&mut self, value: &Value, origin: &Origin, index: &[usize], order: Order) -> isize {
-        let (mut freed_bytes, mut new_bytes) = (self.tally.heap_bytes(), 0);
-        // `standing` is `Less` if the value beats the one that is known, and `Equal` if it ties.
-        let mut offer = |known: &mut Option<Location>, standing: Ordering| match known {
-            Some(known) => {
-                let earlier = || origin.rank(order).cmp(&known.origin.rank(order));
-                if standing.then_with(earlier).is_lt() {
-                    new_bytes += origin.name_bytes();
-                    freed_bytes += known.origin.name_bytes();
-                    known.origin.clone_from(origin);
-                    index.clone_into(&mut known.index);
-                }
-            }
-            None => {
-                new_bytes += size_of_val(index) + origin.name_bytes();
-                *known = Some(Location {
-                    origin: origin.clone(),
-                    index: index.to_vec(),
-                });
-            }
+    pub fn min_at(&self) -> Option<&Location> {
+        self.locations[0].as_ref()
+    }
+
+    pub fn max_at(&self) -> Option<&Location> {
+        self.locations[1].as_ref()
+    }
+
+    pub fn first_nan(&self) -> Option<&Location> {
+        self.locations[2].as_ref()
+    }
+
+    pub fn first_inf(&self) -> Option<&Location> {
+        self.locations[3].as_ref()
+    }
+
+    /// Takes this as the place of the `which`-th notable value, if the value beats the one that is
+    /// known, or ties with it and comes first.
+    pub fn offer(
+        &mut self,
+        (which, standing): (usize, Ordering),
+        origin: Origin<&Record>,
+        index: &[usize],
+        order: Order,
+    ) {
+        let beats = |known: &Location| {
+            let earlier = || origin.rank(order).cmp(&known.origin.rank(order));
+            standing.then_with(earlier).is_lt()
         };
-        match self.tally.add(value) {
-            Added::Finite { to_min, to_max } => {
-                offer(&mut self.min_at, to_min);
-                offer(&mut self.max_at, to_max.reverse());
-            }
-            Added::Nan => offer(&mut self.first_nan, Ordering::Equal),
-            Added::Infinity => offer(&mut self.first_inf, Ordering::Equal),
-            Added::NoNumber => {}
+        let known = &mut self.locations[which];
+        if known.as_ref().is_none_or(beats) {
+            let (Origin { dump, number, .. }, index) = (origin, index.to_vec());
+            let record = with_words(origin.record, Vec::new());
+            let origin = Origin {
+                dump,
+                record,
+                number,
+            };
+            *known = Some(Location { origin, index });
         }
-        (new_bytes + self.tally.heap_bytes()) as isize - freed_bytes as isize
+    }
+
+    pub fn absorb(&mut self, other: &Self, order: Order) {
+        let standings = self.tally.absorb(&other.tally).into_iter().enumerate();
+        for (standing, location) in standings.zip(&other.locations) {
+            if let Some(Location { origin, index }) = location {
+                let (&Origin { dump, number, .. }, record) = (origin, &origin.record);
+                self.offer(
+                    standing,
+                    Origin {
+                        dump,
+                        record,
+                        number,
+                    },
+                    index,
+                    order,
+                );
+            }
+        }
+    }
+
+    /// The memory that they take besides their own size.
+    pub fn heap_bytes(&self) -> usize {
+        let bytes = |at: &Location| size_of_val(&*at.index) + launch_bytes(&at.origin.record);
+        self.tally.heap_bytes() + self.locations.iter().flatten().map(bytes).sum::<usize>()
     }
 }

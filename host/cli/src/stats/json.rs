@@ -7,7 +7,8 @@ use gprint::Value;
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{Argument, Section, Totals, figures};
+use super::figures;
+use super::totals::{Argument, Section, Totals};
 use crate::input::Dump;
 
 /// A value from a dump, written as JSON Lines write it: an `f32` keeps its own digits, a 128-bit
@@ -73,6 +74,8 @@ struct Launch<'a> {
     source: Logged,
     launch: u64,
     launch_name: Option<Logged>,
+    kernel: Option<Logged>,
+    kernel_launch: Option<u64>,
     #[serde(flatten)]
     figures: Figures<'a>,
 }
@@ -95,18 +98,26 @@ struct Figures<'a> {
 struct Location<'a> {
     source: Logged,
     launch: u64,
+    kernel: Option<Logged>,
+    kernel_launch: Option<u64>,
     block: [u32; 3],
     thread: [u32; 3],
+    warp: u32,
+    lane: u32,
     index: &'a [usize],
 }
 
 fn figures<'a>(figures: &'a figures::Figures, dumps: &[Dump]) -> Figures<'a> {
-    let location = |location: &'a Option<figures::Location>| {
-        (location.as_ref()).map(|figures::Location { origin, index }| Location {
+    let location = |location: Option<&'a figures::Location>| {
+        location.map(|figures::Location { origin, index }| Location {
             source: text(&dumps[origin.dump].name),
-            launch: origin.launch,
-            block: origin.block,
-            thread: origin.thread,
+            launch: origin.record.launch(),
+            kernel: origin.record.kernel().map(text),
+            kernel_launch: origin.record.kernel_launch(),
+            block: origin.record.block(),
+            thread: origin.record.thread(),
+            warp: origin.record.warp(),
+            lane: origin.record.lane(),
             index,
         })
     };
@@ -119,10 +130,10 @@ fn figures<'a>(figures: &'a figures::Figures, dumps: &[Dump]) -> Figures<'a> {
         mean: tally.mean().map(Logged),
         nan: tally.nans,
         inf: tally.infinities,
-        first_nan: location(&figures.first_nan),
-        first_inf: location(&figures.first_inf),
-        min_at: location(&figures.min_at),
-        max_at: location(&figures.max_at),
+        first_nan: location(figures.first_nan()),
+        first_inf: location(figures.first_inf()),
+        min_at: location(figures.min_at()),
+        max_at: location(figures.max_at()),
     }
 }
 
@@ -131,7 +142,9 @@ fn row<'a>(label: &str, argument: &'a Argument, dumps: &'a [Dump]) -> Row<'a> {
     let launches = launches.map(|(&(dump, number), launch)| Launch {
         source: text(&dumps[dump].name),
         launch: number,
-        launch_name: launch.name.as_deref().map(text),
+        launch_name: launch.record.launch_name().map(text),
+        kernel: launch.record.kernel().map(text),
+        kernel_launch: launch.record.kernel_launch(),
         figures: figures(&launch.figures, dumps),
     });
     Row {
@@ -159,7 +172,7 @@ fn site<'a>(section: Section<'a>, dumps: &'a [Dump]) -> Site<'a> {
 pub(super) fn write(totals: &Totals, dumps: &[Dump], mut out: impl Write) -> io::Result<()> {
     let sections = totals.sections().into_iter();
     let report = Report {
-        records: totals.records,
+        records: totals.records(),
         complete: totals.unseen.is_empty(),
         faults: totals.faults,
         sites: list(sections.map(|section| site(section, dumps))),

@@ -2,12 +2,12 @@
 
 use std::io::{self, Write};
 
-use gprint::__private::{Coordinates, Counted, properties};
-use gprint::Site;
+use gprint::__private::{Counted, properties};
+use gprint::{Record, Site};
 
 use super::figures::{Figures, Location};
 use super::tally::Tally;
-use super::{Argument, Section, Totals};
+use super::totals::{Argument, Section, Totals};
 use crate::input::Dump;
 use crate::leaves::indexed;
 use crate::terminal::{escaped, launch_title, one_line};
@@ -75,29 +75,31 @@ impl<W: Write> Report<'_, W> {
     }
 
     /// `launch 3 "step"`, after the dump's name if there are several.
-    fn launch(&self, dump: usize, launch: u64, name: Option<&str>) -> String {
+    fn launch(&self, dump: usize, record: &Record) -> String {
         match self.dumps {
-            [_] => launch_title(launch, name),
-            _ => format!("{} {}", self.dumps[dump].name, launch_title(launch, name)),
+            [_] => launch_title(record),
+            _ => format!("{} {}", self.dumps[dump].name, launch_title(record)),
         }
     }
 
     /// `tile[0, 1], launch 3 block 2 thread 5`.
     fn location(&self, label: &str, Location { origin, index }: &Location) -> String {
-        let launch = self.launch(origin.dump, origin.launch, origin.launch_name.as_deref());
-        let [block, thread] = [origin.block, origin.thread].map(Coordinates);
-        let label = one_line(&indexed(label, index));
-        format!("{label}, {launch} block {block} thread {thread}")
+        let (label, record) = (one_line(&indexed(label, index)), &origin.record);
+        format!(
+            "{label}, {} {}",
+            self.launch(origin.dump, record),
+            record.origin()
+        )
     }
 
     fn locations(&mut self, label: &str, figures: &Figures) -> io::Result<()> {
         // Where every value is the same, no place is more telling than another.
         let varies = (figures.tally.range.as_ref()).is_some_and(|(min, max)| min != max);
         for (what, location) in [
-            ("min", figures.min_at.as_ref().filter(|_| varies)),
-            ("max", figures.max_at.as_ref().filter(|_| varies)),
-            ("first Inf", figures.first_inf.as_ref()),
-            ("first NaN", figures.first_nan.as_ref()),
+            ("min", figures.min_at().filter(|_| varies)),
+            ("max", figures.max_at().filter(|_| varies)),
+            ("first Inf", figures.first_inf()),
+            ("first NaN", figures.first_nan()),
         ] {
             if let Some(location) = location {
                 self.line(&format!("  {what}: {}", self.location(label, location)))?;
@@ -108,8 +110,8 @@ impl<W: Write> Report<'_, W> {
 
     fn launches(&mut self, label: &str, argument: &Argument) -> io::Result<()> {
         let rows: Vec<_> = (argument.launches.iter())
-            .map(|(&(dump, number), launch)| {
-                let title = self.launch(dump, number, launch.name.as_deref());
+            .map(|(&(dump, _), launch)| {
+                let title = self.launch(dump, &launch.record);
                 ([title], &launch.figures.tally)
             })
             .collect();
@@ -170,10 +172,10 @@ pub(super) fn write(totals: &Totals, dumps: &[Dump], out: impl Write) -> io::Res
     let sites = Counted(sections.len() as u64, "site");
     report.line(&format!(
         "{} from {sites}",
-        Counted(totals.records, "record")
+        Counted(totals.records(), "record")
     ))?;
-    report.first_of_all("Inf", &sections, |figures| figures.first_inf.as_ref())?;
-    report.first_of_all("NaN", &sections, |figures| figures.first_nan.as_ref())?;
+    report.first_of_all("Inf", &sections, Figures::first_inf)?;
+    report.first_of_all("NaN", &sections, Figures::first_nan)?;
     for reason in totals.unseen.reasons() {
         report.line(&format!("These figures are not complete: {reason}."))?;
     }

@@ -13,29 +13,57 @@ const PLACES: u32 = 400;
 
 #[derive(Default)]
 pub struct Sum {
-    /// Each bin that is in use, sorted: its lowest bit, and the sum of its terms from that bit up.
-    bins: Vec<(u32, i128)>,
+    /// The number of the first bin. Bin `n` starts at bit `n * BIN_BITS`.
+    first: u32,
+    /// The sum of each bin's terms, from its lowest bit up.
+    bins: Vec<i128>,
 }
 
 impl Sum {
     /// Adds `term` times 2 to the power `bit`.
+    #[inline]
     fn add(&mut self, term: i128, bit: u32) {
-        let (start, shift) = (bit - bit % BIN_BITS, bit % BIN_BITS);
-        match self.bins.binary_search_by_key(&start, |bin| bin.0) {
-            Ok(at) => self.bins[at].1 += term << shift,
-            Err(_) if term == 0 => {}
-            Err(at) => self.bins.insert(at, (start, term << shift)),
+        let (bin, term) = (bit / BIN_BITS, term << (bit % BIN_BITS));
+        match self.bins.get_mut(bin.wrapping_sub(self.first) as usize) {
+            Some(sum) => *sum += term,
+            None if term == 0 => {}
+            None => self.add_bin(bin, term),
         }
     }
 
+    #[cold]
+    fn add_bin(&mut self, bin: u32, term: i128) {
+        if self.bins.is_empty() {
+            self.first = bin;
+        }
+        let below = self.first.saturating_sub(bin);
+        self.bins.splice(..0, (0..below).map(|_| 0));
+        self.first -= below;
+        let at = (bin - self.first) as usize;
+        self.bins.resize(self.bins.len().max(at + 1), 0);
+        self.bins[at] = term;
+    }
+
+    /// Each bin's sum and lowest bit.
+    fn terms(&self) -> impl Iterator<Item = (i128, u32)> {
+        (self.bins.iter().zip(self.first..)).map(|(sum, bin)| (*sum, bin * BIN_BITS))
+    }
+
+    pub fn absorb(&mut self, other: &Self) {
+        other.terms().for_each(|(sum, bit)| self.add(sum, bit));
+    }
+
     /// The float must be finite.
+    #[inline]
     pub fn add_float(&mut self, term: f64) {
         let (exponent, fraction) = (term.abs().to_bits() >> 52, term.to_bits() % (1 << 52));
         let (digits, bit) = match exponent {
-            0 => (i128::from(fraction), 0),
-            _ => (i128::from(fraction | 1 << 52), exponent as u32 - 1),
+            0 => (fraction as i64, 0),
+            _ => ((fraction | 1 << 52) as i64, exponent as u32 - 1),
         };
-        self.add(if term < 0.0 { -digits } else { digits }, bit);
+        // The signs of data are hard to predict, so this does not branch.
+        let sign = term.to_bits() as i64 >> 63;
+        self.add(((digits ^ sign) - sign).into(), bit);
     }
 
     pub fn add_integer(&mut self, is_negative: bool, magnitude: u128) {
@@ -45,8 +73,9 @@ impl Sum {
     }
 
     fn total(&self) -> BigInt {
-        let bins = self.bins.iter();
-        bins.map(|&(bit, sum)| BigInt::from(sum) << bit).sum()
+        self.terms()
+            .map(|(sum, bit)| BigInt::from(sum) << bit)
+            .sum()
     }
 
     /// The `f64` nearest to the sum divided by `count`.
@@ -63,6 +92,6 @@ impl Sum {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.bins.capacity() * size_of::<(u32, i128)>()
+        self.bins.capacity() * size_of::<i128>()
     }
 }

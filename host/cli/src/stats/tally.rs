@@ -2,9 +2,12 @@
 
 use std::cmp::Ordering;
 
+use gprint::__private::Column;
 use gprint::Value;
+use gprint_wire::types::Scalar;
 
 use super::sum::Sum;
+use crate::columns::{self, Payload};
 use crate::leaves::{as_float, type_name};
 
 /// From here on, an `f64` can't hold every integer.
@@ -21,17 +24,10 @@ pub struct Tally {
     sum: Sum,
 }
 
-/// What kind of value was added.
-pub enum Added {
-    /// With how it compares to the min and the max before it.
-    Finite {
-        to_min: Ordering,
-        to_max: Ordering,
-    },
-    Nan,
-    Infinity,
-    NoNumber,
-}
+/// The values that may be worth a place in the report: the least, the greatest, the first NaN and the
+/// first Inf of some that were added. Each has its rank among those, and whether it beats the one
+/// before (`Less`) or ties with it.
+pub type Notable = [Option<(usize, Ordering)>; 4];
 
 /// Compares two numbers of one type. -0 is less than 0, so that no figure depends on which came first.
 fn compare(a: &Value, b: &Value) -> Ordering {
@@ -55,34 +51,104 @@ fn as_printed(value: &Value) -> f64 {
 }
 
 impl Tally {
+    /// Widens the range to hold these, and returns whether each beats the bound before it.
+    fn widen(&mut self, least: &Value, greatest: &Value) -> [Ordering; 2] {
+        let Some((min, max)) = &mut self.range else {
+            self.range = Some((least.clone(), greatest.clone()));
+            return [Ordering::Less; 2];
+        };
+        let standings = [compare(least, min), compare(max, greatest)];
+        if standings[0].is_lt() {
+            min.clone_from(least);
+        }
+        if standings[1].is_lt() {
+            max.clone_from(greatest);
+        }
+        standings
+    }
+
     /// A `bool` counts as 0 or 1. Text is only counted.
-    pub fn add(&mut self, value: &Value) -> Added {
+    pub fn add(&mut self, value: &Value) -> Notable {
         self.type_name = type_name(value);
         self.count += 1;
         let Some(number) = as_number(value) else {
-            return Added::NoNumber;
+            return [None; 4];
         };
         if number.is_nan() {
             self.nans += 1;
-            return Added::Nan;
+            return [None, None, Some((0, Ordering::Equal)), None];
         }
         if number.is_infinite() {
             self.infinities += 1;
-            return Added::Infinity;
-        }
-        let (min, max) = (self.range).get_or_insert_with(|| (value.clone(), value.clone()));
-        let (to_min, to_max) = (compare(value, min), compare(value, max));
-        if to_min.is_lt() {
-            min.clone_from(value);
-        } else if to_max.is_gt() {
-            max.clone_from(value);
+            return [None, None, None, Some((0, Ordering::Equal))];
         }
         match (value, value.as_i128()) {
             (_, Some(integer)) => self.sum.add_integer(integer < 0, integer.unsigned_abs()),
             (Value::U128(integer), _) => self.sum.add_integer(false, *integer),
             _ => self.sum.add_float(number),
         }
-        Added::Finite { to_min, to_max }
+        let [to_min, to_max] = self.widen(value, value);
+        [Some((0, to_min)), Some((0, to_max)), None, None]
+    }
+
+    /// As [`Tally::add`] for each of a column's values.
+    pub fn add_column(&mut self, payload: Payload<'_>, column: Column) -> Notable {
+        let value = |rank| columns::value(column.scalar, payload.cell(column, rank));
+        self.type_name = type_name(&value(0));
+        self.count += payload.records as u64;
+        let (cells, mut notable) = (payload.cells(column).enumerate(), [None; 4]);
+        // The least and the greatest as numbers that sort as the values do, each with its rank.
+        let (mut least, mut greatest) = ((i128::MAX, 0), (i128::MIN, 0));
+        let mut note = |key: i128, rank| {
+            least = if key < least.0 { (key, rank) } else { least };
+            greatest = if key > greatest.0 {
+                (key, rank)
+            } else {
+                greatest
+            };
+        };
+        if columns::float(column.scalar, 0).is_some() {
+            for (rank, bits) in cells {
+                let float = columns::float(column.scalar, bits).unwrap_or_default();
+                if float.is_finite() {
+                    self.sum.add_float(float);
+                    // Below zero the order of the bits is reversed, and -0 comes just before 0.
+                    let bits = float.to_bits() as i64;
+                    note((bits ^ (bits >> 63 & i64::MAX)).into(), rank);
+                } else if float.is_nan() {
+                    self.nans += 1;
+                    notable[2].get_or_insert((rank, Ordering::Equal));
+                } else {
+                    self.infinities += 1;
+                    notable[3].get_or_insert((rank, Ordering::Equal));
+                }
+            }
+        } else if column.scalar != Scalar::Pointer {
+            let mut sum = 0;
+            for (rank, bits) in cells {
+                let integer = columns::integer(column.scalar, bits);
+                sum += integer;
+                note(integer, rank);
+            }
+            self.sum.add_integer(sum < 0, sum.unsigned_abs());
+        }
+        if least.0 <= greatest.0 {
+            let [to_min, to_max] = self.widen(&value(least.1), &value(greatest.1));
+            (notable[0], notable[1]) = (Some((least.1, to_min)), Some((greatest.1, to_max)));
+        }
+        notable
+    }
+
+    /// Adds another tally's values. Returns whether each of its notable ones beats this one's.
+    pub fn absorb(&mut self, other: &Self) -> [Ordering; 4] {
+        self.type_name = other.type_name;
+        self.count += other.count;
+        self.nans += other.nans;
+        self.infinities += other.infinities;
+        self.sum.absorb(&other.sum);
+        let widened = (other.range.as_ref()).map(|(min, max)| self.widen(min, max));
+        let [to_min, to_max] = widened.unwrap_or([Ordering::Greater; 2]);
+        [to_min, to_max, Ordering::Equal, Ordering::Equal]
     }
 
     /// The mean of the finite values. As printed, it lies between the min and the max as printed. For

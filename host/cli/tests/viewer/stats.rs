@@ -40,7 +40,10 @@ fn sums_up_each_field_and_names_the_first_nan() {
         (&stats["records"], &stats["complete"]),
         (&json!(192), &json!(true))
     );
-    let at = |block: u32, thread: u32| json!({"source": "run", "launch": 0, "block": [block, 0, 0], "thread": [thread, 0, 0], "index": []});
+    let at = |block: u32, thread: u32| {
+        json!({"source": "run", "launch": 0, "kernel": null, "kernel_launch": null, "block": [block, 0, 0],
+            "thread": [thread, 0, 0], "warp": 0, "lane": thread, "index": []})
+    };
     let mean = f64::from((1..96).sum::<i32>() - 37 - 70) / 93.0;
     let x = json!({"name": "point.x", "type": "f32", "count": 96, "min": 1.0, "max": 95.0, "mean": mean, "nan": 2, "inf": 1, "first_nan": at(1, 5),
         "first_inf": at(0, 0), "min_at": at(0, 1), "max_at": at(2, 31)});

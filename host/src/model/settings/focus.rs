@@ -74,6 +74,12 @@ impl Focus {
             && self.picks_launch(record.launch.kernel.as_ref())
     }
 
+    /// Whether it picks either all of a warp's lanes or none.
+    pub(crate) fn picks_whole_warps(&self) -> bool {
+        let mut threads = self.ranges[3..9].iter().chain([&self.ranges[LANE]]);
+        threads.all(|range| *range == ALL)
+    }
+
     /// Whether it picks this launch, or for `None` one whose kernel is unknown. A template's name picks
     /// all its instances.
     pub(crate) fn picks_launch(&self, launch: Option<&KernelLaunch>) -> bool {

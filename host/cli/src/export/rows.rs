@@ -1,0 +1,121 @@
+//! Writes records to a table, as rows.
+
+use gprint::__private::write_message;
+use gprint::{Record, Value};
+
+use super::table::{Common, Schema, Table};
+use crate::error::{Error, Result};
+use crate::input::Consumer;
+use crate::leaves::{Paths, Role};
+
+/// The most text of variants' names in one row. A record holds each as a byte or two, so a small one
+/// could ask for any amount.
+const MAX_VARIANT_BYTES: usize = 32 << 20;
+
+pub struct Rows<'a, T> {
+    pub table: T,
+    schema: &'a Schema,
+    /// The dump's name.
+    source: &'a str,
+    paths: Paths,
+    message: String,
+}
+
+impl<'a, T: Table> Rows<'a, T> {
+    pub fn new(schema: &'a Schema, source: &'a str, table: T) -> Self {
+        Self {
+            table,
+            schema,
+            source,
+            paths: Paths::default(),
+            message: String::new(),
+        }
+    }
+
+    /// The cells that are the same in all the rows of a batch.
+    pub fn write_batch_cells(&mut self, record: &Record) {
+        let (table, site, [x, y, z]) = (&mut self.table, record.site(), record.block());
+        for (column, text) in [
+            (Common::Source, Some(self.source)),
+            (Common::LaunchName, record.launch_name()),
+            (Common::Kernel, record.kernel()),
+            (Common::Level, record.level().map(|level| level.as_str())),
+            (Common::Module, Some(site.module())),
+            (Common::File, Some(site.file())),
+        ] {
+            text.inspect(|text| table.text(column as usize, text));
+        }
+        for (column, index) in [
+            (Common::Device, record.device()),
+            (Common::BlockX, Some(x)),
+            (Common::BlockY, Some(y)),
+            (Common::BlockZ, Some(z)),
+            (Common::Warp, Some(record.warp())),
+            (Common::Line, Some(site.line())),
+            (Common::Col, Some(site.column())),
+        ] {
+            index.inspect(|index| table.index(column as usize, *index));
+        }
+        for (column, number) in [
+            (Common::Launch, Some(record.launch())),
+            (Common::KernelLaunch, record.kernel_launch()),
+            (Common::Time, Some(record.time().as_nanos() as u64)),
+        ] {
+            number.inspect(|number| table.value(column as usize, &Value::I64(*number as i64)));
+        }
+    }
+
+    /// The other cells that every row has.
+    #[inline]
+    pub fn write_thread_cells(&mut self, record: &Record) {
+        let [x, y, z] = record.thread();
+        self.table.index(Common::ThreadX as usize, x);
+        self.table.index(Common::ThreadY as usize, y);
+        self.table.index(Common::ThreadZ as usize, z);
+        self.table.index(Common::Lane as usize, record.lane());
+        self.message.clear();
+        write_message(record, &mut self.message);
+        self.table.text(Common::Message as usize, &self.message);
+    }
+
+    /// The column of each of the record's values, if it fills no others and none of them is a list.
+    pub fn single_columns(&mut self, record: &Record) -> Result<Option<Vec<usize>>> {
+        let (mut columns, mut are_single) = (Vec::new(), true);
+        self.paths
+            .walk(record, |leaf| match self.schema.column(&leaf) {
+                Some(column) if leaf.role == Role::Data && leaf.index.is_empty() => {
+                    columns.push(column)
+                }
+                column => are_single &= column.is_none() && leaf.role != Role::Data,
+            })?;
+        Ok(are_single.then_some(columns))
+    }
+}
+
+impl<T: Table> Consumer for Rows<'_, T> {
+    fn record(&mut self, record: &Record, _: u64) -> Result<()> {
+        self.write_batch_cells(record);
+        self.write_thread_cells(record);
+        let mut variant_bytes = 0;
+        self.paths.walk(record, |leaf| {
+            if let Some(column) = self.schema.column(&leaf) {
+                if leaf.role != Role::Data {
+                    variant_bytes += leaf.value.as_str().map_or(0, str::len);
+                }
+                if variant_bytes <= MAX_VARIANT_BYTES {
+                    self.table.value(column, leaf.value);
+                }
+            }
+        })?;
+        if variant_bytes > MAX_VARIANT_BYTES {
+            let site = record.site().to_string();
+            return Err(Error::RowTooLong(site, MAX_VARIANT_BYTES >> 20));
+        }
+        self.table.end_row();
+        Ok(())
+    }
+
+    fn bytes(&self) -> usize {
+        self.table.bytes() + self.paths.bytes()
+    }
+}

@@ -1,0 +1,150 @@
+//! Applies the filter on one thread, a batch at a time. What holds for a whole site or batch is tested
+//! once, and a record is decoded only if a test needs its values.
+
+use std::sync::Arc;
+
+use gprint::__private::{Batch, Column, columns, lanes_of, write_message};
+use gprint::{Record, Site};
+use rustc_hash::FxHashMap;
+
+use super::Filter;
+use crate::columns::Payload;
+use crate::condition::{Lesson, Trial};
+
+/// What a sieve has found in the records that it was given.
+#[derive(Default)]
+pub struct Findings {
+    pub seen: u64,
+    pub passed: u64,
+    /// How many were left out because `--where` can't be decided for them.
+    pub undecided: u64,
+    /// The site of the first of those, and the reason.
+    pub first_undecided: Option<String>,
+    /// One for each condition.
+    pub lessons: Vec<Lesson>,
+}
+
+struct KnownSite {
+    passes: bool,
+    columns: Option<Vec<Column>>,
+}
+
+pub struct Sieve<'a> {
+    filter: &'a Filter,
+    slots: FxHashMap<Arc<Site>, usize>,
+    /// By slot.
+    sites: Vec<KnownSite>,
+    trials: Vec<Trial<'a>>,
+    findings: Findings,
+    record: Option<Record>,
+    message: String,
+}
+
+impl KnownSite {
+    fn columns(&self, payload: Payload<'_>) -> Option<&[Column]> {
+        (self.columns.as_deref()).filter(|columns| payload.holds(columns))
+    }
+}
+
+impl<'a> Sieve<'a> {
+    pub(super) fn new(filter: &'a Filter) -> Self {
+        Self {
+            filter,
+            slots: FxHashMap::default(),
+            sites: Vec::new(),
+            trials: filter.conditions.iter().map(Trial::new).collect(),
+            findings: Findings::default(),
+            record: None,
+            message: String::new(),
+        }
+    }
+
+    /// Numbers the sites from 0, as they are met.
+    pub fn slot(&mut self, batch: Batch<'_>) -> usize {
+        let site = batch.site();
+        if let Some(slot) = self.slots.get(site) {
+            return *slot;
+        }
+        self.slots.insert(Arc::clone(site), self.sites.len());
+        self.sites.push(KnownSite {
+            passes: self.filter.passes_site(site),
+            columns: columns(site).filter(|_| !self.filter.record_by_record),
+        });
+        for trial in &mut self.trials {
+            trial.add_site(batch.record(batch.lanes().trailing_zeros(), &mut self.record));
+        }
+        self.sites.len() - 1
+    }
+
+    /// The site's columns, if these records of it can be read as such.
+    pub fn columns(&self, slot: usize, payload: Payload<'_>) -> Option<&[Column]> {
+        self.sites[slot].columns(payload)
+    }
+
+    /// The lanes whose records pass.
+    pub fn pick(&mut self, batch: Batch<'_>, slot: usize) -> u32 {
+        for trial in &mut self.trials {
+            for lane in lanes_of(batch.lanes()) {
+                if !trial.seeks_names(slot) {
+                    break;
+                }
+                trial.learn_names(batch.record(lane, &mut self.record), slot);
+            }
+        }
+        let mut lanes = match self.sites[slot].passes {
+            true => self.filter.pick_places(batch, &mut self.record),
+            false => 0,
+        };
+        if lanes != 0 && self.filter.tests_values() {
+            lanes = self.pick_values(batch, slot, lanes);
+        }
+        self.findings.seen += u64::from(batch.lanes().count_ones());
+        self.findings.passed += u64::from(lanes.count_ones());
+        lanes
+    }
+
+    fn pick_values(&mut self, batch: Batch<'_>, slot: usize, lanes: u32) -> u32 {
+        let columns = self.sites[slot].columns(Payload {
+            words: batch.payload(),
+            records: batch.lanes().count_ones() as usize,
+        });
+        let (filter, mut passed) = (self.filter, 0);
+        for lane in lanes_of(lanes) {
+            let record = batch.record(lane, &mut self.record);
+            if (filter.saved_name.as_deref()).is_some_and(|name| record.saved_name() != Some(name))
+            {
+                continue;
+            }
+            if !filter.text.is_empty() {
+                self.message.clear();
+                write_message(record, &mut self.message);
+                if !filter.passes_text(&self.message) {
+                    continue;
+                }
+            }
+            let mut outcome = Ok(self.trials.is_empty());
+            for trial in &mut self.trials {
+                outcome = match (outcome, trial.test(record, slot, columns)) {
+                    (Ok(true), _) | (_, Ok(false)) => outcome,
+                    (_, other) => other,
+                };
+            }
+            match outcome {
+                Ok(passes) => passed |= u32::from(passes) << lane,
+                Err(reason) => {
+                    self.findings.undecided += 1;
+                    let describe = || format!("{}, {reason}", record.site());
+                    self.findings.first_undecided.get_or_insert_with(describe);
+                }
+            }
+        }
+        passed
+    }
+
+    pub fn finish(self) -> Findings {
+        Findings {
+            lessons: self.trials.into_iter().map(Trial::finish).collect(),
+            ..self.findings
+        }
+    }
+}
