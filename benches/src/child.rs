@@ -24,6 +24,7 @@ pub struct Measurement {
     pub alone: bool,
     /// It loses records on purpose. In any other, a notice from gprint is a failure.
     pub overflows: bool,
+    pub time_limit: Duration,
     pub run: Box<dyn Fn() -> Result<()>>,
 }
 
@@ -34,6 +35,7 @@ impl Measurement {
             setting: String::new(),
             alone: false,
             overflows: false,
+            time_limit: TIME_LIMIT,
             run: Box::new(run),
         }
     }
@@ -116,12 +118,13 @@ fn listen(measurement: &Measurement, lines: &Receiver<String>) -> Outcome {
         ..Outcome::default()
     };
     let (start, mut said) = (Instant::now(), Vec::new());
+    let limit = measurement.time_limit;
     let is_done = loop {
-        let line = match lines.recv_timeout(TIME_LIMIT.saturating_sub(start.elapsed())) {
+        let line = match lines.recv_timeout(limit.saturating_sub(start.elapsed())) {
             Ok(line) if line == DONE => break true,
             Ok(line) => line,
             Err(RecvTimeoutError::Timeout) => {
-                said.push(format!("it was stopped after {TIME_LIMIT:?}"));
+                said.push(format!("it was stopped after {limit:?}"));
                 break false;
             }
             Err(RecvTimeoutError::Disconnected) => {

@@ -14,6 +14,7 @@ mod reduction;
 mod rows;
 mod table;
 mod text;
+mod viewer;
 mod work;
 
 use std::process::ExitCode;
@@ -54,6 +55,7 @@ fn measurements() -> Vec<Measurement> {
     all.extend(host::measurements());
     all.push(Measurement::new("reduction", reduction::emulated));
     all.extend(compiling::measurement());
+    all.extend(viewer::measurements());
     all
 }
 

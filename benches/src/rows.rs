@@ -142,5 +142,14 @@ pub const ROWS: &[Row] = {
         row("new", "µs", "`Logger::new`"),
         row("emulator", "M threads/s", "The emulator, with a line of text from every thread"),
         row("reduction", "M threads/s", "The emulator, on a sum by shuffles, shared memory and an atomic"),
+        row("stats", "× md5sum", "The viewer, CPU time on 10^7 records: `stats`").by("viewer").target(AtMost(1.5)),
+        row("stats-wall", "%", "Its wall time, as a share of that (the target is for 8 cores or more)").by("viewer").target(AtMost(25.0)),
+        row("show", "× md5sum", "The viewer, CPU time on 10^7 records: `show`").by("viewer").target(AtMost(4.0)),
+        row("show-wall", "%", "Its wall time, as a share of that (the target is for 8 cores or more)").by("viewer").target(AtMost(25.0)),
+        row("parquet", "× md5sum", "The viewer, CPU time on 10^7 records: Parquet").by("viewer").target(AtMost(8.0)),
+        row("parquet-wall", "%", "Its wall time, as a share of that (the target is for 8 cores or more)").by("viewer").target(AtMost(25.0)),
+        row("diff", "× md5sum", "The viewer, CPU time on 10^7 records: `diff`").by("viewer").target(AtMost(8.0)),
+        row("diff-wall", "%", "Its wall time, as a share of that (the target is for 8 cores or more)").by("viewer").target(AtMost(25.0)),
+        row("viewer-memory", "MiB", "The most memory that one of those four takes on 10^8 records").target(Below(256.0)),
     ]
 };

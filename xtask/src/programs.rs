@@ -62,6 +62,9 @@ pub fn bench(workspace: &Workspace, args: &[String]) -> Result<()> {
     if gpu {
         toolkit?;
     }
+    // The benchmark finds the viewer beside itself.
+    let viewer = workspace.package(VIEWER)?;
+    build(viewer, &viewer.targets_of(&["bin"]), "release", false)?;
     for program in build(package, &benches, "release", gpu)? {
         Command::new(program).args(args).run()?;
     }
