@@ -22,7 +22,8 @@ void launch_from(gprint::Logger& logger, const std::string& image, const char* n
   cuModuleLoadData(&module, image.c_str());
   logger.attach(module, image);
   cuModuleGetFunction(&kernel, module, name);
-  cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr);
+  const CUresult result = cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr);
+  if (result != CUDA_SUCCESS) std::printf("the launch failed with %d\n", result);
 }
 
 void nvrtc() {
@@ -63,14 +64,12 @@ void rust_and_cpp_share_a_dump() {
     return;
   }
   gprint::Logger logger(gprint::Options().set("dump", "both.gplog").set("console", "off"));
-  // The kernel's parameter is a slice of one float.
-  struct {
-    float* data;
-    size_t length;
-  } slice{nullptr, 1};
-  cudaMalloc(&slice.data, sizeof(float));
-  cudaMemset(slice.data, 0, sizeof(float));
-  void* arguments[] = {&slice};
+  // The kernel takes a slice, as its address and its length.
+  float* x = nullptr;
+  size_t length = 1;
+  cudaMalloc(&x, sizeof(float));
+  cudaMemset(x, 0, sizeof(float));
+  void* arguments[] = {static_cast<void*>(&x), &length};
   in_cpp<<<1, 1>>>();
   launch_from(logger, ptx.str(), "check", arguments);
   in_cpp<<<1, 1>>>();
@@ -83,7 +82,7 @@ void gpu_and_emulator_agree() {
     shell("GPRINT_CONSOLE=0 GPRINT_DUMP=" + run + ".gplog '" + beside_program("lib/demo_" + run) +
           "'");
   }
-  shell("gprint diff gpu.gplog emulator.gplog");
+  shell("gprint diff gpu.gplog emulator.gplog && gprint show gpu.gplog 2>&1 | wc -l");
 }
 
 }  // namespace
@@ -95,6 +94,6 @@ int main(int argc, char** argv) {
           CASE(nvrtc, "7 3.50\n7 3.50\n"),
           CASE(rust_and_cpp_share_a_dump,
                "*images.cu:* from C++\n*demo.rs:* x[0] =    0.000\n*images.cu:* from C++\n"),
-          CASE(gpu_and_emulator_agree, "*same*10 records*\n"),
+          CASE(gpu_and_emulator_agree, "11\n"),
       });
 }
