@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
@@ -18,7 +19,9 @@ pub fn measurement() -> Option<Measurement> {
 }
 
 fn measure() -> Result<()> {
-    for _ in 0..3 {
+    // A slow machine takes fewer turns, to stay within a measurement's time limit.
+    let start = Instant::now();
+    for _ in (0..3).take_while(|_| start.elapsed().as_secs() < 15) {
         sample("cpp-compile", wall_time(|| compile(OURS))?);
         sample("printf-compile", wall_time(|| compile(PEER))?);
     }

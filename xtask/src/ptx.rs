@@ -87,7 +87,8 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Holds the benchmark's C++ kernels to their budgets, and checks that their calls compile out.
+/// Holds the benchmark's C++ kernels to their budgets, and checks that calls that are off leave
+/// a loop, and that those compiled out leave no trace.
 fn check_cpp(workspace: &Workspace) -> Result<()> {
     const BUDGETS: [(&str, u32, u32); 5] = [
         ("scale_print", 32, 0),
@@ -100,27 +101,33 @@ fn check_cpp(workspace: &Workspace) -> Result<()> {
     let folder = workspace.target.join("ptx");
     fs::create_dir_all(&folder)?;
     let compile = |name: &str, flags: &[&str]| {
-        let ptx = folder.join(name);
+        let ptx = folder.join(format!("cpp-{name}{}.ptx", flags.concat()));
         Command::new(toolkit.join("bin/nvcc"))
             .args(["--std=c++17", "--ptx", "--gpu-architecture", OLDEST])
             .args(["-Idevice/cpp/include", "-Ihost/capi/include"])
             .args(flags)
-            .args(["benches/cpp/scale.cu", "-o"])
+            .args([&format!("benches/cpp/{name}.cu"), "-o"])
             .arg(&ptx)
             .run()
             .map(|()| ptx)
     };
-    let ptx = compile("cpp.ptx", &[])?;
+    let ptx = compile("scale", &[])?;
     let budgets =
         BUDGETS.map(|(kernel, registers, stack)| (kernel.into(), Resources { registers, stack }));
     check_budgets(&budgets.into(), &measure(&toolkit.join("bin/ptxas"), &ptx)?)
         .context("the C++ kernels' budgets")?;
+    // The two products read 32 values a tile. Any more reads are in a copy of the inner loop.
+    let loops = fs::read_to_string(compile("loops", &[])?)?;
+    ensure!(
+        loops.matches("ld.shared").count() > 2 * 32,
+        "nvcc no longer copies matmul_debug's loop without its GDEBUG, which is then slow when off"
+    );
     let case = CompiledOut {
         feature: "-DGPRINT_OFF".into(),
         kernel: "scale_print".into(),
         like: "scale".into(),
     };
-    let off = compile("cpp+off.ptx", &[&case.feature])?;
+    let off = compile("scale", &[&case.feature])?;
     compiled_out::check(&case, &fs::read_to_string(ptx)?, &fs::read_to_string(off)?)
 }
 
