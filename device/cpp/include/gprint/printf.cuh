@@ -102,8 +102,8 @@ GPRINT_DETAIL_SHARED_INLINE int gprint_detail_printf(Source /*site*/, const char
 }
 
 // For `std::printf`.
-namespace std {  // NOLINT(cert-dcl58-cpp,bugprone-std-namespace-modification)
-using ::gprint_detail_printf;
+namespace std {
+using ::gprint_detail_printf;  // NOLINT(bugprone-std-namespace-modification)
 }
 
 #define GPRINT_DETAIL_QUOTE_EXPANDED(...) GPRINT_DETAIL_QUOTE(__VA_ARGS__)
