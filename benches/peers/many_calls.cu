@@ -22,6 +22,7 @@
 extern "C" __global__ void many_calls(const float* x) {
   unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
   TEN_CALLS(0)
-  TEN_CALLS(1) TEN_CALLS(2) TEN_CALLS(3) TEN_CALLS(4) TEN_CALLS(5) TEN_CALLS(6) TEN_CALLS(7)
-      TEN_CALLS(8) TEN_CALLS(9)
+  TEN_CALLS(1)
+  TEN_CALLS(2)
+  TEN_CALLS(3) TEN_CALLS(4) TEN_CALLS(5) TEN_CALLS(6) TEN_CALLS(7) TEN_CALLS(8) TEN_CALLS(9)
 }
