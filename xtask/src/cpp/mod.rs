@@ -128,6 +128,13 @@ pub fn check(workspace: &Workspace) -> Result<()> {
 
     compare_with_std_format(workspace, toolkit.as_deref().ok())?;
     use_moved_prefix(workspace, toolkit.is_ok())?;
+    if toolkit.is_ok() && octave.is_ok() {
+        let mex = folder(workspace, "mex");
+        let mut configure = cmake.configure(Path::new("examples/mex"), &mex)?;
+        tools::OCTAVE.provide_to(configure.arg(ANY_GPU))?;
+        configure.run()?;
+        compile(&mex).run()?;
+    }
     lint::tidy(&build, &cmake.prefix, toolkit.as_deref().ok())?;
     gdb.context("the suite (the rest passed)")?;
     octave.context("the MEX example (the rest passed)")?;
