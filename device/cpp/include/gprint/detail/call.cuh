@@ -236,7 +236,8 @@ inline constexpr wire::Kind DISP_long_e = wire::Kind::DispLongE;
 #define GPRINT_DETAIL_TYPES(...)                                                              \
   [[maybe_unused]] auto* gprint_types =                                                       \
       false ? ::gprint::detail::types_of(::gprint::detail::Arguments{__VA_ARGS__}) : nullptr; \
-  static_assert(::gprint::detail::check_call<GprintSite>(decltype(gprint_types){}))
+  static_assert(                                                                              \
+      ::gprint::detail::check_call<GprintSite>(static_cast<decltype(gprint_types)>(nullptr)))
 
 /// Logs if the filters allow it. The last arguments are a format, and the values.
 #define GPRINT_DETAIL_LOG(Call, kind, level, text, has_format, ...)                        \
