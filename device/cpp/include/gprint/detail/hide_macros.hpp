@@ -1,0 +1,77 @@
+// Sets aside the program's macros of the short names that gprint's headers use too, until
+// restore_macros.hpp. CUDA programs often have such as `#define RANK 3` or -DMAX_DEPTH=8.
+//
+// NVRTC has no such pragma, so the headers that it reads also do without the commonest: single
+// letters, SIZE, BLOCK and WARP.
+#ifndef __CUDACC_RTC__
+#pragma push_macro("A")
+#undef A
+#pragma push_macro("B")
+#undef B
+#pragma push_macro("BYTES")
+#undef BYTES
+#pragma push_macro("COUNT")
+#undef COUNT
+#pragma push_macro("F16")
+#undef F16
+#pragma push_macro("F32")
+#undef F32
+#pragma push_macro("F64")
+#undef F64
+#pragma push_macro("HALF")
+#undef HALF
+#pragma push_macro("I")
+#undef I
+#pragma push_macro("I8")
+#undef I8
+#pragma push_macro("I16")
+#undef I16
+#pragma push_macro("I32")
+#undef I32
+#pragma push_macro("I64")
+#undef I64
+#pragma push_macro("INDEX")
+#undef INDEX
+#pragma push_macro("LEN")
+#undef LEN
+#pragma push_macro("LENGTH")
+#undef LENGTH
+#pragma push_macro("LEVEL")
+#undef LEVEL
+#pragma push_macro("LIMIT")
+#undef LIMIT
+#pragma push_macro("MAGIC")
+#undef MAGIC
+#pragma push_macro("MASK")
+#undef MASK
+#pragma push_macro("MAX_BYTES")
+#undef MAX_BYTES
+#pragma push_macro("MAX_COUNT")
+#undef MAX_COUNT
+#pragma push_macro("MAX_DEPTH")
+#undef MAX_DEPTH
+#pragma push_macro("N")
+#undef N
+#pragma push_macro("RANK")
+#undef RANK
+#pragma push_macro("SHAPE")
+#undef SHAPE
+#pragma push_macro("SORT")
+#undef SORT
+#pragma push_macro("T")
+#undef T
+#pragma push_macro("U8")
+#undef U8
+#pragma push_macro("U16")
+#undef U16
+#pragma push_macro("U32")
+#undef U32
+#pragma push_macro("U64")
+#undef U64
+#pragma push_macro("VERSION")
+#undef VERSION
+#pragma push_macro("WORD")
+#undef WORD
+#pragma push_macro("WORDS")
+#undef WORDS
+#endif
