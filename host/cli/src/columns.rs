@@ -37,14 +37,26 @@ impl<'a> Payload<'a> {
 
     /// A column's bits in each record.
     #[inline]
-    pub fn cells(self, column: Column) -> impl Iterator<Item = u64> {
-        (0..self.records).map(move |rank| self.cell(column, rank))
+    pub fn cells(self, column: Column, out: &mut [u64; 32]) -> &mut [u64] {
+        let (word, shift) = (column.offset / 8, column.offset % 8 * 8);
+        let (bits, out) = (column.scalar.size() * 8, &mut out[..self.records]);
+        let mask = u64::MAX >> (64 - bits);
+        for (cell, low) in out.iter_mut().zip(self.row(word)) {
+            *cell = low >> shift & mask;
+        }
+        if shift + bits > 64 {
+            for (cell, high) in out.iter_mut().zip(self.row(word + 1)) {
+                *cell |= high << (64 - shift) & mask;
+            }
+        }
+        out
     }
 
     /// Whether every record can be decoded: it is long enough, and each `bool` is 0 or 1.
     pub fn holds(self, columns: &[Column]) -> bool {
         let end = |last: &Column| last.offset + last.scalar.size();
-        let is_valid = |&flag: &Column| self.cells(flag).all(|bits| bits <= 1);
+        let is_valid =
+            |&flag: &Column| self.cells(flag, &mut [0; 32]).iter().all(|bits| *bits <= 1);
         let mut flags = (columns.iter()).filter(|column| column.scalar == Scalar::Bool);
         columns.last().map_or(0, end) * self.records <= 8 * self.words.len() && flags.all(is_valid)
     }
@@ -83,14 +95,13 @@ pub fn float(scalar: Scalar, bits: u64) -> Option<f64> {
     })
 }
 
-/// The bits as an integer, with their sign if the type has one.
+/// Extends the signs of a column's cells to 64 bits. Returns whether the type has a sign.
 #[inline]
-pub fn integer(scalar: Scalar, bits: u64) -> i128 {
-    match scalar {
-        Scalar::I8 => (bits as i8).into(),
-        Scalar::I16 => (bits as i16).into(),
-        Scalar::I32 => (bits as i32).into(),
-        Scalar::I64 => (bits as i64).into(),
-        _ => bits.into(),
+pub fn extend_signs(scalar: Scalar, cells: &mut [u64]) -> bool {
+    let is_signed = matches!(scalar, Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64);
+    if is_signed {
+        let unused = 64 - 8 * scalar.size();
+        (cells.iter_mut()).for_each(|cell| *cell = ((*cell << unused) as i64 >> unused) as u64);
     }
+    is_signed
 }

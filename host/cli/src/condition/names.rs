@@ -201,10 +201,10 @@ fn follow<'a>(value: &'a Value, steps: &'a [Step]) -> Found<'a> {
         (Value::List(items), _) => list(items, 0, steps),
         (Value::Cut { kept, missing }, _) => match (&**kept, steps) {
             (Value::List(items), _) => list(items, *missing, steps),
-            (Value::Str(text), [Step::Len]) => count(text.len(), *missing),
+            (Value::Str(text) | Value::Formatted(text), [Step::Len]) => count(text.len(), *missing),
             _ => Found::One(Err(CUT)),
         },
-        (Value::Str(text), [Step::Len]) => count(text.len(), 0),
+        (Value::Str(text) | Value::Formatted(text), [Step::Len]) => count(text.len(), 0),
         (Value::Array(elements), _) => array(elements, steps),
         // What is in a `Some` goes by the option's own name, as in `stats`.
         (Value::Struct(option), _) if option.name() == "Some" && option.values().len() == 1 => {
@@ -253,7 +253,7 @@ fn scalar(value: &Value) -> Outcome {
         (Value::Pointer(address), ..) => Scalar::Integer((*address).into()),
         (Value::Bool(flag), ..) => Scalar::Bool(*flag),
         (Value::Char(c), ..) => Scalar::Text(c.to_string().into()),
-        (Value::Str(text), ..) => Scalar::Text(text.as_str().into()),
+        (Value::Str(text) | Value::Formatted(text), ..) => Scalar::Text(text.as_str().into()),
         (Value::Struct(variant), ..) => Scalar::Text(variant.name().into()),
         _ => return Err(HAS_FIELDS),
     })

@@ -101,8 +101,9 @@ impl Judge<'_> {
             _ if are_alike && a.payload.words == b.payload.words => {}
             Some(columns) if are_alike && a.is_columns && b.is_columns => {
                 for &column in columns {
-                    let cells = a.payload.cells(column).zip(b.payload.cells(column));
-                    for (thread, (x, y)) in lanes_of(a.threads).zip(cells) {
+                    let [x, y] = &mut [[0; 32]; 2];
+                    let (x, y) = (a.payload.cells(column, x), b.payload.cells(column, y));
+                    for (thread, (&x, &y)) in lanes_of(a.threads).zip(x.iter().zip(&*y)) {
                         differing |=
                             u32::from(!self.tolerance.allows_bits(column.scalar, x, y)) << thread;
                     }

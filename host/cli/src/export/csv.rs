@@ -92,7 +92,7 @@ impl Table for Csv {
                 cell.push(if cell.is_empty() { '[' } else { ',' });
                 write!(cell, "{}", value.json())
             }
-            Value::Str(text) => return self.text(column, text),
+            Value::Str(text) | Value::Formatted(text) => return self.text(column, text),
             Value::Char(c) => return self.text(column, c.encode_utf8(&mut [0; 4])),
             Value::Pointer(address) => write!(cell, "{address}"),
             _ => write!(cell, "{value:?}"),

@@ -1,6 +1,7 @@
 //! The running figures of one argument.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 
 use gprint::__private::Column;
 use gprint::Value;
@@ -37,6 +38,20 @@ fn compare(a: &Value, b: &Value) -> Ordering {
         (Value::Bool(a), Value::Bool(b), _) => a.cmp(b),
         _ => a.as_i128().cmp(&b.as_i128()),
     }
+}
+
+/// Of keys with their ranks: the ranks of the first of the least, and of the first of the greatest.
+#[inline(always)]
+fn extremes(mut keys: impl Iterator<Item = (usize, u64)>) -> Option<[usize; 2]> {
+    let first = keys.next()?;
+    let (least, greatest) = keys.fold((first, first), |(least, greatest), next| {
+        let least = select_unpredictable(next.1 < least.1, next, least);
+        (
+            least,
+            select_unpredictable(next.1 > greatest.1, next, greatest),
+        )
+    });
+    Some([least.0, greatest.0])
 }
 
 fn as_number(value: &Value) -> Option<f64> {
@@ -94,49 +109,78 @@ impl Tally {
     /// As [`Tally::add`] for each of a column's values.
     pub fn add_column(&mut self, payload: Payload<'_>, column: Column) -> Notable {
         let value = |rank| columns::value(column.scalar, payload.cell(column, rank));
-        self.type_name = type_name(&value(0));
+        if self.count == 0 {
+            self.type_name = type_name(&value(0));
+        }
         self.count += payload.records as u64;
-        let (cells, mut notable) = (payload.cells(column).enumerate(), [None; 4]);
-        // The least and the greatest as numbers that sort as the values do, each with its rank.
-        let (mut least, mut greatest) = ((i128::MAX, 0), (i128::MIN, 0));
-        let mut note = |key: i128, rank| {
-            least = if key < least.0 { (key, rank) } else { least };
-            greatest = if key > greatest.0 {
-                (key, rank)
-            } else {
-                greatest
-            };
+        let (cells, mut notable) = (&mut [0; 32], [None; 4]);
+        let cells = payload.cells(column, cells);
+        // The common floats get loops of their own.
+        let ranks = match column.scalar {
+            Scalar::Pointer => None,
+            Scalar::F32 => self.add_floats(cells, Scalar::F32, &mut notable),
+            Scalar::F64 => self.add_floats(cells, Scalar::F64, &mut notable),
+            half @ (Scalar::F16 | Scalar::Bf16) => self.add_floats(cells, half, &mut notable),
+            integer => self.add_integers(cells, integer),
         };
-        if columns::float(column.scalar, 0).is_some() {
-            for (rank, bits) in cells {
-                let float = columns::float(column.scalar, bits).unwrap_or_default();
-                if float.is_finite() {
-                    self.sum.add_float(float);
-                    // Below zero the order of the bits is reversed, and -0 comes just before 0.
-                    let bits = float.to_bits() as i64;
-                    note((bits ^ (bits >> 63 & i64::MAX)).into(), rank);
-                } else if float.is_nan() {
+        if let Some([least, greatest]) = ranks {
+            let [to_min, to_max] = self.widen(&value(least), &value(greatest));
+            (notable[0], notable[1]) = (Some((least, to_min)), Some((greatest, to_max)));
+        }
+        notable
+    }
+
+    /// Returns the ranks of the least and the greatest.
+    fn add_integers(&mut self, cells: &mut [u64], scalar: Scalar) -> Option<[usize; 2]> {
+        // Adding 2^63 makes signed numbers sort and sum as unsigned ones.
+        let bias = u64::from(columns::extend_signs(scalar, cells)) << 63;
+        let keys = cells.iter().map(|cell| cell ^ bias);
+        let sum =
+            keys.clone().map(i128::from).sum::<i128>() - cells.len() as i128 * i128::from(bias);
+        self.sum.add_integer(sum < 0, sum.unsigned_abs());
+        extremes(keys.enumerate())
+    }
+
+    /// Returns the ranks of the least and the greatest, if any is finite.
+    #[inline(always)]
+    fn add_floats(
+        &mut self,
+        cells: &mut [u64],
+        scalar: Scalar,
+        notable: &mut Notable,
+    ) -> Option<[usize; 2]> {
+        let (mut sum, mut smallest, mut largest) = (0.0, u64::MAX, 0);
+        for cell in cells.iter_mut() {
+            let float = columns::float(scalar, *cell).unwrap_or_default();
+            let size = float.abs().to_bits();
+            // Zero wraps around, and so is never the smallest.
+            (smallest, largest) = (smallest.min(size.wrapping_sub(1)), largest.max(size));
+            (sum, *cell) = (sum + float, float.to_bits());
+        }
+        // Below zero the order of the bits is reversed, and -0 comes just before 0.
+        let key = |bits: u64| bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
+        // 32 floats of 24 bits whose exponents are within 23 of each other sum exactly in 53 bits.
+        let spread = (largest >> 52).saturating_sub(smallest >> 52);
+        if scalar != Scalar::F64 && sum.is_finite() && spread <= 23 {
+            self.sum.add_float(sum);
+            return extremes(cells.iter().copied().map(key).enumerate());
+        }
+        let cells = cells.iter().copied().enumerate();
+        for (rank, bits) in cells.clone() {
+            match f64::from_bits(bits) {
+                float if float.is_finite() => self.sum.add_float(float),
+                float if float.is_nan() => {
                     self.nans += 1;
                     notable[2].get_or_insert((rank, Ordering::Equal));
-                } else {
+                }
+                _ => {
                     self.infinities += 1;
                     notable[3].get_or_insert((rank, Ordering::Equal));
                 }
             }
-        } else if column.scalar != Scalar::Pointer {
-            let mut sum = 0;
-            for (rank, bits) in cells {
-                let integer = columns::integer(column.scalar, bits);
-                sum += integer;
-                note(integer, rank);
-            }
-            self.sum.add_integer(sum < 0, sum.unsigned_abs());
         }
-        if least.0 <= greatest.0 {
-            let [to_min, to_max] = self.widen(&value(least.1), &value(greatest.1));
-            (notable[0], notable[1]) = (Some((least.1, to_min)), Some((greatest.1, to_max)));
-        }
-        notable
+        let finite = cells.filter(|cell| f64::from_bits(cell.1).is_finite());
+        extremes(finite.map(|(rank, bits)| (rank, key(bits))))
     }
 
     /// Adds another tally's values. Returns whether each of its notable ones beats this one's.

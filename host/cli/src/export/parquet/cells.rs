@@ -142,6 +142,17 @@ impl Cells {
                 .map_or(0, |_| size_of::<(usize, usize)>())
     }
 
+    /// Adds values of `N` bytes to a column that has no dictionary. Returns how much memory that took.
+    #[inline]
+    pub fn extend<const N: usize>(&mut self, cells: &[u64]) -> usize {
+        let start = self.values.len();
+        self.values.resize(start + N * cells.len(), 0);
+        for (value, cell) in self.values[start..].chunks_exact_mut(N).zip(cells) {
+            value.copy_from_slice(&cell.to_le_bytes()[..N]);
+        }
+        N * cells.len()
+    }
+
     /// Adds another group's cells, after `rows` rows.
     pub fn append(&mut self, rows: usize, other: Self) {
         self.pad_to(rows);

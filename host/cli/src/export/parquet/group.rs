@@ -51,22 +51,35 @@ impl Group {
 
     /// Fills a column of the next rows from a column of their records.
     pub fn copy_column(&mut self, column: usize, payload: Payload<'_>, source: RecordColumn) {
+        let cells = &mut [0; 32];
+        let cells = payload.cells(source, cells);
+        columns::extend_signs(source.scalar, cells);
+        if let half @ (Scalar::F16 | Scalar::Bf16) = source.scalar {
+            let widened = |bits| columns::float(half, bits).unwrap_or_default() as f32;
+            (cells.iter_mut()).for_each(|cell| *cell = widened(*cell).to_bits().into());
+        }
+        self.numbers(column, cells);
+    }
+
+    /// Fills a column of the next rows, which has no dictionary, with the low bytes of `numbers`.
+    pub fn numbers(&mut self, column: usize, numbers: &[u64]) {
         let cells = &mut self.columns[column];
-        cells.fill(self.rows, payload.records);
-        for bits in payload.cells(source) {
-            // A narrow integer gets its sign. Other bits stay as they are.
-            let wide = columns::integer(source.scalar, bits);
-            self.bytes += match (cells.physical, source.scalar) {
-                (_, Scalar::F16 | Scalar::Bf16) => {
-                    let float = columns::float(source.scalar, bits).unwrap_or_default();
-                    cells.push((float as f32).to_le_bytes(), &[], 1)
-                }
-                (Physical::BOOLEAN, _) => cells.push([bits as u8], &[], 1),
-                (Physical::INT32 | Physical::FLOAT, _) => {
-                    cells.push((wide as u32).to_le_bytes(), &[], 1)
-                }
-                _ => cells.push(bits.to_le_bytes(), &[], 1),
-            };
+        cells.fill(self.rows, numbers.len());
+        self.bytes += match cells.physical {
+            Physical::BOOLEAN => cells.extend::<1>(numbers),
+            Physical::INT32 | Physical::FLOAT => cells.extend::<4>(numbers),
+            _ => cells.extend::<8>(numbers),
+        };
+    }
+
+    /// Fills a column of the next `count` rows with the lines of `text`, which has that many.
+    pub fn lines(&mut self, column: usize, text: &str, count: usize) {
+        let (cells, mut start) = (&mut self.columns[column], 0);
+        cells.fill(self.rows, count);
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
+            let line = &text.as_bytes()[start..end];
+            self.bytes += cells.push((line.len() as u32).to_le_bytes(), line, 1);
+            start = end + 1;
         }
     }
 
@@ -108,7 +121,7 @@ impl Table for Group {
         let integer = || value.as_i128().unwrap_or_default();
         let float = || value.as_f64().unwrap_or_default();
         match (self.columns[column].physical, value) {
-            (_, Value::Str(text)) => self.text(column, text),
+            (_, Value::Str(text) | Value::Formatted(text)) => self.text(column, text),
             (_, Value::Char(c)) => self.text(column, c.encode_utf8(&mut [0; 4])),
             (_, Value::Bool(flag)) => self.push(column, [u8::from(*flag)], &[]),
             (_, Value::Pointer(address)) => self.push(column, address.to_le_bytes(), &[]),

@@ -1,12 +1,12 @@
 //! Fills a row group from a stretch, a batch at a time where it can.
 
-use gprint::__private::lanes_of;
+use gprint::__private::{Line, lanes_of, properties, write_lines};
 use gprint::Record;
 
 use super::group::Group;
 use crate::error::Result;
 use crate::export::rows::Rows;
-use crate::export::table::Table;
+use crate::export::table::{Common, Table};
 use crate::input::{Consumer, Picked};
 use crate::leaves::slot;
 
@@ -15,6 +15,7 @@ pub struct BatchRows<'a> {
     /// By slot, once it is known: the table's column for each of the site's, if they pair up.
     columns: Vec<Option<Option<Vec<usize>>>>,
     record: Option<Record>,
+    messages: String,
 }
 
 impl<'a> BatchRows<'a> {
@@ -23,7 +24,33 @@ impl<'a> BatchRows<'a> {
             rows,
             columns: Vec::new(),
             record: None,
+            messages: String::new(),
         }
+    }
+
+    /// As [`Rows::write_thread_cells`] for the whole batch, if its threads are in the block's first row and
+    /// its messages can be made at once. Returns whether they are and can.
+    fn write_threads(&mut self, picked: &Picked<'_>) -> bool {
+        let (site, header, payload) = (picked.batch.site(), picked.batch.header(), picked.payload);
+        let first_thread = 32 * header.warp();
+        self.messages.clear();
+        let is_quick = first_thread + picked.lanes.ilog2() < header.block_dim()[0]
+            && properties(site.kind()).line == Line::Ends
+            && !site.format().contains('\n')
+            && write_lines(site, payload.words, payload.records, &mut self.messages);
+        if is_quick {
+            let (table, numbers) = (&mut self.rows.table, &mut [0; 32][..payload.records]);
+            table.lines(Common::Message as usize, &self.messages, payload.records);
+            (numbers.iter_mut().zip(lanes_of(picked.lanes))).for_each(|(n, lane)| *n = lane.into());
+            table.numbers(Common::Lane as usize, numbers);
+            numbers
+                .iter_mut()
+                .for_each(|n| *n += u64::from(first_thread));
+            table.numbers(Common::ThreadX as usize, numbers);
+            table.index(Common::ThreadY as usize, 0);
+            table.index(Common::ThreadZ as usize, 0);
+        }
+        is_quick
     }
 }
 
@@ -48,11 +75,13 @@ impl Consumer for BatchRows<'_> {
         for (column, source) in columns.iter().zip(sources) {
             rows.table.copy_column(*column, picked.payload, *source);
         }
-        for (rank, lane) in lanes_of(picked.lanes).enumerate() {
-            rows.table.aim(rank, 1);
-            rows.write_thread_cells(batch.record(lane, &mut self.record));
+        if !self.write_threads(picked) {
+            for (rank, lane) in lanes_of(picked.lanes).enumerate() {
+                self.rows.table.aim(rank, 1);
+                (self.rows).write_thread_cells(batch.record(lane, &mut self.record));
+            }
         }
-        rows.table.end_row();
+        self.rows.table.end_row();
         Ok(true)
     }
 
