@@ -163,7 +163,8 @@ pub(super) fn shortest(value: f64, bits: u32, point: bool, ties: Ties) -> Option
         return None;
     }
     if bits == f32::MANTISSA_DIGITS && !mantissa.is_power_of_two() {
-        return Some(shortest_single(mantissa >> unused, shift - unused, found));
+        let (mantissa, shift) = (mantissa >> unused, shift - unused);
+        return Some(shortest_single(mantissa, shift, found, ties));
     }
     // Numbers below have `POINT` bits after the binary point, which leaves room for a digit.
     const POINT: u32 = 96;
@@ -191,6 +192,32 @@ pub(super) fn shortest(value: f64, bits: u32, point: bool, ties: Ties) -> Option
             return Some(found);
         }
     }
+}
+
+/// As [`shortest`], without its loop, for a 24-bit mantissa over 2^shift whose neighbours are equally
+/// far. The shift is 1 to 37, so every product fits 64 bits. `whole` has the decimals of a whole number.
+#[inline(always)]
+fn shortest_single(mantissa: u64, shift: u32, whole: Decimal, ties: Ties) -> Decimal {
+    let (one, mut found) = (1 << shift, whole);
+    let part = mantissa % one;
+    found.whole = mantissa >> shift;
+    if part == 0 {
+        return found;
+    }
+    // With this many decimals, numbers lie further apart than floats, so at most one reads back as this
+    // float. With one more they lie closer, so the nearest does.
+    let coarse = (shift as usize * 1233) >> 12;
+    let (scale, scaled) = (POWERS_OF_TEN[coarse], part * POWERS_OF_TEN[coarse]);
+    let rest = scaled % one;
+    let is_enough = 2 * rest.min(one - rest) < scale;
+    found.decimals = coarse + usize::from(!is_enough);
+    let scaled = scaled * if is_enough { 1 } else { 10 };
+    let stays = ties == Ties::ToEven && (scaled >> shift).is_multiple_of(2);
+    found.fraction = (scaled + one / 2 - u64::from(stays)) >> shift;
+    while found.fraction.is_multiple_of(10) {
+        (found.fraction, found.decimals) = (found.fraction / 10, found.decimals - 1);
+    }
+    found
 }
 
 /// What `std::to_chars` writes. `None` where an exponent may make that shorter, as in `2e-04` and
@@ -244,28 +271,4 @@ pub(super) fn scientific(value: f64, decimals: usize, room: &mut Room<'_>) -> Op
     room.put(if power < 0 { *b"e-" } else { *b"e+" }, 2);
     zero_padded(power.unsigned_abs() as u64, 2, room);
     Some(())
-}
-
-/// As [`shortest`], without its loop, for a 24-bit mantissa over 2^shift whose neighbours are equally
-/// far. The shift is 1 to 37, so every product fits 64 bits. `whole` has the decimals of a whole number.
-#[inline(always)]
-fn shortest_single(mantissa: u64, shift: u32, whole: Decimal) -> Decimal {
-    let (one, mut found) = (1 << shift, whole);
-    let part = mantissa % one;
-    found.whole = mantissa >> shift;
-    if part == 0 {
-        return found;
-    }
-    // With this many decimals, numbers lie further apart than floats, so at most one reads back as this
-    // float. With one more they lie closer, so the nearest does.
-    let coarse = (shift as usize * 1233) >> 12;
-    let (scale, scaled) = (POWERS_OF_TEN[coarse], part * POWERS_OF_TEN[coarse]);
-    let rest = scaled % one;
-    let is_enough = 2 * rest.min(one - rest) < scale;
-    found.decimals = coarse + usize::from(!is_enough);
-    found.fraction = (scaled * if is_enough { 1 } else { 10 } + one / 2) >> shift;
-    while found.fraction.is_multiple_of(10) {
-        (found.fraction, found.decimals) = (found.fraction / 10, found.decimals - 1);
-    }
-    found
 }
