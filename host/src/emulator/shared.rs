@@ -149,6 +149,8 @@ fn kernel_line(backtrace: &Backtrace) -> Option<String> {
         source_folder(file!())?,
         source_folder(emulation::FILE)?,
     ];
+    // The frame that a signal interrupts may lack its place even with debug information.
+    let is_foreign = |function: &str| function.contains("gprint") || function.contains(": core::");
     // Each frame is a line with its function, and then one with its place if that is known.
     let text = backtrace.to_string();
     let mut lines = text.lines().map(str::trim).peekable();
@@ -160,7 +162,7 @@ fn kernel_line(backtrace: &Backtrace) -> Option<String> {
                 return Some(place["at ".len()..].trim_start_matches("./").to_owned());
             }
             // This may be the kernel's own frame, and its caller's line would mislead.
-            None if function.contains("::") && !function.contains("gprint") => return None,
+            None if function.contains("::") && !is_foreign(function) => return None,
             _ => {}
         }
     }
