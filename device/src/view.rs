@@ -211,6 +211,7 @@ macro_rules! elements {
         impl sealed::Sealed for $element {}
         impl Element for $element {}
         impl Array for $element {}
+        #[diagnostic::do_not_recommend]
         impl DispArgument for $element {}
         impl FprintfArgument for $element {}
         impl Row for $element {}
