@@ -19,8 +19,10 @@ const RECORDS: u64 = 1200;
 const OVERFULL: u64 = RING_WORDS as u64 / 8;
 
 /// Each writer is a stream: it writes bursts of short and long records, and syncs after each while
-/// the others go on. Every record is accounted for by the first sync after its call returns.
+/// the others go on. Every record is accounted for by the first sync after its call returns. Only a
+/// `KeepLast` ring may count it at a later one, and then says "at least".
 fn stress(rig: &Rig) {
+    let has_doubted = || !rig.ledger().losses.iter().all(|loss| loss.is_exact());
     thread::scope(|scope| {
         for writer in 0..WRITERS {
             scope.spawn(move || {
@@ -31,14 +33,15 @@ fn stress(rig: &Rig) {
                     next = end;
                     let written = rig.written();
                     rig.sync();
-                    assert!(rig.ledger().accounted() >= written);
+                    let accounted = rig.ledger().accounted();
+                    assert!(accounted >= written || has_doubted());
                 }
             });
         }
     });
+    assert!(rig.ring.config.overflow == Overflow::KeepLast || !has_doubted());
     let ledger = rig.ledger();
     assert_eq!(ledger.accounted(), WRITERS as u64 * RECORDS);
-    assert!(ledger.losses.iter().all(|loss| loss.is_exact()));
     assert!(
         ledger.delivered() > OVERFULL,
         "the ring was never used again"
