@@ -96,7 +96,13 @@ fn the_headers_name_just_the_functions_that_are_exported() {
     let headers =
         ["include", "../../device/cpp"].map(|folder| files(&here(folder), &["h", "hpp", "cuh"]));
     let exported: BTreeSet<_> = exports(&rust).map(|(name, _)| name).collect();
-    assert_eq!(functions_in(&text_of(&headers.concat())), exported);
+    let headers = text_of(&headers.concat());
+    // The functions that the headers define themselves.
+    let inline = headers
+        .lines()
+        .filter(|line| line.contains("GPRINT_DETAIL_SHARED"));
+    let inline = inline.flat_map(functions_in).collect();
+    assert_eq!(&functions_in(&headers) - &inline, exported);
 }
 
 #[test]

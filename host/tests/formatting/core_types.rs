@@ -230,7 +230,7 @@ fn errors() {
         case.error(text.parse::<bool>());
         case.error(u8::try_from(case.pick(&[-1, 256])));
         case.error(NonZero::<u8>::try_from(0));
-        case.debug(u64::try_from(case.bits as u8));
+        case.debug(Ok::<_, std::convert::Infallible>(case.bits));
         case.error(char::try_from(0xD800u32));
         case.error(u8::try_from('€'));
         case.error(<[u8; 3]>::try_from(text.as_bytes()));

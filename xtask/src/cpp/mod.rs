@@ -177,8 +177,10 @@ fn use_moved_prefix(workspace: &Workspace, has_nvcc: bool) -> Result<()> {
         .run()?;
     compile(&at("emulator")).run()?;
     let printed = Command::new(at("emulator/demo")).read()?;
+    // `std::format` writes NaN in lower case. The later one is `GDISP`'s.
+    let in_rust = fs::read_to_string("examples/tests/demo.txt")?;
     ensure!(
-        printed == fs::read_to_string("examples/tests/demo.txt")?,
+        printed == in_rust.replacen("NaN", "nan", 1),
         "the C++ example should print what the Rust one does, and printed:\n{printed}"
     );
     if has_nvcc {
