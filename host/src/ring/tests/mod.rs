@@ -39,7 +39,7 @@ fn stress(rig: &Rig) {
             });
         }
     });
-    assert!(rig.ring.config.overflow == Overflow::KeepLast || !has_doubted());
+    assert!(rig.ring.shared.config.overflow == Overflow::KeepLast || !has_doubted());
     let ledger = rig.ledger();
     assert_eq!(ledger.accounted(), WRITERS as u64 * RECORDS);
     assert!(
