@@ -114,5 +114,5 @@ pub mod __private {
     pub use crate::text::{Coordinates, Counted};
     pub use crate::util::embedder::Embedder;
     pub use crate::util::{clipped, lanes_of};
-    pub use crate::value::{is_exhausted, struct_form};
+    pub use crate::value::{is_exhausted, struct_form, variant_name};
 }

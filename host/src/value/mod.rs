@@ -232,6 +232,11 @@ pub fn struct_form(value: &Struct) -> (u8, Option<u8>, Option<&str>) {
     )
 }
 
+/// The name of an enum's variant, if the value is one and prints with that name.
+pub fn variant_name(value: &Struct) -> Option<&str> {
+    (!value.variant.is_struct && value.foreign.is_none()).then(|| value.name())
+}
+
 /// Whether an inclusive range has been iterated to its end, which its `Debug` says.
 pub fn is_exhausted(range: &Range) -> bool {
     range.exhausted

@@ -33,6 +33,8 @@ pub(crate) enum Type {
 pub(crate) struct Variant {
     pub(crate) name: String,
     pub(crate) form: Form,
+    /// Whether it is a struct, and not one of an enum's variants.
+    pub(crate) is_struct: bool,
     pub(crate) fields: Vec<(String, Type)>,
     /// How many zero bytes follow the fields, in an enum whose variants all have a fixed size.
     pub(crate) padding: usize,
@@ -63,7 +65,10 @@ impl Type {
             Tag::Array => Self::Array(bytes.u64()?, inner(bytes)?.into()),
             Tag::Slice => Self::Slice(inner(bytes)?.into()),
             Tag::Tuple => Self::Tuple(list(bytes, inner)?),
-            Tag::Struct => Self::Struct(Variant::parse(bytes, depth)?.into()),
+            Tag::Struct => Self::Struct(Arc::new(Variant {
+                is_struct: true,
+                ..Variant::parse(bytes, depth)?
+            })),
             Tag::Enum => Self::padded(list(bytes, |bytes| Variant::parse(bytes, depth))?),
             Tag::Range => Self::Range(RangeKind::from_byte(bytes.u8()?)?, inner(bytes)?.into()),
             Tag::Complex => Self::Complex(inner(bytes)?.into()),
@@ -143,6 +148,7 @@ impl Variant {
         Self {
             name,
             form: Form::Tuple,
+            is_struct: false,
             fields: Vec::new(),
             padding: 0,
             format: None,

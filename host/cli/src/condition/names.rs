@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use gprint::__private::variant_name;
 use gprint::__private::{Column, record_words};
 use gprint::{Array, Layout, Record, Site, Value};
 
@@ -10,7 +11,7 @@ use crate::columns::{self, Payload};
 use crate::leaves::argument_labels;
 
 pub const HAS_FIELDS: NoValue =
-    NoValue::Undecided("a tuple, range or complex number is used whole; name a field");
+    NoValue::Undecided("a value with fields is used whole; name a field, as `stats` lists them");
 const CUT: NoValue = NoValue::Undecided("a slice or string was cut short");
 const UNREADABLE: NoValue = NoValue::Undecided("the values can't be read");
 
@@ -254,7 +255,9 @@ fn scalar(value: &Value) -> Outcome {
         (Value::Bool(flag), ..) => Scalar::Bool(*flag),
         (Value::Char(c), ..) => Scalar::Text(c.to_string().into()),
         (Value::Str(text) | Value::Formatted(text), ..) => Scalar::Text(text.as_str().into()),
-        (Value::Struct(variant), ..) => Scalar::Text(variant.name().into()),
+        (Value::Struct(variant), ..) => {
+            Scalar::Text(variant_name(variant).ok_or(HAS_FIELDS)?.into())
+        }
         _ => return Err(HAS_FIELDS),
     })
 }

@@ -138,7 +138,8 @@ fn compare_in_step(
     if (a.group, a.threads, site) != (b.group, b.threads, sites[1].key) || judge.record_by_record {
         return Ok(false);
     }
-    let differing = judge.segments_differ(sites, [&a, &b])?;
+    let compared = a.passing | b.passing;
+    let differing = compared & judge.segments_differ(sites, [&a, &b])?;
     // Only a thread's earliest difference can be the first of all.
     for thread in lanes_of(differing & !past.differing) {
         let difference = Difference {
@@ -149,7 +150,7 @@ fn compare_in_step(
     }
     past.differing |= differing;
     outcome.differing_records += u64::from(differing.count_ones());
-    outcome.pairs += a.payload.records as u64;
+    outcome.pairs += u64::from(compared.count_ones());
     for (thread, count) in past.counts.entry(site).or_default().iter_mut().enumerate() {
         *count += u64::from(a.threads >> thread & 1);
     }

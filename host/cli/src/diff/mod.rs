@@ -62,7 +62,8 @@ impl Diff {
         ])
     }
 
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(mut self) -> Result<ExitCode> {
+        self.filter.picks_any_value = true;
         let mut unseen = Unseen::default();
         let runs = self.read(&mut unseen)?;
         self.filter.check()?;
@@ -122,8 +123,11 @@ impl Diff {
         report += &one_sided_sites(runs);
         report += &fault_differences(runs);
         if shared_sites_agree && !report.is_empty() {
+            let [a, b] = runs.each_ref().map(|run| &run.found.sites);
             report += &match outcome.pairs {
-                0 => "The runs have no site in common, so no values were compared.\n".to_owned(),
+                0 if !a.keys().any(|key| b.contains_key(key)) => {
+                    "The runs have no site in common, so no values were compared.\n".to_owned()
+                }
                 pairs => {
                     let pairs = Counted(pairs, "record");
                     format!("The sites that both runs have agree, in {pairs}.\n")
@@ -252,6 +256,7 @@ fn one_sided_sites([a, b]: &[Run; 2]) -> String {
     for (run, other) in [(a, b), (b, a)] {
         let mut sites: Vec<_> = (run.found.sites.iter())
             .filter_map(|(key, logged)| (!other.found.sites.contains_key(key)).then_some(logged))
+            .filter(|logged| logged.count > 0)
             // The other run may have lost all of a site's records, but never a failure's report.
             .filter(|logged| other.found.missing == Missing::Nothing || logged.failure.is_some())
             .collect();

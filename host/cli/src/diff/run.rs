@@ -69,6 +69,7 @@ impl Missing {
 /// The records of the sites that have one key.
 pub struct Logged {
     pub site: Arc<Site>,
+    /// How many pass the filter.
     pub count: u64,
     /// The report of the first, if they are failed asserts or panics.
     pub failure: Option<String>,
@@ -77,7 +78,7 @@ pub struct Logged {
 /// What a worker has seen in a stretch.
 #[derive(Default)]
 struct Tally {
-    /// For each site in the order first seen: its index in the survey, and its count of records.
+    /// For each site in the order first seen: its index in the survey, and its count of records that pass.
     sites: Vec<(usize, u64)>,
     launches: Vec<u64>,
     paths: Paths,
@@ -90,6 +91,8 @@ struct Dealer<'a> {
     shards: [Items; SHARDS],
     /// By slot: the site's index in `tally.sites`.
     slots: Vec<Option<usize>>,
+    /// The last warp's lanes that pass.
+    passing: u32,
     tally: Tally,
 }
 
@@ -99,6 +102,7 @@ impl<'a> Dealer<'a> {
             run,
             shards: Default::default(),
             slots: Vec::new(),
+            passing: 0,
             tally: Tally::default(),
         }
     }
@@ -113,8 +117,9 @@ impl<'a> Dealer<'a> {
     /// `site` is an index into `tally.sites`.
     fn deal(&mut self, launch: u64, site: usize, warp: &Warp<'_>) {
         let (index, count) = &mut self.tally.sites[site];
-        *count += warp.payload.records as u64;
-        if self.tally.launches.last() != Some(&launch) {
+        *count += u64::from(warp.passing.count_ones());
+        self.passing = warp.passing;
+        if warp.passing != 0 && self.tally.launches.last() != Some(&launch) {
             self.tally.launches.push(launch);
         }
         segment::deal(self.run.places.of(launch), *index, warp, &mut self.shards);
@@ -128,6 +133,7 @@ impl<'a> Dealer<'a> {
             block_dim: record.block_dim(),
             index: record.warp(),
             lanes: 1 << record.lane(),
+            passing: 1 << record.lane(),
             number: record_number(position, 0),
             payload: Payload { words, records },
             is_columns: false,
@@ -155,6 +161,7 @@ impl Consumer for Dealer<'_> {
             block_dim: batch.header().block_dim(),
             index: batch.header().warp(),
             lanes: picked.lanes,
+            passing: picked.passing,
             number: record_number(picked.position, 0),
             payload: picked.payload,
             is_columns: picked.columns.is_some(),
@@ -167,7 +174,8 @@ impl Consumer for Dealer<'_> {
     /// Only tests that the record is whole: `batch` has dealt it. For that reason a dealer must never
     /// be full, as the rest of its batch would be offered again.
     fn record(&mut self, record: &Record, _: u64) -> Result<()> {
-        if !self.tally.paths.walk(record, |_| {})?.is_whole {
+        let passes = self.passing >> record.lane() & 1 != 0;
+        if passes && !self.tally.paths.walk(record, |_| {})?.is_whole {
             self.tally.unseen.partial_record(record.site());
         }
         Ok(())

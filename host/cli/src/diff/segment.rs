@@ -22,6 +22,8 @@ pub struct Warp<'a> {
     pub block_dim: [u32; 3],
     pub index: u32,
     pub lanes: u32,
+    /// Those of `lanes` whose values pass the filter. A pair is compared if either record's do.
+    pub passing: u32,
     /// The number that a record of lane 0 has, or would have.
     pub number: u64,
     pub payload: Payload<'a>,
@@ -35,6 +37,8 @@ pub struct Segment<'a> {
     pub site: usize,
     /// A bit for each thread, at its x % 32.
     pub threads: u32,
+    /// As [`Warp::passing`], of `threads`.
+    pub passing: u32,
     /// The number of the lowest thread's record.
     first_number: u64,
     pub payload: Payload<'a>,
@@ -67,6 +71,7 @@ pub fn deal(place: u64, site: usize, warp: &Warp<'_>, shards: &mut [Items; SHARD
             |out| {
                 let threads = u64::from(from_lane << (x % 32));
                 out.push(threads << 32 | (site as u64) << 1 | u64::from(warp.is_columns));
+                out.push(threads & u64::from(warp.passing >> lane << (x % 32)));
                 match warp.payload {
                     Payload { words, records } if records == count => out.extend(words),
                     Payload { words, records } => {
@@ -82,13 +87,14 @@ pub fn deal(place: u64, site: usize, warp: &Warp<'_>, shards: &mut [Items; SHARD
 impl<'a> Segment<'a> {
     /// Reads an item that [`deal`] wrote.
     pub fn new([group @ .., first_number]: Key, item: &'a [u64]) -> Self {
-        let (head, words) = (item[0], &item[1..]);
+        let (head, words) = (item[0], &item[2..]);
         let threads = (head >> 32) as u32;
         let records = threads.count_ones() as usize;
         Self {
             group,
             site: (head as u32 >> 1) as usize,
             threads,
+            passing: item[1] as u32,
             first_number,
             payload: Payload { words, records },
             is_columns: head & 1 != 0,

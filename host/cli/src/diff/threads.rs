@@ -50,6 +50,8 @@ struct Records {
     key: Option<Key>,
     /// Its words, and then its site's index.
     item: Vec<u64>,
+    /// Whether its values pass the filter.
+    passes: bool,
 }
 
 impl Records {
@@ -66,7 +68,9 @@ impl Records {
                     segment.number(thread),
                 ];
                 steps[thread as usize] += 1;
-                let item = segment.payload.record(rank).chain([segment.site as u64]);
+                let passes = segment.passing >> thread & 1;
+                let item =
+                    (segment.payload.record(rank)).chain([segment.site as u64, passes.into()]);
                 records
                     .push(key, |out| out.extend(item))
                     .map_err(Error::Temporary)?;
@@ -77,12 +81,14 @@ impl Records {
             sorted: records.finish().map_err(Error::Temporary)?,
             key: None,
             item: Vec::new(),
+            passes: false,
         };
         records.advance().map(|()| records)
     }
 
     fn advance(&mut self) -> Result<()> {
         self.key = self.sorted.pop(&mut self.item).map_err(Error::Temporary)?;
+        self.passes = self.item.pop() == Some(1);
         Ok(())
     }
 
@@ -129,7 +135,11 @@ pub fn compare(
             let keys =
                 (records.each_ref()).map(|side| side.key.filter(|_| side.call() == Some(call)));
             let numbers = keys.map(|key| Some(key?[3]));
-            let differs = if let [Some(a), Some(b)] = numbers {
+            has_unpaired |= numbers.contains(&None);
+            let passes = |side: usize| keys[side].is_some() && records[side].passes;
+            let differs = if !passes(0) && !passes(1) {
+                false
+            } else if let [Some(a), Some(b)] = numbers {
                 outcome.pairs += 1;
                 pairs.push([a, b, 0, 0], |_| {}).map_err(Error::Temporary)?;
                 let mut words = records.each_mut().map(|side| take(&mut side.item));
@@ -139,7 +149,6 @@ pub fn compare(
                 let sites = [0, 1].map(|side| &runs[side].survey.sites[indices[side]]);
                 judge.records_differ(sites, words)?
             } else {
-                has_unpaired = true;
                 // A record that a run may have lost is no difference.
                 runs[usize::from(numbers[0].is_some())].found.missing == Missing::Nothing
             };

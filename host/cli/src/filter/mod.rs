@@ -67,6 +67,10 @@ pub struct Filter {
     /// partner's.
     #[arg(skip)]
     pub launch_numbers: Arc<[u64]>,
+    /// For `diff`, which must pair records before it leaves any out for their values: those that fail
+    /// only `--where` or `--text` are picked too, as not passing.
+    #[arg(skip)]
+    pub picks_any_value: bool,
     /// Turns every fast path off, so that tests can hold them to the general ones. It is no part of the
     /// public interface.
     #[arg(long, hide = true)]
@@ -153,10 +157,15 @@ impl Filter {
         })
     }
 
-    /// Whether `--block` or `--thread` was given. If nothing passes, the user may have meant their
-    /// `1,3` as a list, and is told that it is x and y.
-    pub fn has_coordinates(&self) -> bool {
-        !self.block.is_empty() || !self.thread.is_empty()
+    /// What the user may have misunderstood, if nothing passes.
+    pub fn hint(&self) -> &'static str {
+        if !self.block.is_empty() || !self.thread.is_empty() {
+            " (in --block and --thread, `1,3` is x,y; for a list, repeat the option)"
+        } else if !self.kernel.is_empty() || !self.launch.is_empty() {
+            " (`show --prefix` gives each known kernel and its launch, as `step#7`, which is for --kernel and not --launch)"
+        } else {
+            ""
+        }
     }
 
     /// A filter that passes every record, and reads them as this one does.

@@ -81,8 +81,8 @@ impl<'a> Sieve<'a> {
         self.sites[slot].columns(payload)
     }
 
-    /// The lanes whose records pass.
-    pub fn pick(&mut self, batch: Batch<'_>, slot: usize) -> u32 {
+    /// The lanes whose records are picked, and those of them that pass.
+    pub fn pick(&mut self, batch: Batch<'_>, slot: usize) -> [u32; 2] {
         for trial in &mut self.trials {
             for lane in lanes_of(batch.lanes()) {
                 if !trial.seeks_names(slot) {
@@ -91,16 +91,20 @@ impl<'a> Sieve<'a> {
                 trial.learn_names(batch.record(lane, &mut self.record), slot);
             }
         }
-        let mut lanes = match self.sites[slot].passes {
+        let places = match self.sites[slot].passes {
             true => self.filter.pick_places(batch, &mut self.record),
             false => 0,
         };
-        if lanes != 0 && self.filter.tests_values() {
-            lanes = self.pick_values(batch, slot, lanes);
-        }
+        let lanes = match places != 0 && self.filter.tests_values() {
+            true => self.pick_values(batch, slot, places),
+            false => places,
+        };
         self.findings.seen += u64::from(batch.lanes().count_ones());
         self.findings.passed += u64::from(lanes.count_ones());
-        lanes
+        match self.filter.picks_any_value {
+            true => [places, lanes],
+            false => [lanes; 2],
+        }
     }
 
     fn pick_values(&mut self, batch: Batch<'_>, slot: usize, lanes: u32) -> u32 {

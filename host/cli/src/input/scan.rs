@@ -229,11 +229,7 @@ where
             (seen, 0) => self.tell(format_args!(
                 "the filters pass none of its {}{}",
                 Counted(seen, "record"),
-                match self.filter.has_coordinates() {
-                    true =>
-                        " (in --block and --thread, `1,3` is x,y; for a list, repeat the option)",
-                    false => "",
-                }
+                self.filter.hint()
             )),
             _ => {}
         }

@@ -40,7 +40,9 @@ pub struct Picked<'a> {
     /// The batch's position in the dump.
     pub position: u64,
     pub lanes: u32,
-    /// The words of just these lanes.
+    /// The same, unless the filter [picks any value](crate::filter::Filter::picks_any_value).
+    pub passing: u32,
+    /// The words of just `lanes`.
     pub payload: Payload<'a>,
     /// Numbers the sites that this cursor has met, from 0.
     pub slot: usize,
@@ -164,7 +166,8 @@ impl<'a> Cursor<'a> {
         consumer: &mut impl Consumer,
     ) -> Result<u32> {
         let (slot, position) = (self.sieve.slot(batch), self.stretch.first_batch);
-        let lanes = (self.stretch.lanes_left).unwrap_or_else(|| self.sieve.pick(batch, slot));
+        let [lanes, passing] = (self.stretch.lanes_left)
+            .map_or_else(|| self.sieve.pick(batch, slot), |left| [left; 2]);
         if lanes == 0 {
             return Ok(0);
         }
@@ -184,6 +187,7 @@ impl<'a> Cursor<'a> {
             batch,
             position,
             lanes,
+            passing,
             payload,
             slot,
             columns: self.sieve.columns(slot, payload),

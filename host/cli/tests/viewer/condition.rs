@@ -324,3 +324,19 @@ fn the_names_that_an_error_lists_can_be_used() {
         assert_eq!(ran.stdout.lines().count(), 1, "{name}: {ran:?}");
     }
 }
+
+#[test]
+fn only_an_enum_is_compared_by_its_name() {
+    let desk = Desk::new();
+    desk.dump("run", 1, 1, || {
+        let (point, ip) = (Point { x: 0.0, hit: None }, std::net::IpAddr::from([1; 4]));
+        gprintln!("{point:?} {ip}");
+    });
+    for condition in ["point == \"Point\"", "ip != \"1.1.1.1\""] {
+        let ran = with(&desk, "show run", condition);
+        assert!(
+            ran.code == 2 && ran.stderr.contains("name a field"),
+            "{ran:?}"
+        );
+    }
+}

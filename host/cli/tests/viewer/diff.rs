@@ -340,3 +340,26 @@ fn every_verdict_names_the_filters_that_the_run_had() {
         );
     }
 }
+
+#[test]
+fn records_are_paired_before_their_values_are_filtered() {
+    let desk = Desk::new();
+    for (name, second) in [("a", 10.0), ("b", f32::NAN)] {
+        desk.dump(name, 1, (5, 8), || {
+            for (i, x) in [0.0, second, 20.0, 30.0].into_iter().enumerate() {
+                let x = if thread::index() == 37 { x } else { 0.0 };
+                gprintln!("i {i} x {x}");
+            }
+            (name == "b").then(|| gprintln!("extra {second}"));
+        });
+    }
+    for way in ["", "--record-by-record"] {
+        for filter in ["--where is_nan(x)", "--where x>5", "--text x~NaN"] {
+            let text = report(&desk, format!("a b {filter} {way}").trim_end());
+            assert!(text.contains("x: 10.0 against NaN"), "{text}");
+            assert!(text.ends_with("in 1 record from 1 thread.\n"), "{text}");
+        }
+        let ran = desk.run(format!("diff a b --where x>15 {way}").trim_end());
+        assert_eq!((ran.code, &*ran.stdout), (0, ""));
+    }
+}
