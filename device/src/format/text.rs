@@ -26,6 +26,16 @@ struct Window {
     boundary: usize,
 }
 
+impl Window {
+    /// Runs the formatting code. An error from it ends the text with a mark, where std would panic.
+    fn run(&mut self, text: fmt::Arguments<'_>) {
+        if fmt::write(self, text).is_err() {
+            // If the error was the window's own, it refuses this too.
+            let _ = self.write_str("... <formatting failed>");
+        }
+    }
+}
+
 impl Write for Window {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         for byte in text.bytes() {
@@ -59,8 +69,7 @@ impl Format for fmt::Arguments<'_> {
             limit,
             boundary: 0,
         };
-        // An error from the user's code only ends the text early.
-        let _ = fmt::write(&mut window, *self);
+        window.run(*self);
         let mut left = if window.len <= limit {
             window.len
         } else {
@@ -75,7 +84,7 @@ impl Format for fmt::Arguments<'_> {
                 break;
             }
             (window.start, window.len) = (window.start + WINDOW, 0);
-            let _ = fmt::write(&mut window, *self);
+            window.run(*self);
         }
     }
 }

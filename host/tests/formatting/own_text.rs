@@ -176,3 +176,13 @@ fn the_host_formats_format_args_among_the_arguments() {
     });
     assert_eq!(text, "2 NoDebug(1) NoDebug(1) 0\n");
 }
+
+#[test]
+fn an_error_of_the_type_s_own_code_is_marked() {
+    for len in [4, 250, 600] {
+        let start = "a".repeat(len);
+        let failing = fmt::from_fn(|f| f.write_str(&start).and(Err(fmt::Error)));
+        let text = printed(|| gprintln!("[{}]", ViaDisplay(&failing)));
+        assert_eq!(text, format!("[{start}... <formatting failed>]\n"));
+    }
+}
