@@ -81,12 +81,19 @@ impl Focus {
     }
 
     /// Whether it picks this launch, or for `None` one whose kernel is unknown. A template's name picks
-    /// all its instances.
+    /// all its instances, and a name needs no namespace.
     pub(crate) fn picks_launch(&self, launch: Option<&KernelLaunch>) -> bool {
         let Some(KernelLaunch { kernel, number }) = launch else {
             return self.kernel.is_none() && self.ranges[LAUNCH] == ALL;
         };
-        let names = [kernel, kernel.split('<').next().unwrap_or(kernel)];
+        let template = kernel.split('<').next().unwrap_or(kernel);
+        let namespace = template.rfind("::").map_or(0, |at| at + "::".len());
+        let names = [
+            kernel,
+            template,
+            &kernel[namespace..],
+            &template[namespace..],
+        ];
         let is_named = |wanted: &String| names.iter().any(|name| name.eq_ignore_ascii_case(wanted));
         self.ranges[LAUNCH].contains(&u32::try_from(*number).unwrap_or(u32::MAX))
             && self.kernel.as_ref().is_none_or(is_named)
@@ -189,6 +196,22 @@ mod tests {
         ] {
             assert_eq!(text.parse(), Ok(expected.clone()), "{text}");
         }
+    }
+
+    #[test]
+    fn a_kernel_needs_no_namespace_or_template_arguments() {
+        let (kernel, number) = ("sim::step<std::byte>".into(), 0);
+        let launch = KernelLaunch { kernel, number };
+        let picks = |name: &str| {
+            let focus: Focus = format!("kernel={name}").parse().unwrap();
+            focus.picks_launch(Some(&launch))
+        };
+        assert!(
+            ["step", "sim::step", "step<std::byte>"]
+                .into_iter()
+                .all(picks)
+        );
+        assert!(!["sim", "byte>", "other::step"].into_iter().any(picks));
     }
 
     #[test]
