@@ -110,7 +110,7 @@ struct Report {
   static_assert(fault != Fault::wants_float,
                 "gprint: %f, %e, %g and %a take a floating-point number; an integer needs %d");
   static_assert(fault != Fault::wants_string,
-                "gprint: %s takes a char pointer or array; one char needs %c");
+                "gprint: %s takes a char pointer or array; one char needs %c, other pointers %p");
   static_assert(fault != Fault::wants_pointer, "gprint: %p takes a pointer");
   static_assert(
       fault != Fault::wants_longer_length,

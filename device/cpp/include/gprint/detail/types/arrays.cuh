@@ -29,8 +29,8 @@ struct ArrayFormat : RangeFormat<Ty, Shape::row> {
   /// `Array` is `Ty[EXTENT]`, or a struct that has nothing else.
   template <class Out, class Array>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Array& array, u64 limit) {
-    // NOLINTNEXTLINE(bugprone-casting-through-void): nvcc refuses reinterpret_cast for nested
-    // arrays.
+    // nvcc refuses reinterpret_cast for nested arrays.
+    // NOLINTNEXTLINE(bugprone-casting-through-void)
     const Ty* elements = static_cast<const Ty*>(static_cast<const void*>(&array));
     for (Size n = 0; n < EXTENT; ++n) encode_value(out, elements[n], limit);
   }
