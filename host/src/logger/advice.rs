@@ -44,7 +44,7 @@ pub(super) fn on_silence(was_used: bool, has_logged: bool, filters: &Filters, ri
         ));
     } else if !filters.focus.picks_launch(None) {
         warn(
-            "nothing was logged: GPRINT_FOCUS picked no launch, or no thread of one, that reached a log call; it can only pick launches whose kernel gprint knows, as from `launch!` or `launch_kernel`, and counts each kernel's from 0",
+            "nothing was logged: GPRINT_FOCUS picked no launch, or no thread of one, that reached a log call; it can only pick launches whose kernel gprint knows, as from `launch!`, `launch_kernel`, `emulate_named` or `GPRINT_LAUNCH`, and counts each kernel's from 0",
         );
     } else if filters.focus != Focus::default() {
         warn(

@@ -1,6 +1,7 @@
 //! The logger's launches on the CPU.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::Logger;
 use crate::emulator::cpp::CppProgram;
@@ -8,6 +9,9 @@ use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
 use crate::model::{Dim, Error, dim};
 use crate::util::lock;
+
+/// How long a close waits for the emulations that are running.
+const CLOSE_WAIT: Duration = Duration::from_secs(2);
 
 impl Logger {
     /// Runs `kernel` on the CPU, once for each thread of a launch, and delivers what it logs.
@@ -77,8 +81,9 @@ impl Logger {
         let mut state = self.state()?;
         let emulator = match state.idle_emulators.pop() {
             Some(emulator) => emulator,
-            None => Emulator::new(self.new_source(None), state.config, self.outlet.clone())?,
+            None => Emulator::new(self.new_source(None), state.config, self.outlet.clone())?.into(),
         };
+        lock(&self.busy_emulators).push(Arc::clone(&emulator));
         state.last_grid = state.last_grid.wrapping_add(1);
         let launch = Request {
             grid,
@@ -95,10 +100,22 @@ impl Logger {
         drop(state);
         // SAFETY: the caller's promise.
         let outcome = unsafe { emulator.run(launch, kernel) };
+        lock(&self.busy_emulators).retain(|busy| !Arc::ptr_eq(busy, &emulator));
         // A launch that ends early ends its ring, as a fault ends a GPU's context.
         if !emulator.is_spent() {
             lock(&self.state).idle_emulators.push(emulator);
         }
         outcome
+    }
+
+    /// Waits briefly for the running emulations, as when a kernel has called C's `exit`. Those that go
+    /// on time out, so that their lines are delivered and the dump doesn't pass for whole.
+    pub(super) fn outwait_emulations(&self) -> Vec<Error> {
+        let (start, busy) = (Instant::now(), || lock(&self.busy_emulators).clone());
+        while !busy().is_empty() && start.elapsed() < CLOSE_WAIT {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let time_out = |emulator: Arc<Emulator>| emulator.ring().time_out(CLOSE_WAIT, true);
+        busy().into_iter().map(time_out).collect()
     }
 }

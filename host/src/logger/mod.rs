@@ -52,6 +52,8 @@ pub struct Logger {
     state: Mutex<State>,
     /// Never held over a call.
     gpus: Mutex<Vec<Arc<Gpu>>>,
+    /// The emulators that are running a launch. Never held over a call.
+    busy_emulators: Mutex<Vec<Arc<Emulator>>>,
     /// The last id that was given to a source. Relaxed: it is only a ticket.
     last_source: AtomicU32,
 }
@@ -62,7 +64,7 @@ struct State {
     filters: Filters,
     /// `log::max_level()` when the filters were last sent to the GPUs.
     log_level: Option<LevelFilter>,
-    idle_emulators: Vec<Emulator>,
+    idle_emulators: Vec<Arc<Emulator>>,
     /// The last ids that were given to an emulated grid and to a launch's name.
     last_grid: u32,
     last_name: u32,
@@ -107,6 +109,7 @@ impl Logger {
             process: std::process::id(),
             state: Mutex::new(state),
             gpus: Mutex::default(),
+            busy_emulators: Mutex::default(),
             last_source: AtomicU32::new(0),
         }
     }
@@ -371,15 +374,16 @@ impl Logger {
         let retired = gpus
             .iter()
             .map(retire)
-            .chain(emulators.iter().map(Emulator::deliver_rest));
+            .chain(emulators.iter().map(|idle| idle.deliver_rest()));
         let mut errors: Vec<Error> = retired.filter_map(Result::err).collect();
+        errors.extend(self.outwait_emulations());
         // The pipeline's own word on a stuck sink has the count.
         errors.retain(|error| !matches!(error, Error::SinkStuck { .. }));
         errors.extend(self.outlet.close());
         let rings = gpus
             .iter()
             .map(|gpu| gpu.ring())
-            .chain(emulators.iter().map(Emulator::ring));
+            .chain(emulators.iter().map(|idle| idle.ring()));
         advice::on_silence(
             state.used,
             self.outlet.arrivals() > 0,

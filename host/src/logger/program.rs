@@ -302,7 +302,8 @@ impl ProgramLogger {
             state => state?.used,
         };
         let has_units = !self.listing.units().is_empty();
-        if !was_used && !has_units {
+        // On the emulator a file lists its sites, but no unit.
+        if !was_used && self.listing.edition() == 0 {
             warn(
                 "this logger met no kernel; include <gprint/gprint.cuh> where the kernels are, and link them to the same libgprint",
             );

@@ -186,7 +186,7 @@ fn stuck_outcome(lost: Option<&RangeInclusive<u64>>) -> String {
 
 fn dimension_cure(dimension: &str, value: u64) -> &'static str {
     if value == 0 {
-        "; round a division up with `div_ceil`"
+        "; round a division up, as `div_ceil` does"
     } else if dimension == BLOCK_THREADS && value <= MAX_BLOCK_THREADS.into() {
         ", as this kernel's registers allow no more; log calls add to them, so load it with `ModuleJitOption::MaxRegisters(64)`"
     } else {

@@ -165,6 +165,20 @@ void exit_finishes_the_dump() {
   shell("gprint show run.gplog");
 }
 
+void no_launch() { Logger logger; }
+
+void exit_in_a_kernel() {
+#ifdef GPRINT_EMULATOR
+  Logger logger(Options().set("dump", "run.gplog"));
+  logger.emulate(1, 2, [] {
+    if (threadIdx.x == 0) GPRINTLN("last words");
+    if (threadIdx.x == 1) std::exit(0);
+  });
+#else
+  std::puts("skipped: only an emulated kernel can call exit");
+#endif
+}
+
 void newest_logger_has_the_kernels() {
   Logger older;
   {
@@ -262,6 +276,8 @@ int main(int argc, char** argv) {
           CASE(assert_is_thrown, "5 *n < 3*n is 7*"),
           CASE(exit_with_a_live_logger, "> kernel 0 thread 0\n"),
           CASE(exit_finishes_the_dump, "> kernel 0 thread 0\nkernel 0 thread 0\n"),
+          CASE(no_launch, ""),
+          CASE(exit_in_a_kernel, "last words\ngprint: a kernel was still running after 2s\n*"),
           CASE(newest_logger_has_the_kernels, "> kernel 0 thread 0\nkernel 1 thread 0\n"),
           CASE(forked_child_leaves_the_logger_alone,
                "> kernel 0 thread 0\n8 this logger belongs to the process that forked*\n"
