@@ -302,10 +302,9 @@ impl ProgramLogger {
             state => state?.used,
         };
         let has_units = !self.listing.units().is_empty();
-        // On the emulator a file lists its sites, but no unit.
-        if !was_used && self.listing.edition() == 0 {
+        if !was_used && !has_units {
             warn(
-                "this logger met no kernel; include <gprint/gprint.cuh> where the kernels are, and link them to the same libgprint",
+                "this logger met no kernel; it emulated none, and no file that nvcc compiled includes <gprint/gprint.cuh> and is linked to this libgprint",
             );
         }
         // Attaching finds the kernels that logged unseen, but would wait for ever behind a hung one.

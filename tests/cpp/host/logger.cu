@@ -276,7 +276,11 @@ int main(int argc, char** argv) {
           CASE(assert_is_thrown, "5 *n < 3*n is 7*"),
           CASE(exit_with_a_live_logger, "> kernel 0 thread 0\n"),
           CASE(exit_finishes_the_dump, "> kernel 0 thread 0\nkernel 0 thread 0\n"),
+#ifdef GPRINT_EMULATOR
+          CASE(no_launch, "gprint: this logger met no kernel; it emulated none*"),
+#else
           CASE(no_launch, ""),
+#endif
           CASE(exit_in_a_kernel, "last words\ngprint: a kernel was still running after 2s\n*"),
           CASE(newest_logger_has_the_kernels, "> kernel 0 thread 0\nkernel 1 thread 0\n"),
           CASE(forked_child_leaves_the_logger_alone,
