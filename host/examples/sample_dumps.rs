@@ -1,15 +1,22 @@
 //! Writes small dumps that hold every kind of call, type, loss and fault that the emulator can
 //! give, in the current folder. Each release keeps its own in host/tests/fixtures.
 
+use std::cell::{Cell, RefCell};
+use std::cmp::{Ordering, Reverse};
 use std::marker::PhantomData;
+use std::net::{Ipv6Addr, SocketAddr};
+use std::num::{NonZeroU8, Wrapping};
+use std::ops::Bound;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicI32;
 use std::time::Duration;
 
 use gprint::{Builder, Dim, Error, Logger, Memory, Overflow};
 use gprint_device::compat::thread;
 use gprint_device::{
-    Complex, Format, View, gassert, gassert_eq, gassert_ne, gdbg, gdebug, gdisp, gerror, gfprintf,
-    gindex, ginfo, gprint, gprintln, gsave, gtrace, gwarn,
+    Complex, Format, ViaDebug, ViaDisplay, View, gassert, gassert_eq, gassert_ne, gdbg, gdebug,
+    gdisp, geprintln, gerror, gfprintf, gindex, ginfo, gpanic, gprint, gprintln, gsave, gtrace,
+    gwarn,
 };
 use half::{bf16, f16};
 
@@ -25,6 +32,12 @@ fn main() -> Result<(), Error> {
     launch(&logger, "scalars", 1, 2, scalars)?;
     launch(&logger, "composites", 1, 4, composites)?;
     launch(&logger, "libraries", 1, 1, libraries)?;
+
+    let logger = dump("kernels").build()?;
+    launch(&logger, "step", 1, 1, core_types)?;
+    launch(&logger, "step", 1, 1, || {})?;
+    launch(&logger, "step", 1, 1, own_text)?;
+    launch(&logger, "formats", 1, 1, disp_formats)?;
 
     let logger = dump("cut").build()?;
     launch(&logger, "long slice", 1, 1, || {
@@ -196,6 +209,38 @@ fn libraries() {
     gprintln!("{:?}", vek::Quaternion::from_xyzw(1.0, 2.5, 3.0, -4.0));
 }
 
+fn core_types() {
+    gprintln!("{0} {0:#x} {1:?}", Wrapping(255u8), NonZeroU8::new(3));
+    gprintln!("{0:?} {0:.1?}", Duration::from_micros(1_250));
+    gprintln!("{:?}", (Ordering::Less, Reverse(1), Bound::Included(2)));
+    gprintln!("{:?}", (Cell::new(1), RefCell::new(2), AtomicI32::new(-3)));
+    gprintln!("{:?} {:?}", PhantomData::<u8>, c"text\xff");
+    gprintln!("{0} {0:?}", SocketAddr::from((Ipv6Addr::LOCALHOST, 80)));
+    if let Err(error) = "x".parse::<u8>() {
+        gprintln!("{error} {error:?}");
+    }
+}
+
+#[derive(Debug, Format)]
+#[gprint(format = "{degrees:.1} °C")]
+struct Temperature {
+    degrees: f32,
+}
+
+fn own_text() {
+    let heat = Temperature { degrees: 21.25 };
+    gprintln!("{heat} {:#?} {:>6}", ViaDebug(&heat), ViaDisplay(&1.5));
+    geprintln!("{} to stderr", format_args!("{:02}", 7));
+}
+
+fn disp_formats() {
+    let mask = [0.25, -1.5, -1e30, 3.0];
+    gdisp!(short g: mask);
+    gdisp!(long g: mask);
+    gdisp!(short e: mask);
+    gdisp!(long e: mask);
+}
+
 fn losses() -> Result<(), Error> {
     let logger = dump("limit").limit(2).build()?;
     launch(&logger, "limit", 1, 40, || {
@@ -220,7 +265,7 @@ fn losses() -> Result<(), Error> {
 fn faults() -> Result<(), Error> {
     let logger = dump("faults").build()?;
     let (x, long) = ([1u8, 2, 3], [0u8; 1030]);
-    let failures: [&(dyn Fn(usize) + Sync); 7] = [
+    let failures: [&(dyn Fn(usize) + Sync); 9] = [
         &|i| gassert!(i < 1, "{i} is too large for {x:?}"),
         &|i| gassert_eq!(&long[..], &x[i..]),
         &|i| gassert_ne!(i, 1, "in step {}", 7),
@@ -228,6 +273,8 @@ fn faults() -> Result<(), Error> {
         &|i| gprintln!("{}", x[i + 2]),
         &|i| panic!("bad {i}"),
         &|_| thread::sync_threads(),
+        &|i| gpanic!("bad {i}"),
+        &|i| gprintln!("{:?}", gindex!(x, i..5)),
     ];
     for fail in failures {
         let outcome = launch(&logger, "fault", 1, 2, || {

@@ -5,7 +5,7 @@ use std::env;
 
 use gprint::{Error, Logger};
 
-const VARIABLES: [(&str, &[&str]); 15] = [
+const VARIABLES: [(&str, &[&str]); 18] = [
     ("GPRINT_RING", &["64K", "16M", " 1 MiB ", "65536"]),
     ("GPRINT_MEMORY", &["mapped", "Device"]),
     ("GPRINT_OVERFLOW", &["wait", "keep-first", "KEEP_LAST"]),
@@ -22,6 +22,9 @@ const VARIABLES: [(&str, &[&str]); 15] = [
             "block=(1,2,0) thread=*,0",
             "global=412,300",
             "block=0..=3 thread=0-3,4..",
+            "warp=2 lane=0..4",
+            "kernel=step launch=5..8",
+            "kernel=step#5..8",
         ],
     ),
     ("GPRINT_SITES", &["src/lib.rs:40,a.rs:10-60,!fft.rs"]),
@@ -32,6 +35,12 @@ const VARIABLES: [(&str, &[&str]); 15] = [
     ("GPRINT_CONSOLE", &["0", "1"]),
     ("GPRINT_SAVE_FORMAT", &["npy", "mat"]),
     ("GPRINT_THREADS", &["2"]),
+    (
+        "GPRINT_DISP",
+        &["short", "long", "short g", "long g", "short e", "long e"],
+    ),
+    ("GPRINT_SCHEDULE", &["forward", "reverse", "7"]),
+    ("GPRINT_EARLY_RETURN", &["0", "1"]),
 ];
 
 /// Makes a logger while the variable has this value.

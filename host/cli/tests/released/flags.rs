@@ -5,21 +5,28 @@ use std::fs;
 use crate::{fixtures, viewer};
 
 /// Every command takes these. Each picks at least one record of calls.gplog.
-const FILTERS: [&str; 4] = [
+const FILTERS: [&str; 6] = [
     "--level info --site sample_dumps.rs --launch 0-4,7 --block 0 --thread 0..4",
     "-l trace -s sample_dumps.rs:1-999,!other.rs -b *,0 -t 0-3 -e WARN -i",
     "--sites sample_dumps.rs --launches levels --blocks 0,0 --threads 0 --grep warn",
     "--focus global=0 --launch 1.. --text Warn --ignore-case",
+    "--warp 0 --lane 0..4 --where lane==0",
+    "--focus lane=0 -w warp<1",
 ];
 
 const COMMANDS: [&str; 4] = ["show a", "stats a", "diff a b", "export a"];
 
-const OPTIONS: [&str; 20] = [
+const OPTIONS: [&str; 25] = [
     "--version",
     "show a b --order thread --prefix --fold --color always --raw",
     "show a --order arrival -p --follow --colour never",
     "show a -f --color auto",
+    "show kernels --kernel step#1 -k step#0..1 --disp long",
     "stats a b --order thread --json",
+    "stats kernels --by-launch",
+    "stats kernels --per-launch --json",
+    "diff a b --strict-order",
+    "export a --disp long",
     "diff a b --tolerance 1e-6 --abs 0.5 --rel 0.001% --ulps 2",
     "diff a b --tol 1e-6 --atol 0.5 --rtol 1e-5 --ulp 2",
     "export a b --order thread --format jsonl",
@@ -40,9 +47,12 @@ const OPTIONS: [&str; 20] = [
 #[test]
 fn every_released_command_line_still_works() {
     let folder = tempfile::tempdir().unwrap();
-    for name in ["a", "b"] {
-        let dump = fixtures().join("e1feae0/calls.gplog");
-        fs::copy(dump, folder.path().join(name)).unwrap();
+    for (name, dump) in [
+        ("a", "e1feae0/calls.gplog"),
+        ("b", "e1feae0/calls.gplog"),
+        ("kernels", "second-release/kernels.gplog"),
+    ] {
+        fs::copy(fixtures().join(dump), folder.path().join(name)).unwrap();
     }
     let filtered = COMMANDS
         .iter()
