@@ -28,7 +28,7 @@ pub(super) fn pass(control: Control, shape: Shape, position: u64) {
         // If it is there, our store follows the host's clearing of that word.
         let wire = arch::load_acquire(control.word(control::TRIPWIRE));
         if wire != 0 && wire <= position {
-            arch::store(control.mailbox_word(mailbox::TRIPPED), 1);
+            arch::store(control.mailbox_word(mailbox::TRIPPED), wire);
             arch::fence();
             // A wire that the host has laid since is a higher one, and must stay.
             arch::compare_exchange(control.word(control::TRIPWIRE), wire, 0);

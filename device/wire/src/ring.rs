@@ -149,7 +149,7 @@ pub mod mailbox {
     pub const RUN_START: usize = 16;
     /// Where that run ends, and the ring reopens. Written after [`RUN_START`].
     pub const RUN_END: usize = 17;
-    /// Not zero once a writer has tripped the wire. The host clears it before it lays another.
+    /// The wire that a writer has tripped, or zero. The host clears it before it lays another.
     pub const TRIPPED: usize = 24;
     /// Laid out as the control block's counters: values that they have reached, which are the "at
     /// least" after a fault. Those of `HELD` stay zero.

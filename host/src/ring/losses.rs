@@ -148,12 +148,17 @@ impl Losses {
     }
 
     /// Reports the records that were lost with a ring in device memory, when its context was destroyed.
-    /// They are one or more, and include those that the writers counted.
-    pub(super) fn report_unreadable(&mut self, now: &Reading, delivered: u64) -> Result<(), Error> {
+    /// They include those that the writers counted.
+    pub(super) fn report_unreadable(
+        &mut self,
+        now: &Reading,
+        delivered: u64,
+        known: Known,
+    ) -> Result<(), Error> {
         let cause = LossCause::DeviceRingLost;
         match self.ring.config.overflow {
-            Overflow::KeepLast => self.report_undelivered(now, delivered, cause, Known::Loss),
-            _ => self.report_growth(now, |counts| &mut counts.dropped, cause, Known::Loss),
+            Overflow::KeepLast => self.report_undelivered(now, delivered, cause, known),
+            _ => self.report_growth(now, |counts| &mut counts.dropped, cause, known),
         }
     }
 

@@ -49,14 +49,16 @@ impl Mailbox {
         (end > tail).then(|| self.words()[mailbox::RUN_START].load(Ordering::Relaxed)..end)
     }
 
-    /// Relaxed: the end of the writer's launch comes between its store and this load.
-    pub(super) fn is_tripped(&self) -> bool {
-        self.words()[mailbox::TRIPPED].load(Ordering::Relaxed) != 0
+    /// The wire that was last tripped. Relaxed: the end of the writer's launch comes between its store
+    /// and this load.
+    pub(super) fn tripped(&self) -> Option<u64> {
+        let wire = self.words()[mailbox::TRIPPED].load(Ordering::Relaxed);
+        (wire != 0).then_some(wire)
     }
 
     /// Relaxed: the copy that lays the next wire orders this before the store of a writer that sees it.
-    pub(super) fn set_tripped(&self, is_tripped: bool) {
-        self.words()[mailbox::TRIPPED].store(is_tripped.into(), Ordering::Relaxed);
+    pub(super) fn set_tripped(&self, wire: Option<u64>) {
+        self.words()[mailbox::TRIPPED].store(wire.unwrap_or(0), Ordering::Relaxed);
     }
 
     fn launch_slot(&self, grid: u32) -> &AtomicU64 {

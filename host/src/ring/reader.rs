@@ -114,7 +114,7 @@ impl Reader {
             self.ring.control.lay_tripwire(tail)?;
             if self.ring.control.cursor()?.position != tail {
                 // Another stream wrote before the tripwire was in place, so trip it here.
-                self.ring.mailbox.set_tripped(true);
+                self.ring.mailbox.set_tripped(Some(tail));
             }
         }
         Ok(())
@@ -236,8 +236,8 @@ impl Reader {
         }
         let ring_lost = !self.fetch_all();
         // The fault's report tells of a lost ring. Only one that keeps the last records has a count.
-        let went_unread = ring_lost && self.keeps_last() && self.ring.mailbox.is_tripped();
-        self.read_remains(went_unread).unwrap_or_else(warn);
+        self.read_remains(ring_lost && self.keeps_last())
+            .unwrap_or_else(warn);
         let error = self.ring.deliver_fault(cause, ring_lost);
         self.fault = error.fault().cloned();
         error
@@ -245,9 +245,9 @@ impl Reader {
 
     /// Reads what is left in the ring, after its context was destroyed without a fault.
     pub(super) fn orphan(&mut self) -> Result<(), Error> {
-        let has_lost_records = !self.fetch_all() && self.ring.mailbox.is_tripped();
-        self.read_remains(has_lost_records)?;
-        self.ring.mailbox.set_tripped(false);
+        let ring_lost = !self.fetch_all();
+        self.read_remains(ring_lost)?;
+        self.ring.mailbox.set_tripped(None);
         Ok(())
     }
 
@@ -258,8 +258,8 @@ impl Reader {
     }
 
     /// Sends on every whole batch that writers left, past the gaps of those that died.
-    /// `went_unread` says that the ring held unread records, and went with its context.
-    fn read_remains(&mut self, went_unread: bool) -> Result<(), Error> {
+    /// `ring_lost` says that the ring went with its context, and that what it held is to be reported.
+    fn read_remains(&mut self, ring_lost: bool) -> Result<(), Error> {
         let counts = self.losses.read();
         let are_counts_gone = counts.is_err();
         let mut counts = counts.unwrap_or_else(|_| self.losses.estimate());
@@ -285,8 +285,15 @@ impl Reader {
                 Gaps::Final
             },
         )?;
-        if went_unread {
-            self.losses.report_unreadable(&counts, feed.salvaged())?;
+        if let Some(wire) = self.ring.mailbox.tripped().filter(|_| ring_lost) {
+            // A wire below the tail may have been tripped for a batch that has been read.
+            let unread = if wire == feed.tail() {
+                Known::Loss
+            } else {
+                Known::Doubt
+            };
+            self.losses
+                .report_unreadable(&counts, feed.salvaged(), unread)?;
         } else if self.keeps_last() {
             self.losses.report_overwritten(
                 &counts,

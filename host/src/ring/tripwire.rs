@@ -22,7 +22,7 @@ pub(super) struct Tripwire {
 impl Tripwire {
     /// The wire, if it can be trusted and no writer has tripped it.
     pub(super) fn intact(&self, mailbox: &Mailbox) -> Option<u64> {
-        (self.is_trusted && !mailbox.is_tripped()).then_some(self.position)
+        (self.is_trusted && mailbox.tripped().is_none()).then_some(self.position)
     }
 
     /// Chooses a new wire for the caller to lay, unless launches log so much that the next would only
@@ -31,7 +31,7 @@ impl Tripwire {
         let reach = REACH_WORDS.min(capacity / 4);
         (tail.saturating_sub(self.tail_at_last_sync) <= reach).then(|| {
             (self.position, self.is_trusted) = ((tail + reach).max(self.position + 1), false);
-            mailbox.set_tripped(false);
+            mailbox.set_tripped(None);
             self.position
         })
     }
@@ -41,7 +41,7 @@ impl Tripwire {
     pub(super) fn move_to(&mut self, tail: u64, mailbox: &Mailbox) -> bool {
         let has_moved = std::mem::replace(&mut self.position, tail) != tail;
         if has_moved {
-            mailbox.set_tripped(false);
+            mailbox.set_tripped(None);
         }
         has_moved
     }

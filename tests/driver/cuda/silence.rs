@@ -52,6 +52,22 @@ fn a_device_ring_that_dies_unread_is_reported_and_a_read_one_is_not() {
 }
 
 #[test]
+fn a_writer_that_trips_the_wire_after_its_record_was_read_is_no_sure_loss() {
+    for overflow in [gprint::Overflow::Wait, gprint::Overflow::KeepLast] {
+        let rig = Rig::new(builder().memory(Memory::Device).overflow(overflow));
+        let wire = rig.cursor();
+        rig.run(1, 1, hi).unwrap();
+        let tripped = rig.mailbox(gprint_wire::ring::mailbox::TRIPPED);
+        rig.gpu.set_word(tripped, wire);
+        drop((rig.stream, rig.module, rig.context));
+        rig.logger.close().unwrap();
+        let losses = rig.out.losses();
+        let losses = Vec::from_iter(losses.iter().map(|loss| (loss.cause(), loss.count())));
+        assert_eq!(losses, [(LossCause::DeviceRingLost, 0)]);
+    }
+}
+
+#[test]
 fn close_ends_a_logger_that_is_never_dropped_and_returns_its_fault() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("run.gplog");

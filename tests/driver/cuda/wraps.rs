@@ -23,11 +23,11 @@ impl Rig {
             + 8 * index as u64
     }
 
-    fn mailbox(&self, index: usize) -> u64 {
+    pub(super) fn mailbox(&self, index: usize) -> u64 {
         self.gpu.word(self.control(control::MAILBOX)) + 8 * index as u64
     }
 
-    fn cursor(&self) -> u64 {
+    pub(super) fn cursor(&self) -> u64 {
         self.gpu.word(self.control(control::CURSOR))
     }
 

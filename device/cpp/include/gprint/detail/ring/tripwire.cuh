@@ -21,7 +21,7 @@ GPRINT_DETAIL_INLINE void pass_tripwire(Control control, Shape shape, u64 positi
   // is there, our store follows the host's clearing of that word.
   const u64 laid = arch::load_acquire(control.word(wire::control::TRIPWIRE));
   if (laid != 0 && laid <= position) {
-    arch::store(control.mailbox_word(wire::mailbox::TRIPPED), 1);
+    arch::store(control.mailbox_word(wire::mailbox::TRIPPED), laid);
     // It makes the removal below the release that the acquire above pairs with.
     arch::fence();
     // A wire that the host has laid since is a higher one, and must stay.
