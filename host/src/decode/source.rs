@@ -30,6 +30,8 @@ pub(super) struct SourceState {
     order: Order,
     /// The launches since the last sync, by grid id and epoch (the count of marks).
     launches: FxHashMap<(u32, u32), Arc<Launch>>,
+    /// The latest epoch that a batch has had.
+    latest_epoch: u32,
     /// The keys that `launches` had at recent syncs. A launch that ran through one logs under its key
     /// again.
     synced_keys: FxHashSet<(u32, u32)>,
@@ -224,30 +226,47 @@ impl SourceState {
         }
     }
 
+    /// A batch's key in `launches`. A mark on another stream parts a running launch, and a slow warp
+    /// may bring the earlier part's first batch after the later part has begun. It then joins the later
+    /// part, since a new number would sort it behind its own thread's next records.
+    fn key_of(&mut self, header: &Header) -> (u32, u32) {
+        let own = (header.grid, header.epoch);
+        let lead = |epoch: u32| epoch.wrapping_sub(header.epoch).cast_signed();
+        if lead(self.latest_epoch) <= 0 {
+            self.latest_epoch = header.epoch;
+            return own;
+        }
+        if self.launches.contains_key(&own) {
+            return own;
+        }
+        let keys = self.launches.keys().copied();
+        let later = keys.filter(|&(grid, epoch)| grid == header.grid && lead(epoch) > 0);
+        later.min_by_key(|key| lead(key.1)).unwrap_or(own)
+    }
+
     fn launch(&mut self, header: &Header, tables: &mut Tables) -> &Arc<Launch> {
         if self.launches.len() > MAX_LAUNCHES {
             self.launches
                 .retain(|_, launch| tables.launches - launch.ordinal < MAX_LAUNCHES as u64 / 2);
         }
-        self.launches
-            .entry((header.grid, header.epoch))
-            .or_insert_with_key(|key| {
-                if self.synced_keys.contains(key) {
-                    self.last_sites.note_resumed(tables.launches);
-                }
-                tables.launches += 1;
-                let named = self
-                    .kernels
-                    .binary_search_by_key(&header.grid, |named| named.0);
-                Arc::new(Launch {
-                    ordinal: tables.launches - 1,
-                    name: tables.names.get(&header.name).cloned(),
-                    kernel: named.ok().map(|index| self.kernels[index].1.clone()),
-                    device: self.source.device,
-                    grid: (self.source.id, header.grid),
-                    running: Arc::downgrade(&self.running),
-                })
+        let key = self.key_of(header);
+        self.launches.entry(key).or_insert_with_key(|key| {
+            if self.synced_keys.contains(key) {
+                self.last_sites.note_resumed(tables.launches);
+            }
+            tables.launches += 1;
+            let named = self
+                .kernels
+                .binary_search_by_key(&header.grid, |named| named.0);
+            Arc::new(Launch {
+                ordinal: tables.launches - 1,
+                name: tables.names.get(&header.name).cloned(),
+                kernel: named.ok().map(|index| self.kernels[index].1.clone()),
+                device: self.source.device,
+                grid: (self.source.id, header.grid),
+                running: Arc::downgrade(&self.running),
             })
+        })
     }
 
     fn remember_last_records(&mut self, chunk: &Chunk) {
@@ -381,5 +400,27 @@ impl SourceState {
             caveats,
             filters,
         }))));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_grids_numbers_rise_with_its_marks_however_its_batches_arrive() {
+        for first in [0, i32::MAX as u32, u32::MAX - 1] {
+            let (mut state, mut tables) = (SourceState::default(), Tables::default());
+            let arrivals = [(7, 0), (7, 2), (7, 3), (7, 1), (8, 1), (7, 0)];
+            let numbers = arrivals.map(|(grid, marks)| {
+                let header = Header {
+                    grid,
+                    epoch: first.wrapping_add(marks),
+                    ..Header::default()
+                };
+                state.launch(&header, &mut tables).ordinal
+            });
+            assert_eq!(numbers, [0, 1, 2, 1, 3, 0], "from {first}");
+        }
     }
 }
