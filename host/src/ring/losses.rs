@@ -103,6 +103,10 @@ impl Losses {
         )
     }
 
+    pub(super) fn has_reported_dropped(&self) -> bool {
+        self.reported.iter().any(|counts| counts.dropped > 0)
+    }
+
     pub(super) fn has_reported_overwritten(&self) -> bool {
         self.has_reported_overwritten
     }

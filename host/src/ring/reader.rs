@@ -272,7 +272,7 @@ impl Reader {
         // newer batch.
         let was_lapped = lap.start > feed.tail();
         // An earlier reading may have come between a writer's loss and its count of it.
-        let has_ever_lost = feed.has_dropped() || feed.passed_over() > 0;
+        let has_ever_lost = was_closed || feed.has_dropped() || feed.passed_over() > 0;
         let doubt = Known::doubt_if(are_counts_gone && has_ever_lost);
         let known = |is_sure| if is_sure { Known::Loss } else { doubt };
         let is_unreported = feed.passed_over() > 0 && !self.losses.has_reported_overwritten();
@@ -301,7 +301,9 @@ impl Reader {
                 known(was_lapped || is_unreported),
             )?;
         } else {
-            self.losses.report_dropped(&counts, known(was_closed))?;
+            // A sync may have counted this closing's drops before it knew of the closing.
+            let is_sure = was_closed && !self.losses.has_reported_dropped();
+            self.losses.report_dropped(&counts, known(is_sure))?;
             self.losses.report_gaps(gaps)?;
         }
         self.losses.report_held(&counts)
