@@ -210,14 +210,20 @@ pub unsafe fn core_types() {
 #[kernel]
 pub unsafe fn errors() {
     let i = index();
-    let text = ["", "x", "300", "é7"][i as usize % 4];
-    if let Err(error) = text.parse::<u8>() {
+    let text = ["", "x", "5000000000", "é7"][i as usize % 4];
+    if let Err(error) = text.parse::<u32>() {
         say!("{error:>40} {error:?}");
     }
     if let Err(error) = u8::try_from(i * 10) {
         say!("{error}");
     }
-    if let Err(error) = core::str::from_utf8(&[b'a', 0xC0 + i as u8]) {
+    // A constant, as rust-cuda compiles a call of `from_utf8` to a trap.
+    #[expect(invalid_from_utf8)]
+    const DECODED: [Result<&str, core::str::Utf8Error>; 2] = [
+        core::str::from_utf8(b"a\xC0"),
+        core::str::from_utf8(b"ab\xC3"),
+    ];
+    if let Err(error) = DECODED[i as usize % 2] {
         say!("{error} {error:?}");
     }
     say!(

@@ -153,19 +153,25 @@ impl Ledger {
         );
     }
 
-    /// Each of this many has come or has been reported lost. Gives the number lost.
+    /// Each of this many has come or has been reported lost, by exact counts. Gives the number lost.
     #[track_caller]
     pub fn assert_accounts_for(&self, written: u32) -> u64 {
+        self.assert_adds_up_to(written);
+        super::lost(&self.losses())
+    }
+
+    /// The same, but a count may say "at least".
+    #[track_caller]
+    pub fn assert_adds_up_to(&self, written: u32) {
         self.assert_none_torn();
         let (delivered, losses) = (self.delivered(), self.losses());
-        let lost = super::lost(&losses);
+        let lost: u64 = losses.iter().map(Loss::count).sum();
         assert_eq!(
             delivered + lost,
             written.into(),
             "{delivered} were delivered, and:\n{}",
             super::list(&losses)
         );
-        lost
     }
 
     /// Of a launch with this many threads, no record has come unless its thread's earlier ones have.
