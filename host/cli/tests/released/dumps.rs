@@ -25,7 +25,7 @@ fn dumps_in(folder: &Path) -> Vec<PathBuf> {
 #[test]
 fn every_dump_shows_the_same_text() {
     let dumps = dumps_in(&fixtures());
-    assert!(dumps.len() >= 13, "dumps are missing: {dumps:?}");
+    assert!(dumps.len() >= 14, "dumps are missing: {dumps:?}");
     for dump in dumps {
         let (mut pipe, writer) = io::pipe().unwrap();
         let mut child = viewer(dump.parent().unwrap())
@@ -52,7 +52,7 @@ fn every_dump_shows_the_same_text() {
 fn every_dump_exports_the_same_values() {
     let mut dumps = dumps_in(&fixtures());
     dumps.retain(|dump| dump.with_extension("jsonl").exists());
-    assert!(dumps.len() >= 9, "exports are missing: {dumps:?}");
+    assert!(dumps.len() >= 10, "exports are missing: {dumps:?}");
     let parse = |text: &[u8]| -> Vec<Value> {
         let lines = serde_json::Deserializer::from_slice(text).into_iter();
         lines.map(Result::unwrap).collect()
