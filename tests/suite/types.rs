@@ -80,9 +80,10 @@ fn derived_formats_format_args_and_built_in_macros() {
     });
 }
 
+/// In a new context, since an earlier kernel may have enlarged the stack of a shared one.
 #[test]
 fn text_that_the_kernel_formats() {
-    shared(|| assert_agrees_with_std(1, 40, &kernel!(types::formats_in_the_kernel())));
+    isolated(|| assert_agrees_with_std(1, 40, &kernel!(types::formats_in_the_kernel())));
 }
 
 #[test]

@@ -10,6 +10,7 @@ use crate::model::Error;
 
 pub(super) const CAPTURE_MODE_RELAXED: c_int = 2;
 const ATTRIBUTE_KERNEL_EXEC_TIMEOUT: c_int = 17;
+const LIMIT_STACK_SIZE: c_int = 0;
 const JIT_ERROR_LOG_BUFFER: c_int = 5;
 const JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
 
@@ -106,6 +107,18 @@ impl Context {
         Ok(unsafe {
             driver.device_attribute(ATTRIBUTE_KERNEL_EXEC_TIMEOUT, driver.current_device()?)
         }? != 0)
+    }
+
+    /// Gives each GPU thread at least this much stack. Raising it waits for the context's work.
+    pub(crate) fn reserve_stack(&self, bytes: usize) -> Result<(), Error> {
+        let driver = self.enter()?;
+        // SAFETY: they take only numbers.
+        unsafe {
+            if driver.limit(LIMIT_STACK_SIZE)? < bytes {
+                driver.set_limit(LIMIT_STACK_SIZE, bytes)?;
+            }
+        }
+        Ok(())
     }
 
     /// The context that holds this one's modules and memory: itself, unless it is a green context.

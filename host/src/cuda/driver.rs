@@ -99,6 +99,8 @@ functions! {
     current_context = cuCtxGetCurrent([Raw]);
     context_id = cuCtxGetId(context: Raw [u64]);
     current_device = cuCtxGetDevice([c_int]);
+    limit = cuCtxGetLimit([usize] limit: c_int);
+    set_limit = cuCtxSetLimit(limit: c_int, value: usize);
     device_attribute = cuDeviceGetAttribute([c_int] attribute: c_int, device: c_int);
     device_count = cuDeviceGetCount([c_int]);
     primary_is_active = cuDevicePrimaryCtxGetState(device: c_int, flags: &mut c_uint [c_int]);

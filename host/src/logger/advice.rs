@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Focus, Sites};
+use crate::model::{Error, Focus, Sites};
 use crate::ring::{Filters, Ring};
 use crate::sink::warn;
 
@@ -15,6 +15,13 @@ pub(super) fn on_blocking_launches(timeout: Option<Duration>) {
             "under CUDA_LAUNCH_BLOCKING=1 a launch that hangs never returns, so no sync can time out and report it; unset CUDA_LAUNCH_BLOCKING",
         );
     }
+}
+
+/// Warns that the stack could not be enlarged for a module that formats in the kernel.
+pub(super) fn on_short_stack(error: Error) {
+    warn(format_args!(
+        "`ViaDebug` and `ViaDisplay` may overflow the GPU's stack, which could not be enlarged; free some device memory, or derive `Format` instead: {error}"
+    ));
 }
 
 /// Says why nothing was logged, if the cause may be a filter or a missing attach. It is called when the

@@ -35,6 +35,10 @@ pub use compare::{ScheduleError, compare_schedules, compare_schedules_with};
 pub use listing::{Listing, Unit};
 pub use program::ProgramLogger;
 
+/// The stack for a kernel that runs `core::fmt`. CUDA can't tell how deep its indirect calls go, and
+/// the default of 1 KiB is too little for a small struct.
+const FORMATTING_STACK_BYTES: usize = 4 << 10;
+
 /// Drains what kernels log, and delivers it to sinks.
 ///
 /// It can be shared between threads, and serves any number of modules, streams and contexts. They
@@ -188,6 +192,11 @@ impl Logger {
                 Err(Error::Image { reason })
             };
         };
+        let mut types = sites.iter().flat_map(|site| &site.types);
+        if types.any(|argument| argument.is_formatted_in_kernel()) {
+            let reserved = context.owner()?.reserve_stack(FORMATTING_STACK_BYTES);
+            reserved.unwrap_or_else(advice::on_short_stack);
+        }
         let sites: Vec<Arc<Site>> = sites
             .into_iter()
             .map(|site| self.outlet.register(site))

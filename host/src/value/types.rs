@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gprint_wire::format::{self, Argument, Count, Piece};
+use gprint_wire::format::{self, Argument, Count, Foreign, Piece};
 use gprint_wire::types::{Form, MAX_DEPTH, RangeKind, Scalar, Tag, tag_size};
 
 use super::CEnum;
@@ -92,6 +92,30 @@ impl Type {
             Arc::make_mut(variant).set_format(format)?;
         }
         Some(self)
+    }
+
+    /// Whether it holds text that the kernel makes by running `core::fmt`.
+    pub(crate) fn is_formatted_in_kernel(&self) -> bool {
+        let in_fields = |variant: &Arc<Variant>| {
+            let mut fields = variant.fields.iter();
+            fields.any(|(_, field)| field.is_formatted_in_kernel())
+        };
+        match self {
+            Self::Styled(style, _) if *style == Foreign::Text as u8 => true,
+            Self::Array(_, inner)
+            | Self::Slice(inner)
+            | Self::Range(_, inner)
+            | Self::Styled(_, inner) => inner.is_formatted_in_kernel(),
+            Self::Tuple(items) => items.iter().any(Self::is_formatted_in_kernel),
+            Self::Struct(variant) => in_fields(variant),
+            Self::Enum(variants) => variants.iter().any(in_fields),
+            Self::Scalar(_)
+            | Self::Str
+            | Self::Complex(_)
+            | Self::View(..)
+            | Self::CStr
+            | Self::CEnum(_) => false,
+        }
     }
 
     fn pieces(&self) -> usize {

@@ -58,6 +58,8 @@ pub struct ContextState {
     pub default_stream: Handle,
     pub queue: Queue,
     pub next_grid_id: u64,
+    /// The only limit that gprint asks for.
+    pub stack_bytes: usize,
     pub clock: Arc<Clock>,
     /// Set by the first thread that crashes. Every kernel of the context then stops.
     pub crash: Arc<OnceLock<Code>>,
@@ -169,6 +171,7 @@ impl State {
             default_stream: self.create_stream(handle, StreamKind::Default),
             queue: Queue::default(),
             next_grid_id: 1,
+            stack_bytes: 1024,
             clock: Arc::default(),
             crash: Arc::default(),
             fault: None,

@@ -100,6 +100,16 @@ export! {
         Ok(())
     }
 
+    fn cuCtxGetLimit(value: *mut usize, _limit: c_int) {
+        *value = Call::current(NAME)?.context_state().stack_bytes;
+        Ok(())
+    }
+
+    fn cuCtxSetLimit(_limit: c_int, value: usize) {
+        Call::current(NAME)?.idle()?.context_state().stack_bytes = value;
+        Ok(())
+    }
+
     fn cuCtxSynchronize() {
         let mut call = Call::current(NAME)?;
         let current = call.context;
