@@ -170,10 +170,13 @@ pub unsafe fn core_types() {
         Reverse(i.cmp(&7))
     );
     let time = Duration::new((n >> 64) as u64 >> (i % 64), scramble(i) % 1_000_000_000);
-    say!(
-        "{time:?} {time:>12.2?} {:?}",
-        Layout::from_size_align(i as usize, 1 << (i % 8))
-    );
+    // Constants, as rust-cuda gets `Layout::from_size_align` wrong.
+    const LAYOUTS: [Result<Layout, core::alloc::LayoutError>; 3] = [
+        Layout::from_size_align(0, 1),
+        Layout::from_size_align(24, 128),
+        Layout::from_size_align(1, 3),
+    ];
+    say!("{time:?} {time:>12.2?} {:?}", LAYOUTS[i as usize % 3]);
 
     let (cell, once) = (RefCell::new(i), OnceCell::new());
     let _borrow = i.is_multiple_of(2).then(|| cell.borrow_mut());
