@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use gprint::__private::variant_name;
-use gprint::__private::{Column, record_words};
+use gprint::__private::{Column, record_words, variant_name};
 use gprint::{Array, Layout, Record, Site, Value};
 
 use super::evaluate::{NoValue, Outcome, Scalar, Width};
