@@ -1,5 +1,5 @@
 //! Writes small dumps that hold every kind of call, type, loss and fault that the emulator can
-//! give, in the current folder. Each release keeps its own in host/tests/fixtures.
+//! give, in the current folder. Each release keeps its own in host/decode/tests/fixtures.
 
 use std::cell::{Cell, RefCell};
 use std::cmp::{Ordering, Reverse};

@@ -22,16 +22,26 @@
 //! Every record that passes the filters is delivered whole, or counted in a [`Loss`].
 
 mod cuda;
-mod decode;
-pub mod dump;
+
 mod logger;
 mod model;
 mod pipeline;
+pub mod process;
 mod ring;
-pub mod sink;
-mod text;
 mod util;
-mod value;
+
+/// Dumps: a run's events in a `.gplog` file, which needs neither the program nor a GPU to read.
+///
+/// `GPRINT_DUMP=run.gplog` writes one. The `gprint` viewer reads it, and so does a
+/// [`Reader`](dump::Reader).
+pub mod dump {
+    pub use gprint_decode::dump::{Damage, Error, Reader};
+}
+
+/// Where records go.
+pub mod sink {
+    pub use gprint_decode::sink::{Capture, EachLine, JsonLines, Sink, Text};
+}
 
 /// Runs `compat` kernels on the CPU, through the same macros, writer, ring and decoder as a GPU.
 ///
@@ -63,6 +73,7 @@ pub mod emulator {
     mod margins;
     mod meeting;
     pub(crate) mod memory;
+    mod names;
     mod order;
     mod panics;
     mod parked;
@@ -82,37 +93,20 @@ pub mod emulator {
 }
 
 pub use cuda::StreamRef;
-pub use logger::{Builder, Logger};
-pub use model::{
-    Dim, Entry, Error, Failure, Fault, FaultKind, Focus, Kind, Loss, LossCause, Memory, Notice,
-    Order, Overflow, ParseError, Record, SaveFormat, Site, Sites, Whereabouts,
+pub use gprint_decode::{
+    Array, ArrayError, Class, Disp, DispFormat, Element, Entry, Failure, Fault, FaultKind, Focus,
+    Kind, Launch, Layout, Loss, LossCause, Notice, Order, ParseError, Range, Record, SaveFormat,
+    Saver, Sink, Site, Sites, Struct, Summary, Value, Whereabouts,
 };
-pub use sink::Sink;
-pub use sink::save::Saver;
-pub use text::{Disp, DispFormat, Summary};
-pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value};
+pub use logger::{Builder, Logger};
+pub use model::{Dim, Error, Memory, Overflow};
 
-/// What `launch!` expands to, and what the viewer and the C library share. It is no part of the public interface.
+/// What `launch!` expands to. It is no part of the public interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::decode::{Batch, Batches};
-    pub use crate::dump::reader::{Piece, next_piece, read_ahead, read_offset, recorded_filters};
-    pub use crate::emulator::cpp::{CppProgram, SharedVariable};
     #[cfg(feature = "cust")]
     pub use crate::logger::cust::{
         argument, before_launch, fault_or, find_kernel, launch_and_sync,
     };
-    pub use crate::logger::{Listing, ProgramLogger, Unit};
-    pub use crate::model::host_call::host_call_text;
-    pub use crate::model::parts::{Column, columns, have_same_types, record_words, with_words};
-    pub use crate::model::parts::{picks_whole_warps, write_lines, write_message};
-    pub use crate::model::{FaultDetails, fault_details};
-    pub use crate::model::{Line, Properties, Route, properties};
-    pub use crate::sink::each_line::has_unfinished_lines;
-    pub use crate::sink::save::saved_file_stem;
-    pub use crate::sink::warn;
-    pub use crate::text::{Coordinates, Counted};
-    pub use crate::util::embedder::Embedder;
-    pub use crate::util::{clipped, lanes_of};
-    pub use crate::value::{is_exhausted, struct_form, variant_name};
+    pub use crate::logger::launch_macro::emulate;
 }

@@ -10,16 +10,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 /// The folders. Each may import only from the rows below its own.
-const ROWS: [&[&str]; 10] = [
+const ROWS: [&[&str]; 7] = [
+    &["process"],
     &["logger"],
     &["cuda", "emulator"],
     &["ring"],
     &["pipeline"],
-    &["sink", "dump"],
-    &["decode"],
     &["model"],
-    &["text"],
-    &["value"],
     &["util"],
 ];
 

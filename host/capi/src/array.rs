@@ -2,12 +2,11 @@
 
 use std::ffi::{c_char, c_uint, c_void};
 
-use gprint::{Array, Layout};
+use gprint::{Array, Layout, Logger};
 use gprint_device::Complex;
 use half::{bf16, f16};
 
-use crate::logger::{Logger, with};
-use crate::status::{Failure, Status, slice, text};
+use crate::status::{Failure, Status, slice, text, with};
 
 /// `gprint_element`. It is no enum here, since C can pass any number.
 type Element = c_uint;
@@ -69,11 +68,7 @@ impl View<'_> {
         span.resize(length, T::zeroed());
         let from = self.data.wrapping_offset(low * size_of::<T>() as isize);
         // SAFETY: see the type.
-        unsafe {
-            logger
-                .program
-                .read(from, bytemuck::cast_slice_mut(&mut span))
-        }?;
+        unsafe { logger.read(from, bytemuck::cast_slice_mut(&mut span)) }?;
 
         let mut fastest_first: Vec<_> = self.shape.iter().zip(self.strides).collect();
         if self.layout() == Layout::RowMajor {
@@ -162,14 +157,15 @@ unsafe extern "C" fn gprint_disp(
     unsafe {
         with(logger, |logger| {
             let format = match format.is_null() {
-                true => logger.program.disp_format(),
-                false => text("the format", format)?
-                    .parse()
-                    .map_err(Failure::argument)?,
+                true => None,
+                false => Some(
+                    text("the format", format)?
+                        .parse()
+                        .map_err(Failure::argument)?,
+                ),
             };
             let array = view(data, rank, shape, strides)?.copy(logger, element)?;
-            let printed = logger.print(&array.disp().format(format).to_string());
-            printed.map_err(|error| {
+            logger.disp(&array, format).map_err(|error| {
                 Failure::new(
                     Status::ErrorOutput,
                     format_args!("cannot show the array: {error}"),

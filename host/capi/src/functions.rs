@@ -4,20 +4,32 @@
 use std::ffi::{CStr, c_char, c_void};
 use std::sync::Arc;
 
-use gprint::__private::ProgramLogger;
-use gprint::StreamRef;
+use gprint::process::{self, OnLine};
+use gprint::{Logger, StreamRef};
 
-use crate::hooks::LISTING;
-use crate::lines::{LineCallback, Lines};
-use crate::logger::{Logger, with};
-use crate::process;
-use crate::status::{Failure, Status, guarded, slice, text};
+use crate::status::{Failure, Status, guarded, slice, text, with};
 
 /// CUDA's `struct CUstream_st` and `struct CUmod_st`.
 type Stream = c_void;
 type Module = c_void;
 /// `gprint_launch_callback`.
 type LaunchCallback = unsafe extern "C" fn(user: *mut c_void) -> *const c_char;
+
+/// `gprint_line_callback`.
+type LineCallback = unsafe extern "C" fn(user: *mut c_void, line: *const c_char, length: usize);
+
+/// # Safety
+/// `callback` can be called with `user` for as long as the result lives.
+unsafe fn calling(callback: LineCallback, user: *mut c_void) -> OnLine {
+    let (user, mut terminated) = (user.expose_provenance(), String::new());
+    Box::new(move |line| {
+        terminated.clear();
+        terminated.extend([line, "\0"]);
+        let user = std::ptr::with_exposed_provenance_mut(user);
+        // SAFETY: the caller's promise, and the line has this length before its terminator.
+        unsafe { callback(user, terminated.as_ptr().cast(), line.len()) };
+    })
+}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gprint_open(
@@ -31,27 +43,19 @@ unsafe extern "C" fn gprint_open(
         let result = unsafe { logger.as_mut() };
         let result = result.ok_or_else(|| Failure::argument("the place for the logger is null"))?;
         *result = std::ptr::null_mut();
-        process::embed();
         // SAFETY: the caller's promise.
-        let lines = on_line.map(|callback| unsafe { Lines::new(callback, user) });
-        let mut builder = gprint::Logger::builder();
-        if let Some(lines) = &lines {
-            builder = builder.writer(lines.waiting.clone()).save_dir(".");
-        }
-        let mut pair = settings;
+        let on_line = on_line.map(|callback| unsafe { calling(callback, user) });
+        let (mut builder, mut pair) = (Logger::builder(), settings);
         // SAFETY: the caller's promise. A value is only read after a name, and a name after a value.
         unsafe {
             while !pair.is_null() && !(*pair).is_null() {
                 let name = text("a setting's name", *pair)?;
                 let value = text(&format!("the value of `{name}`"), *pair.add(1))?;
-                builder = builder.set_by_name(name, value).map_err(Failure::setting)?;
+                builder = builder.set_by_name(name, value)?;
                 pair = pair.add(2);
             }
         }
-        let program = ProgramLogger::new(builder.build()?, &LISTING);
-        let logger = Arc::new(Logger { program, lines });
-        process::open(&logger);
-        *result = Arc::into_raw(logger).cast_mut();
+        *result = Arc::into_raw(process::open(builder, on_line)?).cast_mut();
         Ok(())
     })
 }
@@ -60,13 +64,13 @@ unsafe extern "C" fn gprint_open(
 unsafe extern "C" fn gprint_close(logger: *mut Logger) -> Status {
     // SAFETY: the caller's promise; this takes over its count.
     let logger = (!logger.is_null()).then(|| unsafe { Arc::from_raw(logger) });
-    guarded(move || logger.map_or(Ok(()), |logger| process::close(&logger)))
+    guarded(move || logger.map_or(Ok(()), |logger| Ok(process::close(&logger)?)))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gprint_sync(logger: *mut Logger) -> Status {
     // SAFETY: the caller's promise.
-    unsafe { with(logger, |logger| Ok(logger.program.sync_device()?)) }
+    unsafe { with(logger, |logger| Ok(logger.sync_device()?)) }
 }
 
 #[unsafe(no_mangle)]
@@ -74,7 +78,7 @@ unsafe extern "C" fn gprint_sync_stream(logger: *mut Logger, stream: *mut Stream
     // SAFETY: the caller's promise.
     unsafe {
         with(logger, |logger| {
-            Ok(logger.program.sync(StreamRef::from_raw(stream))?)
+            Ok(logger.sync(StreamRef::from_raw(stream))?)
         })
     }
 }
@@ -82,7 +86,7 @@ unsafe extern "C" fn gprint_sync_stream(logger: *mut Logger, stream: *mut Stream
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gprint_flush(logger: *mut Logger) -> Status {
     // SAFETY: the caller's promise.
-    unsafe { with(logger, |logger| Ok(logger.program.flush()?)) }
+    unsafe { with(logger, |logger| Ok(logger.flush()?)) }
 }
 
 #[unsafe(no_mangle)]
@@ -95,10 +99,7 @@ unsafe extern "C" fn gprint_set(
     unsafe {
         with(logger, |logger| {
             let (name, value) = (text("the name", name)?, text("the value", value)?);
-            Ok(logger
-                .inner()
-                .set_by_name(name, value)
-                .map_err(Failure::setting)??)
+            Ok(logger.set_by_name(name, value)?)
         })
     }
 }
@@ -112,9 +113,7 @@ unsafe extern "C" fn gprint_mark(
     // SAFETY: the caller's promise.
     unsafe {
         with(logger, |logger| {
-            Ok(logger
-                .program
-                .mark(StreamRef::from_raw(stream), text("the name", name)?)?)
+            Ok(logger.mark(StreamRef::from_raw(stream), text("the name", name)?)?)
         })
     }
 }
@@ -136,16 +135,14 @@ unsafe extern "C" fn gprint_launch(
                 cause if cause.is_null() => Ok(()),
                 cause => Err(CStr::from_ptr(cause).to_string_lossy().into_owned()),
             };
-            let launched =
-                logger
-                    .program
-                    .launch_kernel(StreamRef::from_raw(stream), kernel, launch)?;
-            launched.map_err(|cause| {
-                Failure::new(
-                    Status::ErrorCuda,
-                    format_args!("no thread of {kernel} ran: {cause}"),
-                )
-            })
+            let stream = StreamRef::from_raw(stream);
+            logger.attach_units()?;
+            let Err(cause) = logger.launch_kernel(stream, kernel, launch) else {
+                return Ok(());
+            };
+            logger.check_for_crash()?;
+            let message = format_args!("no thread of {kernel} ran: {cause}");
+            Err(Failure::new(Status::ErrorCuda, message))
         })
     }
 }
@@ -153,7 +150,7 @@ unsafe extern "C" fn gprint_launch(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gprint_attach(logger: *mut Logger) -> Status {
     // SAFETY: the caller's promise.
-    unsafe { with(logger, |logger| Ok(logger.program.attach_here()?)) }
+    unsafe { with(logger, |logger| Ok(logger.attach_units()?)) }
 }
 
 #[unsafe(no_mangle)]
@@ -169,9 +166,7 @@ unsafe extern "C" fn gprint_attach_module(
             if module.is_null() {
                 return Err(Failure::argument("the module is null"));
             }
-            Ok(logger
-                .inner()
-                .attach_raw(module, slice("the image", image.cast::<u8>(), bytes)?)?)
+            Ok(logger.attach_raw(module, slice("the image", image.cast::<u8>(), bytes)?)?)
         })
     }
 }

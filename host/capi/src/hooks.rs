@@ -3,13 +3,9 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-use gprint::__private::{Listing, Unit, warn};
+use gprint::process::{self, UNITS, Unit, warn};
 
-use crate::process;
-use crate::status::{Failure, caught};
-
-/// The sites and units of the program.
-pub(crate) static LISTING: Listing = Listing::new();
+use crate::status::{Failure, caught, slice};
 
 /// `gprint_detail_find_handle`.
 type DetailFindHandle = unsafe extern "C" fn(address: *mut *mut c_void) -> *const c_char;
@@ -17,7 +13,7 @@ type DetailFindHandle = unsafe extern "C" fn(address: *mut *mut c_void) -> *cons
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gprint_detail_list_site(descriptor: *const c_void, bytes: usize) -> u64 {
     // SAFETY: the header passes an array and its size.
-    LISTING.add_site(unsafe { std::slice::from_raw_parts(descriptor.cast(), bytes) })
+    UNITS.add_site(unsafe { std::slice::from_raw_parts(descriptor.cast(), bytes) })
 }
 
 #[unsafe(no_mangle)]
@@ -34,13 +30,13 @@ unsafe extern "C" fn gprint_detail_list_unit(
     };
     let find_handle = move || {
         let mut address = std::ptr::null_mut();
-        // SAFETY: the listing calls this only until the unit is removed, which its unloading waits for.
+        // SAFETY: the host calls this only until the unit is removed, which its unloading waits for.
         match unsafe { find_handle(&mut address) } {
             error if error.is_null() => Ok(address.expose_provenance() as u64),
             error => Err(owned(error)),
         }
     };
-    LISTING.add_unit(Unit {
+    UNITS.add_unit(Unit {
         file: owned(file),
         ring_version,
         find_handle: Box::new(find_handle),
@@ -49,13 +45,13 @@ unsafe extern "C" fn gprint_detail_list_unit(
 
 #[unsafe(no_mangle)]
 extern "C" fn gprint_detail_unlist(ticket: u64) {
-    LISTING.remove(ticket);
+    UNITS.remove(ticket);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn gprint_detail_before_launch() {
     let attach = || {
-        process::newest().inspect(|logger| logger.program.before_launch());
+        process::newest().inspect(|logger| logger.before_launch());
         Ok(())
     };
     caught(attach).unwrap_or_else(|failure: Failure| warn(failure.message));
@@ -63,5 +59,22 @@ extern "C" fn gprint_detail_before_launch() {
 
 #[unsafe(no_mangle)]
 extern "C" fn gprint_detail_thread_made_logger() -> c_int {
-    process::HAS_MADE_A_LOGGER.get().into()
+    process::has_thread_opened().into()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_detail_print_host_call(
+    descriptor: *const c_void,
+    descriptor_bytes: usize,
+    payload: *const c_void,
+    payload_bytes: usize,
+) {
+    // SAFETY: the header passes two arrays and their sizes.
+    let print = || unsafe {
+        let descriptor = slice("the descriptor", descriptor.cast(), descriptor_bytes)?;
+        let payload = slice("the payload", payload.cast(), payload_bytes)?;
+        process::print_host_call(descriptor, payload);
+        Ok(())
+    };
+    caught(print).unwrap_or_else(|failure| warn(failure.message));
 }

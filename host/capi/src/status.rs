@@ -5,7 +5,9 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use gprint::{Error, FaultKind};
+use std::sync::Arc;
+
+use gprint::{Error, FaultKind, Logger, process};
 
 /// `gprint_status`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,10 +39,6 @@ impl Failure {
     pub(crate) fn argument(message: impl ToString) -> Self {
         Self::new(Status::ErrorArgument, message)
     }
-
-    pub(crate) fn setting(message: String) -> Self {
-        Self::new(Status::ErrorSetting, message)
-    }
 }
 
 impl From<Error> for Failure {
@@ -59,7 +57,9 @@ impl From<Error> for Failure {
             Error::Dimension { .. } | Error::Image { .. } | Error::Capturing => {
                 Status::ErrorArgument
             }
-            Error::Variable { .. } | Error::RingSize { .. } => Status::ErrorSetting,
+            Error::Variable { .. } | Error::Setting { .. } | Error::RingSize { .. } => {
+                Status::ErrorSetting
+            }
             Error::NoDriver { .. } | Error::NoGpu | Error::Ptx { .. } => Status::ErrorCuda,
             Error::Unsupported { .. } | Error::Cuda { .. } => Status::ErrorCuda,
             Error::Sink(_) | Error::SinkStuck { .. } | Error::Dump(_) => Status::ErrorOutput,
@@ -81,9 +81,35 @@ pub(crate) fn guarded(body: impl FnOnce() -> Result<(), Failure>) -> Status {
     let text = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
     // A static destructor runs after its thread's variables are gone.
     if LAST_MESSAGE.try_with(|last| last.replace(text)).is_err() {
-        gprint::__private::warn(message);
+        process::warn(message);
     }
     status
+}
+
+/// Runs the body of an exported function that takes a logger. The logger's callback then gets its lines,
+/// which come ahead of an error.
+///
+/// # Safety
+/// `logger` is null, or is from `gprint_open` and has not been closed.
+pub(crate) unsafe fn with(
+    logger: *mut Logger,
+    action: impl FnOnce(&Logger) -> Result<(), Failure>,
+) -> Status {
+    guarded(|| {
+        if logger.is_null() {
+            return Err(Failure::argument(
+                "the logger is null, or has been closed; make another",
+            ));
+        }
+        // SAFETY: the caller's promise: C holds one count of an `Arc`. The extra count keeps the logger
+        // alive if its callback closes it.
+        let logger = unsafe {
+            Arc::increment_strong_count(logger);
+            Arc::from_raw(logger)
+        };
+        let (outcome, delivered) = (caught(|| action(&logger)), process::deliver_lines(&logger));
+        outcome.and(delivered.map_err(Failure::from))
+    })
 }
 
 /// Runs `body`, and turns a panic into an error.

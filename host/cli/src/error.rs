@@ -12,7 +12,7 @@ pub enum Error {
     #[error("{name}: {cause}")]
     Dump {
         name: String,
-        cause: gprint::dump::Error,
+        cause: gprint_decode::dump::Error,
     },
     #[error("can't write the output: {0}")]
     Output(#[from] io::Error),

@@ -6,8 +6,7 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use gprint::__private::{Counted, clipped, properties};
-use gprint::{Array, Layout, Record, Site, Value};
+use gprint_decode::{Array, Counted, Layout, Record, Site, Value, clipped};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::{Error, Result};
@@ -86,7 +85,7 @@ pub struct Walked {
 
 /// The names of a site's arguments. That of a saved array's name is `name`.
 pub fn argument_labels(site: &Site) -> impl Iterator<Item = &str> {
-    let name = properties(site.kind()).is_saved.then_some("name");
+    let name = site.properties().is_saved.then_some("name");
     let rest = site.argument_names().skip(name.iter().len());
     name.into_iter().chain(rest)
 }

@@ -1,6 +1,5 @@
 //! The viewer of gprint's dumps. It needs no CUDA.
 
-mod columns;
 mod condition;
 mod diff;
 mod error;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
-use gprint::Record;
+use gprint_decode::Record;
 
 /// Spells out the control characters that a terminal would obey. Line endings and tabs stay.
 pub fn escaped(text: &str) -> Cow<'_, str> {

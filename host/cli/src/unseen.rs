@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use gprint::__private::{Counted, fault_details};
-use gprint::{FaultKind, Notice, Site};
+use gprint_decode::{Counted, FaultKind, Notice, Site};
 
 use crate::input::Counts;
 use crate::terminal::one_line;
@@ -25,7 +24,7 @@ impl Unseen {
         match notice {
             Notice::Loss(_) | Notice::Damage(_) => self.records = true,
             Notice::Fault(fault) => {
-                self.records |= fault_details(fault).ring_lost;
+                self.records |= fault.is_ring_lost();
                 self.timed_out |= fault.kind() == FaultKind::Timeout;
             }
             _ => {}

@@ -1,10 +1,11 @@
 //! Finds the descriptors in a module's PTX or cubin.
 
+use gprint_decode::{BadDescriptor, Site};
 use gprint_wire::descriptor::{MAGIC, MAX_BYTES, PREAMBLE_BYTES, hash};
 use gprint_wire::ring;
 use memchr::memmem;
 
-use crate::model::{BadDescriptor, Error, Site};
+use crate::model::Error;
 
 const ELF: &[u8] = b"\x7FELF";
 const FATBIN: [u8; 4] = 0xBA55_ED50u32.to_le_bytes();

@@ -10,7 +10,9 @@ mod memory;
 mod modules;
 pub(crate) mod runtime;
 mod stream;
+mod units;
 
 pub(crate) use context::Context;
 pub(crate) use gpu::{Gpu, retire};
 pub use stream::StreamRef;
+pub use units::{Unit, Units};

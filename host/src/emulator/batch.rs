@@ -5,9 +5,10 @@
 
 use std::time::Duration;
 
+use gprint_decode::lanes_of;
+
 use super::machine::Wait;
 use super::thread::{Context, Thread, answer, lanes_where};
-use crate::util::lanes_of;
 
 /// The lanes of `group` are at a log call, and all have one key. On return they have written.
 pub(super) fn write(lanes: &mut [Thread], group: u32, context: &mut Context<'_>) {

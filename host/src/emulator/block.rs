@@ -1,6 +1,7 @@
 //! Runs a block: its warps in turn, from one barrier to the next.
 
 use corosensei::stack::DefaultStack;
+use gprint_decode::{Coordinates, Finding, unravel};
 use gprint_device::__private::emulation::{self, Position};
 
 use super::machine::{Core, Wait};
@@ -8,8 +9,7 @@ use super::order::Order;
 use super::thread::{Context, Thread};
 use super::warp::{Activity, Warp};
 use super::{reports, signals};
-use crate::model::{Finding, Schedule, unravel};
-use crate::text::Coordinates;
+use crate::model::Schedule;
 
 /// After this many turns for each warp with nothing but spinning, a block counts as stalled.
 const IDLE_PASSES: u32 = 256;

@@ -5,10 +5,11 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use super::cpp::Names;
+use gprint_decode::Origin;
+
+use super::names::Names;
 use super::panics::Unreported;
 use super::parked::ParkedCalls;
-use crate::model::Origin;
 use crate::pipeline::Outlet;
 
 /// Twice a GPU thread's limit. Only the pages that are used cost memory.

@@ -6,12 +6,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+use gprint_decode::{FaultCause, Finding, Source};
 
 use super::desk::Desk;
 use super::memory::HostDevice;
 use super::running::{Ending, MAX_THREADS, Request, Running};
 use super::{panics, signals, worker};
-use crate::model::{Error, FaultCause, Finding, Schedule, Source};
+use crate::model::{Error, Schedule};
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Drain, Ring};
 use crate::util::thread_named;
@@ -87,7 +88,7 @@ impl Emulator {
             Some(Ending::Fault(cause)) => Err(self.ring.crash(cause)),
             Some(Ending::Error(error)) => {
                 // A sink's error goes to stderr, so that the next emulation inherits nothing.
-                self.ring.orphan().unwrap_or_else(crate::sink::warn);
+                self.ring.orphan().unwrap_or_else(crate::util::warn);
                 Err(error)
             }
         }
@@ -151,7 +152,7 @@ impl Emulator {
                 }
                 write_parked(true);
                 // The signal is about to end the process, so no caller will print this.
-                crate::sink::warn(self.ring.crash(cause));
+                crate::util::warn(self.ring.crash(cause));
                 self.ring.outlet().warn_if_stuck();
                 desks.iter().for_each(|desk| desk.let_crash_proceed());
             } else if let Some(waited) = timeout.take_if(|timeout| start.elapsed() >= *timeout) {
@@ -174,7 +175,7 @@ impl Emulator {
             // This reads the failed threads' reports, and leaves the ring open.
             _ => self.ring.time_out(ran, true).to_string(),
         };
-        crate::sink::warn(format!(
+        crate::util::warn(format!(
             "{report}\nThe emulation returns this once its other threads reach a log call, a barrier or their end."
         ));
     }

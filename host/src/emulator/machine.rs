@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::thread::panicking;
 
 use corosensei::Yielder;
+use gprint_decode::{FaultCause, Finding, Origin};
 use gprint_device::__private::emulation::{Block, Machine, Position, SourceLine, WarpCall, Write};
 use gprint_wire::descriptor::Place;
 use rustc_hash::FxHashSet;
@@ -21,7 +22,7 @@ use super::panics::{self, Stopped};
 use super::parked::PendingWrite;
 use super::running::{Ending, Running};
 use super::shared::{Key, SharedMemory};
-use crate::model::{Error, FaultCause, Finding, Origin};
+use crate::model::Error;
 
 /// How often a thread that is unwinding may ask for others before it counts as waiting for ever.
 const MAX_REFUSALS: u32 = 1 << 20;

@@ -1,10 +1,10 @@
 //! The results of shuffles, votes, matches and reductions.
 
+use gprint_decode::lanes_of;
 use gprint_device::__private::emulation::{Combine, WarpCall};
 
 use super::machine::Wait;
 use super::thread::{Thread, answer, lanes_where};
-use crate::util::lanes_of;
 
 /// The lanes of `among` that have made the same call.
 pub(super) fn arrived(lanes: &[Thread], among: u32, call: &WarpCall) -> u32 {

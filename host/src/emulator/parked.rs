@@ -6,11 +6,12 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use gprint_decode::lanes_of;
 use gprint_device::__private::emulation::{self, Machine, Position, Write};
 use gprint_wire::descriptor::Place;
 
 use super::running::Running;
-use crate::util::{lanes_of, lock};
+use crate::util::lock;
 
 /// A closure on the stack of a suspended thread, which writes that thread's record.
 #[derive(Clone, Copy)]

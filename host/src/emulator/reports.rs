@@ -1,14 +1,12 @@
 //! The words in which a barrier or a warp operation that can't complete is reported.
 
+use gprint_decode::{Coordinates, Counted, Origin, lanes_of};
 use gprint_device::__private::emulation::{SourceLine, WarpCall};
 
-use super::cpp::Names;
 use super::machine::Wait;
 use super::meeting;
+use super::names::Names;
 use super::thread::Thread;
-use crate::model::Origin;
-use crate::text::{Coordinates, Counted};
-use crate::util::lanes_of;
 
 /// `absent` are the threads that are not at the barrier at `at`.
 pub(super) fn barrier(

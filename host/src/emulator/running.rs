@@ -4,13 +4,14 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
+use gprint_decode::{Counted, FaultCause, Finding, KernelLaunch, Site};
 use gprint_wire::descriptor;
 
-use super::cpp::{CPP, CppProgram, Names, RUST};
+use super::cpp::Program;
+use super::names::{CPP, Names, RUST};
 use super::order;
-use crate::model::{Dim, Emulation, Error, FaultCause, Finding, KernelLaunch, Site};
+use crate::model::{Dim, Emulation, Error};
 use crate::ring::{Filters, Handle, Ring};
-use crate::text::Counted;
 use crate::util::lock;
 
 /// The most threads under way at once. Each may map a stack, and a process has only so many mappings.
@@ -29,7 +30,7 @@ pub(crate) struct Request {
     pub(crate) timeout: Option<Duration>,
     pub(crate) settings: Emulation,
     /// Only for a C++ kernel.
-    pub(crate) cpp: Option<Arc<dyn CppProgram>>,
+    pub(crate) cpp: Option<Arc<Program>>,
 }
 
 impl Request {
@@ -127,7 +128,7 @@ impl Running {
                     Counted(MAX_THREADS as u64, "thread")
                 ),
             };
-            crate::sink::warn(format!("an emulation is stalled: {stall}{limit}"));
+            crate::util::warn(format!("an emulation is stalled: {stall}{limit}"));
         }
     }
 

@@ -133,10 +133,10 @@ impl Thread {
 
 /// The lanes of `among` whose wait `picks` picks.
 pub(super) fn lanes_where(lanes: &[Thread], among: u32, picks: impl Fn(&Wait) -> bool) -> u32 {
-    let picked = crate::util::lanes_of(among).filter(|&lane| picks(&lanes[lane as usize].wait));
+    let picked = gprint_decode::lanes_of(among).filter(|&lane| picks(&lanes[lane as usize].wait));
     picked.fold(0, |mask, lane| mask | 1 << lane)
 }
 
 pub(super) fn answer(lanes: &mut [Thread], mask: u32, value: u64) {
-    crate::util::lanes_of(mask).for_each(|lane| lanes[lane as usize].answer = value);
+    gprint_decode::lanes_of(mask).for_each(|lane| lanes[lane as usize].answer = value);
 }

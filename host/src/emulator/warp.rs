@@ -2,12 +2,12 @@
 
 use std::mem::take;
 
+use gprint_decode::{Finding, Origin, lanes_of};
+
 use super::machine::Wait;
 use super::order::Order;
 use super::thread::{Context, Thread, answer, lanes_where};
 use super::{batch, meeting, reports};
-use crate::model::{Finding, Origin};
-use crate::util::lanes_of;
 
 /// Every so many rounds all lanes that wait for company go on, so that one which loops starves none.
 const FAIR_ROUND: u32 = 64;

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use crate::model::{Error, Focus, Sites};
+use gprint_decode::{Focus, Sites};
+
+use crate::model::Error;
 use crate::ring::{Filters, Ring};
-use crate::sink::warn;
+use crate::util::warn;
 
 /// Warns that a timeout can't work under `CUDA_LAUNCH_BLOCKING=1`. It is called at the first attach in
 /// a context.
@@ -22,6 +24,13 @@ pub(super) fn on_short_stack(error: Error) {
     warn(format_args!(
         "`ViaDebug` and `ViaDisplay` may overflow the GPU's stack, which could not be enlarged; free some device memory, or derive `Format` instead: {error}"
     ));
+}
+
+/// Says that a C++ program's logger had nothing to attach.
+pub(super) fn on_no_kernel() {
+    warn(
+        "this logger met no kernel; it emulated none, and no file that nvcc compiled includes <gprint/gprint.cuh> and is linked to this libgprint",
+    );
 }
 
 /// Says why nothing was logged, if the cause may be a filter or a missing attach. It is called when the

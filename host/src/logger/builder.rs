@@ -1,29 +1,27 @@
 //! A logger's options, from the program and from the environment.
 
-mod by_name;
-
 use std::ffi::OsString;
 use std::fmt;
 use std::io::Write;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use gprint_decode::sink::{Console, Facade, Text};
+use gprint_decode::{
+    Decoder, DispFormat, Focus, Order, ParseError, Route, SaveFormat, Saver, Sink, Sites, dump,
+    parse,
+};
 use log::LevelFilter;
 
 use super::environment::{self, optional};
-use crate::decode::{Decoder, Sorting};
-use crate::dump;
-use crate::logger::Logger;
-use crate::model::{
-    Emulation, Error, Focus, Memory, Order, Overflow, ParseError, Route, SORT_BYTES, SaveFormat,
-    Schedule, Sites, parse,
-};
+use super::on_line::{HeldLines, OnLine};
+use super::state::{Attachments, Logger, State};
+use crate::cuda::Units;
+use crate::model::{Emulation, Error, Memory, Overflow, Schedule};
 use crate::pipeline::{AnySink, Outlet};
 use crate::ring::{self, Config, Filters};
-use crate::sink::save::Saver;
-use crate::sink::{Console, Facade, Sink, Text};
-use crate::text::DispFormat;
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
 const MAX_THREADS: usize = 256;
@@ -45,13 +43,13 @@ pub struct Builder {
     order: Order,
     prefix: bool,
     disp: DispFormat,
-    filters: Filters,
+    pub(super) filters: Filters,
     timeout: Option<Duration>,
     emulation: Emulation,
     patience: Option<Duration>,
-    sort_bytes: usize,
+    sorts_all: bool,
     threads: Option<u64>,
-    reads_environment: bool,
+    pub(super) reads_environment: bool,
     /// Whether the default sinks are used when no other is chosen.
     console: bool,
     terminals: Vec<Text>,
@@ -61,10 +59,24 @@ pub struct Builder {
     dump: Option<PathBuf>,
     save_dir: Option<PathBuf>,
     save_format: SaveFormat,
+    units: Option<&'static Units>,
+    lines: Option<HeldLines>,
+}
+
+impl Logger {
+    /// A logger with the default options, and those that `GPRINT_*` variables set.
+    pub fn new() -> Result<Self, Error> {
+        Self::builder().build()
+    }
+
+    /// Starts choosing options.
+    pub fn builder() -> Builder {
+        Builder::new()
+    }
 }
 
 impl Builder {
-    pub(crate) fn new() -> Self {
+    fn new() -> Self {
         Self {
             ring_bytes: 16 << 20,
             memory: Memory::default(),
@@ -76,7 +88,7 @@ impl Builder {
             timeout: None,
             emulation: Emulation::default(),
             patience: None,
-            sort_bytes: SORT_BYTES,
+            sorts_all: false,
             threads: None,
             reads_environment: true,
             console: true,
@@ -87,6 +99,8 @@ impl Builder {
             dump: None,
             save_dir: None,
             save_format: SaveFormat::Npy,
+            units: None,
+            lines: None,
         }
     }
 
@@ -191,7 +205,7 @@ impl Builder {
 
     /// Sorts any number of records at once, for a sink that holds them all anyway.
     pub(super) fn sort_all(mut self) -> Self {
-        self.sort_bytes = usize::MAX;
+        self.sorts_all = true;
         self
     }
 
@@ -259,8 +273,27 @@ impl Builder {
         }
     }
 
+    /// Has the logger attach these C++ units by itself, in each context that it meets.
+    /// [`process::open`](crate::process::open) gives it those of the program.
+    pub fn units(mut self, units: &'static Units) -> Self {
+        self.units = Some(units);
+        self
+    }
+
+    /// Holds all text for `on_line`, in place of stdout and stderr.
+    pub(crate) fn on_line(mut self, on_line: OnLine) -> Self {
+        let text = self.lines.insert(HeldLines::new(on_line)).text.clone();
+        self.save_dir.get_or_insert_with(|| ".".into());
+        self.writer(text)
+    }
+
     /// Makes the logger. It needs no GPU yet.
-    pub fn build(mut self) -> Result<Logger, Error> {
+    pub fn build(self) -> Result<Logger, Error> {
+        self.build_unattached().inspect(Logger::take_units)
+    }
+
+    /// Makes a logger that has yet to take its units.
+    pub(crate) fn build_unattached(mut self) -> Result<Logger, Error> {
         if self.reads_environment {
             environment::warn_of_unknown(&self.read_variables(environment::get)?);
         }
@@ -279,19 +312,37 @@ impl Builder {
                 |threads| threads as usize,
             )
             .clamp(1, MAX_THREADS);
-        let (order, bytes) = (self.order, self.sort_bytes);
-        let mut decoder = Decoder::new(Sorting { order, bytes });
+        let mut decoder = Decoder::new(self.order);
+        if self.sorts_all {
+            decoder.sort_bytes = usize::MAX;
+        }
         decoder.disp = self.disp;
         let patience = self.patience.unwrap_or(DEFAULT_PATIENCE);
         let outlet = Outlet::start(sinks, dump, decoder, threads, patience)?;
-        Ok(Logger::from_parts(
-            outlet,
-            config,
-            self.filters,
-            self.timeout,
-            self.emulation,
-            self.disp,
-        ))
+        outlet.note_filters(self.filters.narrowing());
+        Ok(Logger {
+            outlet: Arc::new(outlet),
+            timeout: self.timeout,
+            emulation: self.emulation,
+            disp: self.disp,
+            process: std::process::id(),
+            state: Mutex::new(State {
+                config,
+                filters: self.filters,
+                log_level: Some(log::max_level()),
+                ..State::default()
+            }),
+            gpus: Mutex::default(),
+            busy_emulators: Mutex::default(),
+            last_source: 0.into(),
+            units: self.units.map(|units| Attachments {
+                units,
+                attached: Mutex::default(),
+                attaching: Mutex::default(),
+            }),
+            kept_error: Mutex::default(),
+            lines: self.lines,
+        })
     }
 
     fn take_sinks(&mut self) -> Vec<AnySink> {
@@ -331,7 +382,7 @@ impl Builder {
     }
 
     /// Takes the settings for whose variables `get` has a value, and returns the names of all.
-    fn read_variables(
+    pub(super) fn read_variables(
         &mut self,
         get: impl Fn(&str) -> Option<OsString>,
     ) -> Result<Vec<&'static str>, Error> {
@@ -363,7 +414,7 @@ impl Builder {
             "GPRINT_SCHEDULE": self.emulation.schedule => Schedule::from_str,
             "GPRINT_EARLY_RETURN": self.emulation.early_return => parse::switch,
             "GPRINT_CONSOLE": self.console => parse::switch,
-            "GPRINT_SAVE_FORMAT": self.save_format => parse::save_format,
+            "GPRINT_SAVE_FORMAT": self.save_format => SaveFormat::parse,
         }
         self.filters.level_is_asked_for |= get("GPRINT_LEVEL").is_some();
         if let Some(value) = get("GPRINT_DUMP") {

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
-use crate::logger::Logger;
-use crate::model::{Dim, Error, Order};
-use crate::sink::Capture;
+use gprint_decode::Order;
+use gprint_decode::sink::Capture;
+
+use super::state::Logger;
+use crate::model::{Dim, Error};
 
 /// Runs `kernel` once for each thread of a launch, and gives what it logged, in thread order. No
 /// `GPRINT_*` variable affects it.

@@ -4,9 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 use std::time::Duration;
 
-use crate::logger::{Builder, Logger};
-use crate::model::{Error, Record, Schedule};
-use crate::sink::Capture;
+use gprint_decode::Record;
+use gprint_decode::sink::Capture;
+
+use super::builder::Builder;
+use super::state::Logger;
+use crate::model::{Error, Schedule};
 
 const SEEDS: u64 = 6;
 /// For each emulation, so that a deadlock fails a test and doesn't hang it.
@@ -124,7 +127,7 @@ impl<T: Debug> Run<T> {
 }
 
 fn is_same(a: &Record, b: &Record) -> bool {
-    a.site == b.site && (a.words == b.words || differ_in_addresses_alone(a, b))
+    a.site() == b.site() && (a.words() == b.words() || differ_in_addresses_alone(a, b))
 }
 
 /// Whether two records' values are the same but for pointers, which differ because each run allocates

@@ -11,11 +11,11 @@ use cust::module::{Module, ModuleJitOption};
 use cust::stream::Stream;
 use gprint_wire::ring::{HANDLE_SYMBOL, handle};
 
+use super::state::Logger;
 use crate::cuda::{Context, StreamRef};
-use crate::logger::Logger;
 use crate::model::{Dim, Error, dim};
-use crate::sink::warn;
 use crate::util::lock;
+use crate::util::warn;
 
 impl<'a> From<&'a Stream> for StreamRef<'a> {
     fn from(stream: &'a Stream) -> Self {
@@ -90,47 +90,6 @@ impl Logger {
     }
 }
 
-/// cust's `launch!` with the logger in front, checked, named and then synced.
-///
-/// A grid or block that is empty or too large is an [`Error::Dimension`](crate::Error::Dimension).
-/// On a stream that is being captured, it only launches. Like cust's, it needs an `unsafe` block.
-///
-/// ```no_run
-/// # fn run(logger: gprint::Logger, module: cust::module::Module, stream: cust::stream::Stream) -> Result<(), gprint::Error> {
-/// let n = 1000u32;
-/// unsafe { gprint::launch!(logger, module.count<<<n.div_ceil(256), 256, 0, stream>>>(n)) }
-/// # }
-/// ```
-#[macro_export]
-macro_rules! launch {
-    (@named $name:expr, $logger:expr, $function:ident, $grid:expr, $block:expr, $shared:expr, $stream:ident, ($($argument:expr),* $(,)?)) => {
-        match (&$logger, ($grid).into(), ($block).into()) {
-            (logger, grid, block) => match $crate::__private::before_launch(logger, &$function, grid, block) {
-                Ok(arrivals) => $crate::__private::launch_and_sync(
-                    logger,
-                    (&$function, $name),
-                    arrivals,
-                    &$stream,
-                    $shared,
-                    // The arguments are temporaries, which live until the launch has copied them.
-                    &[$($crate::__private::argument(&$argument)),*],
-                    |shared, arguments| $stream.launch(&$function, grid, block, shared, arguments),
-                ),
-                Err(error) => Err(error),
-            },
-        }
-    };
-    ($logger:expr, $module:ident . $kernel:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> $arguments:tt) => {
-        match $crate::__private::find_kernel(&$module, stringify!($kernel)) {
-            Ok(function) => $crate::launch!(@named Some(stringify!($kernel)), $logger, function, $grid, $block, $shared, $stream, $arguments),
-            Err(error) => Err($crate::__private::fault_or(&$logger, error)),
-        }
-    };
-    ($logger:expr, $function:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> $arguments:tt) => {
-        $crate::launch!(@named None, $logger, $function, $grid, $block, $shared, $stream, $arguments)
-    };
-}
-
 #[doc(hidden)]
 pub fn find_kernel<'a>(module: &'a Module, name: &'static str) -> Result<Function<'a>, Error> {
     module.get_function(name).map_err(|error| match error {
@@ -144,14 +103,10 @@ pub fn argument<T: DeviceCopy>(value: &T) -> *mut c_void {
     std::ptr::from_ref(value).cast_mut().cast()
 }
 
-/// The report of an earlier launch's fault, if there was one, and else `error`. A fault makes every
-/// later CUDA call fail, and its report says more than that call's error.
+/// The report of an earlier launch's crash, if there was one, and else `error`.
 #[doc(hidden)]
 pub fn fault_or(logger: &Logger, error: Error) -> Error {
-    match matches!(error, Error::Cuda { .. }).then(|| logger.flush()) {
-        Some(Err(fault @ Error::Fault(_))) => fault,
-        _ => error,
-    }
+    logger.check_for_crash().err().unwrap_or(error)
 }
 
 /// Checks the launch's shape. Returns a count that will have grown after the launch if anything was
@@ -224,4 +179,36 @@ fn warn_if_unattached(
         );
     }
     Ok(())
+}
+
+/// [`launch!`](crate::launch) with a stream.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __launch_on_gpu {
+    (@named $name:expr, $logger:expr, $function:ident, $grid:expr, $block:expr, $shared:expr, $stream:ident, ($($argument:expr),* $(,)?)) => {
+        match (&$logger, ($grid).into(), ($block).into()) {
+            (logger, grid, block) => match $crate::__private::before_launch(logger, &$function, grid, block) {
+                Ok(arrivals) => $crate::__private::launch_and_sync(
+                    logger,
+                    (&$function, $name),
+                    arrivals,
+                    &$stream,
+                    $shared,
+                    // The arguments are temporaries, which live until the launch has copied them.
+                    &[$($crate::__private::argument(&$argument)),*],
+                    |shared, arguments| $stream.launch(&$function, grid, block, shared, arguments),
+                ),
+                Err(error) => Err(error),
+            },
+        }
+    };
+    ($logger:expr, $module:ident . $kernel:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> $arguments:tt) => {
+        match $crate::__private::find_kernel(&$module, stringify!($kernel)) {
+            Ok(function) => $crate::__launch_on_gpu!(@named Some(stringify!($kernel)), $logger, function, $grid, $block, $shared, $stream, $arguments),
+            Err(error) => Err($crate::__private::fault_or(&$logger, error)),
+        }
+    };
+    ($logger:expr, $function:ident <<<$grid:expr, $block:expr, $shared:expr, $stream:ident>>> $arguments:tt) => {
+        $crate::__launch_on_gpu!(@named None, $logger, $function, $grid, $block, $shared, $stream, $arguments)
+    };
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::Logger;
-use crate::emulator::cpp::CppProgram;
+use super::state::Logger;
+use crate::emulator::cpp::Program;
 use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
 use crate::model::{Dim, Error, dim};
@@ -26,7 +26,7 @@ impl Logger {
         kernel: impl Fn(),
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.__emulate(None, grid.into(), block.into(), 0, &kernel, None) }
+        unsafe { self.emulate_any(None, grid.into(), block.into(), 0, &kernel, None) }
     }
 
     /// As [`Logger::emulate`], with a name. Records have it as both their
@@ -42,7 +42,7 @@ impl Logger {
         kernel: impl Fn(),
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.__emulate(Some(name), grid.into(), block.into(), 0, &kernel, None) }
+        unsafe { self.emulate_any(Some(name), grid.into(), block.into(), 0, &kernel, None) }
     }
 
     /// As [`Logger::emulate`], with this many bytes of dynamic shared memory for each block.
@@ -57,22 +57,37 @@ impl Logger {
         kernel: impl Fn(),
     ) -> Result<(), Error> {
         // SAFETY: the caller's promise.
-        unsafe { self.__emulate(None, grid.into(), block.into(), shared_bytes, &kernel, None) }
+        unsafe { self.emulate_any(None, grid.into(), block.into(), shared_bytes, &kernel, None) }
     }
 
-    /// Any of the above, and with `cpp` a C++ kernel. It is no part of the public interface.
+    /// Runs a C++ kernel, with a name if it has one and with this many bytes of dynamic shared memory.
     ///
     /// # Safety
-    /// As for [`Logger::emulate`]. A C++ thread may be ended without unwinding.
-    #[doc(hidden)]
-    pub unsafe fn __emulate(
+    /// As for [`Logger::emulate`]. A thread may be ended without unwinding.
+    #[cfg(all(feature = "cpp", target_os = "linux"))]
+    pub unsafe fn emulate_cpp(
+        &self,
+        name: Option<&str>,
+        (grid, block, shared_bytes): (Dim, Dim, u32),
+        kernel: &dyn Fn(),
+    ) -> Result<(), Error> {
+        // What the program has printed comes out first, even if the kernel then crashes the process.
+        let _ = gprint_decode::sink::write_stdout("");
+        let program = Some(Arc::new(Program::find(shared_bytes as usize)));
+        // SAFETY: the caller's promise.
+        unsafe { self.emulate_any(name, grid, block, shared_bytes, kernel, program) }
+    }
+
+    /// # Safety
+    /// As for [`Logger::emulate`].
+    pub(super) unsafe fn emulate_any(
         &self,
         name: Option<&str>,
         grid: Dim,
         block: Dim,
         shared_bytes: u32,
         kernel: &dyn Fn(),
-        cpp: Option<Arc<dyn CppProgram>>,
+        cpp: Option<Arc<Program>>,
     ) -> Result<(), Error> {
         self.note_use()?;
         dim::check_launch(grid, block, dim::MAX_BLOCK_THREADS)?;
@@ -91,7 +106,7 @@ impl Logger {
             shared_bytes,
             grid_id: state.last_grid,
             name: name_id,
-            kernel: name.and_then(|name| state.emulated_kernels.next(name)),
+            kernel: name.and_then(|name| state.emulated_kernels.count(name)),
             filters: state.filters.clone(),
             timeout: self.timeout,
             settings: self.emulation,

@@ -5,8 +5,9 @@ use std::ffi::OsString;
 use std::path::{PathBuf, is_separator};
 use std::sync::Once;
 
-use crate::model::{ParseError, parse};
-use crate::sink::warn;
+use gprint_decode::{ParseError, parse};
+
+use crate::util::warn;
 
 /// Prefixes of the variables that gprint's build tools and tests read, and a logger does not.
 const OTHERS: [&str; 6] = [
@@ -21,7 +22,7 @@ const OTHERS: [&str; 6] = [
 const DUMP_NAME: &str = "run-{n}.gplog";
 
 /// A variable's value without the spaces and quotes around it. An empty one counts as unset.
-pub(super) fn get(name: &str) -> Option<OsString> {
+pub(crate) fn get(name: &str) -> Option<OsString> {
     // Windows' `set` keeps the quotes that a shell would take off.
     let bare = |text: &str| text.trim().trim_matches(['"', '\'']).into();
     let value = env::var_os(name)?;

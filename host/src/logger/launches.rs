@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Logger;
-use crate::cuda::StreamRef;
-use crate::decode::MAX_NAMES;
-use crate::model::{Error, Event};
+use gprint_decode::{Event, MAX_NAMES};
+
+use super::state::Logger;
+use crate::cuda::{Context, StreamRef};
+use crate::model::Error;
 
 impl Logger {
     /// Calls `launch`, which launches `kernel` on `stream` in the program's own way, and returns its
@@ -21,6 +22,7 @@ impl Logger {
         launch: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
         let stream = stream.into();
+        self.before_launch();
         // A stream that is refused here is refused to `launch` too, which reports it.
         let context = stream.context().ok();
         match context.and_then(|context| Some((context, self.gpu(context).ok()??))) {
@@ -35,6 +37,11 @@ impl Logger {
     /// between them they count as one launch.
     pub fn mark<'a>(&self, stream: impl Into<StreamRef<'a>>, name: &str) -> Result<(), Error> {
         let stream = stream.into();
+        self.attach_units()?;
+        if self.units.is_some() && stream.is_default() && Context::existing().is_none() {
+            // The program has no kernel for a GPU.
+            return self.state().map(drop);
+        }
         self.gpu_of(stream)?.map_or(Ok(()), |(context, gpu)| {
             gpu.mark(context, stream, self.name_id(name)?)
         })

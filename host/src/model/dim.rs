@@ -27,7 +27,7 @@ impl From<(u32, u32, u32)> for Dim {
 /// The most threads that any kernel's block can have.
 pub(crate) const MAX_BLOCK_THREADS: u32 = 1024;
 
-pub(crate) const BLOCK_THREADS: &str = "the block's x * y * z";
+const BLOCK_THREADS: &str = "the block's x * y * z";
 
 /// Checks a launch's grid and block against the limits of every GPU since sm_70. `max_threads` is the
 /// kernel's own limit for a block, which its registers may lower.
@@ -52,8 +52,19 @@ pub(crate) fn check_launch(Dim(grid): Dim, Dim(block): Dim, max_threads: u32) ->
             dimension,
             value,
             max,
+            cure: cure(dimension, value),
         }),
         None => Ok(()),
+    }
+}
+
+fn cure(dimension: &str, value: u64) -> &'static str {
+    if value == 0 {
+        "; round a division up, as `div_ceil` does"
+    } else if dimension == BLOCK_THREADS && value <= MAX_BLOCK_THREADS.into() {
+        ", as this kernel's registers allow no more; log calls add to them, so load it with `ModuleJitOption::MaxRegisters(64)`"
+    } else {
+        ""
     }
 }
 
@@ -67,5 +78,6 @@ pub(crate) fn check_shared_bytes(bytes: u32) -> Result<(), Error> {
         dimension: "the number of bytes of dynamic shared memory",
         value: bytes.into(),
         max: MAX.into(),
+        cure: "",
     })
 }

@@ -4,9 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 use std::{fmt, io};
 
-use crate::model::dim::{BLOCK_THREADS, MAX_BLOCK_THREADS};
-use crate::model::{Fault, ParseError};
-use crate::text::Counted;
+use gprint_decode::{Counted, Fault, ParseError};
 
 /// Everything that can go wrong. `Debug` gives the same text as `Display`, so an error that `main`
 /// returns is readable.
@@ -19,12 +17,13 @@ pub enum Error {
     Fault(Fault),
 
     /// A launch's grid or block is empty or too large.
-    #[error("no thread ran: {dimension} is {value}, but must be from 1 to {max}{}", dimension_cure(dimension, *value))]
+    #[error("no thread ran: {dimension} is {value}, but must be from 1 to {max}{cure}")]
     #[non_exhaustive]
     Dimension {
         dimension: &'static str,
         value: u64,
         max: u64,
+        cure: &'static str,
     },
 
     /// A `GPRINT_*` variable makes no sense.
@@ -34,6 +33,11 @@ pub enum Error {
         variable: &'static str,
         cause: ParseError,
     },
+
+    /// A setting that was given by its name makes no sense.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Setting { reason: String },
 
     /// The ring's size is out of range.
     #[error("a ring of {bytes} bytes can't be made; choose a size from 64K to 16G")]
@@ -156,7 +160,7 @@ pub enum Error {
 
     /// A dump can't be made.
     #[error(transparent)]
-    Dump(#[from] super::DumpError),
+    Dump(#[from] gprint_decode::dump::Error),
 
     /// The system refused memory or a thread.
     #[error("gprint could not {action}: {cause}")]
@@ -181,16 +185,6 @@ fn stuck_outcome(lost: Option<&RangeInclusive<u64>>) -> String {
             Counted(least, ""),
             Counted(most, "record")
         ),
-    }
-}
-
-fn dimension_cure(dimension: &str, value: u64) -> &'static str {
-    if value == 0 {
-        "; round a division up, as `div_ceil` does"
-    } else if dimension == BLOCK_THREADS && value <= MAX_BLOCK_THREADS.into() {
-        ", as this kernel's registers allow no more; log calls add to them, so load it with `ModuleJitOption::MaxRegisters(64)`"
-    } else {
-        ""
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use crate::decode::count_records;
-use crate::model::{Event, LossCause, LossCounts};
+use gprint_decode::batch::count_records;
+use gprint_decode::{Event, LossCause, LossCounts};
 
 /// The most events in a backlog. Past it, only the counts of lost records are kept.
 const MAX_EVENTS: usize = 1 << 12;

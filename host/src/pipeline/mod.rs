@@ -23,10 +23,12 @@ use reply::{Answer, Reply};
 use shared::Shared;
 pub(crate) use sinks::AnySink;
 
-use crate::decode::{Decoded, Decoder};
-use crate::model::{Error, Event, Fault, FaultKind, Notice, Site};
+use crate::model::Error;
 use crate::util::spawn;
-use crate::{dump, sink};
+use crate::util::warn;
+use gprint_decode::dump;
+use gprint_decode::{Decoded, Decoder};
+use gprint_decode::{Event, Fault, FaultKind, Notice, Site};
 
 /// The end of the pipeline into which rings put their events.
 pub(crate) struct Outlet {
@@ -153,7 +155,7 @@ impl Outlet {
         {
             // Print the report now: the caller's clean-up may block on the hung GPU before it prints
             // the error.
-            sink::warn(hang);
+            warn(hang);
         }
         fault.map_or_else(|| self.first.stuck(), Error::Fault)
     }
@@ -181,7 +183,7 @@ impl Outlet {
     /// The process is about to die. If the sinks are stuck, says what they will never have.
     pub(crate) fn warn_if_stuck(&self) {
         if self.first.is_known_stuck() || self.to_output.is_known_stuck() {
-            self.close().into_iter().for_each(sink::warn);
+            self.close().into_iter().for_each(warn);
         }
     }
 
@@ -201,7 +203,7 @@ impl Outlet {
     /// Notes in the dump, if there is one, the names of the filters that now hide records from it.
     pub(crate) fn note_filters(&self, names: String) {
         if !names.is_empty() && !Arc::ptr_eq(&self.first, &self.to_output) {
-            self.queue(Event::Filters(names)).unwrap_or_else(sink::warn);
+            self.queue(Event::Filters(names)).unwrap_or_else(warn);
         }
     }
 

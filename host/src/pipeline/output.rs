@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use gprint_decode::batch::count_records;
+use gprint_decode::{Decoded, Decoder, Event, Fault, Notice, progress};
+
 use super::queue::{Inbox, Message};
 use super::reply::Answer;
 use super::shared::Shared;
 use super::sinks::{AnySink, Sinks};
 use super::workers::{Rendered, Workers};
-use crate::decode::{Decoded, Decoder, count_records};
-use crate::model::{Event, Fault, Notice};
-use crate::sink;
-use crate::util::progress;
+use crate::util::warn;
 
 pub(super) struct Output {
     shared: Arc<Shared>,
@@ -37,7 +37,7 @@ impl Output {
         Self {
             shared: Arc::clone(shared),
             decoder,
-            workers: Workers::new(sinks.plans(), threads),
+            workers: Workers::new(sinks.renderers(), threads),
             sinks,
             sites_taken: 0,
         }
@@ -82,8 +82,8 @@ impl Output {
         let mut fault = None;
         while let Some(decoded) = self.decoder.pop() {
             match decoded {
-                Decoded::Records(chunk) => {
-                    if let Some(rendered) = own_work(|| self.workers.submit(chunk)) {
+                Decoded::Batches(batches) => {
+                    if let Some(rendered) = own_work(|| self.workers.submit(batches)) {
                         self.write(rendered);
                     }
                 }
@@ -97,7 +97,7 @@ impl Output {
                         .each(|sink| sink.notice(&notice).and_then(|()| sink.flush()));
                     match notice {
                         Notice::Fault(report) => fault = Some(report),
-                        other => sink::warn(other),
+                        other => warn(other),
                     }
                 }
             }
@@ -105,7 +105,7 @@ impl Output {
         fault
     }
 
-    /// Writes the chunk that has been with the formatting threads the longest, if they have any.
+    /// Writes the batches that have been with the formatting threads the longest, if they have any.
     fn write_oldest(&mut self) -> bool {
         let oldest = own_work(|| self.workers.oldest());
         oldest.map(|rendered| self.write(rendered)).is_some()
@@ -117,10 +117,10 @@ impl Output {
         const POOLED_WORDS: usize = 1 << 17;
         if !self.sinks.is_empty() {
             self.sinks.write(&rendered);
-            self.shared.note_written(rendered.chunk.records());
+            self.shared.note_written(rendered.batches.records());
         }
         self.workers.recycle(rendered.texts);
-        let words = rendered.chunk.into_words();
+        let words = rendered.batches.into_words();
         if words.capacity() <= POOLED_WORDS {
             self.shared.words.give(words);
         }

@@ -5,11 +5,12 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
+use gprint_decode::Event;
+use gprint_decode::progress::{self, Progress};
 
 use super::backlog::Backlog;
 use super::reply::{Answer, POLL, Reply};
-use crate::model::{Error, Event};
-use crate::util::progress::{self, Progress};
+use crate::model::Error;
 use crate::util::{lock, spin_until};
 
 pub(super) const QUEUED_EVENTS: usize = 16;
@@ -19,7 +20,7 @@ const KNOWN_STUCK: Duration = Duration::from_millis(100);
 
 pub(super) enum Message {
     Event(Event, Option<Reply>),
-    /// Batches, with the checksum of their chunk in the dump.
+    /// Batches, with the checksum of their batches in the dump.
     Summed(Event, u32),
     /// Wakes the thread, which then spins for the next message.
     Rouse,

@@ -4,11 +4,12 @@
 
 use std::io;
 
+use gprint_decode::dump::Writer;
+use gprint_decode::progress;
+
 use super::queue::{Inbox, Message, Queue};
 use super::reply::Answer;
 use super::shared::Shared;
-use crate::dump::Writer;
-use crate::util::progress;
 
 pub(super) fn run(dump: Writer, inbox: &Inbox, next: &Queue, shared: &Shared) {
     inbox.progress.adopt();

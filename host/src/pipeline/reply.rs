@@ -4,9 +4,10 @@
 use std::sync::{Arc, Condvar, Mutex, OnceLock};
 use std::time::Duration;
 
-use crate::model::{Error, Fault};
-use crate::util::lock;
-use crate::util::spin_until;
+use gprint_decode::Fault;
+
+use crate::model::Error;
+use crate::util::{lock, spin_until};
 
 /// How often a blocked thread looks for progress.
 pub(super) const POLL: Duration = Duration::from_millis(10);

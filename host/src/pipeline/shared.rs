@@ -5,9 +5,10 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use gprint_decode::{Event, Site};
 use rustc_hash::FxHashMap;
 
-use crate::model::{Error, Event, Site};
+use crate::model::Error;
 use crate::util::{Pool, lock};
 
 /// Every call site so far. It only grows, and each thread takes the new ones before an event.
@@ -42,7 +43,7 @@ impl Shared {
 
     pub(super) fn register(&self, site: Site) -> Result<Arc<Site>, Error> {
         let Registry { by_id, in_order } = &mut *lock(&self.registry);
-        let index = *by_id.entry(site.id).or_insert(in_order.len());
+        let index = *by_id.entry(site.id()).or_insert(in_order.len());
         match in_order.get(index) {
             Some(known) if **known != site => {
                 let (first, second) = (known.to_string(), site.to_string());
@@ -79,7 +80,7 @@ impl Shared {
         lock(&self.errors).pop_front()
     }
 
-    /// The output thread has taken a loss, or a chunk with this many records for the sinks.
+    /// The output thread has taken a loss, or batches with this many records for the sinks.
     pub(super) fn note_arrival(&self, records: u64) {
         self.arrivals.store(self.arrivals() + 1, Ordering::Relaxed);
         self.in_hand

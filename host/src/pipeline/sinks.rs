@@ -4,11 +4,12 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use gprint_decode::sink::{Console, Renderer};
+use gprint_decode::{Saver, Sink, lanes_of, progress};
+
 use super::shared::Shared;
-use super::workers::{Rendered, TextPlan};
-use crate::sink::save::Saver;
-use crate::sink::{Console, Sink, warn};
-use crate::util::progress;
+use super::workers::Rendered;
+use crate::util::warn;
 
 pub(crate) enum AnySink {
     /// A text sink, whose text the formatting threads make.
@@ -19,7 +20,7 @@ pub(crate) enum AnySink {
 }
 
 pub(super) struct Sinks {
-    /// The sinks. One that has failed becomes `None`, so that the indices still match those of `plans`.
+    /// The sinks. One that has failed becomes `None`, so that the indices still match those of `renderers`.
     sinks: Vec<Option<AnySink>>,
     shared: Arc<Shared>,
 }
@@ -46,19 +47,19 @@ impl Sinks {
         self.sinks.is_empty()
     }
 
-    pub(super) fn plans(&self) -> Vec<Option<TextPlan>> {
-        let plan = |any: &Option<AnySink>| match any {
-            Some(AnySink::Console(console)) => Some(console.plan()),
+    pub(super) fn renderers(&self) -> Vec<Option<Renderer>> {
+        let renderer = |any: &Option<AnySink>| match any {
+            Some(AnySink::Console(console)) => Some(console.renderer()),
             _ => None,
         };
-        self.sinks.iter().map(plan).collect()
+        self.sinks.iter().map(renderer).collect()
     }
 
     pub(super) fn each(&mut self, mut action: impl FnMut(&mut dyn Sink) -> io::Result<()>) {
         self.guarded(|_, any, _| any.sink().map_or(Ok(()), &mut action));
     }
 
-    pub(super) fn write(&mut self, Rendered { chunk, texts }: &Rendered) {
+    pub(super) fn write(&mut self, Rendered { batches, texts }: &Rendered) {
         self.guarded(|index, any, shared| {
             if let (AnySink::Console(console), Some(text)) = (&mut *any, &texts[index])
                 && console.write_rendered(text)?
@@ -66,7 +67,13 @@ impl Sinks {
                 return console.flush();
             }
             if let AnySink::Saver(saver) = any {
-                for record in chunk.saved_records() {
+                let saved = batches
+                    .iter()
+                    .filter(|batch| batch.site().properties().is_saved);
+                let records = saved.flat_map(|batch| {
+                    lanes_of(batch.lanes()).map(move |lane| batch.to_record(lane))
+                });
+                for record in records {
                     match saver.save(&record) {
                         Ok(path) => warn(format_args!("saved {}", path.display())),
                         // One array that can't be saved is no reason to drop the next.
@@ -78,10 +85,13 @@ impl Sinks {
             let Some(sink) = any.sink() else {
                 return Ok(());
             };
-            chunk.try_for_each(|record| {
-                progress::step();
-                sink.record(record)
-            })?;
+            let mut record = None;
+            for batch in batches.iter() {
+                batch.try_for_each(&mut record, |record| {
+                    progress::step();
+                    sink.record(record)
+                })?;
+            }
             sink.flush()
         });
     }

@@ -1,59 +1,54 @@
-//! The formatting threads. They make text from chunks, which come back in the order they went.
+//! The formatting threads. They make text from batches, which come back in the order they went.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
+use gprint_decode::batch::Batches;
+use gprint_decode::sink::Renderer;
 
-use crate::decode::Chunk;
-use crate::model::Route;
-use crate::sink::Style;
 use crate::util::Pool;
 
-/// A smaller chunk is formatted sooner than it could be handed over.
-const SMALL_CHUNK_BYTES: usize = 8 << 10;
-/// The chunks that are out at once hold at most this, and one chunk more.
+/// Fewer batches are formatted sooner than they could be handed over.
+const SMALL_JOB_BYTES: usize = 8 << 10;
+/// The jobs that are out at once hold at most this, and one job more.
 const PENDING_BYTES: usize = 32 << 20;
 
-/// A text sink's style, and the routes that it passes to another sink.
-pub(super) type TextPlan = (Style, Vec<Route>);
-
 pub(super) struct Rendered {
-    pub(super) chunk: Chunk,
+    pub(super) batches: Batches,
     /// For each sink, its text if that could be made ahead.
     pub(super) texts: Vec<Option<String>>,
 }
 
-struct Renderer {
-    plans: Vec<Option<TextPlan>>,
+struct Renderers {
+    /// For each sink, what makes its text if it is a console.
+    renderers: Vec<Option<Renderer>>,
     strings: Pool<String>,
 }
 
-impl Renderer {
-    fn render(&self, chunk: Chunk) -> Rendered {
-        let text = |(style, diverted): &TextPlan| {
+impl Renderers {
+    fn render(&self, batches: Batches) -> Rendered {
+        let text = |renderer: &Renderer| {
             let mut text = self.strings.take();
             text.clear();
             // After a panic the sink meets it again, record by record, and it is reported there.
-            let render = AssertUnwindSafe(|| {
-                style.render(&chunk, |route| !diverted.contains(&route), &mut text)
-            });
+            let render = AssertUnwindSafe(|| renderer.render(&batches, &mut text));
             catch_unwind(render).ok().flatten().map(|()| text)
         };
         let texts = self
-            .plans
+            .renderers
             .iter()
-            .map(|plan| plan.as_ref().and_then(text))
+            .map(|renderer| renderer.as_ref().and_then(text))
             .collect();
-        Rendered { chunk, texts }
+        Rendered { batches, texts }
     }
 }
 
-type Job = (Chunk, Sender<Rendered>);
+type Job = (Batches, Sender<Rendered>);
 
 pub(super) struct Workers {
-    renderer: Arc<Renderer>,
+    renderers: Arc<Renderers>,
     /// Zero if the output thread is to do it all.
     threads: usize,
     started: usize,
@@ -62,18 +57,18 @@ pub(super) struct Workers {
 }
 
 impl Workers {
-    pub(super) fn new(plans: Vec<Option<TextPlan>>, threads: usize) -> Self {
-        let threads = if threads > 1 && plans.iter().any(Option::is_some) {
+    pub(super) fn new(renderers: Vec<Option<Renderer>>, threads: usize) -> Self {
+        let threads = if threads > 1 && renderers.iter().any(Option::is_some) {
             threads
         } else {
             0
         };
-        let renderer = Arc::new(Renderer {
-            plans,
+        let renderers = Arc::new(Renderers {
+            renderers,
             strings: Pool::new(2 * threads + 2),
         });
         Self {
-            renderer,
+            renderers,
             threads,
             started: 0,
             jobs: bounded(2 * threads + 1),
@@ -81,21 +76,21 @@ impl Workers {
         }
     }
 
-    /// Takes a chunk. Gives one back if it is ready, or if too many are out.
-    pub(super) fn submit(&mut self, chunk: Chunk) -> Option<Rendered> {
-        if self.pending.is_empty() && (chunk.bytes() < SMALL_CHUNK_BYTES || self.threads == 0) {
-            return Some(self.renderer.render(chunk));
+    /// Takes a job. Gives one back if it is ready, or if too many are out.
+    pub(super) fn submit(&mut self, batches: Batches) -> Option<Rendered> {
+        if self.pending.is_empty() && (batches.bytes() < SMALL_JOB_BYTES || self.threads == 0) {
+            return Some(self.renderers.render(batches));
         }
         if self.started < self.threads.min(self.pending.len() + 1) {
             self.start_thread();
         }
         let (reply, rendered) = bounded(1);
-        self.pending.push_back((rendered, chunk.bytes()));
+        self.pending.push_back((rendered, batches.bytes()));
         if self.started == 0 {
-            let _ = reply.send(self.renderer.render(chunk));
+            let _ = reply.send(self.renderers.render(batches));
         } else {
             // Neither send can fail: `self` holds the receivers.
-            let _ = self.jobs.0.send((chunk, reply));
+            let _ = self.jobs.0.send((batches, reply));
         }
         let bytes: usize = self.pending.iter().map(|pending| pending.1).sum();
         let is_ready = self
@@ -110,15 +105,15 @@ impl Workers {
     }
 
     fn start_thread(&mut self) {
-        let (renderer, jobs) = (Arc::clone(&self.renderer), self.jobs.1.clone());
+        let (renderer, jobs) = (Arc::clone(&self.renderers), self.jobs.1.clone());
         let work = move || {
             jobs.iter()
-                .for_each(|(chunk, reply)| drop(reply.send(renderer.render(chunk))))
+                .for_each(|(batches, reply)| drop(reply.send(renderer.render(batches))))
         };
         self.started += usize::from(crate::util::spawn("gprint format", work).is_ok());
     }
 
-    /// Waits for the chunk that has been out the longest.
+    /// Waits for the job that has been out the longest.
     pub(super) fn oldest(&mut self) -> Option<Rendered> {
         self.pending.pop_front()?.0.recv().ok()
     }
@@ -129,6 +124,6 @@ impl Workers {
             .into_iter()
             .flatten()
             .filter(|text| text.capacity() <= POOLED_BYTES)
-            .for_each(|text| self.renderer.strings.give(text));
+            .for_each(|text| self.renderers.strings.give(text));
     }
 }

@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
+use gprint_decode::Focus;
 use gprint_wire::ring::{LAUNCH_SLOTS, control, picked_entry};
 
 use super::config::Config;
 use super::memory::{Device, Region};
-use crate::model::{Error, Focus, Memory, Overflow};
+use crate::model::{Error, Memory, Overflow};
 
 /// The cursor as it was read: the position at which the next writer will reserve.
 #[derive(Clone, Copy, PartialEq)]

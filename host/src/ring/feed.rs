@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+use gprint_decode::Event;
 use gprint_wire::batch::ALIGN_WORDS;
 
 use super::hold_up::HoldUp;
@@ -12,7 +13,7 @@ use super::memory::Region;
 use super::read_ahead::{Batches, Job, ReadAhead};
 use super::scan::{self, CHUNK_WORDS, Salvage};
 use super::shared::Shared;
-use crate::model::{Error, Event, Memory};
+use crate::model::{Error, Memory};
 use crate::util::lock;
 
 /// What one `step` found at the tail.

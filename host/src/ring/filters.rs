@@ -3,15 +3,15 @@
 use std::ops::Range;
 use std::sync::Once;
 
+use gprint_decode::{Focus, Site, Sites, lanes_of, level_from_byte};
 use gprint_wire::descriptor;
 use gprint_wire::ring::{control, gate};
 use log::{Level, LevelFilter};
 use rustc_hash::FxHashMap;
 
 use super::control::Control;
-use crate::model::{Error, Focus, Site, Sites, level_from_byte};
-use crate::sink;
-use crate::util::lanes_of;
+use crate::model::Error;
+use crate::util::warn;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Filters {
@@ -54,7 +54,7 @@ pub(crate) struct Subject {
 impl From<&Site> for Subject {
     fn from(site: &Site) -> Self {
         Self {
-            id: site.place,
+            id: site.place_id(),
             level: site.level(),
             target: site.target().to_owned(),
             file: site.file().to_owned(),
@@ -104,7 +104,11 @@ impl Filters {
     fn hiding(&self, place: &Subject) -> u8 {
         let by_level = match place.level {
             Some(level) if level > self.level => BY_LEVEL,
-            Some(level) if self.follows_log && !sink::logger_takes(level, &place.target) => BY_LOG,
+            Some(level)
+                if self.follows_log && !gprint_decode::sink::logger_takes(level, &place.target) =>
+            {
+                BY_LOG
+            }
             _ => 0,
         };
         if by_level == BY_LOG && self.level_is_asked_for {
@@ -113,7 +117,7 @@ impl Filters {
                 file, line, target, ..
             } = place;
             let level = self.level.as_str().to_lowercase();
-            SAID.call_once(|| sink::warn(format_args!("GPRINT_LEVEL lets the call at {file}:{line} through, but the `log` logger's own filter hides it; set RUST_LOG={target}={level} too")));
+            SAID.call_once(|| warn(format_args!("GPRINT_LEVEL lets the call at {file}:{line} through, but the `log` logger's own filter hides it; set RUST_LOG={target}={level} too")));
         }
         by_level | (u8::from(!self.sites.picks(&place.file, place.line)) * BY_SITES)
     }

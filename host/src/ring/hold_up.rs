@@ -4,7 +4,7 @@ use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use super::shared::Shared;
-use crate::sink::warn;
+use crate::util::warn;
 
 /// The longest that kernels wait for room on a GPU with a watchdog. Windows' watchdog ends a kernel
 /// after 2 s.
@@ -40,8 +40,8 @@ impl HoldUp {
         if self.is_too_long {
             SAID_WATCHDOG.call_once(|| say("this GPU drives a display, and its watchdog ends long kernels, so they wait only a second for slow sinks; set GPRINT_PATIENCE to wait longer, or use a dump"));
         }
-        if cfg!(unoptimised) && behind >= UNOPTIMISED_WAIT {
-            SAID_UNOPTIMISED.call_once(|| say("a kernel is waiting for the logger, which was built without optimisation; add `[profile.dev.package.gprint]` with `opt-level = 3` to Cargo.toml, or run with --release"));
+        if !gprint_decode::IS_OPTIMISED && behind >= UNOPTIMISED_WAIT {
+            SAID_UNOPTIMISED.call_once(|| say("a kernel is waiting for the logger, which was built without optimisation; add `opt-level = 3` under `[profile.dev.package.gprint]` and `[profile.dev.package.gprint-decode]` in Cargo.toml, or run with --release"));
         }
     }
 }

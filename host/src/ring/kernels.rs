@@ -7,11 +7,12 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use gprint_decode::{Event, Focus, KernelLaunch};
 use gprint_wire::batch::Header;
 use gprint_wire::ring::LAUNCH_SLOTS;
 
 use super::shared::Shared;
-use crate::model::{Error, Event, Focus, KernelLaunch};
+use crate::model::Error;
 use crate::util::lock;
 
 /// What a tag tells the device and the host of the launch that follows it.

@@ -3,9 +3,11 @@
 use std::iter::zip;
 use std::sync::Arc;
 
+use gprint_decode::{Event, LossCause, LossCounts};
+
 use super::control::Counts;
 use super::shared::Shared;
-use crate::model::{Error, Event, LossCause, LossCounts, Memory, Overflow};
+use crate::model::{Error, Memory, Overflow};
 
 /// A snapshot of the writers' counters, for each place by its index.
 pub(super) struct Reading {

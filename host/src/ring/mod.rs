@@ -36,9 +36,10 @@ pub(crate) use memory::{Allocation, Device, HostWords, Region};
 use reader::Reader;
 use shared::Shared;
 
-use crate::model::{Error, Event, FaultCause, KernelLaunch, Sites, Source};
+use crate::model::Error;
 use crate::pipeline::{Delivery, Outlet};
 use crate::util::{SPIN, lock, lock_within};
+use gprint_decode::{Event, FaultCause, KernelLaunch, Sites, Source};
 
 /// One circular buffer of batches, with all that the host needs to read it and to set its filters.
 pub(crate) struct Ring {

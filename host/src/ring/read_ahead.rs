@@ -8,13 +8,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
+use gprint_decode::{Source, dump};
 use gprint_wire::batch::{ALIGN_WORDS, FRAGMENT_WORDS, batch_words};
 
 use super::kernels::grids_in;
 use super::memory::HostWords;
 use super::scan::{self, CHUNK_WORDS};
-use crate::dump;
-use crate::model::Source;
 use crate::util::spin_until;
 
 /// With fewer cores for each, they would take turns with the reader, the sinks or the program.

@@ -3,13 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use gprint_decode::{Fault, FaultCause};
+
 use super::control::Cursor;
 use super::feed::{Feed, Gaps, SharedFeed, Step};
 use super::losses::{Known, Losses};
 use super::shared::Shared;
 use super::tripwire::Tripwire;
-use crate::model::{Error, Fault, FaultCause, Memory, Overflow};
-use crate::sink::warn;
+use crate::model::{Error, Memory, Overflow};
+use crate::util::warn;
 
 /// Drives the feed at a sync, time-out or crash, and reports the losses and the fault.
 pub(super) struct Reader {

@@ -4,6 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
+use gprint_decode::{Event, FaultCause, Source};
+
 use super::config::Config;
 use super::control::Control;
 use super::filters::{Filters, Places};
@@ -11,7 +13,7 @@ use super::hold_up::WATCHDOG_WAIT;
 use super::kernels::Kernels;
 use super::mailbox::Mailbox;
 use super::memory::{Device, Region};
-use crate::model::{Error, Event, FaultCause, Source};
+use crate::model::Error;
 use crate::pipeline::Outlet;
 use crate::util::{SPIN, lock, lock_within};
 

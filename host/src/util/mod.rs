@@ -1,27 +1,13 @@
-//! Small tools that know nothing of gprint: locks, threads and bytes.
+//! What all the other folders use: locks, threads, and gprint's own lines.
 
-mod bytes;
-pub(crate) mod embedder;
-pub(crate) mod progress;
+mod held_text;
 mod threads;
+mod warnings;
 
-pub(crate) use bytes::ByteReader;
+pub(crate) use held_text::HeldText;
 pub(crate) use threads::{
-    Pool, SPIN, Thread, cores, lock, lock_within, panic_text, spawn, spin_until, thread_named,
+    Pool, SPIN, Thread, cores, join_ended_threads, lock, lock_within, panic_text, spawn,
+    spin_until, thread_named,
 };
-
-/// The longest start of `text` that has at most `bytes` bytes.
-pub fn clipped(text: &str, bytes: usize) -> &str {
-    let end = (0..=bytes.min(text.len())).rfind(|&end| text.is_char_boundary(end));
-    &text[..end.unwrap_or(0)]
-}
-
-/// The lanes in a warp's mask, lowest first.
-#[inline]
-pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        let lane = (mask != 0).then(|| mask.trailing_zeros())?;
-        mask &= mask - 1;
-        Some(lane)
-    })
-}
+pub(crate) use warnings::divert_warnings;
+pub use warnings::warn;

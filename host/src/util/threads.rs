@@ -19,7 +19,32 @@ pub(crate) fn spin_until(is_ready: impl Fn() -> bool) {
     }
 }
 
-/// A running thread. If it is dropped without a join, the embedder gets it, if there is one.
+/// The threads that were dropped without a join, each with the id of its process. They end by
+/// themselves once their logger has closed.
+static UNJOINED: Mutex<Vec<(u32, JoinHandle<()>)>> = Mutex::new(Vec::new());
+
+/// Waits up to `wait` for those threads, and joins the ones that have ended. A library that is about to
+/// be unloaded must leave none running.
+pub(crate) fn join_ended_threads(wait: Duration) {
+    let (start, process) = (Instant::now(), std::process::id());
+    loop {
+        let mut unjoined = lock(&UNJOINED);
+        // A forked child has none of its parent's threads.
+        let inherited = unjoined.extract_if(.., |thread| thread.0 != process);
+        inherited.for_each(std::mem::forget);
+        let ended = Vec::from_iter(unjoined.extract_if(.., |thread| thread.1.is_finished()));
+        let is_done = unjoined.is_empty() || start.elapsed() >= wait;
+        drop(unjoined);
+        // A panic there has been printed already.
+        ended.into_iter().for_each(|thread| _ = thread.1.join());
+        if is_done {
+            return;
+        }
+        thread::sleep(Duration::from_micros(100));
+    }
+}
+
+/// A running thread. If it is dropped without a join, it is left to [`join_ended_threads`].
 pub(crate) struct Thread(Option<JoinHandle<()>>);
 
 impl Thread {
@@ -34,8 +59,9 @@ impl Thread {
 
 impl Drop for Thread {
     fn drop(&mut self) {
-        if let Some((handle, embedder)) = self.0.take().zip(super::embedder::get()) {
-            (embedder.adopt_thread)(handle);
+        if let Some(handle) = self.0.take() {
+            lock(&UNJOINED).push((std::process::id(), handle));
+            join_ended_threads(Duration::ZERO);
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
-use gprint::__private::{Listing, ProgramLogger, Unit};
+use gprint::process::{Unit, Units};
 use gprint_wire::ring::{VERSION, gate};
 
 use super::*;
@@ -11,7 +11,7 @@ use crate::fake::{current_gpu, image};
 
 /// A program of one translation unit, and its part of CUDA's runtime.
 struct Program {
-    listing: &'static Listing,
+    units: &'static Units,
     /// The address of the unit's handle on each GPU that is in use.
     handles: Arc<Mutex<HashMap<u32, u64>>>,
     out: Capture,
@@ -27,7 +27,7 @@ struct InUse {
 impl Program {
     fn new(ring_version: u16) -> Self {
         let program = Self {
-            listing: Box::leak(Box::default()),
+            units: Box::leak(Box::default()),
             handles: Arc::default(),
             out: Capture::new(),
         };
@@ -37,8 +37,8 @@ impl Program {
             let handle = handles.lock().unwrap().get(&gpu).copied();
             handle.ok_or("cudaErrorNoKernelImageForDevice".to_owned())
         };
-        program.listing.add_site(image());
-        program.listing.add_unit(Unit {
+        program.units.add_site(image());
+        program.units.add_unit(Unit {
             file: "unit.cu".into(),
             ring_version,
             find_handle: Box::new(find_handle),
@@ -61,11 +61,9 @@ impl Program {
         }
     }
 
-    fn logger(&self) -> ProgramLogger {
-        let logger = builder().sink(self.out.clone()).build().unwrap();
-        let logger = ProgramLogger::new(logger, self.listing);
-        logger.take_units();
-        logger
+    fn logger(&self) -> Logger {
+        let builder = builder().sink(self.out.clone());
+        builder.units(self.units).build().unwrap()
     }
 
     fn devices(&self) -> Vec<u32> {
@@ -79,7 +77,7 @@ impl Program {
 
 impl InUse {
     /// As `hi<<<1, 1>>>()`.
-    fn launch(&self, logger: &ProgramLogger) {
+    fn launch(&self, logger: &Logger) {
         self.context.make_current();
         logger.before_launch();
         self.stream.launch(&self.module, 1, 1, hi);

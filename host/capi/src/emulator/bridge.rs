@@ -183,5 +183,5 @@ unsafe extern "C" fn gprint_detail_fail(message: *const c_char, file: *const c_c
     let message = message.to_bytes().utf8_chunks().next();
     let message = message.map_or("", |chunk| chunk.valid());
     on_machine::<()>(|_| report_panic_at(file, line, 0, message));
-    gprint::__private::warn(format_args!("{file}:{line}: {message}"));
+    gprint::process::warn(format_args!("{file}:{line}: {message}"));
 }

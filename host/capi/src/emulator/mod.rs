@@ -1,18 +1,13 @@
-//! Runs C++ kernels on the emulator. The headers in `device/cpp/emulator/gprint_emulator` declare these
+//! Runs C++ kernels on the emulator. The headers in `cpp/emulator/gprint_emulator` declare these
 //! functions, and say what each asks of its caller.
 
 mod bridge;
-mod program;
-mod symbols;
 
 use std::ffi::{c_char, c_void};
-use std::sync::Arc;
 
-use gprint::Dim;
+use gprint::{Dim, Logger};
 
-use crate::logger::{self, Logger};
-use crate::status::{Status, text};
-use program::Program;
+use crate::status::{Status, text, with};
 
 /// Calls `run` with `context` once for each thread of a launch. No exception leaves `run`.
 #[unsafe(no_mangle)]
@@ -32,14 +27,11 @@ unsafe extern "C" fn gprint_detail_emulate(
     unsafe {
         let sizes = [grid, block].map(|sizes| sizes.cast::<[u32; 3]>().read());
         let [grid, block] = sizes.map(|[x, y, z]| Dim::from((x, y, z)));
-        logger::with(logger, |logger| {
-            crate::process::flush_stdout();
+        with(logger, |logger| {
             let name = (!name.is_null())
                 .then(|| text("the name", name))
                 .transpose()?;
-            let program = Arc::new(Program::find(shared_bytes as usize));
-            let (logger, kernel) = (logger.inner(), || run(context));
-            Ok(logger.__emulate(name, grid, block, shared_bytes, &kernel, Some(program))?)
+            Ok(logger.emulate_cpp(name, (grid, block, shared_bytes), &|| run(context))?)
         })
     }
 }

@@ -9,8 +9,7 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 use std::sync::{Arc, Mutex, MutexGuard};
 
-use gprint::__private::clipped;
-use gprint::{Record, Site};
+use gprint_decode::{Record, Site, clipped};
 use rustc_hash::FxHashSet;
 
 use self::evaluate::Node;

@@ -2,11 +2,10 @@
 
 use std::fmt;
 
-use gprint::__private::{Column, record_words, variant_name};
-use gprint::{Array, Layout, Record, Site, Value};
+use gprint_decode::batch::columns::{self, Column, Payload};
+use gprint_decode::{Array, Layout, Record, Site, Value};
 
 use super::evaluate::{NoValue, Outcome, Scalar, Width};
-use crate::columns::{self, Payload};
 use crate::leaves::argument_labels;
 
 pub const HAS_FIELDS: NoValue =
@@ -152,7 +151,7 @@ impl Name {
                 let is_named = |column: &&Column| column.argument == Some(argument);
                 let column =
                     (columns.iter().find(is_named)).filter(|_| taken == self.steps.len())?;
-                let (words, records) = (record_words(record), 1);
+                let (words, records) = (record.words(), 1);
                 let bits = Payload { words, records }.cell(*column, 0);
                 Some(scalar(&columns::value(column.scalar, bits)))
             }
@@ -255,7 +254,7 @@ fn scalar(value: &Value) -> Outcome {
         (Value::Char(c), ..) => Scalar::Text(c.to_string().into()),
         (Value::Str(text) | Value::Formatted(text), ..) => Scalar::Text(text.as_str().into()),
         (Value::Struct(variant), ..) => {
-            Scalar::Text(variant_name(variant).ok_or(HAS_FIELDS)?.into())
+            Scalar::Text(variant.variant_name().ok_or(HAS_FIELDS)?.into())
         }
         _ => return Err(HAS_FIELDS),
     })

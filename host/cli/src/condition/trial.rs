@@ -2,8 +2,8 @@
 
 use std::cell::LazyCell;
 
-use gprint::__private::Column;
-use gprint::Record;
+use gprint_decode::Record;
+use gprint_decode::batch::columns::Column;
 
 use super::evaluate::{NoValue, Outcome};
 use super::names::{Found, Meaning};

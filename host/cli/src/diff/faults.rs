@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use gprint::__private::{Counted, fault_details};
-use gprint::{Fault, FaultKind, Record};
+use gprint_decode::{Counted, Fault, FaultKind, Record};
 
 use super::launches::Places;
 use crate::terminal::abridged;
@@ -22,7 +21,7 @@ pub struct Faults {
 
 /// What tells a fault from another, such as `(CUDA_ERROR_ILLEGAL_ADDRESS) in or after launch 3`.
 fn describe(fault: &Fault, places: &Places) -> String {
-    let (kind, details) = (fault.kind(), fault_details(fault));
+    let kind = fault.kind();
     let mut text = match (kind, fault.cuda_error()) {
         (FaultKind::Cuda, Some(name)) => format!("({name})"),
         _ => format!("({kind:?})").to_lowercase(),
@@ -31,13 +30,13 @@ fn describe(fault: &Fault, places: &Places) -> String {
     let launch = fault.last_records().iter().map(Record::launch).max();
     let launch = launch.map(|launch| places.number(launch));
     if let Some(launch) = launch.filter(|_| fault.failures().is_empty()) {
-        let when = match details.last_records_are_old {
+        let when = match fault.last_records_are_old() {
             true => "after",
             false => "in or after",
         };
         text += &format!(" {when} launch {launch}");
     }
-    match details.emulator_message {
+    match fault.emulator_message() {
         Some(message) => format!("{text}: {message}"),
         None => text,
     }

@@ -4,7 +4,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use gprint::Record;
+use gprint_decode::Record;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::leaves::slot;

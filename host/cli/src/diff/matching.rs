@@ -3,7 +3,7 @@
 //! While a group's segments have the same sites and threads in both runs, they are compared whole and
 //! in step. From where they don't, [its threads are taken apart](super::threads).
 
-use gprint::__private::{have_same_types, lanes_of, with_words};
+use gprint_decode::lanes_of;
 use rustc_hash::FxHashMap;
 
 use super::outcome::{Difference, Outcome};
@@ -78,11 +78,11 @@ pub struct Judge<'a> {
 impl Judge<'_> {
     pub fn records_differ(&mut self, sites: [&KnownSite; 2], words: [Vec<u64>; 2]) -> Result<bool> {
         let [a, b] = sites.map(|site| site.sample.site());
-        if !self.record_by_record && words[0] == words[1] && have_same_types(a, b) {
+        if !self.record_by_record && words[0] == words[1] && a.has_same_types(b) {
             return Ok(false);
         }
         for (side, words) in words.into_iter().enumerate() {
-            let record = with_words(&sites[side].sample, words);
+            let record = sites[side].sample.with_words(words);
             encode_record(&record, &mut self.paths[side], &mut self.encoded[side])?;
         }
         let [a, b] = &self.encoded;
@@ -96,7 +96,10 @@ impl Judge<'_> {
         [a, b]: [&Segment<'_>; 2],
     ) -> Result<u32> {
         let (threads, mut differing) = (lanes_of(a.threads).enumerate(), 0);
-        let are_alike = have_same_types(sites[0].sample.site(), sites[1].sample.site());
+        let are_alike = sites[0]
+            .sample
+            .site()
+            .has_same_types(sites[1].sample.site());
         match &sites[0].columns {
             _ if are_alike && a.payload.words == b.payload.words => {}
             Some(columns) if are_alike && a.is_columns && b.is_columns => {

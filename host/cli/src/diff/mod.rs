@@ -14,8 +14,7 @@ mod threads;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use gprint::__private::Counted;
-use gprint::Record;
+use gprint_decode::{Counted, Record};
 
 use self::faults::Faults;
 use self::launches::Launches;

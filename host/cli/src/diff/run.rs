@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use gprint::__private::record_words;
-use gprint::{FaultKind, LossCause, Notice, Record, Site};
+use gprint_decode::batch::columns::Payload;
+use gprint_decode::{FaultKind, LossCause, Notice, Record, Site};
 
 use super::faults::Faults;
 use super::launches::Places;
 use super::segment::{self, SHARDS, Warp};
 use super::sorter::{Items, Sorter};
 use super::survey::Survey;
-use crate::columns::Payload;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::input::{Consumer, Counts, Cursor, Dump, Pass, Picked, Taken, failures, record_number};
@@ -127,7 +126,7 @@ impl<'a> Dealer<'a> {
 
     /// A failed assert or a panic is compared as its thread's last record.
     fn failure(&mut self, record: &Record, position: u64) -> Result<()> {
-        let (words, records) = (record_words(record), 1);
+        let (words, records) = (record.words(), 1);
         let warp = Warp {
             block: record.block(),
             block_dim: record.block_dim(),
@@ -166,7 +165,7 @@ impl Consumer for Dealer<'_> {
             payload: picked.payload,
             is_columns: picked.columns.is_some(),
         };
-        self.deal(batch.launch(), site, &warp);
+        self.deal(batch.launch().arrival(), site, &warp);
         // Columns are always whole. A site's first records are still walked, to count its paths.
         Ok(warp.is_columns && known.is_some())
     }

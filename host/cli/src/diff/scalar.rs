@@ -2,11 +2,10 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use gprint::__private::{is_exhausted, struct_form};
-use gprint::{Record, Value};
+use gprint_decode::batch::columns;
+use gprint_decode::{Record, Value};
 use gprint_wire::types::Scalar;
 
-use crate::columns;
 use crate::error;
 use crate::leaves::{Leaf, Paths, Role, as_float};
 
@@ -47,12 +46,12 @@ fn form(value: &Value) -> u64 {
         }
         Value::Tuple(members) => ("tuple", members.len()).hash(hasher),
         Value::Struct(value) => {
-            ("struct", value.name(), struct_form(value)).hash(hasher);
+            ("struct", value.name(), value.form()).hash(hasher);
             value.fields().for_each(|(name, _)| name.hash(hasher));
         }
         Value::Range(range) => {
             let bounds = [range.start(), range.end()].map(|bound| bound.is_some());
-            ("range", bounds, range.is_inclusive(), is_exhausted(range)).hash(hasher);
+            ("range", bounds, range.is_inclusive(), range.is_exhausted()).hash(hasher);
         }
         _ => std::mem::discriminant(value).hash(hasher),
     }

@@ -6,10 +6,10 @@
 
 use std::hash::BuildHasher;
 
+use gprint_decode::batch::columns::Payload;
 use rustc_hash::FxBuildHasher;
 
 use super::sorter::{Items, Key};
-use crate::columns::Payload;
 
 pub const SHARDS: usize = 16;
 

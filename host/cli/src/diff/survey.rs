@@ -3,8 +3,8 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use gprint::__private::{Column, columns, properties, with_words};
-use gprint::{Record, Site};
+use gprint_decode::batch::columns::Column;
+use gprint_decode::{Record, Site};
 use gprint_wire::format::{self, Argument, Piece};
 use rustc_hash::FxHashMap;
 
@@ -38,9 +38,7 @@ fn site_key(site: &Site) -> u64 {
     (site.module(), site.kind(), site.level()).hash(&mut hasher);
     let mut words = String::new();
     // C's formats count whole, and so do those of C++ that Rust's grammar can't read.
-    if properties(site.kind()).has_c_format
-        || format::parse(site.format()).any(|piece| piece.is_err())
-    {
+    if site.properties().has_c_format || format::parse(site.format()).any(|piece| piece.is_err()) {
         words += site.format();
     } else {
         for piece in format::parse(site.format()).map_while(Result::ok) {
@@ -75,8 +73,8 @@ struct Calls {
 impl Consumer for Calls {
     fn batch(&mut self, picked: &Picked<'_>) -> Result<bool> {
         let (batch, last) = (picked.batch, slot(&mut self.last_launches, picked.slot));
-        if last.replace(batch.launch()) != Some(batch.launch()) {
-            (self.samples).push(batch.place(picked.first_lane(), &mut None).clone());
+        if last.replace(batch.launch().arrival()) != Some(batch.launch().arrival()) {
+            (self.samples).push(batch.origin(picked.first_lane(), &mut None).clone());
         }
         self.has_large_record |= batch.is_large();
         Ok(true)
@@ -119,9 +117,9 @@ impl Survey {
         let site = record.site();
         let index = *self.indices.entry(Arc::clone(site)).or_insert_with(|| {
             self.sites.push(KnownSite {
-                sample: with_words(record, Vec::new()),
+                sample: record.with_words(Vec::new()),
                 key: site_key(site),
-                columns: columns(site),
+                columns: site.columns(),
             });
             self.sites.len() - 1
         });

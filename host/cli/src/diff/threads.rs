@@ -4,7 +4,7 @@
 use std::io;
 use std::mem::take;
 
-use gprint::__private::lanes_of;
+use gprint_decode::lanes_of;
 
 use super::matching::{Judge, Past, Side};
 use super::outcome::{Difference, Outcome, Swap};

@@ -5,8 +5,7 @@ use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gprint::__private::{properties, saved_file_stem};
-use gprint::{Array, Record, SaveFormat, Saver};
+use gprint_decode::{Array, Record, SaveFormat, Saver};
 
 use super::heat_map::HeatMap;
 use super::output::Output;
@@ -102,16 +101,14 @@ impl Export {
         };
         let mut unreadable = 0;
         dump.read(&self.filter, pass, |entry| match entry {
-            Seen::Record(record) if properties(record.site().kind()).is_saved => {
-                match record.array() {
-                    Some(array) => visit(record, array),
-                    None => {
-                        unreadable += 1;
-                        terminal::warn(format_args!("{}: {record}", dump.name));
-                        Ok(())
-                    }
+            Seen::Record(record) if record.site().properties().is_saved => match record.array() {
+                Some(array) => visit(record, array),
+                None => {
+                    unreadable += 1;
+                    terminal::warn(format_args!("{}: {record}", dump.name));
+                    Ok(())
                 }
-            }
+            },
             _ => Ok(()),
         })?;
         Ok(unreadable)
@@ -164,7 +161,7 @@ fn numbered_picture(
     series: &mut HashMap<PathBuf, u64>,
 ) -> io::Result<PathBuf> {
     let map = HeatMap::new(array)?;
-    let stem = saved_file_stem(record);
+    let stem = Saver::stem(record);
     if series.len() == KNOWN_SERIES {
         series.clear();
     }

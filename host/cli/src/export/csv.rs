@@ -3,8 +3,7 @@
 use std::fmt::Write as _;
 use std::io::Write;
 
-use gprint::__private::Coordinates;
-use gprint::Value;
+use gprint_decode::{Coordinates, Value};
 
 use super::rows::Rows;
 use super::table::{Schema, Table};

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufWriter, Write};
 
-use gprint::{Array, Layout};
+use gprint_decode::{Array, Layout};
 
 /// A small array is enlarged until its longer side has about this many pixels.
 const LEAST_PIXELS: usize = 512;

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver, Sender};
 
-use gprint::sink::JsonLines;
-use gprint::{Record, Sink};
+use gprint_decode::sink::JsonLines;
+use gprint_decode::{Record, Sink};
 
 use crate::error::Result;
 use crate::filter::Filter;

@@ -15,7 +15,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use gprint::{DispFormat, Order};
+use gprint_decode::{DispFormat, Order};
 
 use self::output::Output;
 use self::survey::Survey;

@@ -1,7 +1,6 @@
 //! Writes records to a table, as rows.
 
-use gprint::__private::write_message;
-use gprint::{Record, Value};
+use gprint_decode::{Record, Value};
 
 use super::table::{Common, Schema, Table};
 use crate::error::{Error, Result};
@@ -74,7 +73,7 @@ impl<'a, T: Table> Rows<'a, T> {
         self.table.index(Common::ThreadZ as usize, z);
         self.table.index(Common::Lane as usize, record.lane());
         self.message.clear();
-        write_message(record, &mut self.message);
+        record.write_message(&mut self.message);
         self.table.text(Common::Message as usize, &self.message);
     }
 

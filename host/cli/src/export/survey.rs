@@ -1,6 +1,6 @@
 //! Finds which of the arguments' paths need a column, as those must be known before the first row.
 
-use gprint::{Record, Value};
+use gprint_decode::{Record, Value};
 
 use crate::error::Result;
 use crate::filter::Filter;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gprint::Value;
+use gprint_decode::Value;
 use rustc_hash::FxHashMap;
 
 use super::survey::Survey;

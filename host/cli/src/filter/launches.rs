@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
-use gprint::Record;
+use gprint_decode::Record;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Launches {

@@ -5,8 +5,8 @@ mod sieve;
 
 use std::sync::Arc;
 
-use gprint::__private::{Batch, lanes_of, picks_whole_warps};
-use gprint::{Focus, Record, Site, Sites};
+use gprint_decode::batch::Batch;
+use gprint_decode::{Focus, Record, Site, Sites, lanes_of};
 use log::Level;
 
 use self::launches::Launches;
@@ -109,7 +109,10 @@ impl Filter {
     fn pick_places(&self, batch: Batch<'_>, reused: &mut Option<Record>) -> u32 {
         let mut lanes = batch.lanes();
         if !self.launch.is_empty() {
-            let (record, own) = (batch.place(lanes.trailing_zeros(), reused), batch.launch());
+            let (record, own) = (
+                batch.origin(lanes.trailing_zeros(), reused),
+                batch.launch().arrival(),
+            );
             let number = self.launch_numbers.get(own as usize).map_or(own, |n| *n);
             if !any(&self.launch, |launches| launches.contains(record, number)) {
                 return 0;
@@ -127,10 +130,10 @@ impl Filter {
                 continue;
             }
             let mut is_picked = |&lane: &u32| {
-                let record = batch.place(lane, reused);
+                let record = batch.origin(lane, reused);
                 focuses.iter().any(|focus| focus.contains(record))
             };
-            if self.record_by_record || !focuses.iter().all(picks_whole_warps) {
+            if self.record_by_record || !focuses.iter().all(Focus::picks_whole_warps) {
                 lanes = lanes_of(lanes)
                     .filter(is_picked)
                     .map(|lane| 1u32 << lane)

@@ -3,12 +3,12 @@
 
 use std::sync::Arc;
 
-use gprint::__private::{Batch, Column, columns, lanes_of, write_message};
-use gprint::{Record, Site};
+use gprint_decode::batch::Batch;
+use gprint_decode::batch::columns::{Column, Payload};
+use gprint_decode::{Record, Site, lanes_of};
 use rustc_hash::FxHashMap;
 
 use super::Filter;
-use crate::columns::Payload;
 use crate::condition::{Lesson, Trial};
 
 /// What a sieve has found in the records that it was given.
@@ -68,7 +68,7 @@ impl<'a> Sieve<'a> {
         self.slots.insert(Arc::clone(site), self.sites.len());
         self.sites.push(KnownSite {
             passes: self.filter.passes_site(site),
-            columns: columns(site).filter(|_| !self.filter.record_by_record),
+            columns: site.columns().filter(|_| !self.filter.record_by_record),
         });
         for trial in &mut self.trials {
             trial.add_site(batch.record(batch.lanes().trailing_zeros(), &mut self.record));
@@ -108,10 +108,7 @@ impl<'a> Sieve<'a> {
     }
 
     fn pick_values(&mut self, batch: Batch<'_>, slot: usize, lanes: u32) -> u32 {
-        let columns = self.sites[slot].columns(Payload {
-            words: batch.payload(),
-            records: batch.lanes().count_ones() as usize,
-        });
+        let columns = self.sites[slot].columns(batch.payload());
         let (filter, mut passed) = (self.filter, 0);
         for lane in lanes_of(lanes) {
             let record = batch.record(lane, &mut self.record);
@@ -121,7 +118,7 @@ impl<'a> Sieve<'a> {
             }
             if !filter.text.is_empty() {
                 self.message.clear();
-                write_message(record, &mut self.message);
+                record.write_message(&mut self.message);
                 if !filter.passes_text(&self.message) {
                     continue;
                 }

@@ -12,9 +12,8 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use gprint::__private::{Piece, next_piece, read_ahead, read_offset};
-use gprint::dump::Reader;
-use gprint::{DispFormat, Failure, Notice, Order, Record};
+use gprint_decode::dump::{Piece, Reader};
+use gprint_decode::{DispFormat, Failure, Notice, Order, Record};
 
 pub use self::progress::{Progress, label_if_stdout_is_file};
 pub use self::scan::{Counts, Taken};
@@ -90,7 +89,7 @@ impl Dump {
         self.path == Path::new("-")
     }
 
-    fn error(&self, cause: impl Into<gprint::dump::Error>) -> Error {
+    fn error(&self, cause: impl Into<gprint_decode::dump::Error>) -> Error {
         Error::Dump {
             name: self.name.clone(),
             cause: cause.into(),
@@ -123,7 +122,7 @@ impl Dump {
             Some(len) if !filter.record_by_record => {
                 let copy = self.copy.as_ref().map(File::try_clone);
                 let file = copy.unwrap_or_else(|| File::open(&self.path))?;
-                read_ahead(file, len, rayon_core::spawn_fifo)
+                Reader::in_parallel(file, len, rayon_core::spawn_fifo)
             }
             _ => Reader::new(self.bytes()?),
         };
@@ -153,8 +152,8 @@ impl Dump {
         let mut reader = self.reader(&Filter::default(), Pass::default())?;
         let mut progress = Progress::new(Some("reading"), self.len);
         let (mut batch, lane) = ((number / 32) as usize, (number % 32) as u32);
-        while let Some(piece) = next_piece(&mut reader) {
-            progress.advance_to(read_offset(&reader));
+        while let Some(piece) = reader.next_piece() {
+            progress.advance_to(reader.offset());
             match piece.map_err(|cause| self.error(cause))? {
                 Piece::Batches(batches) if batch >= batches.count() => batch -= batches.count(),
                 Piece::Batches(batches) if batches.get(batch).lanes() >> lane & 1 != 0 => {

@@ -5,10 +5,9 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 
-use gprint::__private::{
-    Batch, Batches, Counted, Piece, next_piece, read_offset, recorded_filters,
-};
-use gprint::Notice;
+use gprint_decode::batch::{Batch, Batches};
+use gprint_decode::dump::Piece;
+use gprint_decode::{Counted, Notice};
 use rayon_core::ScopeFifo;
 
 use super::stretch::{Cursor, Replay, Span, Stretch};
@@ -107,7 +106,7 @@ where
         match piece {
             Piece::Batches(chunk) => self.add_batches(&Arc::new(chunk))?,
             Piece::Sync(running) => {
-                self.open.held += 64 + size_of_val(running.as_slice());
+                self.open.held += running.bytes();
                 self.open.stretch.spans.push_back(Span::Sync(running));
             }
             Piece::Notice(notice) => {
@@ -267,17 +266,17 @@ impl Dump {
                 first_undecided: None,
             };
             let ended = loop {
-                match next_piece(&mut reader) {
+                match reader.next_piece() {
                     Some(Ok(piece)) => scan.add(piece)?,
                     Some(Err(cause)) => break Err(self.error(cause)),
                     None => break Ok(()),
                 }
-                scan.progress.advance_to(read_offset(&reader));
+                scan.progress.advance_to(reader.offset());
             };
             scan.cut()?;
             scan.take_all_but(0)?;
             ended?;
-            let filters = recorded_filters(&reader);
+            let filters = reader.filters();
             scan.tell_of_filters(filters);
             scan.counts.run_was_filtered = !filters.is_empty();
             Ok(scan.counts)

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gprint::__private::{Batch, Batches, Column, lanes_of};
-use gprint::Record;
+use gprint_decode::batch::columns::{Column, Payload};
+use gprint_decode::batch::{Batch, Batches};
+use gprint_decode::{Record, Running, lanes_of};
 
 use super::Seen;
-use crate::columns::Payload;
 use crate::error::Result;
 use crate::filter::{Findings, Sieve};
 
@@ -21,7 +21,7 @@ pub fn record_number(batch: u64, lane: u32) -> u64 {
 pub(super) enum Span {
     /// A chunk, and the indices of some of its batches.
     Batches(Arc<Batches>, Range<usize>),
-    Sync(Vec<Arc<()>>),
+    Sync(Running),
 }
 
 /// Batches and syncs that follow each other, and that have not been gone through yet.
@@ -84,7 +84,7 @@ enum Step {
     Chunk(Arc<Batches>),
     /// The index of a batch in the last chunk, and its lanes that passed.
     Batch(usize, u32),
-    Sync(Vec<Arc<()>>),
+    Sync(Running),
 }
 
 /// The records that a consumer was given and the syncs among them, to be gone through again.
@@ -171,7 +171,7 @@ impl<'a> Cursor<'a> {
         if lanes == 0 {
             return Ok(0);
         }
-        let mut words = batch.payload();
+        let mut words = batch.payload().words;
         if lanes != batch.lanes() {
             self.gathered.clear();
             for row in words.chunks(batch.lanes().count_ones() as usize) {

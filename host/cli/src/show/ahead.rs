@@ -1,8 +1,7 @@
 //! Makes a stretch's text on a worker. It is what the screen would show, provided that no line is
 //! unfinished when the stretch begins.
 
-use gprint::__private::{Line, properties, write_lines, write_message};
-use gprint::Record;
+use gprint_decode::{Line, Record};
 
 use super::screen::{Style, Who};
 use crate::error::Result;
@@ -39,9 +38,9 @@ impl Consumer for Ahead<'_> {
             && self.dump.is_none()
             && !self.style.has_head(site)
             && !self.text_filter.has_text();
-        let (words, records) = (picked.payload.words, picked.payload.records);
+
         self.message.clear();
-        let is_written = is_bare && write_lines(site, words, records, &mut self.message);
+        let is_written = is_bare && picked.payload.write_lines(site, &mut self.message);
         self.style.write_text(&self.message, text);
         Ok(is_written)
     }
@@ -49,8 +48,8 @@ impl Consumer for Ahead<'_> {
     fn record(&mut self, record: &Record, _: u64) -> Result<()> {
         let (message, site) = (&mut self.message, record.site());
         message.clear();
-        write_message(record, message);
-        if properties(site.kind()).line != Line::Continues {
+        record.write_message(message);
+        if site.properties().line != Line::Continues {
             message.push('\n');
         }
         match &mut self.text {

@@ -3,8 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use gprint::__private::properties;
-use gprint::{Record, Site};
+use gprint_decode::{Record, Site};
 use rustc_hash::FxHashMap;
 
 use super::threads::{self, Warp};
@@ -42,7 +41,7 @@ pub struct Fold {
 impl Fold {
     /// Counts one thread's line. Returns whether memory is full, so that it is time to `drain`.
     pub fn add(&mut self, first: &Record, text: &str, names_kernel: bool) -> bool {
-        let text: Arc<str> = match properties(first.site().kind()).names_origin {
+        let text: Arc<str> = match first.site().properties().names_origin {
             true => (text.replacen(&format!(" {}]", first.origin()), "]", 1)).into(),
             false => text.into(),
         };

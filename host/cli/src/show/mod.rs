@@ -12,9 +12,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use clap::ColorChoice;
-use gprint::__private::has_unfinished_lines;
-use gprint::sink::EachLine;
-use gprint::{DispFormat, Order, Sink};
+use gprint_decode::sink::EachLine;
+use gprint_decode::{DispFormat, Order, Sink};
 
 use self::ahead::Ahead;
 use self::fold::Fold;
@@ -135,7 +134,7 @@ impl Show {
             cursor.feed(&mut ahead).map(|()| ahead.text)
         };
         let read = dump.scan(&filter, pass, work, |taken| match taken {
-            Taken::Part(Some(text), _) if !has_unfinished_lines(&lines) => {
+            Taken::Part(Some(text), _) if !lines.has_unfinished_lines() => {
                 Ok(lock(screen).lines(&text)?)
             }
             Taken::Part(_, replay) => replay.run(|seen| match seen {

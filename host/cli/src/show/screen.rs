@@ -4,8 +4,7 @@ use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
 use anstyle::AnsiColor;
-use gprint::__private::{Coordinates, properties};
-use gprint::{Record, Site};
+use gprint_decode::{Coordinates, Record, Site};
 use log::Level;
 
 use crate::terminal::{escaped, kernel_title, one_line};
@@ -83,7 +82,7 @@ impl Screen {
 impl Style {
     fn has_prefix(self, site: &Site) -> bool {
         // `gdbg!` names its place and thread itself.
-        self.prefix && !properties(site.kind()).names_origin
+        self.prefix && !site.properties().names_origin
     }
 
     /// Whether a thread's line starts with where it came from.
@@ -157,7 +156,7 @@ impl Style {
             write!(out, "{dim:#}")?;
         }
         // A matrix starts on a line of its own, to keep its columns.
-        let is_matrix = properties(site.kind()).has_columns;
+        let is_matrix = site.properties().has_columns;
         out.push(if is_matrix { '\n' } else { ' ' });
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! A set of threads in few words, such as `block 0-3 thread 0-31 (128 threads)`.
 
-use gprint::__private::Counted;
-use gprint::Record;
+use gprint_decode::{Counted, Record};
 
 /// How many runs of consecutive indices are named before `...`.
 const RUNS: usize = 4;

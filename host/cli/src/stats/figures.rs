@@ -2,8 +2,7 @@
 
 use std::cmp::Ordering;
 
-use gprint::__private::with_words;
-use gprint::{Order, Record};
+use gprint_decode::{Order, Record};
 
 use super::tally::Tally;
 
@@ -83,7 +82,7 @@ impl Figures {
         let known = &mut self.locations[which];
         if known.as_ref().is_none_or(beats) {
             let (Origin { dump, number, .. }, index) = (origin, index.to_vec());
-            let record = with_words(origin.record, Vec::new());
+            let record = origin.record.with_words(Vec::new());
             let origin = Origin {
                 dump,
                 record,

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io::{self, Write};
 
-use gprint::Value;
+use gprint_decode::Value;
 use serde::ser::{Error, Serialize, Serializer};
 use serde_json::value::RawValue;
 

@@ -10,7 +10,7 @@ mod totals;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use gprint::Order;
+use gprint_decode::Order;
 
 use self::totals::{Summing, Totals};
 use crate::error::Result;

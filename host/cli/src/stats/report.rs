@@ -2,8 +2,7 @@
 
 use std::io::{self, Write};
 
-use gprint::__private::{Counted, properties};
-use gprint::{Record, Site};
+use gprint_decode::{Counted, Record, Site};
 
 use super::figures::{Figures, Location};
 use super::tally::Tally;
@@ -16,7 +15,7 @@ const FIGURES: [&str; 6] = ["count", "min", "max", "mean", "NaN", "Inf"];
 
 /// The call, much as it was written.
 fn call(site: &Site) -> String {
-    match (properties(site.kind()).formatless_macro, site.level()) {
+    match (site.properties().formatless_macro, site.level()) {
         (Some(name), _) => name.to_owned(),
         (None, Some(level)) => format!("{level} {:?}", site.format()),
         (None, None) => format!("{:?}", site.format()),

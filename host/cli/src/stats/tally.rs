@@ -3,12 +3,11 @@
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;
 
-use gprint::__private::Column;
-use gprint::Value;
+use gprint_decode::Value;
+use gprint_decode::batch::columns::{self, Column, Payload};
 use gprint_wire::types::Scalar;
 
 use super::sum::Sum;
-use crate::columns::{self, Payload};
 use crate::leaves::{as_float, type_name};
 
 /// From here on, an `f64` can't hold every integer.

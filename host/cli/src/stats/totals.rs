@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gprint::__private::{lanes_of, with_words};
-use gprint::{Notice, Order, Record, Site};
+use gprint_decode::{Notice, Order, Record, Site, lanes_of};
 
 use super::figures::{Figures, Origin, launch_bytes};
 use super::tally::Notable;
@@ -74,7 +73,7 @@ impl Arguments {
                 let launch = argument.launches.entry((dump, record.launch()));
                 let launch = launch.or_insert_with(|| {
                     self.bytes += FIGURES_BYTES + launch_bytes(record);
-                    let (record, figures) = (with_words(record, Vec::new()), Figures::default());
+                    let (record, figures) = (record.with_words(Vec::new()), Figures::default());
                     Box::new(Launch { record, figures })
                 });
                 &mut launch.figures
@@ -155,7 +154,7 @@ impl Consumer for Summing {
         if known.leaves.len() != columns.len() {
             return Ok(false);
         }
-        let launch = (totals.by_launch).then(|| (dump, &*batch.place(picked.first_lane(), any)));
+        let launch = (totals.by_launch).then(|| (dump, &*batch.origin(picked.first_lane(), any)));
         for (column, (id, index)) in columns.iter().zip(&known.leaves) {
             totals.arguments.update(*id, launch, |figures| {
                 let added = figures.tally.add_column(picked.payload, *column);
@@ -163,7 +162,7 @@ impl Consumer for Summing {
                     let lane = lanes_of(picked.lanes).nth(rank).unwrap_or_default();
                     let origin = Origin {
                         dump,
-                        record: &*batch.place(lane, notable),
+                        record: &*batch.origin(lane, notable),
                         number: record_number(picked.position, lane),
                     };
                     figures.offer(standing, origin, index, totals.order);

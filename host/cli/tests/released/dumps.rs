@@ -1,4 +1,4 @@
-//! Each `NAME.gplog` in host/tests/fixtures, against what the release that wrote it made of it:
+//! Each `NAME.gplog` in host/decode/tests/fixtures, against what the release that wrote it made of it:
 //! `NAME.show` holds the stdout and stderr of `show --prefix`, and `NAME.jsonl` its export.
 
 use std::fs;

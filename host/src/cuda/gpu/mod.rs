@@ -17,9 +17,10 @@ use super::marker::Marker;
 use super::memory::GpuMemory;
 use super::modules::Modules;
 use super::stream::StreamRef;
-use crate::model::{Error, FaultCause, Source};
+use crate::model::Error;
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Drain, Filters, Ring, Step, Subject};
+use gprint_decode::{FaultCause, Source};
 
 /// How long a copy may take before it counts as held up by a hung kernel.
 const COPY_WAIT: Duration = Duration::from_millis(500);

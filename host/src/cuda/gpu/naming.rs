@@ -7,9 +7,11 @@ use std::cell::Cell;
 use std::sync::Mutex;
 use std::time::Duration;
 
+use gprint_decode::KernelCounts;
+
 use super::Gpu;
 use crate::cuda::{Context, StreamRef};
-use crate::model::{Error, KernelCounts};
+use crate::model::Error;
 use crate::util::{lock, lock_within};
 
 /// How long to wait for another thread's launch. One that takes longer is blocked, perhaps by a kernel
@@ -76,7 +78,7 @@ impl Gpu {
             return launch();
         };
         self.naming.in_turn(|is_alone| {
-            let Some(named) = lock(&self.naming.counts).next(kernel) else {
+            let Some(named) = lock(&self.naming.counts).count(kernel) else {
                 return launch();
             };
             let tag = self.ring.add_launch(named.clone());

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use gprint_decode::{Fault, FaultKind};
+
 use super::Gpu;
-use crate::model::{Error, Fault, FaultKind};
-use crate::sink::warn;
-use crate::util::spawn;
+use crate::model::Error;
+use crate::util::{spawn, warn};
 
 /// How long to wait for kernels that log nothing.
 const QUIET_WAIT: Duration = Duration::from_secs(2);

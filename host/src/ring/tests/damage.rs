@@ -2,8 +2,10 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use gprint_decode::{FaultCause, LossCause};
+
 use super::rig::{RING_WORDS, Random, Rig, SHORT_WORDS, WRITERS};
-use crate::model::{FaultCause, LossCause, Memory, Overflow};
+use crate::model::{Memory, Overflow};
 
 const SEEDS: u64 = 48;
 

@@ -6,23 +6,22 @@
 
 use std::sync::atomic::AtomicU64;
 
-use crate::decode::{Decoded, Decoder};
-use crate::dump;
-use crate::model::{Event, Order, Record};
+use gprint_decode::{Decoded, Decoder, Entry, Event, Order, Record, dump};
+
 use crate::ring::scan;
 
 const RING_WORDS: usize = (16 << 20) / 8;
 
 /// A dump, and the ring.
-type Run = (&'static [u8], &'static [u8]);
+type Recording = (&'static [u8], &'static [u8]);
 
-const DEMO: Run = (
-    include_bytes!("../../../tests/fixtures/h100-demo.gplog"),
-    include_bytes!("../../../tests/fixtures/h100-demo.ring"),
+const DEMO: Recording = (
+    include_bytes!("../../../decode/tests/fixtures/h100-demo.gplog"),
+    include_bytes!("../../../decode/tests/fixtures/h100-demo.ring"),
 );
-const MATRIX: Run = (
-    include_bytes!("../../../tests/fixtures/h100-matrix.gplog"),
-    include_bytes!("../../../tests/fixtures/h100-matrix.ring"),
+const MATRIX: Recording = (
+    include_bytes!("../../../decode/tests/fixtures/h100-matrix.gplog"),
+    include_bytes!("../../../decode/tests/fixtures/h100-matrix.ring"),
 );
 
 /// What the scanner finds in a new ring that starts with `bytes`.
@@ -34,20 +33,22 @@ fn scanned(bytes: &[u8]) -> Vec<u64> {
     found
 }
 
-fn records((file, ring): Run) -> Vec<Record> {
+fn records((file, ring): Recording) -> Vec<Record> {
     let mut damaged = ring.to_vec();
     damaged[6 * 8] ^= 1;
     assert_eq!(scanned(&damaged), []);
-    let (mut decoder, mut found) = (Decoder::new(Order::Thread), scanned(ring));
-    assert_eq!(size_of_val(found.as_slice()), ring.len());
-    for mut event in dump::tests::events_of(file) {
-        if let Event::Batches { words, .. } = &mut event {
-            *words = found.drain(..words.len()).collect();
+    let (mut decoder, words) = (Decoder::new(Order::Thread), scanned(ring));
+    assert_eq!(size_of_val(words.as_slice()), ring.len());
+    for entry in dump::Reader::new(file).unwrap() {
+        if let Entry::Record(record) = entry.unwrap() {
+            decoder.push(Event::Site(record.site().clone()));
         }
-        decoder.push(event);
     }
+    let source = Default::default();
+    decoder.push(Event::Batches { source, words });
+    decoder.finish();
     let records = |decoded| match decoded {
-        Decoded::Records(chunk) => chunk.into_records().collect(),
+        Decoded::Batches(batches) => batches.into_records().collect(),
         Decoded::Notice(notice) => panic!("{notice}"),
         Decoded::Sync => Vec::new(),
     };

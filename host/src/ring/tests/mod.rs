@@ -8,10 +8,11 @@ mod tripwire;
 
 use std::thread;
 
+use gprint_decode::LossCause;
 use gprint_wire::ring::control;
 
 use super::Drain;
-use crate::model::{LossCause, Memory, Overflow};
+use crate::model::{Memory, Overflow};
 use rig::{RING_WORDS, Random, Rig, SHORT_WORDS, WRITERS};
 
 const RECORDS: u64 = 1200;

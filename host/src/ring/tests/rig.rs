@@ -7,18 +7,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use gprint_decode::{Decoder, Loss, Notice, Order, Record, Sink, Site, Source};
 use gprint_device::__private::emulation::{Machine, Position, install};
 use gprint_device::gprint;
 use gprint_wire::descriptor;
 use gprint_wire::ring::{control, handle};
 use rustc_hash::FxHashSet;
 
-use crate::decode::Decoder;
 use crate::emulator::memory::HostDevice;
-use crate::model::{Loss, Memory, Notice, Order, Overflow, Record, Site, Source};
+use crate::model::{Memory, Overflow};
 use crate::pipeline::{AnySink, Outlet};
 use crate::ring::{Config, Filters, Handle, Ring};
-use crate::sink::Sink;
 use crate::util::lock;
 
 pub(super) const WRITERS: usize = 4;
@@ -65,8 +64,10 @@ impl Ledger {
     }
 }
 
-/// A panic here fails the next sync.
-impl Sink for Arc<Mutex<Ledger>> {
+/// The sink that fills a ledger. A panic here fails the next sync.
+struct Bookkeeper(Arc<Mutex<Ledger>>);
+
+impl Sink for Bookkeeper {
     fn record(&mut self, record: &Record) -> io::Result<()> {
         let (writer, text) = (record.block()[0] as usize, record.to_string());
         let (number, rest) = text.split_once(' ').unwrap();
@@ -77,7 +78,7 @@ impl Sink for Arc<Mutex<Ledger>> {
             values(writer, number, 1)[0].to_string()
         };
         assert!(rest == written, "record {number} is not as it was written");
-        let seen = &mut lock(self).numbers[writer];
+        let seen = &mut lock(&self.0).numbers[writer];
         assert!(seen.last() < Some(&number), "{number} came again or late");
         seen.push(number);
         Ok(())
@@ -85,7 +86,7 @@ impl Sink for Arc<Mutex<Ledger>> {
 
     fn notice(&mut self, notice: &Notice) -> io::Result<()> {
         if let Notice::Loss(loss) = notice {
-            lock(self).losses.push(loss.clone());
+            lock(&self.0).losses.push(loss.clone());
         }
         Ok(())
     }
@@ -108,7 +109,7 @@ impl Rig {
 
     pub(super) fn sized(words: usize, memory: Memory, overflow: Overflow) -> Self {
         let ledger = Arc::<Mutex<Ledger>>::default();
-        let sinks = vec![AnySink::Other(Box::new(Arc::clone(&ledger)))];
+        let sinks = vec![AnySink::Other(Box::new(Bookkeeper(Arc::clone(&ledger))))];
         let outlet = Outlet::start(
             sinks,
             None,

@@ -1,8 +1,8 @@
 //! A row group that is being filled.
 
 use bytes::Bytes;
-use gprint::__private::Column as RecordColumn;
-use gprint::Value;
+use gprint_decode::Value;
+use gprint_decode::batch::columns::{self, Column as RecordColumn, Payload};
 use gprint_wire::types::Scalar;
 use parquet::basic::Type as Physical;
 use parquet::column::writer::ColumnCloseResult;
@@ -10,7 +10,6 @@ use parquet::schema::types::SchemaDescriptor;
 
 use super::cells::Cells;
 use super::storage;
-use crate::columns::{self, Payload};
 use crate::error::Result;
 use crate::export::table::{Column, Table};
 

@@ -8,7 +8,7 @@ mod statistics;
 use std::io::Write;
 use std::sync::Arc;
 
-use gprint::Value;
+use gprint_decode::Value;
 use parquet::basic::{LogicalType, Repetition, Type as Physical};
 use parquet::errors::Result as ParquetResult;
 use parquet::file::metadata::KeyValue;

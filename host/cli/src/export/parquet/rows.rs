@@ -1,7 +1,6 @@
 //! Fills a row group from a stretch, a batch at a time where it can.
 
-use gprint::__private::{Line, lanes_of, properties, write_lines};
-use gprint::Record;
+use gprint_decode::{Line, Record, lanes_of};
 
 use super::group::Group;
 use crate::error::Result;
@@ -35,9 +34,9 @@ impl<'a> BatchRows<'a> {
         let first_thread = 32 * header.warp();
         self.messages.clear();
         let is_quick = first_thread + picked.lanes.ilog2() < header.block_dim()[0]
-            && properties(site.kind()).line == Line::Ends
+            && site.properties().line == Line::Ends
             && !site.format().contains('\n')
-            && write_lines(site, payload.words, payload.records, &mut self.messages);
+            && payload.write_lines(site, &mut self.messages);
         if is_quick {
             let (table, numbers) = (&mut self.rows.table, &mut [0; 32][..payload.records]);
             table.lines(Common::Message as usize, &self.messages, payload.records);

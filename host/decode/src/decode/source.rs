@@ -1,0 +1,427 @@
+//! The decoder's state for one source.
+
+use std::collections::VecDeque;
+use std::mem::take;
+use std::sync::Arc;
+
+use gprint_wire::batch::{HEADER_WORDS, Header};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::fragments::Joined;
+use super::sort::Sorted;
+use super::tables::{Decoded, Ready, Tables};
+use super::whereabouts::LastSites;
+use crate::batch::{Batches, Offsets};
+use crate::model::{
+    Failure, Fault, FaultCause, KernelLaunch, Launch, LossCause, LossCounts, Notice, Order, Record,
+    Report, Source,
+};
+use crate::util::lanes_of;
+
+/// How many lines a fault's report ends with, and the longest that is kept for it.
+const LAST_RECORDS: usize = 8;
+const LAST_RECORD_WORDS: usize = 1 << 12;
+/// How many launches since the last sync are told apart.
+const MAX_LAUNCHES: usize = 1 << 12;
+
+#[derive(Default)]
+pub(super) struct SourceState {
+    pub(super) source: Source,
+    order: Order,
+    /// The launches since the last sync, by grid id and epoch (the count of marks).
+    launches: FxHashMap<(u32, u32), Arc<Launch>>,
+    /// The latest epoch that a batch has had.
+    latest_epoch: u32,
+    /// The keys that `launches` had at recent syncs. A launch that ran through one logs under its key
+    /// again.
+    synced_keys: FxHashSet<(u32, u32)>,
+    /// The named launches among the next batches, by rising grid id.
+    kernels: Vec<(u32, KernelLaunch)>,
+    /// The first arrival of a launch since the last sync.
+    unsynced: u64,
+    /// A token that is replaced at each sync. Launches hold a weak reference to it, and count as
+    /// running while it lives.
+    pub(super) running: Arc<()>,
+    last_sites: LastSites,
+    last_records: VecDeque<Record>,
+    held: Vec<Batches>,
+    held_bytes: usize,
+    has_split_sort: bool,
+    incomplete: u64,
+    has_reported_incomplete: bool,
+    undecodable: u64,
+    /// Records that the ring has reported as lost since its last batch, by an inexact count.
+    lost_at_end: u64,
+    /// Whether unreadable bytes were skipped, which makes `undecodable` only a lower bound.
+    garbled: bool,
+}
+
+impl SourceState {
+    pub(super) fn new(source: Source, order: Order) -> Self {
+        Self {
+            source,
+            order,
+            ..Self::default()
+        }
+    }
+
+    pub(super) fn batches(&mut self, words: Vec<u64>, tables: &mut Tables) {
+        self.lost_at_end = 0;
+        let mut buffer = self.index(words, tables);
+        self.remember_last_records(&buffer);
+        if self.order == Order::Arrival {
+            return tables.ready.push_back(Ready::One(Decoded::Batches(buffer)));
+        }
+        buffer.words.shrink_to_fit();
+        // Drop the buffer's list of sites: the sort brings its own, and while this one is shared each
+        // new site would have to copy it.
+        buffer.sites = Arc::default();
+        let bytes = buffer.bytes();
+        self.held_bytes += bytes;
+        tables.held_bytes += bytes;
+        self.held.push(buffer);
+    }
+
+    pub(super) fn name_kernels(&mut self, kernels: Vec<(u32, KernelLaunch)>) {
+        self.kernels = kernels;
+    }
+
+    pub(super) fn held_bytes(&self) -> usize {
+        self.held_bytes
+    }
+
+    /// About how much memory it takes, without the records that are held for sorting.
+    pub(super) fn bytes(&self) -> usize {
+        const BASE_BYTES: usize = 8 << 10;
+        let last_words: usize = self.last_records.iter().map(|last| last.words.len()).sum();
+        let launches = 128 * self.launches.capacity() + 16 * self.synced_keys.capacity();
+        let names = self
+            .kernels
+            .iter()
+            .map(|(_, launch)| 48 + launch.kernel.len());
+        BASE_BYTES + 8 * last_words + launches + names.sum::<usize>() + self.last_sites.bytes()
+    }
+
+    /// Whether it has logged since its last sync.
+    pub(super) fn is_running(&self) -> bool {
+        !self.launches.is_empty()
+    }
+
+    /// Makes a buffer by finding the batches in `words`. A long record whose last fragment is there is
+    /// appended to the words, joined.
+    fn index(&mut self, words: Vec<u64>, tables: &mut Tables) -> Batches {
+        let (mut at, end) = (0, words.len());
+        let mut buffer = Batches::new(words, &tables.sites);
+        // Most batches are of the same launch as the one before.
+        let mut current = None;
+        while at < end {
+            let header = Header::read(&buffer.words[at..end]).copied();
+            let Some(header) =
+                header.filter(|header| header.lanes != 0 && header.used_words() <= end - at)
+            else {
+                (self.undecodable, self.garbled) = (self.undecodable + 1, true);
+                break;
+            };
+            let start = at;
+            at += header.batch_words();
+            let Some(&site) = tables.site_indices.get(&header.site()) else {
+                self.undecodable += u64::from(!header.has_more()) * header.lane_count() as u64;
+                continue;
+            };
+            let key = (header.grid, header.epoch);
+            let (launch, arrival) = match current {
+                Some((known, launch, arrival)) if known == key => (launch, arrival),
+                _ => {
+                    let launch = self.launch(&header, tables);
+                    (buffer.launch_index(launch), launch.arrival)
+                }
+            };
+            current = Some((key, launch, arrival));
+            self.last_sites.note(arrival, &header, site);
+            let batch = Offsets {
+                header: start,
+                payload: start + HEADER_WORDS,
+                words: header.words(),
+                lanes: header.lanes,
+                site,
+                launch,
+            };
+            if header.fragment == 0 && !header.has_more() {
+                buffer.index.push(batch);
+                at = self.index_alike(&header, batch, arrival, end, &mut buffer);
+            } else {
+                self.join_fragments(&header, batch, &mut buffer, tables);
+            }
+        }
+        buffer
+    }
+
+    /// The fast path of `index`: adds the unfragmented batches after `first` that have its site, lanes
+    /// and launch, up to `end`, and returns where they stop. Heavy logging is mostly such batches, and
+    /// they need no look-up or measuring.
+    fn index_alike(
+        &mut self,
+        first: &Header,
+        batch: Offsets,
+        launch: u64,
+        end: usize,
+        buffer: &mut Batches,
+    ) -> usize {
+        let likeness = |header: &Header| {
+            let (launch, part) = (
+                (header.grid, header.epoch),
+                (header.fragment, header.has_more()),
+            );
+            (header.site_and_words, header.lanes, launch, part)
+        };
+        let (stride, wanted) = (first.batch_words(), likeness(first));
+        let start = batch.header + stride;
+        let batches = buffer
+            .words
+            .get(start..end)
+            .unwrap_or_default()
+            .chunks_exact(stride);
+        // The headers are in another core's cache. A pass that only compares them waits for many at
+        // once, which one that also notes them can't.
+        let headers = batches.filter_map(Header::read);
+        let alike = headers
+            .clone()
+            .take_while(|header| likeness(header) == wanted);
+        let count = alike.count();
+        for header in headers.take(count) {
+            self.last_sites.note(launch, header, batch.site);
+        }
+        buffer.index.extend((1..count + 1).map(|index| Offsets {
+            header: batch.header + index * stride,
+            payload: batch.payload + index * stride,
+            ..batch
+        }));
+        start + count * stride
+    }
+
+    fn join_fragments(
+        &mut self,
+        header: &Header,
+        batch: Offsets,
+        buffer: &mut Batches,
+        tables: &mut Tables,
+    ) {
+        for (rank, lane) in lanes_of(header.lanes).enumerate() {
+            let payload = buffer.words.len();
+            let indices =
+                (0..batch.words).map(|word| batch.payload + word * header.lane_count() + rank);
+            match tables
+                .fragments
+                .add(self.source, header, lane, indices, &mut buffer.words)
+            {
+                Joined::Whole => buffer.index.push(Offsets {
+                    payload,
+                    words: buffer.words.len() - payload,
+                    lanes: 1 << lane,
+                    ..batch
+                }),
+                Joined::Broken => self.incomplete += 1,
+                Joined::Unfinished => {}
+            }
+        }
+    }
+
+    /// A batch's key in `launches`. A mark on another stream parts a running launch, and a slow warp
+    /// may bring the earlier part's first batch after the later part has begun. It then joins the later
+    /// part, since a new number would sort it behind its own thread's next records.
+    fn key_of(&mut self, header: &Header) -> (u32, u32) {
+        let own = (header.grid, header.epoch);
+        let lead = |epoch: u32| epoch.wrapping_sub(header.epoch).cast_signed();
+        if lead(self.latest_epoch) <= 0 {
+            self.latest_epoch = header.epoch;
+            return own;
+        }
+        if self.launches.contains_key(&own) {
+            return own;
+        }
+        let keys = self.launches.keys().copied();
+        let later = keys.filter(|&(grid, epoch)| grid == header.grid && lead(epoch) > 0);
+        later.min_by_key(|key| lead(key.1)).unwrap_or(own)
+    }
+
+    fn launch(&mut self, header: &Header, tables: &mut Tables) -> &Arc<Launch> {
+        if self.launches.len() > MAX_LAUNCHES {
+            self.launches
+                .retain(|_, launch| tables.launches - launch.arrival < MAX_LAUNCHES as u64 / 2);
+        }
+        let key = self.key_of(header);
+        self.launches.entry(key).or_insert_with_key(|key| {
+            if self.synced_keys.contains(key) {
+                self.last_sites.note_resumed(tables.launches);
+            }
+            tables.launches += 1;
+            let named = self
+                .kernels
+                .binary_search_by_key(&header.grid, |named| named.0);
+            Arc::new(Launch {
+                arrival: tables.launches - 1,
+                name: tables.names.get(&header.name).cloned(),
+                kernel: named.ok().map(|index| self.kernels[index].1.clone()),
+                device: self.source.device,
+                grid: (self.source.id, header.grid),
+                running: Arc::downgrade(&self.running),
+            })
+        })
+    }
+
+    fn remember_last_records(&mut self, buffer: &Batches) {
+        let short = buffer
+            .iter()
+            .rev()
+            .filter(|batch| batch.record_words() <= LAST_RECORD_WORDS);
+        let newest_first = short.flat_map(|batch| {
+            lanes_of(batch.lanes().reverse_bits()).map(move |lane| (batch, 31 - lane))
+        });
+        let end = self.last_records.len();
+        for (batch, lane) in newest_first.take(LAST_RECORDS) {
+            self.last_records.insert(end, batch.to_record(lane));
+        }
+        self.last_records
+            .drain(..self.last_records.len().saturating_sub(LAST_RECORDS));
+    }
+
+    /// Sends on, sorted, the records that are held for sorting.
+    pub(super) fn release(&mut self, tables: &mut Tables) {
+        if self.held_bytes > 0 {
+            tables.held_bytes -= take(&mut self.held_bytes);
+            let sorted = Sorted::new(take(&mut self.held), &tables.sites);
+            tables.ready.push_back(Ready::Sorted(sorted));
+        }
+    }
+
+    /// Sends on the held records before their sync, and says once that the sort is split.
+    pub(super) fn split_sort(&mut self, tables: &mut Tables) {
+        if self.held_bytes > 0 && !std::mem::replace(&mut self.has_split_sort, true) {
+            tables.notify(Notice::SortSplit);
+        }
+        self.release(tables);
+    }
+
+    /// Sends on the held records, and reports those that could not be decoded.
+    pub(super) fn pass_on_all(&mut self, tables: &mut Tables) {
+        self.release(tables);
+        self.has_reported_incomplete |= self.incomplete > 0;
+        tables.report_loss(LossCause::Incomplete, take(&mut self.incomplete), true, &[]);
+        let (count, exact) = (take(&mut self.undecodable), !take(&mut self.garbled));
+        tables.report_loss(LossCause::Undecodable, count, exact, &[]);
+        self.has_split_sort = false;
+    }
+
+    /// Ends the launches' unfinished lines, and has the sinks pass on all that they hold.
+    fn sync_sinks(&mut self, tables: &mut Tables) {
+        self.running = Arc::default();
+        tables.ready.push_back(Ready::One(Decoded::Sync));
+    }
+
+    pub(super) fn sync(&mut self, tables: &mut Tables) {
+        self.pass_on_all(tables);
+        if self.synced_keys.len() > MAX_LAUNCHES {
+            self.synced_keys.clear();
+        }
+        self.synced_keys
+            .extend(self.launches.drain().map(|(key, _)| key));
+        self.unsynced = tables.launches;
+        self.sync_sinks(tables);
+    }
+
+    pub(super) fn note_loss(&mut self, loss: &mut LossCounts) {
+        if loss.source == self.source.id && !loss.exact && loss.cause != LossCause::Limit {
+            self.lost_at_end = self.lost_at_end.saturating_add(loss.count);
+            // A ring that was lapped reports one record even if it counted none. That one may be a
+            // long record whose start was overwritten, and which is then not to be counted again.
+            if (loss.cause, loss.count) == (LossCause::Overwritten, 1) {
+                match self.incomplete {
+                    0 => loss.count -= u64::from(self.has_reported_incomplete),
+                    _ => self.incomplete -= 1,
+                }
+            }
+        }
+    }
+
+    /// Ends the source. Its unfinished records are lost, but may be among those that the ring has just
+    /// reported, so only the rest are counted.
+    pub(super) fn finish(&mut self, tables: &mut Tables) {
+        self.pass_on_all(tables);
+        let unfinished = tables
+            .fragments
+            .abandon(self.source)
+            .saturating_sub(self.lost_at_end);
+        tables.report_loss(LossCause::Interrupted, unfinished, false, &[]);
+        (self.launches, self.synced_keys, self.last_sites) = Default::default();
+    }
+
+    pub(super) fn fault(
+        &mut self,
+        cause: FaultCause,
+        ring_lost: bool,
+        failures: Vec<u64>,
+        filters: String,
+        tables: &mut Tables,
+    ) {
+        let still_running = matches!(cause, FaultCause::Timeout(_));
+        let (mut whereabouts, caveats) = match still_running {
+            true => self
+                .last_sites
+                .report(self.unsynced, &tables.sites, tables.has_forgotten),
+            false => (Vec::new(), Vec::new()),
+        };
+        for group in &mut whereabouts {
+            let launch = self
+                .launches
+                .values()
+                .find(|launch| launch.arrival == group.launch);
+            group.kernel = launch.and_then(|launch| launch.kernel.clone());
+        }
+        let failures = self.index(failures, tables).into_records();
+        let failures = failures.map(Failure::new).collect();
+        if still_running {
+            self.pass_on_all(tables);
+        } else {
+            self.finish(tables);
+        }
+        let last_records = self.last_records.iter().cloned().collect();
+        self.sync_sinks(tables);
+        tables.notify(Notice::Fault(Fault(Arc::new(Report {
+            cause,
+            ring_lost,
+            failures,
+            last_records,
+            last_records_are_old: !still_running
+                && self
+                    .last_records
+                    .back()
+                    .is_some_and(|last| last.launch() < self.unsynced),
+            whereabouts,
+            caveats,
+            filters,
+            is_cpp: !tables.sites.is_empty() && tables.sites.iter().all(|site| site.is_cpp()),
+        }))));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_grids_numbers_rise_with_its_marks_however_its_batches_arrive() {
+        for first in [0, i32::MAX as u32, u32::MAX - 1] {
+            let (mut state, mut tables) = (SourceState::default(), Tables::default());
+            let arrivals = [(7, 0), (7, 2), (7, 3), (7, 1), (8, 1), (7, 0)];
+            let numbers = arrivals.map(|(grid, marks)| {
+                let header = Header {
+                    grid,
+                    epoch: first.wrapping_add(marks),
+                    ..Header::default()
+                };
+                state.launch(&header, &mut tables).arrival
+            });
+            assert_eq!(numbers, [0, 1, 2, 1, 3, 0], "from {first}");
+        }
+    }
+}

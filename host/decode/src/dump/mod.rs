@@ -1,0 +1,18 @@
+//! Dumps: a run's events in a `.gplog` file, which needs neither the program nor a GPU to read.
+//!
+//! `GPRINT_DUMP=run.gplog` writes one. The `gprint` viewer reads it, and so does a [`Reader`].
+
+mod ahead;
+mod events;
+mod frame;
+mod path;
+mod reader;
+mod scan;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+pub use crate::model::{Damage, DumpError as Error};
+pub use ahead::Spawn;
+pub use reader::{Piece, Reader};
+pub use writer::{Writer, checksum_of_batches};

@@ -1,0 +1,83 @@
+//! Which kernel a launch ran, and which of that kernel's launches it was.
+
+use std::fmt;
+use std::sync::{Arc, Weak};
+
+use rustc_hash::FxHashMap;
+
+use crate::util::clipped;
+
+/// The longest name of a kernel or a launch. A longer one is cut, so that tables of names stay small.
+pub(crate) const MAX_NAME_BYTES: usize = 1 << 10;
+/// How many kernels' launches are counted. Those of further kernels have no name.
+const MAX_KERNELS: usize = 1 << 16;
+
+/// One launch of a named kernel. It displays as `step#7`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KernelLaunch {
+    /// The kernel's name.
+    pub kernel: Arc<str>,
+    /// How many launches of the kernel came before it.
+    pub number: u64,
+}
+
+impl fmt::Display for KernelLaunch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#{}", self.kernel, self.number)
+    }
+}
+
+/// How often each kernel has been launched.
+#[derive(Debug, Default)]
+pub struct KernelCounts(FxHashMap<Arc<str>, u64>);
+
+impl KernelCounts {
+    /// Counts a launch of `kernel`.
+    pub fn count(&mut self, kernel: &str) -> Option<KernelLaunch> {
+        let kernel = clipped(kernel, MAX_NAME_BYTES);
+        let (kernel, number) = match self.0.get_key_value(kernel) {
+            Some((kernel, count)) => (Arc::clone(kernel), *count),
+            None if self.0.len() < MAX_KERNELS => (kernel.into(), 0),
+            None => return None,
+        };
+        self.0.insert(Arc::clone(&kernel), number + 1);
+        Some(KernelLaunch { kernel, number })
+    }
+
+    /// Takes back a launch that failed, unless a later one has been counted.
+    pub fn undo(&mut self, launch: &KernelLaunch) {
+        let count = self.0.get_mut(&launch.kernel);
+        if let Some(count) = count.filter(|count| **count == launch.number + 1) {
+            *count = launch.number;
+        }
+    }
+}
+
+/// A source's id, and the low half of CUDA's `%gridid` there.
+pub(crate) type Grid = (u32, u32);
+
+/// What the records of one launch share.
+#[derive(Debug)]
+pub struct Launch {
+    pub(crate) arrival: u64,
+    pub(crate) name: Option<Arc<str>>,
+    pub(crate) kernel: Option<KernelLaunch>,
+    pub(crate) device: Option<u32>,
+    pub(crate) grid: Grid,
+    /// Says whether the launch may still be running: it can be upgraded until the next sync of the
+    /// launch's source, or the end of the events.
+    pub(crate) running: Weak<()>,
+}
+
+impl Launch {
+    /// How many launches had logged before its first record came. It sorts and groups the records of one
+    /// run, and depends on the filters.
+    #[inline]
+    pub fn arrival(&self) -> u64 {
+        self.arrival
+    }
+
+    pub(crate) fn has_ended(&self) -> bool {
+        self.running.strong_count() == 0
+    }
+}

@@ -1,0 +1,99 @@
+//! Making a module's kernels log to the logger, through a ring for each context.
+
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use gprint_decode::Site;
+
+use super::advice;
+use super::state::{Logger, State};
+use crate::cuda::{Context, Gpu, image};
+use crate::model::Error;
+use crate::ring::{self, Subject};
+use crate::util::lock;
+
+/// The stack for a kernel that runs `core::fmt`. CUDA can't tell how deep its indirect calls go, and
+/// the default of 1 KiB is too little for a small struct.
+const FORMATTING_STACK_BYTES: usize = 4 << 10;
+
+impl Logger {
+    /// Attaches a module of the current context by its `CUmodule`, for bindings other than cust.
+    /// `image` is the PTX or cubin that it was loaded from.
+    ///
+    /// # Safety
+    /// `module` is a loaded module.
+    pub unsafe fn attach_raw(
+        &self,
+        module: *mut c_void,
+        image: impl AsRef<[u8]>,
+    ) -> Result<(), Error> {
+        // SAFETY: the caller's promise.
+        self.attach_with(image.as_ref(), |context| unsafe {
+            context.find_handle(module)
+        })
+    }
+
+    /// `find_handle` gives the address of the module's handle, if it has one.
+    pub(super) fn attach_with(
+        &self,
+        image: &[u8],
+        find_handle: impl FnOnce(&Context) -> Result<Option<u64>, Error>,
+    ) -> Result<(), Error> {
+        self.note_use()?;
+        let sites = image::sites(image)?;
+        let context = Context::current()?;
+        let Some(handle) = find_handle(&context)? else {
+            let reason = "it has log calls, and the module has none; pass the image that this module was loaded from";
+            return if sites.is_empty() {
+                Ok(())
+            } else {
+                Err(Error::Image { reason })
+            };
+        };
+        if sites.iter().any(Site::formats_in_kernel) {
+            let reserved = context.owner()?.reserve_stack(FORMATTING_STACK_BYTES);
+            reserved.unwrap_or_else(advice::on_short_stack);
+        }
+        let sites: Vec<Arc<Site>> = sites
+            .into_iter()
+            .map(|site| self.outlet.register(site))
+            .collect::<Result<_, _>>()?;
+        let places = sites.iter().map(|site| Subject::from(&**site));
+
+        let state = self.state()?;
+        self.gpu_or_new(context, &state)?
+            .attach(handle, places, &state.filters)
+    }
+
+    /// The ring of `context`, which is made on first use.
+    pub(super) fn gpu_or_new(&self, context: Context, state: &State) -> Result<Arc<Gpu>, Error> {
+        if let Some(gpu) = self.gpu(context)? {
+            return Ok(gpu);
+        }
+        advice::on_blocking_launches(self.timeout);
+        let (context, source) = (context.owner()?, self.new_source(Some(context.device()?)));
+        let gpu = Gpu::new(context, source, state.config, self.outlet.clone()).map(Arc::new)?;
+        lock(&self.gpus).push(Arc::clone(&gpu));
+        Ok(gpu)
+    }
+
+    /// Waits until the GPUs are idle, delivers what they logged, and gives every ring this size, as
+    /// [`Builder::ring_size`](crate::Builder::ring_size) takes it.
+    ///
+    /// A kernel that another thread launches meanwhile loses nothing. If it writes to both the old
+    /// ring and the new, it shows as two launches.
+    pub fn set_ring_size(&mut self, bytes: u64) -> Result<(), Error> {
+        let words = ring::words_for(bytes)?;
+        let mut state = self.state()?;
+        for gpu in lock(&self.gpus).iter_mut() {
+            let source = self.new_source(None).id;
+            Gpu::resize(gpu, (source, words), &state.filters)?;
+        }
+        state
+            .idle_emulators
+            .drain(..)
+            .try_for_each(|emulator| emulator.deliver_rest())?;
+        state.config.words = words;
+        Ok(())
+    }
+}

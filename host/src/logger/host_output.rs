@@ -1,0 +1,40 @@
+//! What the host itself shows through a logger: its text, and arrays that it reads.
+
+use std::io;
+
+use gprint_decode::sink::write_stdout;
+use gprint_decode::{Array, DispFormat};
+
+use super::state::Logger;
+use crate::cuda::runtime;
+use crate::model::Error;
+
+impl Logger {
+    /// Writes text where the kernels' lines go by default.
+    pub(crate) fn print(&self, text: &str) -> io::Result<()> {
+        match &self.lines {
+            Some(lines) => lines.text.add(text),
+            None => write_stdout(text),
+        }
+    }
+
+    /// Shows an array as `gdisp!` does, on stdout or through `on_line`.
+    pub fn disp(&self, array: &Array, format: Option<DispFormat>) -> io::Result<()> {
+        let text = array.disp().format(format.unwrap_or(self.disp));
+        self.print(&text.to_string())
+    }
+
+    /// Copies device, managed or host memory into `bytes`, after a [`Logger::sync_device`].
+    ///
+    /// # Safety
+    /// Unless it is CUDA's, the memory at `from` can be read for that length.
+    pub unsafe fn read(&self, from: *const u8, bytes: &mut [u8]) -> Result<(), Error> {
+        self.note_use()?;
+        match self.sync_device() {
+            Err(Error::NoDriver { .. } | Error::NoGpu) => {}
+            synced => synced?,
+        }
+        // SAFETY: the caller's promise.
+        unsafe { runtime::read(from, bytes) }
+    }
+}

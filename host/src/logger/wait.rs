@@ -1,0 +1,241 @@
+//! Waiting for kernels and for their lines: a sync, a flush, and the logger's end.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use gprint_decode::{Event, FaultCause};
+
+use super::advice;
+use super::state::{Logger, first_error};
+use crate::cuda::{Context, Gpu, StreamRef, retire, runtime};
+use crate::model::Error;
+use crate::util::{lock, warn};
+
+impl Logger {
+    /// Waits for the stream. On return, all that its kernels logged has reached the sinks, or has
+    /// been reported lost.
+    ///
+    /// If a kernel crashed or failed an assert, that is so too, and the error is an
+    /// [`Error::Fault`]. On a stream that is being captured, it fails and leaves the capture valid.
+    pub fn sync<'a>(&self, stream: impl Into<StreamRef<'a>>) -> Result<(), Error> {
+        self.sync_within(stream.into(), self.timeout)
+    }
+
+    /// As [`Logger::sync`], but after `timeout` it reports where the threads last logged, on stderr
+    /// and in the error. The kernel is left running.
+    pub fn sync_timeout<'a>(
+        &self,
+        stream: impl Into<StreamRef<'a>>,
+        timeout: Duration,
+    ) -> Result<(), Error> {
+        self.sync_within(stream.into(), Some(timeout))
+    }
+
+    fn sync_within(&self, stream: StreamRef<'_>, timeout: Option<Duration>) -> Result<(), Error> {
+        self.check_process()?;
+        if self.units.is_none() {
+            return self.sync_stream(stream, timeout);
+        } else if stream.is_default() && Context::existing().is_none() {
+            // The runtime gives a thread its context at its first call, so this one has launched nothing.
+            return self.sync_device();
+        }
+        self.follow_log_level()?;
+        let dead = self.flush_dead_contexts();
+        let synced = self.sync_stream(stream, timeout);
+        let attached = synced.and_then(|()| self.attach_units_in(stream.context()?));
+        self.report([dead, attached])
+    }
+
+    /// As [`Logger::sync`], for every stream of this thread's context. On a thread that has none, it
+    /// waits for the primary context of each GPU that the program has used.
+    pub fn sync_device(&self) -> Result<(), Error> {
+        self.check_process()?;
+        self.follow_log_level()?;
+        let dead = self.flush_dead_contexts();
+        let contexts = match Context::existing() {
+            Some(context) => vec![context],
+            None if !self.has_units() => runtime::primary_contexts(),
+            None => runtime::device_count().map(|_| runtime::primary_contexts())?,
+        };
+        let synced = contexts.into_iter().map(|context| {
+            self.sync_context(context)?;
+            self.attach_units_in(context)
+        });
+        self.report([dead].into_iter().chain(synced))
+    }
+
+    fn sync_context(&self, context: Context) -> Result<(), Error> {
+        self.outlet.rouse();
+        match self.gpu(context)? {
+            Some(gpu) => gpu.sync_all_streams(context, self.timeout),
+            None if context.wait_within(self.timeout)? => Ok(()),
+            None => Err(self.time_out_unlogged(self.timeout.unwrap_or_default())),
+        }
+    }
+
+    fn sync_stream(&self, stream: StreamRef<'_>, timeout: Option<Duration>) -> Result<(), Error> {
+        self.outlet.rouse();
+        let Some((context, gpu)) = self.gpu_of(stream)? else {
+            // No kernel can log in this context, but the wait and its limit still hold.
+            let late = (!stream.wait_unlogged(timeout)?)
+                .then_some(timeout)
+                .flatten();
+            return late.map_or_else(
+                || self.follow_log_level(),
+                |waited| Err(self.time_out_unlogged(waited)),
+            );
+        };
+        gpu.sync(context, stream, timeout)?;
+        self.follow_log_level()
+    }
+
+    /// Reports a time-out in a context that has no ring.
+    fn time_out_unlogged(&self, waited: Duration) -> Error {
+        self.outlet.deliver_fault(Event::Fault {
+            source: self.new_source(None),
+            cause: FaultCause::Timeout(waited),
+            ring_lost: false,
+            failures: Vec::new(),
+            filters: String::new(),
+        })
+    }
+
+    /// The stream's context, and the ring that its kernels write to.
+    pub(super) fn gpu_of(
+        &self,
+        stream: StreamRef<'_>,
+    ) -> Result<Option<(Context, Arc<Gpu>)>, Error> {
+        let found = stream
+            .context()
+            .and_then(|context| Ok(self.gpu(context)?.map(|gpu| (context, gpu))));
+        // After a fault the driver may refuse even this, and the rings have the better report.
+        // Healthy contexts are then left alone: a flush would end their kernels' unfinished lines.
+        found.or_else(|error| {
+            let crashes = self.gpus().into_iter().filter_map(|gpu| gpu.report_crash());
+            first_error(crashes.collect())?;
+            self.flush().and(Err(error))
+        })
+    }
+
+    /// Delivers all that has been logged so far, and waits for no stream. It is for programs that
+    /// wait for their kernels in their own way.
+    pub fn flush(&self) -> Result<(), Error> {
+        self.check_process()?;
+        let flushed = self.flush_gpus(self.gpus());
+        let followed = flushed.and_then(|()| self.follow_log_level());
+        self.report([followed.and_then(|()| self.attach_units_everywhere())])
+    }
+
+    /// Delivers what is left in the rings of contexts that are gone.
+    pub(super) fn flush_dead_contexts(&self) -> Result<(), Error> {
+        self.flush_gpus(self.gpus().into_iter().filter(|gpu| !gpu.is_alive()))
+    }
+
+    /// Flushes these rings, and forgets those whose contexts are gone.
+    fn flush_gpus(&self, gpus: impl IntoIterator<Item = Arc<Gpu>>) -> Result<(), Error> {
+        let mut errors = Vec::new();
+        for gpu in gpus {
+            let (was_alive, outcome) = (gpu.is_alive(), gpu.flush());
+            if !was_alive && !matches!(outcome, Err(Error::SinkStuck { .. })) {
+                lock(&self.gpus).retain(|kept| !Arc::ptr_eq(kept, &gpu));
+            }
+            match outcome {
+                Err(Error::Sink(error)) if !errors.is_empty() => self.outlet.keep_error(error),
+                outcome => errors.extend(outcome.err()),
+            }
+        }
+        first_error(errors)
+    }
+
+    /// Fails with the report if a kernel of this thread's context has crashed. A crash makes every later
+    /// CUDA call fail, and its report says more than that call's error.
+    pub fn check_for_crash(&self) -> Result<(), Error> {
+        let gpu = Context::existing().and_then(|context| self.gpu(context).ok()?);
+        gpu.and_then(|gpu| gpu.report_crash()).map_or(Ok(()), Err)
+    }
+
+    /// Keeps an error for the next sync.
+    pub(super) fn keep_error(&self, error: Error) {
+        // Without a GPU every launch fails by itself, and a sync finds the cause again.
+        if matches!(error, Error::NoDriver { .. } | Error::NoGpu) {
+            return;
+        }
+        let mut kept = lock(&self.kept_error);
+        match &*kept {
+            None => *kept = Some(error),
+            Some(first) if first.to_string() != error.to_string() => warn(error),
+            Some(_) => {}
+        }
+    }
+
+    /// The first of the kept error and these outcomes. The others are printed.
+    fn report(&self, outcomes: impl IntoIterator<Item = Result<(), Error>>) -> Result<(), Error> {
+        let errors = outcomes.into_iter().filter_map(Result::err);
+        let kept = lock(&self.kept_error).take();
+        first_error(kept.into_iter().chain(errors).collect())
+    }
+
+    /// Ends the logger as dropping it does, and returns the error that a drop can only print. It is
+    /// for a logger that is never dropped, such as one in a `static`.
+    ///
+    /// It delivers what is left, detaches the modules and finishes the dump. Later calls on the
+    /// logger give [`Error::Closed`], and closing again does nothing.
+    pub fn close(&self) -> Result<(), Error> {
+        match self.state().map(drop) {
+            Err(Error::Closed) => return Ok(()),
+            usable => usable?,
+        }
+        let attached = self.attach_units_at_end();
+        self.report([self.close_rings(), attached])
+    }
+
+    fn close_rings(&self) -> Result<(), Error> {
+        let mut state = match self.state() {
+            Err(Error::Closed) => return Ok(()),
+            state => state?,
+        };
+        state.is_closed = true;
+        let _shedding = self.outlet.start_shedding();
+        let gpus = std::mem::take(&mut *lock(&self.gpus));
+        let emulators = std::mem::take(&mut state.idle_emulators);
+        let retired = gpus
+            .iter()
+            .map(retire)
+            .chain(emulators.iter().map(|idle| idle.deliver_rest()));
+        if !state.used && self.units.is_some() && !self.has_units() {
+            advice::on_no_kernel();
+        }
+        let mut errors: Vec<Error> = retired.filter_map(Result::err).collect();
+        errors.extend(self.outwait_emulations());
+        // The pipeline's own word on a stuck sink has the count.
+        errors.retain(|error| !matches!(error, Error::SinkStuck { .. }));
+        errors.extend(self.outlet.close());
+        let rings = gpus
+            .iter()
+            .map(|gpu| gpu.ring())
+            .chain(emulators.iter().map(|idle| idle.ring()));
+        advice::on_silence(
+            state.used || self.units.is_some(),
+            self.outlet.arrivals() > 0,
+            &state.filters,
+            &Vec::from_iter(rings),
+        );
+        first_error(errors)
+    }
+}
+
+impl Drop for Logger {
+    fn drop(&mut self) {
+        match self.close() {
+            // The threads are the parent's, and so are the rings and the dump.
+            Err(Error::Forked) => {
+                let (state, gpus) = (
+                    std::mem::take(&mut self.state),
+                    std::mem::take(&mut self.gpus),
+                );
+                std::mem::forget((state, gpus, Arc::clone(&self.outlet)));
+            }
+            outcome => outcome.unwrap_or_else(warn),
+        }
+    }
+}

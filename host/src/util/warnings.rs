@@ -1,0 +1,25 @@
+//! gprint's own lines: warnings, and errors that no call can return.
+
+use std::fmt::Display;
+use std::sync::Mutex;
+
+use gprint_decode::sink::write_stderr;
+
+use super::{HeldText, lock};
+
+/// Where they go in place of stderr.
+static DIVERTED: Mutex<Option<HeldText>> = Mutex::new(None);
+
+/// Sends later warnings to this text, or to stderr.
+pub(crate) fn divert_warnings(text: Option<HeldText>) {
+    *lock(&DIVERTED) = text;
+}
+
+/// Prints `gprint: message` on stderr, or gives it to the `on_line` of the process's only logger. An
+/// error is ignored, as there is nowhere left to report it.
+pub fn warn(message: impl Display) {
+    let (line, diverted) = (format!("gprint: {message}\n"), lock(&DIVERTED).clone());
+    if diverted.is_none_or(|text| text.add(&line).is_err()) {
+        let _ = write_stderr(&line);
+    }
+}
