@@ -87,12 +87,14 @@ pub(crate) fn passes_filters(place: u64) -> bool {
         && (switches() & gate::BUDGET == 0 || spend_budget(control, entry))
 }
 
+/// Whether the value is in one of the focus's ranges, whose word is `range`.
+#[inline(always)]
+fn within(value: u32, range: u64) -> bool {
+    value.wrapping_sub(range as u32) <= (range >> 32) as u32
+}
+
 #[inline(always)]
 fn in_focus(control: Control) -> bool {
-    #[inline(always)]
-    fn within(value: u32, range: u64) -> bool {
-        value.wrapping_sub(range as u32) <= (range >> 32) as u32
-    }
     if switches() & gate::FOCUS == 0 {
         return true;
     }
@@ -127,7 +129,9 @@ fn is_launch_picked(control: Control) -> bool {
     let grid = arch::grid_id();
     let entry = control.word(control::PICKED + grid as usize % LAUNCH_SLOTS);
     // SAFETY: the slot is within the table. The launch's tag wrote it before the launch began.
-    unsafe { arch::load_cached(entry) == picked_entry(grid) }
+    let entry = unsafe { arch::load_cached(entry) };
+    entry == picked_entry(grid)
+        || entry as u32 != grid && within(grid, control.setting::<{ control::UNTAGGED }>())
 }
 
 /// The low half of the place's entry in the table, or zero if it has none.

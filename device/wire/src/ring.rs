@@ -94,6 +94,8 @@ pub mod control {
     /// How many of them have finished their report.
     pub const FAILURES_DONE: usize = 49;
 
+    /// The grid ids that the focus picks among the launches with no tag, as one range of [`FOCUS`].
+    pub const UNTAGGED: usize = 51;
     /// How many records a place may write in one launch; `u64::MAX` for any number.
     pub const BUDGET: usize = 52;
     /// Eleven ranges (x, y and z of the block, thread and global index; the warp; the lane): the first

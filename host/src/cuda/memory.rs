@@ -61,6 +61,12 @@ impl GpuMemory {
         }
     }
 
+    /// The stream of our own copies, which waits for no other.
+    pub(super) fn stream(&self) -> StreamRef<'_> {
+        // SAFETY: `self` owns the stream, and the result borrows it.
+        unsafe { StreamRef::from_raw(self.stream.handle()) }
+    }
+
     /// Tests whether a small copy from the device ends within `timeout`. Streams share a few hardware
     /// queues, so the user's copies that wait behind a hung kernel can hold up ours for ever. The test
     /// copies to pinned memory, since only such a copy returns at once and can be timed.

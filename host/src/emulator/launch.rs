@@ -87,8 +87,10 @@ impl Emulator {
             None => self.deliver_rest(),
             Some(Ending::Fault(cause)) => Err(self.ring.crash(cause)),
             Some(Ending::Error(error)) => {
-                // A sink's error goes to stderr, so that the next emulation inherits nothing.
-                self.ring.orphan().unwrap_or_else(crate::util::warn);
+                match self.ring.orphan() {
+                    Err(Error::Sink(failure)) => self.ring.outlet().keep_error(failure),
+                    outcome => outcome.unwrap_or_else(crate::util::warn),
+                }
                 Err(error)
             }
         }

@@ -58,9 +58,9 @@ pub(super) fn on_silence(was_used: bool, has_logged: bool, filters: &Filters, ri
         warn(format_args!(
             "nothing was logged, as the calls were hidden by {names}"
         ));
-    } else if !filters.focus.picks_launch(None) {
+    } else if !filters.focus.picks_all_launches() {
         warn(
-            "nothing was logged: GPRINT_FOCUS picked no launch, or no thread of one, that reached a log call; it can only pick launches whose kernel gprint knows, as from `launch!`, `launch_kernel`, `emulate_named` or `GPRINT_LAUNCH`, and counts each kernel's from 0",
+            "nothing was logged: GPRINT_FOCUS picked no launch, or no thread of one, that reached a log call; launches count from 0, and a kernel is known only from `launch!`, `launch_kernel`, `emulate_named` or `GPRINT_LAUNCH`",
         );
     } else if filters.focus != Focus::default() {
         warn(

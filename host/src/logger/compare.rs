@@ -93,7 +93,7 @@ impl<T: Debug> Run<T> {
         for record in output.records() {
             let z_first = |[x, y, z]: [u32; 3]| [z, y, x];
             let id = (
-                record.launch(),
+                record.which_launch().arrival(),
                 z_first(record.block()),
                 z_first(record.thread()),
             );
@@ -258,8 +258,8 @@ impl fmt::Display for ScheduleError {
             }
             Problem::Records(records) => {
                 if let Some(record) = self.record() {
-                    let (origin, launch) = (record.origin(), record.launch());
-                    write!(f, "what {origin} logs in launch {launch}")?;
+                    let (origin, launch) = (record.origin(), record.which_launch());
+                    write!(f, "what {origin} logs in {launch}")?;
                 }
                 describe(records)
             }

@@ -32,6 +32,7 @@ impl Backlog {
             }
             Event::Loss(loss) if is_full => self.count(loss.source, loss.count),
             Event::Sync { .. } if self.0.contains(&event) => {}
+            Event::FirstGrid { .. } => self.0.push_back(event),
             _ if is_full => {}
             _ => self.0.push_back(event),
         }
@@ -54,6 +55,7 @@ impl Backlog {
                 cause: LossCause::SinkStuck,
                 count,
                 exact: true,
+                is_guess: false,
                 places: Vec::new(),
             })),
         }

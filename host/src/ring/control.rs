@@ -103,17 +103,47 @@ impl Control {
         self.0.write(control::MARK, &[u64::from(name) << 32])
     }
 
-    pub(super) fn set_picked(&self, grid: u32, is_picked: bool) -> Result<(), Error> {
-        let entry = if is_picked { picked_entry(grid) } else { 0 };
+    /// Writes what a tag would, or for `None` takes back what one has written.
+    pub(super) fn set_picked(&self, grid: u32, is_picked: Option<bool>) -> Result<(), Error> {
+        let entry = match is_picked {
+            Some(true) => picked_entry(grid),
+            Some(false) => grid.into(),
+            None => 0,
+        };
         self.0
             .write(control::PICKED + grid as usize % LAUNCH_SLOTS, &[entry])
     }
 
     /// Kernels only heed these where a handle's switches say so.
-    pub(super) fn write_filters(&self, limit: Option<u64>, focus: &Focus) -> Result<(), Error> {
-        const { assert!(control::FOCUS == control::BUDGET + 1) };
-        let words = [&[limit.unwrap_or(u64::MAX)][..], &focus.words()].concat();
-        self.0.write(control::BUDGET, &words)
+    pub(super) fn write_filters(
+        &self,
+        limit: Option<u64>,
+        focus: &Focus,
+        first_grid: Option<u32>,
+    ) -> Result<(), Error> {
+        const {
+            assert!(
+                control::UNTAGGED + 1 == control::BUDGET && control::BUDGET + 1 == control::FOCUS
+            )
+        };
+        let untagged = focus
+            .unnamed_launches()
+            .zip(first_grid)
+            .map_or(0, |(numbers, first)| {
+                let (start, span) = (
+                    first.wrapping_add(*numbers.start()),
+                    numbers.end() - numbers.start(),
+                );
+                u64::from(start) | u64::from(span) << 32
+            });
+        let words = [&[untagged, limit.unwrap_or(u64::MAX)][..], &focus.words()].concat();
+        self.0.write(control::UNTAGGED, &words)
+    }
+
+    /// Gives the first `places` places a new budget in every launch.
+    pub(super) fn renew_budgets(&self, places: usize) -> Result<(), Error> {
+        self.0
+            .write(control::BUDGETS, &vec![0; control::BUDGET_WAYS * places])
     }
 
     pub(super) fn write_places(&self, first_slot: usize, entries: &[u64]) -> Result<(), Error> {

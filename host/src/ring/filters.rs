@@ -256,7 +256,7 @@ impl Places {
                 gate::PLACES,
                 !all_known || muted & levels != 0 || filters.limit.is_some(),
             ),
-            (gate::LAUNCHES, !filters.focus.picks_launch(None)),
+            (gate::LAUNCHES, !filters.focus.picks_all_launches()),
             (gate::BUDGET, filters.limit.is_some()),
             (gate::BREAK, filters.breakpoints),
         ];

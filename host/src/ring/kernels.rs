@@ -1,7 +1,8 @@
-//! Finds which kernel launch a grid id belongs to.
+//! Finds which launch a grid id belongs to.
 //!
 //! CUDA doesn't tell the host a launch's grid id. So the host keeps each named launch under a
-//! *ticket*, and a *tag* on the device enters that ticket in the mailbox under the grid id.
+//! *ticket*, and a *tag* on the device enters that ticket in the mailbox under the grid id. Other
+//! launches are numbered from the grid id that follows a first tag.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -15,8 +16,8 @@ use super::shared::Shared;
 use crate::model::Error;
 use crate::util::lock;
 
-/// What a tag tells the device and the host of the launch that follows it.
-#[derive(Clone, Copy)]
+/// What a tag tells the device and the host of the launch that follows it. The default names none.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Tag {
     pub(crate) ticket: u32,
     /// Whether the focus lets the launch log.
@@ -29,6 +30,8 @@ pub(super) struct Kernels {
     /// Whether any launch has been named. Relaxed: that launch comes between its store and any load
     /// that matters.
     is_used: AtomicBool,
+    /// Whether the decoder has yet to be told the first grid id. Relaxed, for the same reason.
+    owes_first_grid: AtomicBool,
     table: Mutex<Table>,
 }
 
@@ -37,6 +40,8 @@ struct Table {
     /// The launches of the latest tickets, the newest first. `None` is one that failed.
     launches: VecDeque<Option<KernelLaunch>>,
     last_ticket: u32,
+    /// The grid id of launch 0, if it is known.
+    first_grid: Option<u32>,
     focus: Focus,
     /// What the last [`Event::Kernels`] held.
     announced: Vec<(u32, KernelLaunch)>,
@@ -54,6 +59,15 @@ impl Kernels {
         self.is_used.load(Ordering::Relaxed)
     }
 
+    pub(super) fn first_grid(&self) -> Option<u32> {
+        lock(&self.table).first_grid
+    }
+
+    pub(super) fn set_first_grid(&self, grid: u32) {
+        lock(&self.table).first_grid = Some(grid);
+        self.owes_first_grid.store(true, Ordering::Relaxed);
+    }
+
     pub(super) fn set_focus(&self, focus: &Focus) {
         lock(&self.table).focus.clone_from(focus);
     }
@@ -61,7 +75,9 @@ impl Kernels {
     pub(super) fn add(&self, launch: KernelLaunch) -> Tag {
         self.is_used.store(true, Ordering::Relaxed);
         let mut table = lock(&self.table);
-        let is_picked = table.focus.picks_launch(Some(&launch));
+        let is_picked = table
+            .focus
+            .picks_launch(Some(&launch.kernel), launch.number);
         table.launches.truncate(LAUNCH_SLOTS - 1);
         table.launches.push_front(Some(launch));
         table.last_ticket = table.last_ticket.wrapping_add(1);
@@ -92,13 +108,22 @@ pub(super) fn grids_in(mut words: &[u64]) -> Vec<u32> {
 }
 
 impl Shared {
-    /// Tells the decoder the kernels of these grids, through `send`, unless it knows them. Returns false
-    /// if `send` did.
+    /// Tells the decoder the first grid id and the kernels of these grids, through `send`, unless it
+    /// knows them. Returns false if `send` did.
     pub(super) fn announce_kernels(
         &self,
         grids: &[u32],
-        send: impl FnOnce(Event) -> Result<bool, Error>,
+        send: impl Fn(Event) -> Result<bool, Error>,
     ) -> Result<bool, Error> {
+        if self.kernels.owes_first_grid.load(Ordering::Relaxed)
+            && let Some(grid) = self.kernels.first_grid()
+        {
+            let source = self.source;
+            if !send(Event::FirstGrid { source, grid })? {
+                return Ok(false);
+            }
+            self.kernels.owes_first_grid.store(false, Ordering::Relaxed);
+        }
         if grids.is_empty() {
             return Ok(true);
         }
@@ -125,10 +150,8 @@ impl Shared {
 
     /// Queues the kernels of these batches, ahead of the batches themselves.
     pub(super) fn queue_kernels_of(&self, batches: &[u64]) -> Result<(), Error> {
-        if self.kernels.is_used() {
-            let queue = |event| self.outlet.queue(event).map(|()| true);
-            self.announce_kernels(&grids_in(batches), queue)?;
-        }
-        Ok(())
+        let grids = grids_in(if self.kernels.is_used() { batches } else { &[] });
+        let queue = |event| self.outlet.queue(event).map(|()| true);
+        self.announce_kernels(&grids, queue).map(drop)
     }
 }

@@ -14,8 +14,6 @@ pub(super) struct Reading {
     counts: Vec<Counts>,
     /// False if more records may have been lost than it says.
     pub(super) is_exact: bool,
-    /// Whether the ring will not be read again.
-    pub(super) is_last: bool,
 }
 
 impl Reading {
@@ -71,7 +69,6 @@ impl Losses {
         Ok(Reading {
             counts,
             is_exact: true,
-            is_last: false,
         })
     }
 
@@ -81,7 +78,6 @@ impl Losses {
         Reading {
             counts,
             is_exact: false,
-            is_last: false,
         }
     }
 
@@ -130,12 +126,7 @@ impl Losses {
         cause: LossCause,
         known: Known,
     ) -> Result<(), Error> {
-        let (count, known) = match now.written().saturating_sub(delivered + self.overwritten) {
-            // The decoder takes "at least 1" for a last reading's guess, which may be a record that it
-            // has counted itself. So this one waits for the next reading.
-            1 if !now.is_exact && !now.is_last => (0, Known::Doubt),
-            count => (count, known),
-        };
+        let count = now.written().saturating_sub(delivered + self.overwritten);
         self.report(cause, count, known, now.is_exact, Vec::new())?;
         self.overwritten += count;
         self.has_reported_overwritten |= count > 0 || known == Known::Loss;
@@ -199,6 +190,7 @@ impl Losses {
         exact: bool,
         places: Vec<(u64, u64)>,
     ) -> Result<(), Error> {
+        let is_guess = count == 0 && known == Known::Loss && cause == LossCause::Overwritten;
         let count = count.max((known == Known::Loss).into());
         if count == 0 && known == Known::Nothing {
             return Ok(());
@@ -208,6 +200,7 @@ impl Losses {
             cause,
             count,
             exact,
+            is_guess,
             places,
         }))
     }

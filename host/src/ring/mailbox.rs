@@ -73,6 +73,14 @@ impl Mailbox {
         (entry != 0 && entry as u32 == grid).then_some((entry >> 32) as u32)
     }
 
+    /// The grid id that a ring's first tag has left. Relaxed: the end of that tag comes between its store
+    /// and these loads.
+    pub(super) fn only_tagged_grid(&self) -> Option<u32> {
+        let slots = self.words()[mailbox::TICKETS..][..LAUNCH_SLOTS].iter();
+        let mut entries = slots.map(|slot| slot.load(Ordering::Relaxed));
+        entries.find(|entry| *entry != 0).map(|entry| entry as u32)
+    }
+
     /// Relaxed: the start of the launch comes between this and any load.
     pub(super) fn set_ticket(&self, grid: u32, ticket: u32) {
         let entry = u64::from(ticket) << 32 | u64::from(grid);

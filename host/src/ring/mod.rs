@@ -91,7 +91,7 @@ impl Ring {
         places.send(self.control())
     }
 
-    /// A ring of another length to replace this one, with its places and its last mark. Both may be
+    /// A ring of another length to replace this one, with its places, numbers and last mark. Both may be
     /// written at once, so it is another source.
     pub(crate) fn successor(
         &self,
@@ -114,6 +114,9 @@ impl Ring {
             Arc::clone(&old.outlet),
         )?;
         new.add_places(old.places().subjects().cloned(), filters)?;
+        if let Some(grid) = old.kernels.first_grid() {
+            new.shared.kernels.set_first_grid(grid);
+        }
         new.control().copy_mark(&old.control).map(|()| new)
     }
 
@@ -124,11 +127,23 @@ impl Ring {
         places.send(self.control())?;
         self.shared.note_limit(filters);
         self.shared.kernels.set_focus(&filters.focus);
+        // The emulator counts its grids from 1.
+        let emulated = self.shared.source.device.is_none().then_some(1);
+        let first_grid = emulated.or_else(|| self.shared.kernels.first_grid());
         self.control()
-            .write_filters(filters.limit, &filters.focus)?;
+            .write_filters(filters.limit, &filters.focus, first_grid)?;
         // The emulator meets its places as they run.
         let switches = places.gate(filters, self.shared.source.device.is_some());
         Ok(handle::describe(self.control(), switches))
+    }
+
+    /// Numbers the launches from the one after a tag, which has just ended and is the ring's first.
+    pub(crate) fn number_from_tag(&self) -> Result<(), Error> {
+        let Some(grid) = self.shared.mailbox.only_tagged_grid() else {
+            return Ok(());
+        };
+        self.shared.kernels.set_first_grid(grid);
+        self.control().set_picked(grid, None)
     }
 
     /// Remembers a launch that is about to be made, and gives what its tag is to write.
@@ -145,7 +160,7 @@ impl Ring {
     pub(crate) fn name_launch(&self, grid: u32, launch: KernelLaunch) -> Result<(), Error> {
         let tag = self.add_launch(launch);
         self.shared.mailbox.set_ticket(grid, tag.ticket);
-        self.control().set_picked(grid, tag.is_picked)
+        self.control().set_picked(grid, Some(tag.is_picked))
     }
 
     /// The names of the filters that hide every call so far, if there are calls and all are hidden.
@@ -157,11 +172,6 @@ impl Ring {
     /// Whether the ring has places, and `sites` picks none of them.
     pub(crate) fn none_picked(&self, sites: &Sites) -> bool {
         self.shared.places().none_picked(sites)
-    }
-
-    /// Whether a limit has ever been set.
-    pub(crate) fn has_budgets(&self) -> bool {
-        self.shared.has_budgets()
     }
 
     /// Sends on what is ready, unless another thread is reading.
@@ -196,6 +206,11 @@ impl Ring {
     /// The rest of [`Ring::sync`], which copies the cursor from the device. The reader is unlocked
     /// during that copy, for syncs that need none.
     pub(crate) fn sync_with_copies(&self) -> Result<Delivery<'_>, Error> {
+        if self.shared.has_budgets() {
+            // A graph's next replay has the same grid id, and is due a new budget.
+            let places = self.shared.places().indices();
+            self.control().renew_budgets(places)?;
+        }
         let wire = self.reader().next_wire();
         wire.map_or(Ok(()), |wire| self.control().lay_tripwire(wire))?;
         let cursor = self.control().cursor()?;

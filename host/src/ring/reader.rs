@@ -265,7 +265,7 @@ impl Reader {
         let counts = self.losses.read();
         let are_counts_gone = counts.is_err();
         let mut counts = counts.unwrap_or_else(|_| self.losses.estimate());
-        (counts.is_exact, counts.is_last) = (false, true);
+        counts.is_exact = false;
         let mut feed = self.feed.lock();
         feed.stop();
         let was_closed = feed.is_closed() || feed.dropped_run().is_some();

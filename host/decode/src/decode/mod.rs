@@ -96,6 +96,9 @@ impl Decoder {
             Event::Kernels { source, launches } => {
                 self.with(source, |state, _| state.name_kernels(launches))
             }
+            Event::FirstGrid { source, grid } => {
+                self.with(source, |state, _| state.first_grid = Some(grid))
+            }
             Event::Batches { source, words } => {
                 self.with(source, |state, tables| state.batches(words, tables))
             }

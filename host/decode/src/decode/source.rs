@@ -5,7 +5,7 @@ use std::mem::take;
 use std::sync::Arc;
 
 use gprint_wire::batch::{HEADER_WORDS, Header};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::fragments::Joined;
 use super::sort::Sorted;
@@ -23,6 +23,8 @@ const LAST_RECORDS: usize = 8;
 const LAST_RECORD_WORDS: usize = 1 << 12;
 /// How many launches since the last sync are told apart.
 const MAX_LAUNCHES: usize = 1 << 12;
+/// How many grid ids are remembered, to know a replay.
+const MAX_GRIDS: usize = 1 << 15;
 
 #[derive(Default)]
 pub(super) struct SourceState {
@@ -32,9 +34,12 @@ pub(super) struct SourceState {
     launches: FxHashMap<(u32, u32), Arc<Launch>>,
     /// The latest epoch that a batch has had.
     latest_epoch: u32,
-    /// The keys that `launches` had at recent syncs. A launch that ran through one logs under its key
-    /// again.
-    synced_keys: FxHashSet<(u32, u32)>,
+    /// The launch that came last.
+    latest_launch: Option<Arc<Launch>>,
+    /// For each recent grid id: the epoch of its last launch, and that one's [`Launch::replay`].
+    seen_grids: FxHashMap<u32, (u32, u32)>,
+    /// The grid id of launch 0.
+    pub(super) first_grid: Option<u32>,
     /// The named launches among the next batches, by rising grid id.
     kernels: Vec<(u32, KernelLaunch)>,
     /// The first arrival of a launch since the last sync.
@@ -61,6 +66,8 @@ impl SourceState {
         Self {
             source,
             order,
+            // The emulator counts its grids from 1.
+            first_grid: source.device.is_none().then_some(1),
             ..Self::default()
         }
     }
@@ -94,7 +101,7 @@ impl SourceState {
     pub(super) fn bytes(&self) -> usize {
         const BASE_BYTES: usize = 8 << 10;
         let last_words: usize = self.last_records.iter().map(|last| last.words.len()).sum();
-        let launches = 128 * self.launches.capacity() + 16 * self.synced_keys.capacity();
+        let launches = 128 * self.launches.capacity() + 16 * self.seen_grids.capacity();
         let names = self
             .kernels
             .iter()
@@ -228,7 +235,7 @@ impl SourceState {
 
     /// A batch's key in `launches`. A mark on another stream parts a running launch, and a slow warp
     /// may bring the earlier part's first batch after the later part has begun. It then joins the later
-    /// part, since a new number would sort it behind its own thread's next records.
+    /// part, since a new arrival would sort it behind its own thread's next records.
     fn key_of(&mut self, header: &Header) -> (u32, u32) {
         let own = (header.grid, header.epoch);
         let lead = |epoch: u32| epoch.wrapping_sub(header.epoch).cast_signed();
@@ -250,23 +257,48 @@ impl SourceState {
                 .retain(|_, launch| tables.launches - launch.arrival < MAX_LAUNCHES as u64 / 2);
         }
         let key = self.key_of(header);
-        self.launches.entry(key).or_insert_with_key(|key| {
-            if self.synced_keys.contains(key) {
-                self.last_sites.note_resumed(tables.launches);
+        if !self.launches.contains_key(&key) {
+            let launch = Arc::new(self.new_launch(header, tables));
+            self.launches.insert(key, Arc::clone(&launch));
+            self.latest_launch = Some(launch);
+        }
+        &self.launches[&key]
+    }
+
+    fn new_launch(&mut self, header: &Header, tables: &mut Tables) -> Launch {
+        let arrival = tables.launches;
+        tables.launches += 1;
+        if self.seen_grids.len() >= MAX_GRIDS {
+            // Keep the grids of graphs, unless they are too many.
+            self.seen_grids.retain(|_, (_, replay)| *replay > 0);
+            if self.seen_grids.len() >= MAX_GRIDS / 2 {
+                self.seen_grids.clear();
             }
-            tables.launches += 1;
-            let named = self
-                .kernels
-                .binary_search_by_key(&header.grid, |named| named.0);
-            Arc::new(Launch {
-                arrival: tables.launches - 1,
-                name: tables.names.get(&header.name).cloned(),
-                kernel: named.ok().map(|index| self.kernels[index].1.clone()),
-                device: self.source.device,
-                grid: (self.source.id, header.grid),
-                running: Arc::downgrade(&self.running),
-            })
-        })
+        }
+        let seen = self.seen_grids.get(&header.grid).copied();
+        if seen.is_some_and(|(epoch, _)| epoch == header.epoch) {
+            self.last_sites.note_resumed(arrival);
+        }
+        let replay = seen.map_or(0, |(_, replay)| replay.saturating_add(1));
+        self.seen_grids.insert(header.grid, (header.epoch, replay));
+        let named = (self.kernels).binary_search_by_key(&header.grid, |named| named.0);
+        let named = named.ok().map(|index| &self.kernels[index].1);
+        // A graph's kernels have no names. Without the first grid id, only the arrivals can be counted.
+        let (number, replay) = match (named, self.first_grid) {
+            (Some(named), _) => (named.number, 0),
+            (None, Some(first)) => (header.grid.wrapping_sub(first).into(), replay.into()),
+            (None, None) => (arrival, 0),
+        };
+        Launch {
+            arrival,
+            number,
+            replay,
+            kernel: named.map(|named| Arc::clone(&named.kernel)),
+            mark: tables.names.get(&header.name).cloned(),
+            device: self.source.device,
+            grid: (self.source.id, header.grid),
+            running: Arc::downgrade(&self.running),
+        }
     }
 
     fn remember_last_records(&mut self, buffer: &Batches) {
@@ -320,11 +352,7 @@ impl SourceState {
 
     pub(super) fn sync(&mut self, tables: &mut Tables) {
         self.pass_on_all(tables);
-        if self.synced_keys.len() > MAX_LAUNCHES {
-            self.synced_keys.clear();
-        }
-        self.synced_keys
-            .extend(self.launches.drain().map(|(key, _)| key));
+        self.launches.clear();
         self.unsynced = tables.launches;
         self.sync_sinks(tables);
     }
@@ -332,9 +360,9 @@ impl SourceState {
     pub(super) fn note_loss(&mut self, loss: &mut LossCounts) {
         if loss.source == self.source.id && !loss.exact && loss.cause != LossCause::Limit {
             self.lost_at_end = self.lost_at_end.saturating_add(loss.count);
-            // A ring that was lapped reports one record even if it counted none. That one may be a
-            // long record whose start was overwritten, and which is then not to be counted again.
-            if (loss.cause, loss.count) == (LossCause::Overwritten, 1) {
+            // The guessed record may be a long one whose start was overwritten, and which is then not
+            // to be counted again.
+            if loss.is_guess {
                 match self.incomplete {
                     0 => loss.count -= u64::from(self.has_reported_incomplete),
                     _ => self.incomplete -= 1,
@@ -352,7 +380,7 @@ impl SourceState {
             .abandon(self.source)
             .saturating_sub(self.lost_at_end);
         tables.report_loss(LossCause::Interrupted, unfinished, false, &[]);
-        (self.launches, self.synced_keys, self.last_sites) = Default::default();
+        (self.launches, self.seen_grids, self.last_sites) = Default::default();
     }
 
     pub(super) fn fault(
@@ -364,19 +392,12 @@ impl SourceState {
         tables: &mut Tables,
     ) {
         let still_running = matches!(cause, FaultCause::Timeout(_));
-        let (mut whereabouts, caveats) = match still_running {
-            true => self
-                .last_sites
-                .report(self.unsynced, &tables.sites, tables.has_forgotten),
+        let launches = self.launches.values().chain(&self.latest_launch);
+        let find = |arrival| launches.clone().find(|launch| launch.arrival == arrival);
+        let (whereabouts, caveats) = match still_running {
+            true => self.last_sites.report(self.unsynced, find, tables),
             false => (Vec::new(), Vec::new()),
         };
-        for group in &mut whereabouts {
-            let launch = self
-                .launches
-                .values()
-                .find(|launch| launch.arrival == group.launch);
-            group.kernel = launch.and_then(|launch| launch.kernel.clone());
-        }
         let failures = self.index(failures, tables).into_records();
         let failures = failures.map(Failure::new).collect();
         if still_running {
@@ -395,7 +416,7 @@ impl SourceState {
                 && self
                     .last_records
                     .back()
-                    .is_some_and(|last| last.launch() < self.unsynced),
+                    .is_some_and(|last| last.launch.arrival < self.unsynced),
             whereabouts,
             caveats,
             filters,
@@ -409,7 +430,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_grids_numbers_rise_with_its_marks_however_its_batches_arrive() {
+    fn a_grids_arrivals_rise_with_its_marks_however_its_batches_arrive() {
         for first in [0, i32::MAX as u32, u32::MAX - 1] {
             let (mut state, mut tables) = (SourceState::default(), Tables::default());
             let arrivals = [(7, 0), (7, 2), (7, 3), (7, 1), (8, 1), (7, 0)];

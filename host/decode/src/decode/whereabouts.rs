@@ -6,7 +6,8 @@ use std::sync::Arc;
 use gprint_wire::batch::Header;
 use rustc_hash::FxHashMap;
 
-use crate::model::{Origin, Site, Whereabouts, unravel};
+use super::tables::Tables;
+use crate::model::{Launch, Origin, Site, Whereabouts, unravel};
 use crate::util::lanes_of;
 
 /// How many warps one generation of the table holds. So the latest million threads are always known,
@@ -163,12 +164,13 @@ impl LastSites {
     }
 
     /// The threads of the latest launches, grouped by where they last logged, and warnings if that may
-    /// mislead. Launches below `unsynced` began before the last sync.
-    pub(super) fn report(
+    /// mislead. Launches below `unsynced` began before the last sync, and `find` gives the launch of an
+    /// arrival.
+    pub(super) fn report<'a>(
         &self,
         unsynced: u64,
-        sites: &[Arc<Site>],
-        may_be_forgotten: bool,
+        find: impl Fn(u64) -> Option<&'a Arc<Launch>>,
+        tables: &Tables,
     ) -> (Vec<Whereabouts>, Vec<&'static str>) {
         let mut blocks: Vec<Block> = [&self.older, &self.newer]
             .iter()
@@ -177,7 +179,7 @@ impl LastSites {
         blocks.sort_unstable();
         blocks.dedup();
         let Some(&(latest, ..)) = blocks.last() else {
-            let caveat = if may_be_forgotten {
+            let caveat = if tables.has_forgotten {
                 "Where it last logged is not known."
             } else {
                 "It has logged nothing."
@@ -190,9 +192,14 @@ impl LastSites {
             .take(REPORTED_LAUNCHES);
         let launches = launches.filter(|launch| launch[0].0 >= unsynced.min(latest));
         let groups: Vec<_> = launches
-            .flat_map(|launch| self.groups(launch, sites))
+            .filter_map(|blocks| Some(self.groups(find(blocks[0].0)?, blocks, &tables.sites)))
+            .flatten()
             .collect();
-        let reaches = |launch: Option<u64>| groups.iter().any(|group| Some(group.launch) <= launch);
+        let reaches = |launch: Option<u64>| {
+            groups
+                .iter()
+                .any(|group| Some(group.launch.arrival) <= launch)
+        };
         let mut caveats = Vec::new();
         if latest < unsynced {
             caveats.push("Nothing has been logged since the last sync, so that launch may not be the one that hangs.");
@@ -205,9 +212,14 @@ impl LastSites {
         (groups, caveats)
     }
 
-    fn groups(&self, launch: &[Block], sites: &[Arc<Site>]) -> Vec<Whereabouts> {
+    fn groups(
+        &self,
+        launch: &Arc<Launch>,
+        blocks: &[Block],
+        sites: &[Arc<Site>],
+    ) -> Vec<Whereabouts> {
         let mut by_place = BTreeMap::new();
-        for &block in launch {
+        for &block in blocks {
             let header = header_of(block);
             let known = [&self.newer, &self.older]
                 .map(|known| Some((known, *known.first_warps.get(&block)?)));
@@ -225,8 +237,7 @@ impl LastSites {
                         thread: unravel(thread as u32, header.block_dim()),
                     };
                     Whereabouts {
-                        launch: block.0,
-                        kernel: None,
+                        launch: Arc::clone(launch),
                         site: Arc::clone(site),
                         threads: 0,
                         first,

@@ -25,6 +25,14 @@ const WARP: u32 = 4;
 const SHARED_MEMORY: u32 = 5;
 const SIGNAL: u32 = 6;
 
+/// A flag of a loss that [`reads_as_guess`], and is none.
+const COUNTED: u32 = 1 << 31;
+
+/// Whether a loss is stored as a guess is: as "at least one record was overwritten".
+fn reads_as_guess(loss: &LossCounts) -> bool {
+    (loss.cause, loss.count, loss.exact) == (LossCause::Overwritten, 1, false)
+}
+
 fn pair(low: u32, high: u32) -> [u8; 8] {
     (u64::from(low) | u64::from(high) << 32).to_le_bytes()
 }
@@ -48,6 +56,11 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
             }
             (kind::KERNELS, &[])
         }
+        Event::FirstGrid { source, grid } => {
+            fields.extend(source_of(source));
+            fields.extend(grid.to_le_bytes());
+            (kind::FIRST_GRID, &[])
+        }
         Event::Batches { source, words } => {
             fields.extend(source_of(source));
             (kind::BATCHES, bytemuck::cast_slice(words))
@@ -57,10 +70,10 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
             (kind::GAP, &[])
         }
         Event::Loss(loss) => {
-            fields.extend(pair(
-                loss.cause.code(),
-                loss.source << 1 | u32::from(loss.exact),
-            ));
+            let is_counted = reads_as_guess(loss) && !loss.is_guess;
+            let flags =
+                (u32::from(is_counted) * COUNTED) | loss.source << 1 | u32::from(loss.exact);
+            fields.extend(pair(loss.cause.code(), flags));
             fields.extend(loss.count.to_le_bytes());
             let words = loss.places.iter().flat_map(|&(id, count)| [id, count]);
             fields.extend(words.flat_map(u64::to_le_bytes));
@@ -137,6 +150,10 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
             source: source(fields)?,
             launches: kernel_launches(fields)?,
         },
+        kind::FIRST_GRID => Event::FirstGrid {
+            source: source(fields)?,
+            grid: fields.u32()?,
+        },
         kind::BATCHES => Event::Batches {
             source: source(fields)?,
             words: words(fields.rest())?,
@@ -146,13 +163,16 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
         },
         kind::LOSS => {
             let (cause, flags) = (LossCause::from_code(fields.u32()?)?, fields.u32()?);
-            Event::Loss(LossCounts {
-                source: flags >> 1,
+            let mut loss = LossCounts {
+                source: (flags & !COUNTED) >> 1,
+                is_guess: false,
                 cause,
                 exact: flags & 1 != 0,
                 count: fields.u64()?,
                 places: std::iter::from_fn(|| fields.u64().zip(fields.u64())).collect(),
-            })
+            };
+            loss.is_guess = reads_as_guess(&loss) && flags & COUNTED == 0;
+            Event::Loss(loss)
         }
         kind::FILTERS => {
             Event::Filters(clipped(str::from_utf8(payload).ok()?, MAX_NAME_BYTES).into())

@@ -21,10 +21,11 @@ pub(super) mod kind {
     pub(in crate::dump) const SYNC: u32 = 6;
     pub(in crate::dump) const FAULT: u32 = 7;
     pub(in crate::dump) const END: u32 = 8;
-    /// Set in a kind that a reader may skip without a word: room for later releases.
+    /// Set in a kind that a reader may skip without a word, so that later releases can add kinds.
     pub(in crate::dump) const OPTIONAL: u32 = 1 << 31;
     pub(in crate::dump) const FILTERS: u32 = OPTIONAL | 1;
     pub(in crate::dump) const KERNELS: u32 = OPTIONAL | 2;
+    pub(in crate::dump) const FIRST_GRID: u32 = OPTIONAL | 3;
 }
 
 /// Joins `fields`, and ends them with their checksum.

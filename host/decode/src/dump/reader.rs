@@ -180,9 +180,7 @@ impl Reader {
         Ok(match kind {
             kind::SITE => self.sites.read(payload)?,
             kind::END => Content::End,
-            kind @ kind::OPTIONAL.. if ![kind::FILTERS, kind::KERNELS].contains(&kind) => {
-                Content::Nothing
-            }
+            kind if kind == kind::OPTIONAL || kind > kind::FIRST_GRID => Content::Nothing,
             kind => events::decode(kind, payload).map_or(Content::Nonsense, Content::Event),
         })
     }

@@ -157,7 +157,11 @@ impl Writer {
                 self.bytes_since_repeat += size_of_val(words.as_slice());
             }
             Event::Loss(_) | Event::Fault { .. } => self.repeat()?,
-            Event::Filters(_) | Event::Kernels { .. } | Event::Gap { .. } | Event::Sync { .. } => {}
+            Event::Filters(_)
+            | Event::FirstGrid { .. }
+            | Event::Kernels { .. }
+            | Event::Gap { .. }
+            | Event::Sync { .. } => {}
         }
         self.chunks.event(event, checksum)
     }

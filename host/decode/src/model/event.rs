@@ -32,6 +32,8 @@ pub enum Event {
         source: Source,
         launches: Vec<(u32, KernelLaunch)>,
     },
+    /// The grid id of the first launch that could log to the source. It comes before its batches.
+    FirstGrid { source: Source, grid: u32 },
     /// Whole batches whose checksums held, end to end, each with its padding.
     Batches { source: Source, words: Vec<u64> },
     /// Batches are missing here. A `Loss` counts their records.
@@ -65,6 +67,9 @@ pub struct LossCounts {
     pub count: u64,
     /// If false, the count is a lower bound.
     pub exact: bool,
+    /// The ring counted nothing, but was lapped, and so guesses one overwritten record. The decoder may
+    /// have counted that one itself.
+    pub is_guess: bool,
     /// Place ids, each with its share of the count, where that is known.
     pub places: Vec<(u64, u64)>,
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{KernelLaunch, Origin, Record, Site};
+use super::{Launch, Origin, Record, Site};
 use crate::text::Counted;
 
 use crate::value::Value;
@@ -88,8 +88,7 @@ pub struct Failure {
 /// Threads of one launch whose last record came from one site.
 #[derive(Clone, Debug)]
 pub struct Whereabouts {
-    pub(crate) launch: u64,
-    pub(crate) kernel: Option<KernelLaunch>,
+    pub(crate) launch: Arc<Launch>,
     pub(crate) site: Arc<Site>,
     pub(crate) threads: u64,
     pub(crate) first: Origin,
@@ -189,7 +188,7 @@ impl Failure {
 impl Whereabouts {
     /// See [`Record::launch`].
     pub fn launch(&self) -> u64 {
-        self.launch
+        self.launch.number
     }
 
     /// Where they last logged.
@@ -241,13 +240,12 @@ true => "\nA trap ends this way. `GASSERT` also reports the thread and its value
         if report.ring_lost {
             f.write_str("\nThe ring was in device memory, so all that was logged since the last sync is lost; set GPRINT_MEMORY=mapped.")?;
         }
-        for launch in report.whereabouts.chunk_by(|a, b| a.launch == b.launch) {
+        for launch in report
+            .whereabouts
+            .chunk_by(|a, b| Arc::ptr_eq(&a.launch, &b.launch))
+        {
             let (first, threads) = (&launch[0], Counted(launch[0].threads, "thread"));
-            write!(f, "\nlaunch {}", first.launch)?;
-            if let Some(kernel) = &first.kernel {
-                write!(f, " ({kernel})")?;
-            }
-            write!(f, ": {threads} last at {}", first.site)?;
+            write!(f, "\n{}: {threads} last at {}", first.launch, first.site)?;
             for group in &launch[1..] {
                 write!(f, ", {} at {}", Counted(group.threads, ""), group.site)?;
             }

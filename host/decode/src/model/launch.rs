@@ -1,4 +1,4 @@
-//! Which kernel a launch ran, and which of that kernel's launches it was.
+//! Which launch a record is from.
 
 use std::fmt;
 use std::sync::{Arc, Weak};
@@ -12,19 +12,13 @@ pub(crate) const MAX_NAME_BYTES: usize = 1 << 10;
 /// How many kernels' launches are counted. Those of further kernels have no name.
 const MAX_KERNELS: usize = 1 << 16;
 
-/// One launch of a named kernel. It displays as `step#7`.
+/// One launch of a named kernel, as the host counts it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct KernelLaunch {
     /// The kernel's name.
     pub kernel: Arc<str>,
     /// How many launches of the kernel came before it.
     pub number: u64,
-}
-
-impl fmt::Display for KernelLaunch {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}#{}", self.kernel, self.number)
-    }
 }
 
 /// How often each kernel has been launched.
@@ -57,11 +51,16 @@ impl KernelCounts {
 pub(crate) type Grid = (u32, u32);
 
 /// What the records of one launch share.
+///
+/// It displays as `step#7` if its kernel is known, and else as `launch 3`, or `launch 3 replay 2`.
 #[derive(Debug)]
 pub struct Launch {
     pub(crate) arrival: u64,
-    pub(crate) name: Option<Arc<str>>,
-    pub(crate) kernel: Option<KernelLaunch>,
+    pub(crate) number: u64,
+    pub(crate) replay: u64,
+    pub(crate) kernel: Option<Arc<str>>,
+    /// The name of the last mark before it.
+    pub(crate) mark: Option<Arc<str>>,
     pub(crate) device: Option<u32>,
     pub(crate) grid: Grid,
     /// Says whether the launch may still be running: it can be upgraded until the next sync of the
@@ -70,8 +69,24 @@ pub struct Launch {
 }
 
 impl Launch {
-    /// How many launches had logged before its first record came. It sorts and groups the records of one
-    /// run, and depends on the filters.
+    /// See [`Record::kernel`](crate::Record::kernel).
+    pub fn kernel(&self) -> Option<&str> {
+        self.kernel.as_deref()
+    }
+
+    /// See [`Record::launch`](crate::Record::launch).
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    /// How often a launch of this number had logged before, with a sync or a mark between. CUDA gives
+    /// all the replays of a graph's kernel one id, and so they have one number.
+    pub fn replay(&self) -> u64 {
+        self.replay
+    }
+
+    /// How many launches had logged before its first record came. It groups and orders the records of
+    /// one run. It depends on the filters, so it is never shown.
     #[inline]
     pub fn arrival(&self) -> u64 {
         self.arrival
@@ -79,5 +94,15 @@ impl Launch {
 
     pub(crate) fn has_ended(&self) -> bool {
         self.running.strong_count() == 0
+    }
+}
+
+impl fmt::Display for Launch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.kernel, self.number, self.replay) {
+            (Some(kernel), number, _) => write!(f, "{kernel}#{number}"),
+            (None, number, 0) => write!(f, "launch {number}"),
+            (None, number, replay) => write!(f, "launch {number} replay {replay}"),
+        }
     }
 }

@@ -46,25 +46,27 @@ impl Record {
         &self.launch
     }
 
-    /// The launch's number. The logger numbers, from 0, the launches that logged anything.
+    /// The launch's number, from 0: among the launches of its [kernel](Record::kernel) if that is known,
+    /// and else among all those of its context, or of the emulator. Launches that log nothing count too,
+    /// so no filter changes it.
     pub fn launch(&self) -> u64 {
-        self.launch.arrival
+        self.launch.number
     }
 
     /// The launch's name, as given by the last `Logger::mark` before it or by `Logger::emulate_named`.
     pub fn launch_name(&self) -> Option<&str> {
-        self.launch.name.as_deref()
+        self.launch.mark.as_deref()
     }
 
     /// The kernel's name, if the launch was made by `launch!`, `Logger::launch_kernel` or
     /// `Logger::emulate_named`.
     pub fn kernel(&self) -> Option<&str> {
-        Some(&self.launch.kernel.as_ref()?.kernel)
+        self.launch.kernel()
     }
 
-    /// Which of that kernel's launches this was, from 0. Those that logged nothing count too.
+    /// [`Record::launch`], if the kernel is known.
     pub fn kernel_launch(&self) -> Option<u64> {
-        Some(self.launch.kernel.as_ref()?.number)
+        self.kernel().map(|_| self.launch())
     }
 
     /// CUDA's `blockIdx`.
@@ -114,8 +116,8 @@ impl Record {
 
     /// As [`Record::origin`], after the kernel's launch if that is known: `step#7 block 2 thread 5`.
     pub(crate) fn full_origin(&self) -> String {
-        match &self.launch.kernel {
-            Some(launch) => format!("{launch} {}", self.origin()),
+        match self.kernel() {
+            Some(_) => format!("{} {}", self.launch, self.origin()),
             None => self.origin().to_string(),
         }
     }
@@ -224,10 +226,10 @@ impl fmt::Display for Record {
 
 impl fmt::Debug for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (site, launch, origin) = (&self.site, self.launch(), self.origin());
+        let (site, launch, origin) = (&self.site, &self.launch, self.origin());
         write!(
             f,
-            "Record({site} launch {launch} {origin}: {:?})",
+            "Record({site} {launch} {origin}: {:?})",
             self.to_string()
         )
     }

@@ -44,13 +44,13 @@ impl Capture {
         let mut last_entries = FxHashMap::default();
         for (index, entry) in entries.iter().enumerate() {
             if let Entry::Record(record) = entry {
-                last_entries.insert(record.launch(), index);
+                last_entries.insert(record.launch.arrival, index);
             }
         }
         for (index, entry) in entries.iter().enumerate() {
             // End only the lines of launches that log nothing after this sync. One that logs again
-            // under the same number was not the one that was synced.
-            let was_synced = |first: &Record| last_entries[&first.launch()] < index;
+            // after it was not the one that was synced.
+            let was_synced = |first: &Record| last_entries[&first.launch.arrival] < index;
             match entry {
                 Entry::Record(record) => lines.push(record, &mut append),
                 Entry::Sync => lines.end(was_synced, &mut append),

@@ -67,15 +67,22 @@ impl SiteText {
     }
 }
 
-/// A record's kernel and its launch, with a comma after them, or nothing if they are unknown.
-struct KernelMembers<'a>(&'a Record);
+/// A launch's kernel or else its replay, with a comma after it, or nothing if it has neither.
+struct LaunchMembers<'a>(&'a Record);
 
-impl fmt::Display for KernelMembers<'_> {
+impl fmt::Display for LaunchMembers<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.launch.kernel.as_ref().map_or(Ok(()), |launch| {
-            let (kernel, number) = (Quoted(&launch.kernel), launch.number);
-            write!(f, r#""kernel":{kernel},"kernel_launch":{number},"#)
-        })
+        match (
+            self.0.kernel().map(Quoted),
+            self.0.launch(),
+            self.0.launch.replay,
+        ) {
+            (Some(kernel), number, _) => {
+                write!(f, r#""kernel":{kernel},"kernel_launch":{number},"#)
+            }
+            (None, _, 0) => Ok(()),
+            (None, _, replay) => write!(f, r#""replay":{replay},"#),
+        }
     }
 }
 
@@ -116,7 +123,7 @@ impl<W: Write> JsonLines<W> {
             Nullable(record.device()),
             record.launch(),
             Nullable(record.launch_name().map(Quoted)),
-            KernelMembers(record),
+            LaunchMembers(record),
             bx,
             by,
             bz,

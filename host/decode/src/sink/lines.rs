@@ -9,8 +9,8 @@ const LINE_BYTES: usize = 1 << 20;
 /// All the unfinished lines are ended once they take this much memory.
 const TOTAL_BYTES: usize = 128 << 20;
 
-/// The GPU thread that writes a line. It stays the same when another stream's sync or mark gives
-/// its launch a new number.
+/// The GPU thread that writes a line. It stays the same when another stream's sync or mark parts
+/// its launch.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Author {
     grid: Grid,
@@ -126,7 +126,7 @@ impl Lines {
         let lines = std::mem::take(&mut self.open).into_iter();
         let (mut ended, open): (Vec<_>, _) = lines.partition(|line| picks(&line.1.first));
         self.open = BTreeMap::from_iter(open);
-        ended.sort_by_key(|line| line.1.first.launch());
+        ended.sort_by_key(|line| line.1.first.launch.arrival);
         for (_, line) in ended {
             self.bytes -= line.bytes();
             emit(&line.first, &line.text);

@@ -233,8 +233,8 @@ impl Style {
             out.push(':');
             crate::text::template::decimal(record.site.line(), out);
             out.push(' ');
-            if let Some(launch) = &record.launch.kernel {
-                write!(out, "{launch} ")?;
+            if record.kernel().is_some() {
+                write!(out, "{} ", record.launch)?;
             }
         }
         out.push_str("block ");

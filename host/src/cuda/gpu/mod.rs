@@ -63,7 +63,8 @@ impl Gpu {
             memory,
             timed_out: AtomicBool::new(false),
         };
-        gpu.aim_marks(true).map(|()| gpu)
+        gpu.aim_marks(true)?;
+        gpu.find_first_grid().map(|()| gpu)
     }
 
     /// Sends later marks to this ring if `here`, and else nowhere.
@@ -126,10 +127,7 @@ impl Gpu {
     ) -> Result<(), Error> {
         let (driver, start) = (context.enter()?, timeout.map(|_| Instant::now()));
         stream.refuse_if_capturing(&driver)?;
-        if self.ring.has_budgets() && self.marker.is_some() {
-            // A graph's next replay has the same grid id, and is due a new budget.
-            self.mark(context, stream, 0)?;
-        }
+
         self.drain.rouse();
         // A short launch's lines reach host memory before its end is known. The first are sent on
         // from here, to be written during the driver's wait.

@@ -12,6 +12,7 @@ use gprint_decode::KernelCounts;
 use super::Gpu;
 use crate::cuda::{Context, StreamRef};
 use crate::model::Error;
+use crate::ring::Tag;
 use crate::util::{lock, lock_within};
 
 /// How long to wait for another thread's launch. One that takes longer is blocked, perhaps by a kernel
@@ -49,6 +50,20 @@ impl Naming {
 }
 
 impl Gpu {
+    /// Learns the grid id of the context's next launch, from which the launches are numbered.
+    pub(super) fn find_first_grid(&self) -> Result<(), Error> {
+        let Some(marker) = &self.marker else {
+            return Ok(());
+        };
+        let (driver, stream) = (self.context.enter()?, self.memory.stream());
+        // SAFETY: see the type. If the tag is late, the ring is still only freed once it has run.
+        unsafe { marker.tag(&driver, stream, Tag::default()) }?;
+        match stream.wait(&driver, Some(TURN_WAIT))? {
+            true => self.ring.number_from_tag(),
+            false => Ok(()),
+        }
+    }
+
     /// Queues a mark on a stream of `context`, which is this one or a green context within it.
     pub(crate) fn mark(
         &self,

@@ -28,9 +28,7 @@ pub fn wait_kept_its_word(facts: &Facts, waited: &Waited) -> Verdict {
         .filter(|other| matches!(other.outcome, Err(Error::Sink(_))));
     match outcome {
         Ok(()) => {
-            // An emulation that times out tells of a failed sink on stderr.
-            let went_to_stderr = facts.is_emulated() && faults(&facts.run.sink).any(is_time_out);
-            let is_told = !waited.sink_had_failed || sink_errors.count() > 0 || went_to_stderr;
+            let is_told = !waited.sink_had_failed || sink_errors.count() > 0;
             ensure!(
                 is_told || *function == "set_ring_size",
                 "{function} did not say that a sink had failed"

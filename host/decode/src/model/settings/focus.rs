@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use super::{ParseError, parse};
-use crate::model::{KernelLaunch, Record};
+use crate::model::Record;
 
 const EXPECTED: &str = "`block=`, `thread=` or `global=`, each with up to three coordinates, or `warp=`, \
     `lane=`, `kernel=` or `launch=`, such as `block=0 thread=0..4`, `block=(1,2,0) thread=*,0`, \
@@ -29,8 +29,8 @@ const LAUNCH: usize = 11;
 /// to three coordinates. A coordinate is a number, a range (`0..4`, `0..=3`, `0-3`, `4..`) or `*`.
 /// Those left out are 0, unless the only one is `*`. `warp=` and `lane=` take one.
 ///
-/// `kernel=` takes a name, and `launch=` a range of [`Record::kernel_launch`]; `kernel=step#7` gives
-/// both. Either leaves out the launches whose kernel is unknown.
+/// `kernel=` takes a name, and `launch=` a range of [`Record::launch`]; `launch=step#7` and
+/// `kernel=step#7` give both.
 ///
 /// ```
 /// let focus: gprint::Focus = "kernel=step launch=5..8 block=0 thread=0..4".parse()?;
@@ -71,7 +71,7 @@ impl Focus {
             .chain([record.warp(), record.lane()])
             .zip(&self.ranges)
             .all(|(value, range)| range.contains(&value))
-            && self.picks_launch(record.launch.kernel.as_ref())
+            && self.picks_launch(record.kernel(), record.launch())
     }
 
     /// Whether it picks either all of a warp's lanes or none.
@@ -80,12 +80,20 @@ impl Focus {
         threads.all(|range| *range == ALL)
     }
 
-    /// Whether it picks this launch, or for `None` one whose kernel is unknown. A template's name picks
-    /// all its instances, and a name needs no namespace.
-    pub fn picks_launch(&self, launch: Option<&KernelLaunch>) -> bool {
-        let Some(KernelLaunch { kernel, number }) = launch else {
-            return self.kernel.is_none() && self.ranges[LAUNCH] == ALL;
-        };
+    /// Whether it picks every launch.
+    pub fn picks_all_launches(&self) -> bool {
+        self.unnamed_launches() == Some(ALL)
+    }
+
+    /// The numbers that it picks among the launches whose kernel is unknown.
+    pub fn unnamed_launches(&self) -> Option<RangeInclusive<u32>> {
+        self.kernel.is_none().then(|| self.ranges[LAUNCH].clone())
+    }
+
+    /// Whether it picks the launch with this kernel and number. A template's name picks all its
+    /// instances, and a name needs no namespace.
+    pub fn picks_launch(&self, kernel: Option<&str>, number: u64) -> bool {
+        let kernel = kernel.unwrap_or_default();
         let template = kernel.split('<').next().unwrap_or(kernel);
         let namespace = template.rfind("::").map_or(0, |at| at + "::".len());
         let names = [
@@ -95,7 +103,7 @@ impl Focus {
             &template[namespace..],
         ];
         let is_named = |wanted: &String| names.iter().any(|name| name.eq_ignore_ascii_case(wanted));
-        self.ranges[LAUNCH].contains(&u32::try_from(*number).unwrap_or(u32::MAX))
+        self.ranges[LAUNCH].contains(&u32::try_from(number).unwrap_or(u32::MAX))
             && self.kernel.as_ref().is_none_or(is_named)
     }
 
@@ -114,7 +122,15 @@ impl Focus {
             .filter(|text| !["all", "*"].contains(text))
             .unwrap_or("");
         while !rest.is_empty() {
-            let (key, first, len) = match rest.strip_prefix("kernel") {
+            // `launch=step#7` names a kernel too.
+            let names_kernel = |after_key: &&str| {
+                let value = after_key.trim_start_matches(is_separator);
+                let word = value.split_whitespace().next().unwrap_or_default();
+                word.find('#').is_some_and(|at| at > 0)
+                    && !word.starts_with(|c: char| c.is_ascii_digit())
+            };
+            let launch = rest.strip_prefix("launch").filter(names_kernel);
+            let (key, first, len) = match rest.strip_prefix("kernel").or(launch) {
                 Some(after_key) if focus.kernel.is_none() => {
                     let value = after_key.trim_start_matches(is_separator);
                     let end = value.find(|c: char| c.is_whitespace() || ",;#".contains(c));
@@ -200,11 +216,9 @@ mod tests {
 
     #[test]
     fn a_kernel_needs_no_namespace_or_template_arguments() {
-        let (kernel, number) = ("sim::step<std::byte>".into(), 0);
-        let launch = KernelLaunch { kernel, number };
         let picks = |name: &str| {
             let focus: Focus = format!("kernel={name}").parse().unwrap();
-            focus.picks_launch(Some(&launch))
+            focus.picks_launch(Some("sim::step<std::byte>"), 0)
         };
         assert!(
             ["step", "sim::step", "step<std::byte>"]
@@ -223,6 +237,8 @@ mod tests {
             "Lanes 0-3, Warp 1, Kernel FFT_2, Launches 5-7",
             "kernel = fft_2#5..=7; warp=1; lane=..4",
             "launch=5..8 warp=1 lane=0..4 kernel=fft_2",
+            "launch=5..8,kernel=fft_2,warp=1,lane=0..4",
+            "warp=1 launch=fft_2#5..8 lane=0..4",
         ] {
             assert_eq!(text.parse(), Ok(expected.clone()), "{text}");
         }

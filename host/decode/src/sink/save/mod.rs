@@ -12,7 +12,7 @@ use crate::util::clipped;
 use crate::util::progress::Paced;
 use crate::value::{Array, ArrayRef, OutOfBounds};
 
-/// The most bytes of a kernel's name for an array that go into a file's name.
+/// The most bytes of an array's name that go into a file's name. A kernel's name gets half as many.
 const MAX_NAME_BYTES: usize = 100;
 
 /// An array and a format that can hold it.
@@ -106,7 +106,7 @@ impl Saver {
     }
 
     /// Writes the array of a `gsave!` record, and returns the file's path, such as
-    /// `y_launch0_block2_thread5-1-0_1.npy`. The last number counts from 1, past the files that are
+    /// `y_step_launch0_block2_thread5-1-0_1.npy`. The last number counts from 1, past the files that are
     /// already there.
     ///
     /// An array that a `.mat` file can't hold is written as `.npy`, and the error names that file.
@@ -139,8 +139,13 @@ impl Saver {
             [x, y, z] => format!("{x}-{y}-{z}"),
         });
         let name = file_stem(record.saved_name().unwrap_or_default());
+        // A file's name has at most 255 bytes.
+        let kernel = record
+            .kernel()
+            .map(|kernel| file_stem(clipped(kernel, MAX_NAME_BYTES / 2)) + "_");
+        let kernel = kernel.unwrap_or_default();
         format!(
-            "{name}_launch{}_block{block}_thread{thread}",
+            "{name}_{kernel}launch{}_block{block}_thread{thread}",
             record.launch()
         )
     }
@@ -171,7 +176,7 @@ impl Saver {
     }
 }
 
-/// Finds a free number for a file's name: the one after the run of taken numbers that follows `last`.
+/// Finds a free number for a file's name: the one after the series of taken numbers that follows `last`.
 /// Only the folder says which are taken, so there is no table to grow and earlier runs count too;
 /// bisection keeps a long series from taking quadratic time.
 fn next_free(mut last: u128, is_taken: impl Fn(u128) -> bool) -> u128 {
@@ -189,7 +194,7 @@ fn next_free(mut last: u128, is_taken: impl Fn(u128) -> bool) -> u128 {
     last + 1
 }
 
-/// An array's name made safe for a file: all but letters and digits becomes `_`.
+/// An array's or a kernel's name made safe for a file: all but letters and digits becomes `_`.
 fn file_stem(name: &str) -> String {
     match clipped(name, MAX_NAME_BYTES) {
         "" => "array".to_owned(),

@@ -68,6 +68,7 @@ constexpr u32 LIMIT = 32;
 constexpr u64 LIMIT_CLOSED = 0x1ULL;
 constexpr u32 FAILURES_BEGUN = 48;
 constexpr u32 FAILURES_DONE = 49;
+constexpr u32 UNTAGGED = 51;
 constexpr u32 BUDGET = 52;
 constexpr u32 FOCUS = 53;
 constexpr u32 PLACES = 64;

@@ -27,7 +27,9 @@ static_assert(picked_entry(wire::sample::AXIS_X) == wire::sample::PICKED_ENTRY);
 /// The launch's tag wrote its entry before the launch began, so a cached load sees it.
 GPRINT_DETAIL_INLINE bool is_launch_picked(Control control) {
   const u32 grid = arch::grid_id();
-  return control.setting(wire::control::PICKED + grid % wire::LAUNCH_SLOTS) == picked_entry(grid);
+  const u64 entry = control.setting(wire::control::PICKED + grid % wire::LAUNCH_SLOTS);
+  return entry == picked_entry(grid) || (static_cast<u32>(entry) != grid &&
+                                         is_within(grid, control.setting(wire::control::UNTAGGED)));
 }
 
 GPRINT_DETAIL_INLINE bool in_focus(Control control, u32 switches) {
