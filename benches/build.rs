@@ -19,7 +19,7 @@ mod gpu {
 
     /// A program that compiles with rust-cuda, as for the suite.
     const COMMAND: &str = "GPRINT_KERNEL_COMMAND";
-    const INCLUDES: [&str; 2] = ["../device/cpp/include", "../host/capi/include"];
+    const INCLUDE: &str = "../cpp/include";
 
     pub fn build() -> Result {
         let out_dir = PathBuf::from(env::var("OUT_DIR")?);
@@ -41,7 +41,7 @@ mod gpu {
         let stand_in = Builder::new("../kernels/bench").features(["stand-in"]);
         stand_in.output("stand_in.ptx").build()?;
 
-        for folder in ["peers", "cpp"].iter().chain(&INCLUDES) {
+        for folder in ["peers", "cpp", INCLUDE] {
             println!("cargo::rerun-if-changed={folder}");
         }
         for (folder, prefix) in [("peers", "peer"), ("cpp", "cpp")] {
@@ -49,7 +49,7 @@ mod gpu {
                 // Upstream rustc doesn't fuse a product and a sum, so nvcc must not either.
                 run(toolkit("nvcc")
                     .args(["--ptx", "--gpu-architecture=compute_75", "--fmad=false"])
-                    .args(INCLUDES.map(|folder| format!("-I{folder}")))
+                    .args(["-I", INCLUDE])
                     .args(["--std=c++17", &format!("{folder}/{name}.cu"), "-o"])
                     .arg(out_dir.join(format!("{prefix}_{name}.ptx"))))?;
             }

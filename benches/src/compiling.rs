@@ -34,7 +34,7 @@ fn compile(source: &str) -> Result<()> {
     let status = Command::new("nvcc")
         .args(["-std=c++17", "-arch=sm_90", "-c", source, "-o"])
         .arg(folder.path().join("kernel.o"))
-        .args(["-Idevice/cpp/include", "-Ihost/capi/include"])
+        .arg("-Icpp/include")
         .status()?;
     ensure!(status.success(), "nvcc ended with {status}");
     Ok(())

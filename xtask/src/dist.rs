@@ -12,12 +12,11 @@ use crate::workspace::Workspace;
 
 const LIBRARY: &str = "gprint-capi";
 /// The folders of headers, and where each goes in the prefix.
-const HEADERS: [(&str, &str); 3] = [
-    ("device/cpp/include", "include"),
-    ("host/capi/include", "include"),
-    ("device/cpp/emulator", "include/gprint/emulator"),
+const HEADERS: [(&str, &str); 2] = [
+    ("cpp/include", "include"),
+    ("cpp/emulator", "include/gprint/emulator"),
 ];
-/// The files of host/capi/package, and where each goes.
+/// The files of cpp/package, and where each goes.
 const PACKAGE: [(&str, &str); 3] = [
     ("gprintConfig.cmake", "lib/cmake/gprint"),
     ("gprintConfigVersion.cmake", "lib/cmake/gprint"),
@@ -86,7 +85,7 @@ pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> 
     }
     let package = workspace.package(LIBRARY)?;
     for (name, folder) in PACKAGE {
-        let text = fs::read_to_string(package.folder().join("package").join(name))?;
+        let text = fs::read_to_string(workspace.root.join("cpp/package").join(name))?;
         let (folder, text) = (
             prefix.join(folder),
             text.replace("@VERSION@", &package.version),

@@ -104,7 +104,7 @@ fn check_cpp(workspace: &Workspace) -> Result<()> {
         let ptx = folder.join(format!("cpp-{name}{}.ptx", flags.concat()));
         Command::new(toolkit.join("bin/nvcc"))
             .args(["--std=c++17", "--ptx", "--gpu-architecture", OLDEST])
-            .args(["-Idevice/cpp/include", "-Ihost/capi/include"])
+            .arg("-Icpp/include")
             .args(flags)
             .args([&format!("benches/cpp/{name}.cu"), "-o"])
             .arg(&ptx)

@@ -7,7 +7,7 @@ use gprint_wire::ring::{self, control, gate, handle, mailbox};
 use gprint_wire::types::{self, Form, Scalar, Tag, ViewOrder};
 use gprint_wire::{batch, descriptor};
 
-const HEADER: &str = "../cpp/include/gprint/detail/ring/constants.cuh";
+const HEADER: &str = "../../cpp/include/gprint/detail/ring/constants.cuh";
 const REWRITE: &str = "GPRINT_BLESS=1 cargo test -p gprint-wire --test cpp_constants";
 
 /// A Rust integer as a C++ constant.

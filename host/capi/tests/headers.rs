@@ -93,10 +93,8 @@ fn exports(rust: &str) -> impl Iterator<Item = (&str, &str)> {
 #[test]
 fn the_headers_name_just_the_functions_that_are_exported() {
     let rust = text_of(&files(&here("src"), &["rs"]));
-    let headers =
-        ["include", "../../device/cpp"].map(|folder| files(&here(folder), &["h", "hpp", "cuh"]));
     let exported: BTreeSet<_> = exports(&rust).map(|(name, _)| name).collect();
-    let headers = text_of(&headers.concat());
+    let headers = text_of(&files(&here("../../cpp"), &["h", "hpp", "cuh"]));
     // The functions that the headers define themselves.
     let inline = headers
         .lines()
@@ -108,7 +106,7 @@ fn the_headers_name_just_the_functions_that_are_exported() {
 #[test]
 fn the_c_headers_have_the_signatures_and_codes_of_the_rust() {
     let rust = text_of(&files(&here("src"), &["rs"]));
-    let headers = files(&here("include"), &["h"]);
+    let headers = files(&here("../../cpp/include"), &["h"]);
     let declared = text_of(&headers);
     let mut source = String::from_iter(headers.iter().map(|path| format!("#include {path:?}\n")));
     for (name, rest) in exports(&rust).filter(|(name, _)| functions_in(&declared).contains(name)) {

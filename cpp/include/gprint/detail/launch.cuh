@@ -1,7 +1,7 @@
 // GPRINT_LAUNCH: a launch that tells the logger its kernel's name.
 #pragma once
 
-#include <gprint/gprint.hpp>
+#include "../gprint.hpp"
 
 #if defined(__cpp_exceptions) && (defined(__CUDACC__) || defined(GPRINT_EMULATOR))
 

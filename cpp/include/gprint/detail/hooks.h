@@ -13,13 +13,13 @@ extern "C" {
  */
 typedef const char* (*gprint_detail_find_handle)(void** address);
 
-/* These list a call site or a translation unit, and return the ticket that takes it back. */
+/* These register a call site or a translation unit, and return the ticket that takes it back. */
 uint64_t gprint_detail_list_site(const void* descriptor, size_t bytes);
 uint64_t gprint_detail_list_unit(const char* file, uint16_t ring_version,
                                  gprint_detail_find_handle find_handle);
 void gprint_detail_unlist(uint64_t ticket);
 
-/* Attaches the listed units where this thread is about to launch a kernel. */
+/* Attaches the registered units where this thread is about to launch a kernel. */
 void gprint_detail_before_launch(void);
 
 /* Prints a call that the host itself has made. */

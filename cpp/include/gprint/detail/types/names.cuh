@@ -2,7 +2,7 @@
 // a limited number, and not at all where an argument has a comma in braces.
 #pragma once
 
-#include "types/format.cuh"
+#include "format.cuh"
 
 namespace gprint::detail {
 

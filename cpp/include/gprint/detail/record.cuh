@@ -8,7 +8,7 @@
 #include "ring/ring.cuh"
 #endif
 #ifndef __CUDA_ARCH__
-#include <gprint/detail/host_record.hpp>
+#include "host_record.hpp"
 #endif
 
 #if defined(__CUDA_ARCH__) || defined(GPRINT_EMULATOR)

@@ -1,7 +1,9 @@
 // What `__half` and `__nv_bfloat16` have in common: 16 bits, and arithmetic by way of wider floats.
 #pragma once
 
-#include "../cuda_runtime.h"
+#include "bits.hpp"
+#include "math.hpp"
+#include "vectors.hpp"
 
 namespace gprint::detail::emulator {
 

@@ -1,8 +1,8 @@
 // Arrays, spans and views.
 #pragma once
 
-#include "../view.hpp"
 #include "scalars.cuh"
+#include "view.hpp"
 
 namespace gprint::detail {
 

@@ -4,7 +4,7 @@
 
 #include "../grammar/verdict.hpp"
 #include "../ring/constants.cuh"
-#include "../traits.hpp"
+#include "traits.hpp"
 
 namespace gprint::detail {
 

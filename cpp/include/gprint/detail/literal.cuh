@@ -2,7 +2,7 @@
 // can't name that: it might be a local variable. But it can hold the expression's text.
 #pragma once
 
-#include "traits.hpp"
+#include "types/traits.hpp"
 
 namespace gprint::detail {
 

@@ -18,10 +18,10 @@
 #include "detail/printf_call.cuh"
 
 #ifndef __CUDACC_RTC__
-#include <gprint/detail/launch.cuh>
-#include <gprint/gprint.hpp>
+#include "detail/launch.cuh"
+#include "gprint.hpp"
 #ifdef __CUDACC__
-#include <gprint/detail/unit.cuh>
+#include "detail/unit.cuh"
 #endif
 #endif
 

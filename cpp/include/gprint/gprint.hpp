@@ -20,7 +20,7 @@
 #include "detail/host_array.hpp"
 
 #ifdef GPRINT_EMULATOR
-#include <gprint_emulator/launch.hpp>
+#include "detail/emulate.hpp"
 #endif
 
 namespace gprint {

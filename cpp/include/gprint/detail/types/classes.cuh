@@ -1,8 +1,8 @@
 // Structs and enums: those that the user has listed, and those that are known by their members.
 #pragma once
 
-#include "../names.cuh"
 #include "arrays.cuh"
+#include "names.cuh"
 
 /// Being global, it makes the compiler look for `GPRINT_FORMAT`'s function there too, and not only
 /// in the type's own namespace.

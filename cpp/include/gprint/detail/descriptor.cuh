@@ -1,10 +1,10 @@
 // A call's descriptor, which tells the host how to read its records. The compiler builds it.
 #pragma once
 
-#include "names.cuh"
+#include "types/names.cuh"
 
 #if defined(__CUDACC__) && !defined(__CUDACC_RTC__) && !defined(__CUDA_ARCH__)
-#include <gprint/detail/listed_site.hpp>
+#include "registration.hpp"
 #endif
 
 namespace gprint::detail {
@@ -158,15 +158,15 @@ template <auto* VARIABLE>
 struct Instantiated {};
 
 /// A descriptor in a module's image. The host code that nvcc generates names every `__device__`
-/// variable, which instantiates this type there. So its static member lists the site at start-up.
+/// variable, which instantiates this type there. Its static member then registers the site on load.
 /// A call's own types may be local to a function, and can't be named there: hence the bare words.
 template <u64... WORDS>
 struct Stored {
   u64 words[sizeof...(WORDS)];
 #ifndef __CUDA_ARCH__
   static constexpr u64 on_host[] = {WORDS...};
-  static inline const ListedSite listed{on_host, sizeof on_host};
-  using Forced = Instantiated<&listed>;
+  static inline const Registration registration{on_host, sizeof on_host};
+  using Forced = Instantiated<&registration>;
 #endif
 };
 
@@ -178,7 +178,7 @@ GPRINT_DETAIL_INLINE void keep_words(Indices<EACH...> /*words*/) {
   static_cast<void>(&in_image<Described::DESCRIPTOR.words[EACH]...>);
 }
 
-/// Keeps the descriptor in the image, and has the host list it. It costs no instruction.
+/// Keeps the descriptor in the image, and has the host register it. It costs no instruction.
 template <class Described>
 GPRINT_DETAIL_INLINE void keep_in_image() {
   keep_words<Described>(typename IndicesBelow<(Described::LENGTH + 7) / 8>::Type{});

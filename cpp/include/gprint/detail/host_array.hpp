@@ -1,11 +1,11 @@
 // A view as the arguments of gprint_disp and gprint_save.
 #pragma once
 
-#include <gprint/gprint.h>
-
-#include <gprint/detail/view.hpp>
 #include <type_traits>
 #include <utility>
+
+#include "../gprint.h"
+#include "types/view.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's types, which need not be complete.
 struct __half;

@@ -1,12 +1,12 @@
-// Runs a callable once for each thread of a launch.
+// Runs a callable once for each thread of a launch, on the emulator.
 #pragma once
 
-#include <gprint/gprint.h>
+#include <cuda_runtime.h>
 #include <stdio.h>
 
 #include <exception>
 
-#include "../cuda_runtime.h"
+#include "../gprint.h"
 
 /// `name` may be null. `grid` and `block` each have three sizes. `run` is called on several OS
 /// threads at once.

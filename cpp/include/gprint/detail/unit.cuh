@@ -2,10 +2,9 @@
 // each unit has its own, and calls the CUDA runtime that it was linked with.
 #pragma once
 
-#include <gprint/detail/ring/arch.cuh>
-
 #include "flush_cout.hpp"
-#include "listed_site.hpp"
+#include "registration.hpp"
+#include "ring/arch.cuh"
 
 namespace gprint::detail {
 
@@ -19,7 +18,7 @@ static const char* find_handle(void** address) {
 }
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): the C function never throws.
-static const Listed listed_unit(gprint_detail_list_unit(__BASE_FILE__, wire::VERSION, find_handle));
+static const Registration this_unit(gprint_detail_list_unit(__BASE_FILE__, wire::VERSION, find_handle));
 
 }  // namespace gprint::detail
 

@@ -1,7 +1,7 @@
 // Function qualifiers and type traits. NVRTC has no <type_traits> or <utility>.
 #pragma once
 
-#include "ring/base.cuh"
+#include "../ring/base.cuh"
 
 #ifdef __CUDACC__
 /// A function for both the host and the device.
