@@ -18,7 +18,8 @@ static const char* find_handle(void** address) {
 }
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): the C function never throws.
-static const Registration this_unit(gprint_detail_list_unit(__BASE_FILE__, wire::VERSION, find_handle));
+static const Registration this_unit(gprint_detail_list_unit(__BASE_FILE__, wire::VERSION,
+                                                            find_handle));
 
 }  // namespace gprint::detail
 
