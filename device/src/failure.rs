@@ -7,7 +7,7 @@ use core::panic::PanicInfo;
 use gprint_wire::batch::{CHECKSUM_WORD, HEADER_WORDS, checksum_term, mask};
 use gprint_wire::descriptor::{Kind, Place};
 use gprint_wire::ring::{control, mailbox};
-use gprint_wire::types::{FAILURE_SLICE_LIMIT, Type};
+use gprint_wire::types::{MAX_FAILURE_SLICE, Type};
 
 use crate::control::Control;
 use crate::format::{Both, Encoder, Held, Words, fixed_words};
@@ -57,7 +57,7 @@ fn report_words(site: u64, len: u32, a: u64, b: u64, c: u64, d: u64) -> ! {
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 fn report(site: u64, arguments: impl Format) -> ! {
     if let Some(mut slot) = Slot::claim() {
-        Encoder::encode(&mut slot, FAILURE_SLICE_LIMIT, &arguments);
+        Encoder::encode(&mut slot, MAX_FAILURE_SLICE, &arguments);
         slot.seal(site);
     }
     trap_after_reports()
@@ -200,7 +200,7 @@ impl<T: fmt::Display> Format for Formatted<T> {
     const TYPE: &'static Type = &Type::Str;
 
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
-        let (limit, mut len, mut boundary) = (out.slice_limit(), 0, 0);
+        let (limit, mut len, mut boundary) = (out.max_slice(), 0, 0);
         let measure = |byte: u8| {
             let starts_char = byte & 0xC0 != 0x80;
             if starts_char && len <= limit {

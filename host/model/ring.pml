@@ -36,7 +36,7 @@
 #define NO_LOWER_BOUND 1
 #define CURSOR_REOPENED_FIRST 2
 #define STALE_CLOSED_CURSOR 3
-#define LIMIT_TOO_FAR 4
+#define BOUND_TOO_FAR 4
 #define END_BEFORE_START 5
 #define WIRE_REMOVED_FIRST 6
 #define ANY_WIRE_REMOVED 7
@@ -47,19 +47,19 @@
 /* How far ahead of the tail a wire is laid. */
 #define REACH 2
 
-#define fits(limit) \
-    (start + size <= limit && (limit - start - size < RING || PLANTED == NO_LOWER_BOUND))
+#define fits(bound) \
+    (start + size <= bound && (bound - start - size < RING || PLANTED == NO_LOWER_BOUND))
 #define whole_batch \
     (slot[tail % RING] == tail && length[tail % RING] > 0 && \
      (length[tail % RING] == 1 || slot[(tail + 1) % RING] == tail + 1))
 #define has_begun(position) (slot[(position) % RING] == position && length[(position) % RING] > 0)
-#define at_dropped_run (run_end > tail && run_start <= tail)
+#define at_dropped_range (dropped_end > tail && dropped_start <= tail)
 
 /* The control block. */
-byte cursor = RING, limit = 2 * RING, tally, wire = WIRE * (RING + REACH);
-bool cursor_closed, limit_closed;
+byte cursor = RING, bound = 2 * RING, tally, wire = WIRE * (RING + REACH);
+bool cursor_closed, bound_closed;
 /* The mailbox. */
-byte tail = RING, run_start, run_end;
+byte tail = RING, dropped_start, dropped_end;
 bool tripped;
 /* The ring. A batch's first slot has its length and its writer. */
 byte slot[RING], length[RING], author[RING];
@@ -87,33 +87,33 @@ inline take_batch() {
     tail = tail + length[tail % RING]
 }
 
-inline skip_dropped_run() {
-    tail = run_end;
+inline skip_dropped_range() {
+    tail = dropped_end;
     closed = true;
     counting = true
 }
 
 inline close() {
-    limit_closed = true;
+    bound_closed = true;
 #if PLANTED != END_BEFORE_START
-    run_start = start;
+    dropped_start = start;
 #endif
     atomic { seen = cursor; cursor_closed = true }
-    run_end = seen;
+    dropped_end = seen;
 #if PLANTED == END_BEFORE_START
-    run_start = start;
+    dropped_start = start;
 #endif
 }
 
 /* A spin is a step that blocks until it would see a change, so a livelock shows as a deadlock. */
 inline wait() {
     do
-    :: atomic { limit_closed || limit >= start + size -> granted = fits(limit) }
+    :: atomic { bound_closed || bound >= start + size -> granted = fits(bound) }
        break
-    :: atomic { !limit_closed && start <= limit && limit < start + size -> seen = limit }
+    :: atomic { !bound_closed && start <= bound && bound < start + size -> seen = bound }
        if
-       :: atomic { tail + RING > seen -> seen = tail + RING + (PLANTED == LIMIT_TOO_FAR) }
-          atomic { limit = seen; limit_closed = false; seen = 0 }
+       :: atomic { tail + RING > seen -> seen = tail + RING + (PLANTED == BOUND_TOO_FAR) }
+          atomic { bound = seen; bound_closed = false; seen = 0 }
        :: GIVES_UP && tail + RING <= seen -> close(); break
        fi
     od
@@ -133,7 +133,7 @@ inline pass_wire() {
 }
 
 inline log() {
-    atomic { seen = limit; if :: size = 1 :: size = 2 fi }
+    atomic { seen = bound; if :: size = 1 :: size = 2 fi }
     atomic {
         start = cursor;
         is_void = cursor_closed;
@@ -164,7 +164,7 @@ inline reopen() {
 #if PLANTED == CURSOR_REOPENED_FIRST
     atomic { cursor = tail; cursor_closed = false }
 #endif
-    atomic { limit = tail + RING; limit_closed = false }
+    atomic { bound = tail + RING; bound_closed = false }
 #if PLANTED != CURSOR_REOPENED_FIRST
     atomic { cursor = tail; cursor_closed = false }
 #endif
@@ -213,7 +213,7 @@ inline catch_up() {
     do
     :: closed || !is_void && tail >= seen -> break
     :: atomic { !closed && (is_void || tail < seen) && whole_batch -> take_batch() }
-    :: atomic { !closed && (is_void || tail < seen) && at_dropped_run -> skip_dropped_run() }
+    :: atomic { !closed && (is_void || tail < seen) && at_dropped_range -> skip_dropped_range() }
     od;
     atomic { reported = (counting -> tally : reported); seen = 0; is_void = false }
     if
@@ -238,7 +238,7 @@ inline sync() {
         finished++;
         /* The last sync leaves the ring empty and open, and every loss reported. */
         assert(finished < WRITERS ||
-               reported == tally && cursor == tail && !cursor_closed && !limit_closed);
+               reported == tally && cursor == tail && !cursor_closed && !bound_closed);
         locked = false
     }
 }
@@ -257,6 +257,6 @@ active proctype drain() {
 end:
     do
     :: atomic { DRAIN && !locked && whole_batch -> take_batch() }
-    :: atomic { DRAIN && !locked && at_dropped_run -> skip_dropped_run() }
+    :: atomic { DRAIN && !locked && at_dropped_range -> skip_dropped_range() }
     od
 }

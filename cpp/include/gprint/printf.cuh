@@ -126,7 +126,7 @@ namespace gprint::detail {
 [[noreturn]] GPRINT_DETAIL_OUTLINE void fail_as_cuda(u64 site, const char* claim, const char* file,
                                                      unsigned line, const char* function) {
   ring::Failure failure(site);
-  if (failure.is_wanted()) encode_value(failure, claim, wire::types::FAILURE_SLICE_LIMIT);
+  if (failure.is_wanted()) encode_value(failure, claim, wire::types::MAX_FAILURE_SLICE);
   failure.hand_over();
   ring::wait_for_reports();
 #ifdef __CUDACC_RTC__

@@ -49,7 +49,7 @@ impl Literal {
         self.inputs.extend(other.inputs);
     }
 
-    /// A copy in which `rewrite` has pushed what stands for each stretch of known text.
+    /// A copy in which `rewrite` has pushed what stands for each piece of known text.
     pub fn rewritten(
         &self,
         mut rewrite: impl FnMut(&str, &mut Self) -> syn::Result<()>,
@@ -67,7 +67,7 @@ impl Literal {
         Ok(copy)
     }
 
-    /// The stretches of known text.
+    /// The pieces of known text.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
         self.parts.iter().filter_map(|part| match part {
             Part::Text(text) => Some(text.as_str()),

@@ -54,7 +54,7 @@ impl<T: Format> Format for [T] {
     // Out of line, so that all the calls in a kernel share the loop.
     #[inline(never)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
-        let sent = self.len().min(out.slice_limit());
+        let sent = self.len().min(out.max_slice());
         out.length(self.len(), sent);
         out.each(&self[..sent]);
     }

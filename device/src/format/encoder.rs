@@ -57,17 +57,17 @@ pub struct Encoder<'a, W> {
     /// The bytes that don't yet make a whole word. `filled` counts them, and is below 8.
     partial: u64,
     filled: u32,
-    slice_limit: usize,
+    max_slice: usize,
 }
 
 impl<'a, W: Words> Encoder<'a, W> {
     #[inline(always)]
-    pub(crate) fn encode(words: &'a mut W, slice_limit: usize, value: &impl Format) {
+    pub(crate) fn encode(words: &'a mut W, max_slice: usize, value: &impl Format) {
         let mut encoder = Self {
             words,
             partial: 0,
             filled: 0,
-            slice_limit,
+            max_slice,
         };
         value.encode(&mut encoder);
         if encoder.filled > 0 {
@@ -133,8 +133,8 @@ impl<'a, W: Words> Encoder<'a, W> {
     }
 
     #[inline(always)]
-    pub(crate) fn slice_limit(&self) -> usize {
-        self.slice_limit
+    pub(crate) fn max_slice(&self) -> usize {
+        self.max_slice
     }
 
     /// Writes the length that precedes a slice of `len` elements, of which `sent` follow.

@@ -60,7 +60,7 @@ impl Format for str {
     // Out of line, so that all the calls in a kernel share the loop.
     #[inline(never)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
-        let mut sent = self.len().min(out.slice_limit());
+        let mut sent = self.len().min(out.max_slice());
         while !self.is_char_boundary(sent) {
             sent -= 1;
         }

@@ -61,7 +61,7 @@ impl Format for fmt::Arguments<'_> {
     // Out of line, so that all the calls in a kernel share the code.
     #[inline(never)]
     fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
-        let limit = out.slice_limit();
+        let limit = out.max_slice();
         let mut window = Window {
             bytes: [0; WINDOW],
             start: 0,

@@ -10,13 +10,14 @@
 
 mod batch;
 mod header;
+mod publish;
 mod room;
 mod short;
 mod stacked;
 mod tripwire;
 
 use gprint_wire::descriptor::Kind;
-use gprint_wire::types::SLICE_LIMIT;
+use gprint_wire::types::MAX_SLICE;
 
 pub(crate) use batch::{Batch, Lanes};
 use stacked::{Fragments, Stacked};
@@ -66,7 +67,7 @@ pub fn write<S: Site, A: Format>(arguments: &A) {
     if let Some(words @ ..=HELD_WORDS) = const { fixed_words(A::TYPE) } {
         Stacked::<HELD_WORDS>::send_whole(batch, Held::encode(arguments), words);
     } else {
-        let slice_limit = const {
+        let max_slice = const {
             match S::PLACE.kind {
                 Kind::Disp
                 | Kind::DispShort
@@ -77,9 +78,9 @@ pub fn write<S: Site, A: Format>(arguments: &A) {
                 | Kind::DispLongE
                 | Kind::Fprintf
                 | Kind::Save => usize::MAX,
-                _ => SLICE_LIMIT,
+                _ => MAX_SLICE,
             }
         };
-        Fragments::send(batch, slice_limit, arguments);
+        Fragments::send(batch, max_slice, arguments);
     }
 }

@@ -1,14 +1,14 @@
 //! Reserving room in the ring, waiting for it, and giving up.
 //!
-//! A reservation may be written if and only if it ends at or below the limit. Reservations leave no
-//! position out, so the limit lies within exactly one waiting writer's. That writer, the head, polls
-//! the host and moves the limit; the others watch the limit, in device memory. If the head gives up
-//! it closes the ring. The limit then stands still, so the dropped reservations are one run, from
+//! A reservation may be written if and only if it ends at or below the bound. Reservations leave no
+//! position out, so the bound lies within exactly one waiting writer's. That writer, the head, polls
+//! the host and moves the bound; the others watch the bound, in device memory. If the head gives up
+//! it closes the ring. The bound then stands still, so the dropped reservations are one range, from
 //! the head's to the cursor as it was at closing.
 //!
 //! A batch's stores must follow the host's last read of the words that they replace. The host
-//! releases the tail after that read, the head acquires the tail and releases the limit, and every
-//! writer acquires the limit.
+//! releases the tail after that read, the head acquires the tail and releases the bound, and every
+//! writer acquires the bound.
 
 use gprint_wire::ring::{control, mailbox};
 
@@ -22,26 +22,26 @@ pub(super) fn is_void(position: u64) -> bool {
     position & control::CURSOR_CLOSED != 0
 }
 
-/// Whether `len` words at `start` may be written. One comparison rejects an end past the limit, a
-/// void reservation, and one from before the ring reopened (a whole ring or more behind the limit).
+/// Whether `len` words at `start` may be written. One comparison rejects an end past the bound, a
+/// void reservation, and one from before the ring reopened (a whole ring or more behind the bound).
 #[inline(always)]
-fn fits(start: u64, len: u32, limit: u64, ring_mask: u32) -> bool {
-    limit.wrapping_sub(start).wrapping_sub(len.into()) <= ring_mask.into()
+fn fits(start: u64, len: u32, bound: u64, ring_mask: u32) -> bool {
+    bound.wrapping_sub(start).wrapping_sub(len.into()) <= ring_mask.into()
 }
 
 /// The position of `len` words that the caller may write, or a void one.
 #[inline(always)]
 pub(super) fn reserve(control: Control, len: u32) -> u64 {
     let shape = control.shape();
-    // SAFETY: both words are within the control block. A stale limit only sends us to `wait`. The
+    // SAFETY: both words are within the control block. A stale bound only sends us to `wait`. The
     // acquire comes second so that both are under way at once.
-    let (start, limit) = unsafe {
+    let (start, bound) = unsafe {
         (
             arch::fetch_add(control.word(control::CURSOR), len.into()),
-            arch::load_acquire(control.word(control::LIMIT)),
+            arch::load_acquire(control.word(control::BOUND)),
         )
     };
-    if fits(start, len, limit, shape.mask())
+    if fits(start, len, bound, shape.mask())
         || shape.keeps_last()
         || is_void(start)
         || wait(control, start, len)
@@ -52,21 +52,21 @@ pub(super) fn reserve(control: Control, len: u32) -> u64 {
     }
 }
 
-/// Waits until the limit has passed the caller's reservation or is closed, and says whether the
+/// Waits until the bound has passed the caller's reservation or is closed, and says whether the
 /// reservation may be written.
 #[inline(always)]
 fn wait(control: Control, start: u64, len: u32) -> bool {
-    // The host reopens the limit and then the cursor. Having seen the new cursor, we must see the
-    // new limit.
+    // The host reopens the bound and then the cursor. Having seen the new cursor, we must see the
+    // new bound.
     arch::fence();
     let mut patience = Patience::default();
     // SAFETY: the words are within the control block and the mailbox.
     unsafe {
         loop {
-            let limit = arch::load_acquire(control.word(control::LIMIT));
-            let room = limit.wrapping_sub(start) as i64;
-            if (limit & control::LIMIT_CLOSED != 0) | (room >= len.into()) {
-                return fits(start, len, limit, control.shape().mask());
+            let bound = arch::load_acquire(control.word(control::BOUND));
+            let room = bound.wrapping_sub(start) as i64;
+            if (bound & control::BOUND_CLOSED != 0) | (room >= len.into()) {
+                return fits(start, len, bound, control.shape().mask());
             }
             // The head pauses too: the batch that the host awaits may be its own warp's.
             arch::pause();
@@ -75,10 +75,10 @@ fn wait(control: Control, start: u64, len: u32) -> bool {
             }
             let tail = arch::load(control.mailbox_word(mailbox::TAIL));
             let freed = tail + u64::from(control.shape().mask()) + 1;
-            if freed > limit {
+            if freed > bound {
                 // It makes the load above an acquire, and the store below a release.
                 arch::fence();
-                arch::store(control.word(control::LIMIT), freed);
+                arch::store(control.word(control::BOUND), freed);
             } else if tail == mailbox::TAIL_GONE || patience.is_spent(control) {
                 break;
             }
@@ -128,12 +128,12 @@ impl Patience {
 fn close(control: Control, start: u64) {
     // SAFETY: the words are within the control block and the mailbox.
     unsafe {
-        arch::fetch_or(control.word(control::LIMIT), control::LIMIT_CLOSED);
-        arch::store(control.mailbox_word(mailbox::RUN_START), start);
-        // Once the host sees the run's end it may read the start and reopen the ring.
+        arch::fetch_or(control.word(control::BOUND), control::BOUND_CLOSED);
+        arch::store(control.mailbox_word(mailbox::DROPPED_START), start);
+        // Once the host sees the range's end it may read the start and reopen the ring.
         arch::fence();
         let end = arch::fetch_or(control.word(control::CURSOR), control::CURSOR_CLOSED);
-        arch::store(control.mailbox_word(mailbox::RUN_END), end);
+        arch::store(control.mailbox_word(mailbox::DROPPED_END), end);
         arch::fence();
     }
 }

@@ -83,7 +83,7 @@ pub(super) struct Fragments {
 
 impl Fragments {
     #[inline(always)]
-    pub(super) fn send(batch: Batch, slice_limit: usize, arguments: &impl Format) {
+    pub(super) fn send(batch: Batch, max_slice: usize, arguments: &impl Format) {
         // Given the whole struct at once, LLVM fills the words with zeros, a byte at a time.
         let mut record = MaybeUninit::<Self>::uninit();
         let at = record.as_mut_ptr();
@@ -94,7 +94,7 @@ impl Fragments {
             (&raw mut (*at).dropped).write(false);
             record.assume_init_mut()
         };
-        Encoder::encode(record, slice_limit, arguments);
+        Encoder::encode(record, max_slice, arguments);
         record.stacked.batch.fragment &= !MORE;
         record.send_fragment(record.len);
     }

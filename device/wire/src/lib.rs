@@ -16,3 +16,4 @@ pub mod format;
 pub mod ring;
 pub mod scan;
 pub mod types;
+mod writer;

@@ -85,9 +85,9 @@ pub mod control {
 
     /// The position up to which batches may be written. Only the writer whose reservation holds it
     /// moves it, or the host while the ring is closed. It has a cache line to itself.
-    pub const LIMIT: usize = 32;
-    /// Set in the limit while the ring is closed.
-    pub const LIMIT_CLOSED: u64 = 1;
+    pub const BOUND: usize = 32;
+    /// Set in the bound while the ring is closed.
+    pub const BOUND_CLOSED: u64 = 1;
 
     /// How many threads have failed an assert or panicked.
     pub const FAILURES_BEGUN: usize = 48;
@@ -147,10 +147,10 @@ pub mod mailbox {
     pub const HEARTBEAT: usize = 1;
     /// The tail that a departing host leaves, so that no writer waits for it.
     pub const TAIL_GONE: u64 = 0;
-    /// Where the last run of dropped reservations starts. The writer that closes the ring writes it.
-    pub const RUN_START: usize = 16;
-    /// Where that run ends, and the ring reopens. Written after [`RUN_START`].
-    pub const RUN_END: usize = 17;
+    /// Where the last range of dropped reservations starts. The writer that closes the ring writes it.
+    pub const DROPPED_START: usize = 16;
+    /// Where that range ends, and the ring reopens. Written after [`DROPPED_START`].
+    pub const DROPPED_END: usize = 17;
     /// The wire that a writer has tripped, or zero. The host clears it before it lays another.
     pub const TRIPPED: usize = 24;
     /// Laid out as the control block's counters: values that they have reached, which are the "at

@@ -2,12 +2,12 @@
 //!
 //! Values are little-endian and packed, with no alignment.
 
-use crate::descriptor::Writer;
+use crate::writer::Writer;
 
 /// The most elements of a slice, or bytes of a string, that a formatted message carries.
-pub const SLICE_LIMIT: usize = 1 << 16;
+pub const MAX_SLICE: usize = 1 << 16;
 /// The same limit for a failed assert, whose report must fit a slot of fixed size.
-pub const FAILURE_SLICE_LIMIT: usize = 1 << 10;
+pub const MAX_FAILURE_SLICE: usize = 1 << 10;
 /// Set in a slice's 64-bit length when it was cut. The number sent then follows in 32 bits.
 pub const CUT: u64 = 1 << 63;
 /// In place of a C string's length: the string was not read, and its 64-bit address follows.

@@ -10,6 +10,7 @@ mod memory;
 mod modules;
 pub(crate) mod runtime;
 mod stream;
+mod turn;
 mod units;
 
 pub(crate) use context::Context;

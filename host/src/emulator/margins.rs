@@ -33,25 +33,26 @@ impl Fill {
 
 /// An array between its margins. The ranges are offsets from `base`.
 ///
-/// Whoever makes one promises that all of `room` stays valid, and that only a block's threads use
+/// Whoever makes one promises that all of `extent` stays valid, and that only a block's threads use
 /// it besides. None of those is running during a call here.
 pub(super) struct Placed {
     pub(super) base: *mut u8,
     pub(super) array: Range<usize>,
     /// The array and both margins.
-    pub(super) room: Range<usize>,
+    pub(super) extent: Range<usize>,
 }
 
 impl Placed {
     /// Makes the array undefined, and the margins intact.
     pub(super) fn fill(&self, fill: &Fill) {
         // SAFETY: the maker's promise.
-        let room =
-            unsafe { slice::from_raw_parts_mut(self.base.add(self.room.start), self.room.len()) };
-        let (before, rest) = room.split_at_mut(self.array.start - self.room.start);
+        let extent = unsafe {
+            slice::from_raw_parts_mut(self.base.add(self.extent.start), self.extent.len())
+        };
+        let (before, rest) = extent.split_at_mut(self.array.start - self.extent.start);
         let (array, after) = rest.split_at_mut(self.array.len());
         array.fill(fill.array);
-        for (margin, start) in [(before, self.room.start), (after, self.array.end)] {
+        for (margin, start) in [(before, self.extent.start), (after, self.array.end)] {
             for part in margin.chunks_mut(NEAR_BYTES) {
                 part.copy_from_slice(&fill.margin_at(start)[..part.len()]);
             }
@@ -61,9 +62,13 @@ impl Placed {
     /// The first byte that has changed in the margins' `reach` bytes next to the array, counted from
     /// the array's start.
     pub(super) fn written_margin(&self, reach: usize, fill: &Fill) -> Option<isize> {
-        let Self { base, array, room } = self;
-        let before = array.start.saturating_sub(reach).max(room.start)..array.start;
-        let after = array.end..array.end.saturating_add(reach).min(room.end);
+        let Self {
+            base,
+            array,
+            extent,
+        } = self;
+        let before = array.start.saturating_sub(reach).max(extent.start)..array.start;
+        let after = array.end..array.end.saturating_add(reach).min(extent.end);
         let offset = [after, before].into_iter().find_map(|margin| {
             // SAFETY: the maker's promise.
             let bytes = unsafe { slice::from_raw_parts(base.add(margin.start), margin.len()) };

@@ -106,20 +106,20 @@ fn runs(threads: &[&Thread], did: impl Fn(&Thread) -> String) -> String {
 
 /// As in `threads 0 to 3, 8, 10 and 5 more`.
 fn names(threads: &[&Thread]) -> String {
-    const NAMED_RUNS: usize = 4;
+    const NAMED_RANGES: usize = 4;
     let adjoins =
         |a: &&Thread, b: &&Thread| std::ptr::eq(std::ptr::from_ref(*a).wrapping_add(1), *b);
-    let runs: Vec<_> = threads.chunk_by(adjoins).take(NAMED_RUNS).collect();
-    let name = |run: &&[&Thread]| match run {
+    let ranges: Vec<_> = threads.chunk_by(adjoins).take(NAMED_RANGES).collect();
+    let name = |range: &&[&Thread]| match range {
         [first, .., last] => format!(
             "{} to {}",
             Coordinates(first.index),
             Coordinates(last.index)
         ),
-        _ => Coordinates(run[0].index).to_string(),
+        _ => Coordinates(range[0].index).to_string(),
     };
-    let list = runs.iter().map(name).collect::<Vec<_>>().join(", ");
-    match (threads.len(), threads.len() - runs.concat().len()) {
+    let list = ranges.iter().map(name).collect::<Vec<_>>().join(", ");
+    match (threads.len(), threads.len() - ranges.concat().len()) {
         (1, _) => format!("thread {list}"),
         (_, 0) => format!("threads {list}"),
         (_, rest) => format!("threads {list} and {rest} more"),

@@ -76,7 +76,7 @@ impl Array {
         let placed = Placed {
             base: self.base,
             array: start..start + size,
-            room: self.pages.clone(),
+            extent: self.pages.clone(),
         };
         placed.fill(fill);
         self.placed = Some(placed);

@@ -16,7 +16,7 @@ const SIGNALS: [(c_int, &str); 6] = [
     (libc::SIGABRT, "SIGABRT"),
     (libc::SIGTRAP, "SIGTRAP"),
 ];
-/// A handler needs a stack of its own after an overflow, with room to take a backtrace.
+/// A handler needs a stack of its own after an overflow, with extent to take a backtrace.
 const HANDLER_STACK_BYTES: usize = 120 << 10;
 
 /// Gets the signal's name, and the address of a bad access. True if the thread can go on.

@@ -1,8 +1,14 @@
 //! What is chosen for a ring when it is made.
 
+use std::time::Duration;
+
 use gprint_wire::ring::{MAX_RING_BYTES, MIN_RING_BYTES};
 
 use crate::model::{Error, Memory, Overflow};
+
+/// The longest that kernels wait for room on a GPU with a watchdog. Windows' watchdog ends a kernel
+/// after 2 s.
+pub(super) const WATCHDOG_WAIT: Duration = Duration::from_secs(1);
 
 /// A ring's length, where it lives, and what happens when it is full.
 #[derive(Clone, Copy, Debug, Default)]

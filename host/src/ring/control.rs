@@ -87,10 +87,10 @@ impl Control {
         })
     }
 
-    /// Lets writers reserve `words` from `position`. The limit goes first: until the cursor follows,
+    /// Lets writers reserve `words` from `position`. The bound goes first: until the cursor follows,
     /// every reservation is still void.
     pub(super) fn open_at(&self, position: u64, words: u64) -> Result<(), Error> {
-        self.0.write(control::LIMIT, &[position + words])?;
+        self.0.write(control::BOUND, &[position + words])?;
         self.0.write(control::CURSOR, &[position])
     }
 

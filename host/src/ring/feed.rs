@@ -173,14 +173,14 @@ impl Feed {
 
     fn send_on(&mut self) -> Step {
         if !scan::has_begun(self.words.host(), self.tail) {
-            return self.skip_dropped_run();
+            return self.skip_dropped_range();
         }
         let (batches, ahead) = self.take_batches();
         let len = batches.words.len();
         self.is_flooded = len >= CHUNK_WORDS;
         if len == 0 {
             self.ring.outlet.recycle(batches.words);
-            return self.skip_dropped_run();
+            return self.skip_dropped_range();
         }
         if !self.offer(batches) {
             return Step::Blocked;
@@ -225,7 +225,11 @@ impl Feed {
 
     fn offer(&mut self, batches: Batches) -> bool {
         let offer = |event| Ok(self.ring.outlet.offer(event));
-        if !matches!(self.ring.announce_kernels(&batches.grids, offer), Ok(true)) {
+        let from = (self.ring.source, &self.ring.mailbox);
+        if !matches!(
+            self.ring.kernels.announce(from, &batches.grids, offer),
+            Ok(true)
+        ) {
             return false;
         }
         let (source, positions, words) = (self.ring.source, batches.positions, batches.words);
@@ -239,19 +243,22 @@ impl Feed {
 
     /// The positions that writers reserved and dropped when the ring last filled, if the tail has yet
     /// to pass them.
-    pub(super) fn dropped_run(&self) -> Option<Range<u64>> {
-        self.ring.mailbox.dropped_run(self.tail)
+    pub(super) fn dropped_range(&self) -> Option<Range<u64>> {
+        self.ring.mailbox.dropped_range(self.tail)
     }
 
-    pub(super) fn skip_dropped_run(&mut self) -> Step {
-        let Some(run) = self.dropped_run().filter(|run| run.start <= self.tail) else {
+    pub(super) fn skip_dropped_range(&mut self) -> Step {
+        let Some(range) = self
+            .dropped_range()
+            .filter(|range| range.start <= self.tail)
+        else {
             return Step::Nothing;
         };
         let source = self.ring.source;
         if !self.ring.outlet.offer(Event::Gap { source }) {
             return Step::Blocked;
         }
-        self.advance(run.end);
+        self.advance(range.end);
         (self.is_closed, self.has_dropped) = (true, true);
         Step::Some
     }

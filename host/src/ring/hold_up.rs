@@ -3,12 +3,10 @@
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
+use super::config::WATCHDOG_WAIT;
 use super::shared::Shared;
 use crate::util::warn;
 
-/// The longest that kernels wait for room on a GPU with a watchdog. Windows' watchdog ends a kernel
-/// after 2 s.
-pub(super) const WATCHDOG_WAIT: Duration = Duration::from_secs(1);
 /// How long a kernel waits for an unoptimised logger before a warning. By then the program looks hung.
 const UNOPTIMISED_WAIT: Duration = Duration::from_secs(2);
 

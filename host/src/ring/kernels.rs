@@ -8,11 +8,11 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use gprint_decode::{Event, Focus, KernelLaunch};
+use gprint_decode::{Event, Focus, KernelLaunch, Source};
 use gprint_wire::batch::Header;
 use gprint_wire::ring::LAUNCH_SLOTS;
 
-use super::shared::Shared;
+use super::mailbox::Mailbox;
 use crate::model::Error;
 use crate::util::lock;
 
@@ -88,6 +88,46 @@ impl Kernels {
     pub(super) fn revoke(&self, tag: Tag) {
         lock(&self.table).entry(tag.ticket).map(Option::take);
     }
+
+    /// Tells the decoder the first grid id and the kernels of these grids, through `send`, unless it
+    /// knows them. Returns false if `send` did.
+    pub(super) fn announce(
+        &self,
+        (source, mailbox): (Source, &Mailbox),
+        grids: &[u32],
+        send: impl Fn(Event) -> Result<bool, Error>,
+    ) -> Result<bool, Error> {
+        if self.owes_first_grid.load(Ordering::Relaxed)
+            && let Some(grid) = self.first_grid()
+        {
+            if !send(Event::FirstGrid { source, grid })? {
+                return Ok(false);
+            }
+            self.owes_first_grid.store(false, Ordering::Relaxed);
+        }
+        if grids.is_empty() {
+            return Ok(true);
+        }
+        let mut table = lock(&self.table);
+        let named = |&grid: &u32| {
+            let launch = table.entry(mailbox.ticket_of(grid)?)?;
+            Some((grid, launch.clone()?))
+        };
+        let launches: Vec<_> = grids.iter().filter_map(named).collect();
+        if launches.is_empty() || launches == table.announced {
+            return Ok(true);
+        }
+        // A launch must not wait for the sinks.
+        drop(table);
+        let is_sent = send(Event::Kernels {
+            source,
+            launches: launches.clone(),
+        })?;
+        if is_sent {
+            lock(&self.table).announced = launches;
+        }
+        Ok(is_sent)
+    }
 }
 
 /// The grid ids of these batches, each once.
@@ -105,53 +145,4 @@ pub(super) fn grids_in(mut words: &[u64]) -> Vec<u32> {
     grids.sort_unstable();
     grids.dedup();
     grids
-}
-
-impl Shared {
-    /// Tells the decoder the first grid id and the kernels of these grids, through `send`, unless it
-    /// knows them. Returns false if `send` did.
-    pub(super) fn announce_kernels(
-        &self,
-        grids: &[u32],
-        send: impl Fn(Event) -> Result<bool, Error>,
-    ) -> Result<bool, Error> {
-        if self.kernels.owes_first_grid.load(Ordering::Relaxed)
-            && let Some(grid) = self.kernels.first_grid()
-        {
-            let source = self.source;
-            if !send(Event::FirstGrid { source, grid })? {
-                return Ok(false);
-            }
-            self.kernels.owes_first_grid.store(false, Ordering::Relaxed);
-        }
-        if grids.is_empty() {
-            return Ok(true);
-        }
-        let mut table = lock(&self.kernels.table);
-        let named = |&grid: &u32| {
-            let launch = table.entry(self.mailbox.ticket_of(grid)?)?;
-            Some((grid, launch.clone()?))
-        };
-        let launches: Vec<_> = grids.iter().filter_map(named).collect();
-        if launches.is_empty() || launches == table.announced {
-            return Ok(true);
-        }
-        // A launch must not wait for the sinks.
-        drop(table);
-        let is_sent = send(Event::Kernels {
-            source: self.source,
-            launches: launches.clone(),
-        })?;
-        if is_sent {
-            lock(&self.kernels.table).announced = launches;
-        }
-        Ok(is_sent)
-    }
-
-    /// Queues the kernels of these batches, ahead of the batches themselves.
-    pub(super) fn queue_kernels_of(&self, batches: &[u64]) -> Result<(), Error> {
-        let grids = grids_in(if self.kernels.is_used() { batches } else { &[] });
-        let queue = |event| self.outlet.queue(event).map(|()| true);
-        self.announce_kernels(&grids, queue).map(drop)
-    }
 }

@@ -43,10 +43,10 @@ impl Mailbox {
     }
 
     /// The reservations that the last closing dropped, if they end past `tail`.
-    pub(super) fn dropped_run(&self, tail: u64) -> Option<Range<u64>> {
+    pub(super) fn dropped_range(&self, tail: u64) -> Option<Range<u64>> {
         // Acquire pairs with the fence that the closing writer puts between the start and the end.
-        let end = self.words()[mailbox::RUN_END].load(Ordering::Acquire);
-        (end > tail).then(|| self.words()[mailbox::RUN_START].load(Ordering::Relaxed)..end)
+        let end = self.words()[mailbox::DROPPED_END].load(Ordering::Acquire);
+        (end > tail).then(|| self.words()[mailbox::DROPPED_START].load(Ordering::Relaxed)..end)
     }
 
     /// The wire that was last tripped. Relaxed: the end of the writer's launch comes between its store

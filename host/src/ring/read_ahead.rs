@@ -48,7 +48,7 @@ impl Job {
     /// Copies the whole batches that follow each other from `start`.
     pub(super) fn take_from(mut self, start: u64) -> Batches {
         let len = CHUNK_WORDS - (start - self.from) as usize;
-        let positions = start..scan::take_run_of(&self.ring, start, len, &mut self.words);
+        let positions = start..scan::take_up_to(&self.ring, start, len, &mut self.words);
         let sum = |source| dump::checksum_of_batches(source, &self.words);
         Batches {
             positions,

@@ -122,7 +122,7 @@ impl Reader {
         Ok(())
     }
 
-    /// Reads up to the cursor or, if that is closed, past the run of dropped reservations.
+    /// Reads up to the cursor or, if that is closed, past the range of dropped reservations.
     fn read_until(&mut self, cursor: Cursor) -> Result<(), Error> {
         /// How long to spin for another stream's unfinished batch before checking whether the device
         /// has faulted.
@@ -171,12 +171,12 @@ impl Reader {
     /// That happens if a wild store has hit the ring, or a profiler has replayed a launch.
     pub(super) fn give_up_on_gaps(&mut self, cursor: Cursor) -> Result<(), Error> {
         let mut feed = self.feed.lock();
-        let (tail, run) = (feed.tail(), feed.dropped_run());
-        let end = run
-            .map_or(cursor.position, |run| run.start)
+        let (tail, range) = (feed.tail(), feed.dropped_range());
+        let end = range
+            .map_or(cursor.position, |range| range.start)
             .min(tail + feed.capacity());
         let gaps = feed.salvage(tail..end, None, Gaps::Unknown)?;
-        feed.skip_dropped_run();
+        feed.skip_dropped_range();
         self.losses.report_gaps(gaps.max(1))
     }
 
@@ -268,7 +268,7 @@ impl Reader {
         counts.is_exact = false;
         let mut feed = self.feed.lock();
         feed.stop();
-        let was_closed = feed.is_closed() || feed.dropped_run().is_some();
+        let was_closed = feed.is_closed() || feed.dropped_range().is_some();
         let lap = feed.find_last_lap(None);
         // If writers have wrapped past the tail, a gap may also be where a slow writer overwrote a
         // newer batch.

@@ -96,14 +96,14 @@ fn offset(ring: &[AtomicU64], position: u64) -> usize {
     position as usize & (ring.len() - 1)
 }
 
-/// Appends the whole batches that follow each other from `position` within `stretch`, and returns
+/// Appends the whole batches that follow each other from `position` within `window`, and returns
 /// their length. One long copy and then the checks is much faster than a batch at a time.
 #[inline(always)]
-fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usize {
+fn take_window(window: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usize {
     let (first, mut len) = (out.len(), 0);
-    copy(stretch, out);
+    copy(window, out);
     let words = &mut out[first..];
-    let (next_from, next_to) = (stretch.as_ptr_range().end, words.as_ptr_range().end);
+    let (next_from, next_to) = (window.as_ptr_range().end, words.as_ptr_range().end);
     while let Some(mut header) = words[len..].first_chunk::<HEADER_WORDS>().copied()
         && let position = position + len as u64
         && let Some(header) = Header::read(unmask(&mut header, position))
@@ -114,7 +114,7 @@ fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usi
         && quick_checksum(unmask(&mut batch[..used], position)) == header.checksum
     {
         batch[used..].fill(0);
-        // Fetch the next stretch during these checks.
+        // Fetch the next window during these checks.
         for line in (len..len + whole).step_by(ALIGN_WORDS) {
             prefetch(next_from.wrapping_add(line), next_to.wrapping_add(line));
         }
@@ -124,20 +124,15 @@ fn take_stretch(stretch: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> usi
     len
 }
 
-/// As [`take_run_of`] a chunk.
+/// As [`take_up_to`] a chunk.
 #[cfg(test)]
-pub(super) fn take_run(ring: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> u64 {
-    take_run_of(ring, position, CHUNK_WORDS, out)
+pub(super) fn take_chunk(ring: &[AtomicU64], position: u64, out: &mut Vec<u64>) -> u64 {
+    take_up_to(ring, position, CHUNK_WORDS, out)
 }
 
 /// Appends the batches that follow each other from `position`, and returns their end. It stops
 /// with the first that brings `out` to `len` words.
-pub(super) fn take_run_of(
-    ring: &[AtomicU64],
-    position: u64,
-    len: usize,
-    out: &mut Vec<u64>,
-) -> u64 {
+pub(super) fn take_up_to(ring: &[AtomicU64], position: u64, len: usize, out: &mut Vec<u64>) -> u64 {
     // Checksums are a good part of the drain's time, and AVX2 does four words at once.
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") {
@@ -163,7 +158,7 @@ fn take_batches(ring: &[AtomicU64], mut position: u64, most: usize, out: &mut Ve
         let room = most.saturating_sub(out.len());
         let len = out.len().min(STRETCH_WORDS).min(room) / stride * stride;
         let rest = &ring[offset(ring, position)..];
-        position += take_stretch(&rest[..len.min(rest.len())], position, out) as u64;
+        position += take_window(&rest[..len.min(rest.len())], position, out) as u64;
     }
     position
 }
@@ -171,7 +166,7 @@ fn take_batches(ring: &[AtomicU64], mut position: u64, most: usize, out: &mut Ve
 /// Finds the whole batches in a range of positions that has gaps.
 pub(super) struct Salvage {
     pub(super) rest: Range<u64>,
-    /// Stretches with no batch that had a batch after them.
+    /// Ranges with no batch that had a batch after them.
     pub(super) gaps: u64,
     /// Records whose last fragment was taken.
     pub(super) records: u64,
@@ -232,7 +227,7 @@ mod tests {
 
     const RING: usize = 1 << 13;
 
-    /// Runs of like batches, with and without padding, and one longer than a stretch. They wrap.
+    /// Series of like batches, with and without padding, and one longer than a window. They wrap.
     fn batches(mut position: u64) -> Vec<Vec<u64>> {
         let shapes = [(32, 1, 40), (3, 2, 9), (32, 40, 1), (1, 0, 5), (32, 1, 30)];
         let shapes = shapes
@@ -272,7 +267,7 @@ mod tests {
         }
         let takes = |len: usize| {
             let mut out = Vec::new();
-            assert_eq!(take_run(&ring, start, &mut out), start + len as u64);
+            assert_eq!(take_chunk(&ring, start, &mut out), start + len as u64);
             assert_eq!(out, expected[..len]);
         };
         takes(expected.len());
@@ -299,9 +294,9 @@ mod tests {
             assert_eq!(old[late], new[late]);
             write(&old, usize::MAX);
             write(&new, late);
-            assert_eq!(take_run(&ring, new[0], &mut Vec::new()), new[0]);
+            assert_eq!(take_chunk(&ring, new[0], &mut Vec::new()), new[0]);
             write(&new, usize::MAX);
-            assert!(take_run(&ring, new[0], &mut Vec::new()) > new[0]);
+            assert!(take_chunk(&ring, new[0], &mut Vec::new()) > new[0]);
         }
     }
 }

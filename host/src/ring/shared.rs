@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use gprint_decode::{Event, FaultCause, Source};
 
-use super::config::Config;
+use super::config::{Config, WATCHDOG_WAIT};
 use super::control::Control;
 use super::filters::{Filters, Places};
-use super::hold_up::WATCHDOG_WAIT;
-use super::kernels::Kernels;
+
+use super::kernels::{Kernels, grids_in};
 use super::mailbox::Mailbox;
 use super::memory::{Device, Region};
 use crate::model::Error;
@@ -80,6 +80,15 @@ impl Shared {
         places
             .map(|places| places.hiding_filters())
             .unwrap_or_default()
+    }
+
+    /// Queues the kernels of these batches, ahead of the batches themselves.
+    pub(super) fn queue_kernels_of(&self, batches: &[u64]) -> Result<(), Error> {
+        let grids = grids_in(if self.kernels.is_used() { batches } else { &[] });
+        let queue = |event| self.outlet.queue(event).map(|()| true);
+        self.kernels
+            .announce((self.source, &self.mailbox), &grids, queue)
+            .map(drop)
     }
 
     /// Reports a fault, with the failed asserts and panics that are in the mailbox.

@@ -37,12 +37,13 @@ impl Rig {
             self.gpu.set_word(self.control(control::CURSOR), position);
         } else {
             self.gpu
-                .set_word(self.mailbox(mailbox::RUN_START), self.cursor());
+                .set_word(self.mailbox(mailbox::DROPPED_START), self.cursor());
             self.gpu.set_word(
                 self.control(control::CURSOR),
                 position | control::CURSOR_CLOSED,
             );
-            self.gpu.set_word(self.mailbox(mailbox::RUN_END), position);
+            self.gpu
+                .set_word(self.mailbox(mailbox::DROPPED_END), position);
         }
         self.logger.flush().unwrap();
         assert_eq!(self.cursor(), position);
@@ -169,8 +170,10 @@ fn replays_are_told_apart_named_and_limited_across_a_wrap_of_the_marks() {
         rig.gpu.set_word(rig.control(control::MARK), wrap - 3);
         rig.logger.mark(&rig.stream, "step").unwrap();
         let graph = rig.stream.capture(|| rig.start(1, 3, hi)).unwrap();
-        // With a limit, each sync counts as a mark that keeps the name.
-        for _ in 0..6 {
+        // A mark parts each pair of replays, and a sync follows it.
+        for _ in 0..3 {
+            rig.stream.replay(&graph).unwrap();
+            rig.logger.mark(&rig.stream, "step").unwrap();
             rig.stream.replay(&graph).unwrap();
             rig.sync().unwrap();
         }
@@ -285,7 +288,7 @@ fn a_waiting_writer_keeps_its_patience_across_a_wrap_of_the_clock() {
         rig.context.set_clock(wrap - 1_000_000_000);
         rig.start(2, FLOOD / 2, numbered);
         wait_until("a full ring", || {
-            rig.cursor() > rig.gpu.word(rig.control(control::LIMIT))
+            rig.cursor() > rig.gpu.word(rig.control(control::BOUND))
         });
         rig.context.set_clock(wrap - 2_000_000);
         std::thread::sleep(BRIEF);

@@ -68,7 +68,7 @@ struct Described {
 
   GPRINT_DETAIL_SHARED_INLINE static void write(Passed<Arg>... values) {
     constexpr u64 limit =
-        takes_numeric_arrays(Site::place().kind) ? ~u64{0} : wire::types::SLICE_LIMIT;
+        takes_numeric_arrays(Site::place().kind) ? ~u64{0} : wire::types::MAX_SLICE;
 #if defined(__CUDA_ARCH__)
     keep_in_image<Described>();
     Record<Arg...>::write(SITE, PLACE, limit, values...);
@@ -96,7 +96,7 @@ struct Described {
       Record<Arg...>::fail(SITE, values...);
     }
 #endif
-    Record<Arg...>::print(in_memory<Described>.words, LENGTH, wire::types::SLICE_LIMIT, values...);
+    Record<Arg...>::print(in_memory<Described>.words, LENGTH, wire::types::MAX_SLICE, values...);
     __builtin_abort();
 #endif
   }

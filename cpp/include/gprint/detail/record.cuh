@@ -74,7 +74,7 @@ struct Record {
 
   [[noreturn]] GPRINT_DETAIL_OUTLINE static void fail_at_length(u64 site, Passed<Arg>... values) {
     ring::Failure failure(site);
-    if (failure.is_wanted()) (encode_value(failure, values, wire::types::FAILURE_SLICE_LIMIT), ...);
+    if (failure.is_wanted()) (encode_value(failure, values, wire::types::MAX_FAILURE_SLICE), ...);
     failure.finish();
   }
 #endif

@@ -11,7 +11,7 @@ use crate::model::Source;
 
 /// The most words of unfinished records that are kept in memory. Past it they move to a temporary file.
 const MEMORY_WORDS: usize = (32 << 20) / 8;
-/// The room for unfinished records in all sources' tables: over three times the threads that a GPU
+/// The most unfinished records in all sources' tables: over three times the threads that a GPU
 /// runs at once.
 const MAX_ENTRIES: usize = 1 << 20;
 /// How many long records of one thread can be unfinished. A function that a record calls to encode
@@ -97,7 +97,7 @@ impl Fragments {
             record.words.extend(indices.map(|index| buffer[index]));
             record.next_fragment = header.fragment.wrapping_add(1);
         }
-        let has_room =
+        let fits =
             table.len() < table.capacity() || self.entries + 2 * table.capacity() < MAX_ENTRIES;
         let joined = match record {
             Some(record) if !header.has_more() => match self.files.read(record.spilled, buffer) {
@@ -107,7 +107,7 @@ impl Fragments {
                 }
                 Err(_) => Joined::Broken,
             },
-            Some(record) if has_room && depth < MAX_DEPTH => {
+            Some(record) if fits && depth < MAX_DEPTH => {
                 self.in_memory += record.words.capacity();
                 table.insert(key(depth), record);
                 Joined::Unfinished

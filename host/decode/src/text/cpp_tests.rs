@@ -4,7 +4,7 @@ use gprint_wire::types::{CUT, UNREAD};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
-use super::template::{TEXT_LIMIT, TEXT_LIMIT_MARK};
+use super::template::{CUT_TEXT_MARK, MAX_TEXT_BYTES};
 use super::{printf, stdformat};
 use crate::util::ByteReader;
 use crate::value::{Type, decode};
@@ -242,7 +242,7 @@ fn an_assert_reports_as_in_rust() {
 fn endless_text_is_cut_and_says_so() {
     let empty = [&[34, 33][..], &[0; 8], &[1]].concat();
     let text = cpp("{::4096}", &[(empty, long(1 << 60).1)]);
-    assert!(text.ends_with(TEXT_LIMIT_MARK) && text.len() < 2 * TEXT_LIMIT);
+    assert!(text.ends_with(CUT_TEXT_MARK) && text.len() < 2 * MAX_TEXT_BYTES);
 }
 
 proptest! {

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use gprint_wire::types::{Scalar, UNREAD};
+use gprint_wire::types::UNREAD;
 
-use super::{Struct, Value, Variant, list, string};
+use super::lengths::string;
+use super::{CEnum, Struct, Value, Variant};
 use crate::util::ByteReader;
 
 /// A C string in a record.
@@ -39,28 +40,7 @@ pub(crate) fn decode_text<'a>(bytes: &mut ByteReader<'a>) -> Option<Cow<'a, str>
     }
 }
 
-/// An enum of C++: an integer, some of whose values have names.
-#[derive(Debug, PartialEq, Eq)]
-pub(crate) struct CEnum {
-    pub(crate) integer: Scalar,
-    /// Each with its value, which is sign-extended.
-    enumerators: Vec<(Arc<Variant>, u64)>,
-}
-
 impl CEnum {
-    pub(super) fn parse(bytes: &mut ByteReader<'_>) -> Option<Self> {
-        let _name = bytes.text()?;
-        let integer = Scalar::from_byte(bytes.u8()?)?;
-        let enumerators = list(bytes, |bytes| {
-            let variant = Variant::unit(bytes.text()?.to_owned());
-            Some((variant.into(), bytes.u64()?))
-        })?;
-        Some(Self {
-            integer,
-            enumerators,
-        })
-    }
-
     /// The first enumerator that equals `number`.
     pub(crate) fn enumerator(&self, number: &Value) -> Option<&Arc<Variant>> {
         let bits = match *number {

@@ -7,21 +7,21 @@ use std::ptr;
 use gprint_wire::format::Foreign;
 use gprint_wire::types::Form;
 
-use super::{Range, Struct, Value, rebuilt};
+use super::{Missing, Range, Struct, Value, rebuilt};
 use crate::value::Array;
 
-/// The shortest run of equal elements that is folded, as in gdb.
+/// The shortest series of equal elements that is folded, as in gdb.
 const SHORTEST_FOLD: usize = 10;
 
 impl Debug for Value {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Shown(self, Runs::Whole).fmt(f)
+        Shown(self, Repeats::Whole).fmt(f)
     }
 }
 
 impl Debug for Struct {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        fields(self, Runs::Whole, f)
+        fields(self, Repeats::Whole, f)
     }
 }
 
@@ -34,37 +34,26 @@ impl Debug for Range {
     }
 }
 
-/// A value whose `Debug` folds long runs of equal elements.
+/// A value whose `Debug` folds long series of equal elements.
 pub(crate) struct Folded<'a>(pub(crate) &'a Value);
 
 impl Debug for Folded<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        Shown(self.0, Runs::Folded).fmt(f)
-    }
-}
-
-/// The mark at the end of a value that was cut, such as `... <5 more bytes>`: the count and its unit.
-pub(crate) struct Missing(pub(crate) u64, pub(crate) &'static str);
-
-impl Debug for Missing {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self(count, unit) = self;
-        let plural = if *count == 1 { "" } else { "s" };
-        write!(f, "... <{count} more {unit}{plural}>")
+        Shown(self.0, Repeats::Folded).fmt(f)
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Runs {
+enum Repeats {
     Whole,
     Folded,
 }
 
-struct Shown<'a>(&'a Value, Runs);
+struct Shown<'a>(&'a Value, Repeats);
 
 impl Debug for Shown<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let runs = self.1;
+        let repeats = self.1;
         match self.0 {
             Value::U8(value) => Debug::fmt(value, f),
             Value::U16(value) => Debug::fmt(value, f),
@@ -88,20 +77,20 @@ impl Debug for Shown<'_> {
             Value::SlicePointer { address, len } => {
                 ptr::slice_from_raw_parts(pointer(*address), *len as usize).fmt(f)
             }
-            Value::List(items) => list(items, 0, runs, f),
+            Value::List(items) => list(items, 0, repeats, f),
             Value::Cut { kept, missing } => match &**kept {
-                Value::List(items) => list(items, *missing, runs, f),
+                Value::List(items) => list(items, *missing, repeats, f),
                 text => text.fmt(f).and_then(|()| Missing(*missing, "byte").fmt(f)),
             },
             Value::Tuple(members) if members.is_empty() => ().fmt(f),
-            Value::Tuple(members) => tuple("", members, runs, f).finish(),
-            Value::Struct(value) => fields(value, runs, f),
+            Value::Tuple(members) => tuple("", members, repeats, f).finish(),
+            Value::Struct(value) => fields(value, repeats, f),
             Value::Range(range) => range.fmt(f),
             Value::Complex(parts) => (f.debug_struct("Complex"))
                 .field("re", &parts[0])
                 .field("im", &parts[1])
                 .finish(),
-            Value::Array(array) if runs == Runs::Folded => FoldedView(array).fmt(f),
+            Value::Array(array) if repeats == Repeats::Folded => FoldedView(array).fmt(f),
             Value::Array(array) => Debug::fmt(array, f),
         }
     }
@@ -114,17 +103,17 @@ fn pointer(address: u64) -> *const u8 {
 fn tuple<'a, 'b>(
     name: &str,
     members: &[Value],
-    runs: Runs,
+    repeats: Repeats,
     f: &'a mut Formatter<'b>,
 ) -> fmt::DebugTuple<'a, 'b> {
     let mut builder = f.debug_tuple(name);
     for member in members {
-        builder.field(&Shown(member, runs));
+        builder.field(&Shown(member, repeats));
     }
     builder
 }
 
-fn fields(value: &Struct, runs: Runs, f: &mut Formatter<'_>) -> fmt::Result {
+fn fields(value: &Struct, repeats: Repeats, f: &mut Formatter<'_>) -> fmt::Result {
     if value.foreign == Some(Foreign::GlamMask) {
         return mask(value, f);
     }
@@ -132,12 +121,14 @@ fn fields(value: &Struct, runs: Runs, f: &mut Formatter<'_>) -> fmt::Result {
         return written;
     }
     match value.variant.form {
-        Form::Tuple => tuple(value.name(), &value.values, runs, f).finish(),
-        Form::TupleWithSkips => tuple(value.name(), &value.values, runs, f).finish_non_exhaustive(),
+        Form::Tuple => tuple(value.name(), &value.values, repeats, f).finish(),
+        Form::TupleWithSkips => {
+            tuple(value.name(), &value.values, repeats, f).finish_non_exhaustive()
+        }
         form @ (Form::Named | Form::NamedWithSkips) => {
             let mut builder = f.debug_struct(value.name());
             for (name, field) in value.fields() {
-                builder.field(name, &Shown(field, runs));
+                builder.field(name, &Shown(field, repeats));
             }
             match form {
                 Form::Named => builder.finish(),
@@ -157,10 +148,10 @@ fn mask(value: &Struct, f: &mut Formatter<'_>) -> fmt::Result {
     f.write_str(")")
 }
 
-fn list(items: &[Value], missing: u64, runs: Runs, f: &mut Formatter<'_>) -> fmt::Result {
+fn list(items: &[Value], missing: u64, repeats: Repeats, f: &mut Formatter<'_>) -> fmt::Result {
     let mut builder = f.debug_list();
-    for run in items.chunk_by(|a, b| runs == Runs::Folded && identical(a, b)) {
-        add_run(&mut builder, &Shown(&run[0], runs), run.len());
+    for repeat in items.chunk_by(|a, b| repeats == Repeats::Folded && identical(a, b)) {
+        add_repeated(&mut builder, &Shown(&repeat[0], repeats), repeat.len());
     }
     if missing > 0 {
         builder.entry(&Missing(missing, "element"));
@@ -187,13 +178,13 @@ impl Debug for FoldedView<'_> {
         while let Some(row) = rows.next() {
             let is_same = |next: &Array| next.borrowed().bytes == row.borrowed().bytes;
             let more = std::iter::from_fn(|| rows.next_if(is_same)).count();
-            add_run(&mut builder, &FoldedView(&row), 1 + more);
+            add_repeated(&mut builder, &FoldedView(&row), 1 + more);
         }
         builder.finish()
     }
 }
 
-fn add_run(list: &mut fmt::DebugList<'_, '_>, item: &dyn Debug, count: usize) {
+fn add_repeated(list: &mut fmt::DebugList<'_, '_>, item: &dyn Debug, count: usize) {
     match count {
         ..SHORTEST_FOLD => list.entries(std::iter::repeat_n(item, count)),
         _ => list.entry(&Repeated(item, count)),

@@ -3,19 +3,18 @@
 use std::sync::Arc;
 
 use gprint_wire::format::Foreign;
-use gprint_wire::types::{CUT, RangeKind, Scalar, tag_size};
+use gprint_wire::types::{RangeKind, Scalar, tag_size};
 use half::{bf16, f16};
 
-use super::{Array, ArrayRef, CStr, Type, Variant};
-use super::{Range, Struct, Value};
+use super::{Array, ArrayRef, CStr, Range, Struct, Type, Value, Variant, length, string};
 use crate::util::ByteReader;
 
 /// How many values are decoded from one record before its lists are cut. The record's length is no
 /// bound on that, as nesting takes no bytes, and neither do some types.
-const VALUE_LIMIT: usize = 1 << 21;
+const MAX_VALUES: usize = 1 << 21;
 /// How many values are decoded from one record before it is refused. It is needed because lists whose
 /// elements vary in size can't be cut.
-const HARD_LIMIT: usize = VALUE_LIMIT + (1 << 20);
+const HARD_MAX: usize = MAX_VALUES + (1 << 20);
 /// How many values the cutting of a list counts as towards those limits, since it walks the element's
 /// type.
 const COST_OF_CUT: usize = 1 << 8;
@@ -52,22 +51,6 @@ pub(crate) fn decode_leaf(ty: &Type, bytes: &mut ByteReader<'_>) -> Option<Value
         Value::Str(String::from_utf8_lossy(text).into()),
         missing,
     ))
-}
-
-/// The bytes of a string that were sent, and how many more there were.
-pub(crate) fn string<'a>(bytes: &mut ByteReader<'a>) -> Option<(&'a [u8], u64)> {
-    let (sent, missing) = length(bytes)?;
-    Some((bytes.bytes(sent.try_into().ok()?)?, missing))
-}
-
-/// How many elements were sent, and how many more there were.
-pub(crate) fn length(bytes: &mut ByteReader<'_>) -> Option<(u64, u64)> {
-    let len = bytes.u64()?;
-    if len & CUT == 0 {
-        return Some((len, 0));
-    }
-    let sent = bytes.u32()?.into();
-    Some((sent, (len & !CUT).checked_sub(sent)?))
 }
 
 fn scalar(scalar: Scalar, bytes: &mut ByteReader<'_>) -> Option<Value> {
@@ -147,7 +130,7 @@ impl Decoder<'_> {
     }
 
     fn value(&mut self, ty: &Type) -> Option<Value> {
-        self.made = Some(self.made + 1).filter(|made| *made <= HARD_LIMIT)?;
+        self.made = Some(self.made + 1).filter(|made| *made <= HARD_MAX)?;
         Some(match ty {
             Type::Scalar(_) | Type::Str => decode_leaf(ty, &mut self.bytes)?,
             Type::CStr => match CStr::read(&mut self.bytes)? {
@@ -187,7 +170,7 @@ impl Decoder<'_> {
     fn list(&mut self, element: &Type, sent: u64, missing: u64) -> Option<Value> {
         let mut items = Vec::with_capacity(sent.min(1 << 10) as usize);
         let mut left = sent;
-        while left > 0 && self.made < VALUE_LIMIT {
+        while left > 0 && self.made < MAX_VALUES {
             let before = self.bytes.rest().len();
             items.push(self.value(element)?);
             left -= 1;

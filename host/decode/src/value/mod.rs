@@ -5,6 +5,7 @@ mod cpp;
 mod debug;
 mod decode;
 pub(crate) mod json;
+mod lengths;
 mod rebuilt;
 mod types;
 
@@ -16,10 +17,11 @@ use half::{bf16, f16};
 
 pub use self::array::{Array, ArrayError, Class, Element, Layout};
 pub(crate) use self::array::{ArrayRef, Number, OutOfBounds, Outline};
-pub(crate) use self::cpp::{CEnum, CStr, decode_text};
-pub(crate) use self::debug::{Folded, Missing};
-pub(crate) use self::decode::{decode, decode_leaf, decode_one, decode_save, length, string};
-pub(crate) use self::types::{Type, Variant, list, values_per_byte};
+pub(crate) use self::cpp::{CStr, decode_text};
+pub(crate) use self::debug::Folded;
+pub(crate) use self::decode::{decode, decode_leaf, decode_one, decode_save};
+pub(crate) use self::lengths::{Missing, length, string};
+pub(crate) use self::types::{CEnum, Type, Variant, list, values_per_byte};
 
 /// One argument of a record, or a part of one.
 ///

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use gprint_wire::format::{self, Argument, Count, Foreign, Piece};
 use gprint_wire::types::{Form, MAX_DEPTH, RangeKind, Scalar, Tag, tag_size};
 
-use super::CEnum;
 use crate::util::ByteReader;
 
 /// The most pieces of formats that `{}` may run through for one value. A format can name a field
@@ -189,6 +188,29 @@ pub(crate) fn values_per_byte<'a>(types: impl IntoIterator<Item = &'a Type>) -> 
     (types.into_iter()).try_fold(0usize, |sum, ty| {
         sum.checked_add(inner(ty)?)?.checked_add(1)
     })
+}
+
+/// An enum of C++: an integer, some of whose values have names.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct CEnum {
+    pub(crate) integer: Scalar,
+    /// Each with its value, which is sign-extended.
+    pub(super) enumerators: Vec<(Arc<Variant>, u64)>,
+}
+
+impl CEnum {
+    fn parse(bytes: &mut ByteReader<'_>) -> Option<Self> {
+        let _name = bytes.text()?;
+        let integer = Scalar::from_byte(bytes.u8()?)?;
+        let enumerators = list(bytes, |bytes| {
+            let variant = Variant::unit(bytes.text()?.to_owned());
+            Some((variant.into(), bytes.u64()?))
+        })?;
+        Some(Self {
+            integer,
+            enumerators,
+        })
+    }
 }
 
 impl Variant {

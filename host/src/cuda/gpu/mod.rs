@@ -9,7 +9,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use naming::Naming;
 pub(crate) use teardown::retire;
 
 use super::context::Context;
@@ -17,6 +16,7 @@ use super::marker::Marker;
 use super::memory::GpuMemory;
 use super::modules::Modules;
 use super::stream::StreamRef;
+use super::turn::Naming;
 use crate::model::Error;
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Drain, Filters, Ring, Step, Subject};

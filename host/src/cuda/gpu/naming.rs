@@ -3,51 +3,17 @@
 //! A context gives its launches consecutive grid ids, whatever their streams. So the launch that
 //! follows a tag has the tag's id plus one, provided that no other comes between them.
 
-use std::cell::Cell;
-use std::sync::Mutex;
 use std::time::Duration;
 
-use gprint_decode::KernelCounts;
-
 use super::Gpu;
+use crate::cuda::turn::HAS_TURN;
 use crate::cuda::{Context, StreamRef};
 use crate::model::Error;
 use crate::ring::Tag;
-use crate::util::{lock, lock_within};
+use crate::util::lock;
 
-/// How long to wait for another thread's launch. One that takes longer is blocked, perhaps by a kernel
-/// that waits for ours.
-const TURN_WAIT: Duration = Duration::from_millis(500);
-
-/// What a context's launches share, through every ring that it has.
-#[derive(Default)]
-pub(super) struct Naming {
-    counts: Mutex<KernelCounts>,
-    /// Held from a tag until its launch has been made, and over a mark.
-    turn: Mutex<()>,
-}
-
-thread_local! {
-    /// Whether this thread is within [`Naming::in_turn`].
-    static HAS_TURN: Cell<bool> = const { Cell::new(false) };
-}
-
-impl Naming {
-    /// Runs `launch` while no other thread launches through gprint, and tells it whether that is so.
-    fn in_turn<R>(&self, launch: impl FnOnce(bool) -> R) -> R {
-        struct EndTurn;
-        impl Drop for EndTurn {
-            fn drop(&mut self) {
-                HAS_TURN.set(false);
-            }
-        }
-        if HAS_TURN.replace(true) {
-            return launch(false);
-        }
-        let (turn, _end) = (lock_within(&self.turn, TURN_WAIT), EndTurn);
-        launch(turn.is_some())
-    }
-}
+/// How long to wait for a ring's first tag, which only another program's kernels can delay.
+const FIRST_TAG_WAIT: Duration = Duration::from_secs(2);
 
 impl Gpu {
     /// Learns the grid id of the context's next launch, from which the launches are numbered.
@@ -58,7 +24,7 @@ impl Gpu {
         let (driver, stream) = (self.context.enter()?, self.memory.stream());
         // SAFETY: see the type. If the tag is late, the ring is still only freed once it has run.
         unsafe { marker.tag(&driver, stream, Tag::default()) }?;
-        match stream.wait(&driver, Some(TURN_WAIT))? {
+        match stream.wait(&driver, Some(FIRST_TAG_WAIT))? {
             true => self.ring.number_from_tag(),
             false => Ok(()),
         }

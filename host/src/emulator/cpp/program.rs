@@ -127,16 +127,28 @@ impl Program {
         for module in &self.modules {
             // SAFETY: the id is that of a loaded module.
             let base = unsafe { __tls_get_addr(&[module.id, 0]) };
-            for Symbol { name, bytes, room } in module.symbols.iter().flatten() {
+            for Symbol {
+                name,
+                bytes,
+                extent,
+            } in module.symbols.iter().flatten()
+            {
                 let end = match name {
                     Some(_) => bytes.end,
                     None => bytes.end.min(bytes.start + self.dynamic_bytes),
                 };
-                let (array, room) = (
+                let (array, extent) = (
                     bytes.start..end,
-                    room.start..room.end.min(end + MARGIN_BYTES),
+                    extent.start..extent.end.min(end + MARGIN_BYTES),
                 );
-                all.push((name.clone(), Placed { base, array, room }));
+                all.push((
+                    name.clone(),
+                    Placed {
+                        base,
+                        array,
+                        extent,
+                    },
+                ));
             }
         }
         all

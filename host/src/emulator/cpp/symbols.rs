@@ -20,7 +20,7 @@ pub(super) struct Symbol {
     pub(super) name: Option<Arc<str>>,
     pub(super) bytes: Range<usize>,
     /// The variable and its margins.
-    pub(super) room: Range<usize>,
+    pub(super) extent: Range<usize>,
 }
 
 /// Any thread-local variable of a module, or a label.
@@ -75,7 +75,7 @@ pub(super) fn read(file: &[u8], segment_bytes: usize) -> Option<Vec<Symbol>> {
         (is_shared && end <= segment_bytes).then(|| Symbol {
             name: (name != DYNAMIC).then(|| demangled(name).into()),
             bytes: start..end,
-            room: start - margin(last_end, start)..end + margin(end, next_start),
+            extent: start - margin(last_end, start)..end + margin(end, next_start),
         })
     });
     Some(shared.collect())

@@ -13,7 +13,7 @@ fn snapshot(rig: &Rig) -> Vec<u64> {
     rig.words().iter().map(|word| word.load(Relaxed)).collect()
 }
 
-/// Flips bits, or fills stretches with garbage, an older lap, or batches from elsewhere in the ring.
+/// Flips bits, or fills ranges with garbage, an older lap, or batches from elsewhere in the ring.
 fn damage(rig: &Rig, older_lap: &[u64], random: &mut Random) {
     let before = snapshot(rig);
     for _ in 0..=random.below(4) {

@@ -29,7 +29,7 @@ fn scanned(bytes: &[u8]) -> Vec<u64> {
     let words = bytes.chunks(8).map(bytemuck::pod_read_unaligned);
     let ring = words.chain(std::iter::repeat(0)).take(RING_WORDS);
     let (ring, mut found) = (ring.map(AtomicU64::new).collect::<Vec<_>>(), Vec::new());
-    scan::take_run(&ring, RING_WORDS as u64, &mut found);
+    scan::take_chunk(&ring, RING_WORDS as u64, &mut found);
     found
 }
 

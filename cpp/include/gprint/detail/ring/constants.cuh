@@ -30,8 +30,8 @@ constexpr u32 MAX_BYTES = 65536;
 
 namespace types {
 constexpr u32 MAX_DEPTH = 64;
-constexpr u32 SLICE_LIMIT = 65536;
-constexpr u32 FAILURE_SLICE_LIMIT = 1024;
+constexpr u32 MAX_SLICE = 65536;
+constexpr u32 MAX_FAILURE_SLICE = 1024;
 constexpr u64 CUT = 0x8000000000000000ULL;
 constexpr u64 UNREAD = 0xFFFFFFFFFFFFFFFFULL;
 constexpr u8 CUDA_VECTOR = 128;
@@ -64,8 +64,8 @@ constexpr u32 MARK = 18;
 constexpr u32 TRIPWIRE = 19;
 constexpr u32 MAILBOX = 20;
 constexpr u32 PATIENCE = 21;
-constexpr u32 LIMIT = 32;
-constexpr u64 LIMIT_CLOSED = 0x1ULL;
+constexpr u32 BOUND = 32;
+constexpr u64 BOUND_CLOSED = 0x1ULL;
 constexpr u32 FAILURES_BEGUN = 48;
 constexpr u32 FAILURES_DONE = 49;
 constexpr u32 UNTAGGED = 51;
@@ -89,8 +89,8 @@ namespace mailbox {
 constexpr u32 TAIL = 0;
 constexpr u32 HEARTBEAT = 1;
 constexpr u64 TAIL_GONE = 0x0ULL;
-constexpr u32 RUN_START = 16;
-constexpr u32 RUN_END = 17;
+constexpr u32 DROPPED_START = 16;
+constexpr u32 DROPPED_END = 17;
 constexpr u32 TRIPPED = 24;
 constexpr u32 COUNTERS = 32;
 constexpr u32 FAILURES = 98336;

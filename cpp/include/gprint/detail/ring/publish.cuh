@@ -37,7 +37,7 @@ GPRINT_DETAIL_INLINE bool publish(const Batch& batch, Lanes lanes, const Payload
   if (lanes.is_first()) {
     position = room::reserve(batch.control, wire::batch::batch_words(lanes.count(), batch.words()));
   }
-  // This puts the other lanes' stores after the first one's acquire of the limit.
+  // This puts the other lanes' stores after the first one's acquire of the bound.
   arch::join(lanes.bits);
   position = arch::broadcast(lanes.bits, position);
   const bool is_written = !room::is_void(position);

@@ -1,14 +1,14 @@
 // Reserving room in the ring, waiting for it, and giving up.
 //
-// A reservation may be written if and only if it ends at or below the limit. Reservations leave no
-// position out, so the limit lies within exactly one waiting writer's. That writer, the head, polls
-// the host and moves the limit; the others watch the limit, in device memory. If the head gives up
-// it closes the ring. The limit then stands still, so the dropped reservations are one run, from
+// A reservation may be written if and only if it ends at or below the bound. Reservations leave no
+// position out, so the bound lies within exactly one waiting writer's. That writer, the head, polls
+// the host and moves the bound; the others watch the bound, in device memory. If the head gives up
+// it closes the ring. The bound then stands still, so the dropped reservations are one range, from
 // the head's to the cursor as it was at closing.
 //
 // A batch's stores must follow the host's last read of the words that they replace. The host
-// releases the tail after that read, the head acquires the tail and releases the limit, and every
-// writer acquires the limit.
+// releases the tail after that read, the head acquires the tail and releases the bound, and every
+// writer acquires the bound.
 #pragma once
 
 #include "control.cuh"
@@ -21,10 +21,10 @@ GPRINT_DETAIL_INLINE bool is_void(u64 position) {
   return (position & wire::control::CURSOR_CLOSED) != 0;
 }
 
-/// Whether `len` words at `start` may be written. One comparison rejects an end past the limit, a
-/// void reservation, and one from before the ring reopened (a whole ring or more behind the limit).
-GPRINT_DETAIL_INLINE bool fits(u64 start, u32 len, u64 limit, u32 ring_mask) {
-  return limit - start - len <= ring_mask;
+/// Whether `len` words at `start` may be written. One comparison rejects an end past the bound, a
+/// void reservation, and one from before the ring reopened (a whole ring or more behind the bound).
+GPRINT_DETAIL_INLINE bool fits(u64 start, u32 len, u64 bound, u32 ring_mask) {
+  return bound - start - len <= ring_mask;
 }
 
 /// How long the head has waited since the host's heartbeat last changed.
@@ -61,28 +61,28 @@ class Patience {
 /// Drops the head's reservation, which begins at `start`, and all later ones until the host reopens
 /// the ring.
 GPRINT_DETAIL_INLINE void close(Control control, u64 start) {
-  arch::fetch_or(control.word(wire::control::LIMIT), wire::control::LIMIT_CLOSED);
-  arch::store(control.mailbox_word(wire::mailbox::RUN_START), start);
-  // Once the host sees the run's end it may read the start and reopen the ring.
+  arch::fetch_or(control.word(wire::control::BOUND), wire::control::BOUND_CLOSED);
+  arch::store(control.mailbox_word(wire::mailbox::DROPPED_START), start);
+  // Once the host sees the range's end it may read the start and reopen the ring.
   arch::fence();
   const u64 end = arch::fetch_or(control.word(wire::control::CURSOR), wire::control::CURSOR_CLOSED);
-  arch::store(control.mailbox_word(wire::mailbox::RUN_END), end);
+  arch::store(control.mailbox_word(wire::mailbox::DROPPED_END), end);
   // The run is with the host before a fault can follow.
   arch::fence();
 }
 
-/// Waits until the limit has passed the caller's reservation or is closed, and says whether the
+/// Waits until the bound has passed the caller's reservation or is closed, and says whether the
 /// reservation may be written.
 GPRINT_DETAIL_INLINE bool wait(Control control, u64 start, u32 len) {
-  // The host reopens the limit and then the cursor. Having seen the new cursor, we must see the
-  // new limit.
+  // The host reopens the bound and then the cursor. Having seen the new cursor, we must see the
+  // new bound.
   arch::fence();
   Patience patience;
   for (;;) {
-    const u64 limit = arch::load_acquire(control.word(wire::control::LIMIT));
-    const auto room = static_cast<long long>(limit - start);
-    if ((limit & wire::control::LIMIT_CLOSED) != 0 || room >= len) {
-      return fits(start, len, limit, control.shape().mask());
+    const u64 bound = arch::load_acquire(control.word(wire::control::BOUND));
+    const auto room = static_cast<long long>(bound - start);
+    if ((bound & wire::control::BOUND_CLOSED) != 0 || room >= len) {
+      return fits(start, len, bound, control.shape().mask());
     }
     // The head pauses too: the batch that the host awaits may be its own warp's.
     arch::pause();
@@ -91,10 +91,10 @@ GPRINT_DETAIL_INLINE bool wait(Control control, u64 start, u32 len) {
     }
     const u64 tail = arch::load(control.mailbox_word(wire::mailbox::TAIL));
     const u64 freed = tail + control.shape().mask() + 1;
-    if (freed > limit) {
+    if (freed > bound) {
       // It makes the load above an acquire, and the store below a release.
       arch::fence();
-      arch::store(control.word(wire::control::LIMIT), freed);
+      arch::store(control.word(wire::control::BOUND), freed);
     } else if (tail == wire::mailbox::TAIL_GONE || patience.is_spent(control)) {
       close(control, start);
       return false;
@@ -105,11 +105,11 @@ GPRINT_DETAIL_INLINE bool wait(Control control, u64 start, u32 len) {
 /// The position of `len` words that the caller may write, or a void one.
 GPRINT_DETAIL_INLINE u64 reserve(Control control, u32 len) {
   const Shape shape = control.shape();
-  // A stale limit only sends us to `wait`. The acquire comes second so that both are under way at
+  // A stale bound only sends us to `wait`. The acquire comes second so that both are under way at
   // once.
   const u64 start = arch::fetch_add(control.word(wire::control::CURSOR), len);
-  const u64 limit = arch::load_acquire(control.word(wire::control::LIMIT));
-  const bool is_settled = fits(start, len, limit, shape.mask()) || shape.keeps_last() ||
+  const u64 bound = arch::load_acquire(control.word(wire::control::BOUND));
+  const bool is_settled = fits(start, len, bound, shape.mask()) || shape.keeps_last() ||
                           is_void(start) || wait(control, start, len);
   return is_settled ? start : wire::control::CURSOR_CLOSED;
 }

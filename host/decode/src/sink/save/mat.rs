@@ -14,7 +14,7 @@ const LOGICAL: u32 = 1 << 9;
 const TAG_BYTES: usize = 8;
 /// MATLAB's limit on a variable in this format, in bytes and along any dimension.
 const LIMIT: usize = i32::MAX as usize;
-const NAME_LIMIT: usize = 63;
+const MAX_NAME_CHARS: usize = 63;
 const KEYWORDS: &str = "break case catch classdef continue else elseif end for function global if \
                         otherwise parfor persistent return spmd switch try while";
 
@@ -46,7 +46,7 @@ fn variable_name(name: &str) -> String {
         .then_some('x')
         .into_iter()
         .chain(chars)
-        .take(NAME_LIMIT)
+        .take(MAX_NAME_CHARS)
         .collect()
 }
 

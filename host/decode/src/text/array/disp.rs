@@ -10,7 +10,7 @@ use super::summary::Summary;
 use crate::value::{Array, ArrayRef, OutOfBounds};
 
 /// The most elements that are shown in full.
-const SHOWN_LIMIT: usize = 10_000;
+const MAX_SHOWN: usize = 10_000;
 /// The most rows and columns of each corner.
 const CORNER: usize = 4;
 
@@ -50,7 +50,7 @@ impl<'a> Disp<'a> {
             array,
             format: DispFormat::Short,
             width: None,
-            limit: SHOWN_LIMIT,
+            limit: MAX_SHOWN,
         }
     }
 

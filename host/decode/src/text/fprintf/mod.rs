@@ -12,7 +12,7 @@ use crate::value::Type;
 use values::{Take, Value, Values};
 
 /// The most text of one call. A format repeats, so a small record can ask for any amount.
-const TEXT_LIMIT: usize = 256 << 20;
+const MAX_TEXT_BYTES: usize = 256 << 20;
 const CUT_NOTICE: &str = "\n<gfprintf! text cut at 256 MiB: print a part, or use gsave!>\n";
 
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ impl Program {
                         }
                     }
                     let take = if conversion.letter == 's' {
-                        Take::Run
+                        Take::Series
                     } else {
                         Take::One
                     };
@@ -68,11 +68,11 @@ impl Program {
 
     /// Appends a record's text. `None`, with nothing appended, if the payload is damaged.
     pub(crate) fn render(&self, types: &[Type], payload: &[u8], out: &mut String) -> Option<()> {
-        self.render_within(TEXT_LIMIT, Values::decode(types, payload)?, out);
+        self.render_within(MAX_TEXT_BYTES, Values::decode(types, payload)?, out);
         Some(())
     }
 
-    fn render_within(&self, mut room: usize, mut values: Values<'_>, out: &mut String) {
+    fn render_within(&self, mut budget: usize, mut values: Values<'_>, out: &mut String) {
         let mut pass = Vec::new();
         loop {
             pass.clear();
@@ -87,8 +87,8 @@ impl Program {
                     },
                 }
                 // A piece that prints nothing counts too, so that time is bounded as well.
-                match room.checked_sub((out.len() - start).max(1)) {
-                    Some(left) => room = left,
+                match budget.checked_sub((out.len() - start).max(1)) {
+                    Some(left) => budget = left,
                     None => return out.push_str(CUT_NOTICE),
                 }
             }

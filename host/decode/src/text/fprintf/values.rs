@@ -1,4 +1,4 @@
-//! A record's arguments as MATLAB sees them: one run of values, each array in column order.
+//! A record's arguments as MATLAB sees them: one series of values, each array in column order.
 
 use std::borrow::Cow;
 use std::iter::{self, Peekable};
@@ -53,7 +53,7 @@ pub(super) enum Take {
     Skipped,
     One,
     /// `%s`: a whole run of characters or their codes.
-    Run,
+    Series,
 }
 
 type Argument<'a> = Peekable<Box<dyn Iterator<Item = Value> + 'a>>;
@@ -94,7 +94,7 @@ impl<'a> Values<'a> {
                     })
                     .collect(),
             ),
-            first if take == Take::Run && first.code().is_some() => {
+            first if take == Take::Series && first.code().is_some() => {
                 let codes = iter::from_fn(|| argument.next_if(|v| v.code().is_some())?.code());
                 Value::Text(String::from_utf16_lossy(&codes.collect::<Vec<_>>()))
             }

@@ -11,7 +11,7 @@ use std::fmt::Write;
 use gprint_wire::cformat::{self, Conversion, Dialect, Piece};
 
 use self::conversion::{Fault, Printer};
-use super::template::{TEXT_LIMIT, TEXT_LIMIT_MARK};
+use super::template::{CUT_TEXT_MARK, MAX_TEXT_BYTES};
 use super::{Template, leaf, stdformat};
 use crate::util::ByteReader;
 use crate::value::{CStr, Type};
@@ -135,8 +135,8 @@ impl Parsed {
         let mut printer = Printer::new(arguments);
         let mut tail = &self.tail[..];
         for (text, conversion) in &self.steps {
-            if printer.bytes.len() > TEXT_LIMIT {
-                tail = TEXT_LIMIT_MARK;
+            if printer.bytes.len() > MAX_TEXT_BYTES {
+                tail = CUT_TEXT_MARK;
                 break;
             }
             printer.bytes.extend(text.as_bytes());

@@ -31,7 +31,7 @@ impl Writer<'_> {
     }
 
     fn part<'v>(&mut self, ty: &'v Type, bytes: &mut ByteReader<'v>, how: Parts<'_>) -> Written {
-        self.check_room()?;
+        self.check_length()?;
         let (Parts::By(spec) | Parts::Numbers(spec)) = how;
         if Leaf::is_one(ty) {
             let leaf = Leaf::read(ty, bytes).ok_or(Stop::Damaged)?;

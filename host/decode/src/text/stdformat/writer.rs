@@ -8,7 +8,7 @@ use gprint_wire::format::Align;
 use super::spec::{Count, Spec};
 use super::{number, unicode};
 use crate::text::leaf::{Integer, Leaf};
-use crate::text::template::{TEXT_LIMIT, TEXT_LIMIT_MARK};
+use crate::text::template::{CUT_TEXT_MARK, MAX_TEXT_BYTES};
 use crate::util::ByteReader;
 use crate::value::{CStr, Missing, Type};
 
@@ -44,7 +44,7 @@ impl<'a> Writer<'a> {
         };
         match write(&mut writer) {
             Ok(()) => {}
-            Err(Stop::TextLimit) => writer.push(TEXT_LIMIT_MARK),
+            Err(Stop::TextLimit) => writer.push(CUT_TEXT_MARK),
             Err(Stop::Damaged) => return None,
         }
         out.push_str(&String::from_utf8_lossy(&writer.bytes));
@@ -55,8 +55,8 @@ impl<'a> Writer<'a> {
         self.bytes.extend(text.as_bytes());
     }
 
-    pub(super) fn check_room(&self) -> Written {
-        if self.bytes.len() < TEXT_LIMIT {
+    pub(super) fn check_length(&self) -> Written {
+        if self.bytes.len() < MAX_TEXT_BYTES {
             Ok(())
         } else {
             Err(Stop::TextLimit)

@@ -1,13 +1,13 @@
 //! Finds the scalars and strings in a record without decoding all of it.
 //!
-//! A string's length varies, so strings divide a record into stretches. Within a stretch, offsets are
+//! A string's length varies, so strings divide a record into segments. Within a segment, offsets are
 //! the same in every record.
 
 use crate::util::ByteReader;
 use crate::value::{Type, Value, decode_leaf, string};
 
-/// The most stretches in a record. Arguments beyond them are found by decoding the whole record.
-pub(super) const MAX_STRETCHES: usize = 8;
+/// The most segments in a record. Arguments beyond them are found by decoding the whole record.
+pub(super) const MAX_SEGMENTS: usize = 8;
 
 /// An argument that a placeholder uses: as its value, its width or its precision.
 #[derive(Clone, Copy, Debug)]
@@ -21,29 +21,29 @@ pub(super) struct Operand {
 /// Where a value starts in a record.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Location {
-    stretch: usize,
+    segment: usize,
     offset: usize,
 }
 
 /// One record's arguments.
 pub(super) struct Arguments<'a> {
     pub(super) types: &'a [Type],
-    /// The payload from the start of each stretch.
-    pub(super) stretches: &'a [&'a [u8]],
+    /// The payload from the start of each segment.
+    pub(super) segments: &'a [&'a [u8]],
     /// The decoded arguments. Empty if every operand that is used has a location.
     pub(super) values: &'a [Value],
 }
 
-/// Each argument's operand, and the location of each string that ends a stretch.
+/// Each argument's operand, and the location of each string that ends a segment.
 pub(super) fn operands(types: &[Type]) -> (Vec<Operand>, Vec<Location>) {
     let (mut next, mut strings) = (Some(Location::default()), Vec::new());
     let operand = |(index, ty): (usize, &Type)| {
         let location = next.filter(|_| matches!(ty, Type::Scalar(_) | Type::Str));
         next = next.and_then(|location| match ty {
-            Type::Str if location.stretch + 1 < MAX_STRETCHES => {
+            Type::Str if location.segment + 1 < MAX_SEGMENTS => {
                 strings.push(location);
                 Some(Location {
-                    stretch: location.stretch + 1,
+                    segment: location.segment + 1,
                     offset: 0,
                 })
             }
@@ -57,24 +57,24 @@ pub(super) fn operands(types: &[Type]) -> (Vec<Operand>, Vec<Location>) {
     (types.iter().enumerate().map(operand).collect(), strings)
 }
 
-pub(super) fn stretches<'a>(
+pub(super) fn segments<'a>(
     strings: &[Location],
     payload: &'a [u8],
-) -> Option<[&'a [u8]; MAX_STRETCHES]> {
-    let mut stretches = [payload; MAX_STRETCHES];
+) -> Option<[&'a [u8]; MAX_SEGMENTS]> {
+    let mut segments = [payload; MAX_SEGMENTS];
     for location in strings {
-        let mut bytes = location.bytes(&stretches)?;
+        let mut bytes = location.bytes(&segments)?;
         string(&mut bytes)?;
-        stretches[location.stretch + 1] = bytes.rest();
+        segments[location.segment + 1] = bytes.rest();
     }
-    Some(stretches)
+    Some(segments)
 }
 
 impl Location {
     #[inline(always)]
-    pub(super) fn bytes<'a>(self, stretches: &[&'a [u8]]) -> Option<ByteReader<'a>> {
+    pub(super) fn bytes<'a>(self, segments: &[&'a [u8]]) -> Option<ByteReader<'a>> {
         Some(ByteReader::new(
-            stretches.get(self.stretch)?.get(self.offset..)?,
+            segments.get(self.segment)?.get(self.offset..)?,
         ))
     }
 }
@@ -84,7 +84,7 @@ impl Arguments<'_> {
         if let Some(value) = self.values.get(operand.index) {
             return Some(f(value));
         }
-        let mut bytes = operand.location?.bytes(self.stretches)?;
+        let mut bytes = operand.location?.bytes(self.segments)?;
         Some(f(&decode_leaf(self.types.get(operand.index)?, &mut bytes)?))
     }
 }

@@ -4,12 +4,13 @@ use std::fmt::{self, Formatter, Write};
 
 use gprint_wire::format::{self, Argument, Count, Piece};
 
+use super::capped::Capped;
 use super::options::Options;
-use super::{Capped, styles};
+use super::styles;
 use crate::value::{Struct, Value};
 
 /// The most text that is padded as a whole. It is only ever the message of one of core's errors.
-const PADDED_LIMIT: usize = 1 << 10;
+const MAX_PADDED_BYTES: usize = 1 << 10;
 
 /// Writes the fields by `format`. As with `write!`, the options of `out` have no effect.
 pub(super) fn write(format: &str, value: &Struct, out: &mut dyn Write) -> fmt::Result {
@@ -38,8 +39,8 @@ pub(super) fn write(format: &str, value: &Struct, out: &mut dyn Write) -> fmt::R
 
 /// Writes the fields by `format`, and applies the options to that text as to a string.
 pub(super) fn pad(format: &str, value: &Struct, f: &mut Formatter<'_>) -> fmt::Result {
-    let (out, limit) = (&mut String::new(), PADDED_LIMIT);
-    write(format, value, &mut Capped { out, limit })?;
+    let (out, end) = (&mut String::new(), MAX_PADDED_BYTES);
+    write(format, value, &mut Capped { out, end })?;
     f.pad(out)
 }
 

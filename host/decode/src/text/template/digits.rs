@@ -1,6 +1,6 @@
 //! Exact digits of integers and floats, in integer arithmetic. All that is written is ASCII.
 
-use super::room::Room;
+use super::spare::Spare;
 
 /// The most decimals whose value fits 64 bits.
 pub(super) const MAX_DECIMALS: usize = 19;
@@ -32,14 +32,14 @@ fn spread(number: u32) -> u64 {
 
 /// Appends the last `count` of eight spread digits, and at least one.
 #[inline(always)]
-fn put_last(digits: u64, count: usize, room: &mut Room<'_>) {
-    room.put(((digits | ZEROS) >> (64 - 8 * count)).to_le_bytes(), count);
+fn put_last(digits: u64, count: usize, spare: &mut Spare<'_>) {
+    spare.put(((digits | ZEROS) >> (64 - 8 * count)).to_le_bytes(), count);
 }
 
 #[inline(always)]
-pub(super) fn decimal(number: u64, room: &mut Room<'_>) {
+pub(super) fn decimal(number: u64, spare: &mut Spare<'_>) {
     if number < 10 {
-        room.put([b'0' + number as u8], 1);
+        spare.put([b'0' + number as u8], 1);
     } else {
         // 1233 / 4096 is log10(2), so this is the count of digits or one less. The count decides
         // where the next text goes, and comes sooner this way than from the digits or `ilog10`.
@@ -47,33 +47,33 @@ pub(super) fn decimal(number: u64, room: &mut Room<'_>) {
         zero_padded(
             number,
             about + usize::from(number >= POWERS_OF_TEN[about]),
-            room,
+            spare,
         );
     }
 }
 
 /// Appends a number of at most `count` digits, with zeros before it to make up that many: 1 to 24.
 #[inline(always)]
-fn zero_padded(mut number: u64, mut count: usize, room: &mut Room<'_>) {
+fn zero_padded(mut number: u64, mut count: usize, spare: &mut Spare<'_>) {
     for lower in [16, 8] {
         if count > lower {
             let high = number / POWERS_OF_TEN[lower];
-            put_last(spread(high as u32), count - lower, room);
+            put_last(spread(high as u32), count - lower, spare);
             (number, count) = (number % POWERS_OF_TEN[lower], lower);
         }
     }
-    put_last(spread(number as u32), count, room);
+    put_last(spread(number as u32), count, spare);
 }
 
 #[inline(always)]
-pub(super) fn hex(number: u64, upper: bool, room: &mut Room<'_>) {
+pub(super) fn hex(number: u64, upper: bool, spare: &mut Spare<'_>) {
     let letters = if upper {
         b"0123456789ABCDEF"
     } else {
         b"0123456789abcdef"
     };
     for place in (0..(number | 1).ilog2() / 4 + 1).rev() {
-        room.put([letters[(number >> (4 * place) & 15) as usize]], 1);
+        spare.put([letters[(number >> (4 * place) & 15) as usize]], 1);
     }
 }
 
@@ -86,11 +86,11 @@ pub(super) struct Decimal {
 
 impl Decimal {
     #[inline(always)]
-    pub(super) fn put(&self, room: &mut Room<'_>) {
-        decimal(self.whole, room);
+    pub(super) fn put(&self, spare: &mut Spare<'_>) {
+        decimal(self.whole, spare);
         if self.decimals > 0 {
-            room.put(*b".", 1);
-            zero_padded(self.fraction, self.decimals, room);
+            spare.put(*b".", 1);
+            zero_padded(self.fraction, self.decimals, spare);
         }
     }
 }
@@ -253,7 +253,7 @@ pub(super) fn general(value: f64, count: usize) -> Option<Decimal> {
 }
 
 /// Appends `%e`, unless the value is below 1e-4 or has more whole digits than are shown.
-pub(super) fn scientific(value: f64, decimals: usize, room: &mut Room<'_>) -> Option<()> {
+pub(super) fn scientific(value: f64, decimals: usize, spare: &mut Spare<'_>) -> Option<()> {
     let mut power = exponent(value)?;
     let found = rounded(value, decimals.checked_add_signed(-power)?)?;
     let mut digits = found.whole * POWERS_OF_TEN[found.decimals] + found.fraction;
@@ -267,8 +267,8 @@ pub(super) fn scientific(value: f64, decimals: usize, room: &mut Room<'_>) -> Op
         fraction,
         decimals,
     }
-    .put(room);
-    room.put(if power < 0 { *b"e-" } else { *b"e+" }, 2);
-    zero_padded(power.unsigned_abs() as u64, 2, room);
+    .put(spare);
+    spare.put(if power < 0 { *b"e-" } else { *b"e+" }, 2);
+    zero_padded(power.unsigned_abs() as u64, 2, spare);
     Some(())
 }

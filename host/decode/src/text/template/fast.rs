@@ -7,11 +7,28 @@ use half::{bf16, f16};
 use super::arguments::Location;
 use super::digits::{self, MAX_DECIMALS, MAX_DIGITS, Ties};
 use super::options::Options;
-use super::room::Room;
-use super::usual::Form;
+use super::spare::Spare;
+
 use crate::util::ByteReader;
 
-/// Wider fields go through std, where the limit on a message's text applies.
+/// How a fast path writes a value.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Form {
+    /// A string as it is.
+    Text,
+    Decimal,
+    /// The bits, in lower case. With `true`, after `0x`.
+    LowerHex(bool),
+    UpperHex,
+    /// `%f`, `%e` and `%g`, with their precision.
+    Fixed(usize),
+    Scientific(usize),
+    General(usize),
+    /// `{}` of a float in C++.
+    Shortest,
+}
+
+/// Wider fields go through std, where the end on a message's text applies.
 const MAX_WIDTH: u16 = 256;
 const SHORT: usize = 16;
 
@@ -41,8 +58,8 @@ impl Literal {
 
     /// Puts the text, which [`is_short`](Self::is_short).
     #[inline(always)]
-    pub(super) fn put(&self, room: &mut Room<'_>) {
-        room.put(self.short, self.len.into());
+    pub(super) fn put(&self, spare: &mut Spare<'_>) {
+        spare.put(self.short, self.len.into());
     }
 
     #[inline(always)]
@@ -50,12 +67,12 @@ impl Literal {
         if let Some(text) = &self.long {
             out.push_str(text);
         } else if self.len > 0 {
-            let put = |room: &mut Room<'_>| {
-                self.put(room);
+            let put = |spare: &mut Spare<'_>| {
+                self.put(spare);
                 Some(())
             };
             // SAFETY: these bytes are the string that `new` was given.
-            unsafe { Room::append(out, put) };
+            unsafe { Spare::append(out, put) };
         }
     }
 }
@@ -168,14 +185,14 @@ impl Number {
 
     /// `None`, with nothing written, if this value is left to std or the payload is too short.
     #[inline(always)]
-    pub(super) fn write(&self, stretches: &[&[u8]], out: &mut String) -> Option<()> {
-        let bytes = self.location.bytes(stretches)?;
+    pub(super) fn write(&self, segments: &[&[u8]], out: &mut String) -> Option<()> {
+        let bytes = self.location.bytes(segments)?;
         // SAFETY: signs, prefixes and digits are ASCII.
         let (head, len) = unsafe {
-            Room::append(
+            Spare::append(
                 out,
                 #[inline(always)]
-                |room| Some((self.put(bytes, room)?, room.len())),
+                |spare| Some((self.put(bytes, spare)?, spare.len())),
             )
         }?;
         if len < self.width {
@@ -190,55 +207,55 @@ impl Number {
 
     /// As [`Number::write`], for a number with no width in a record with no string.
     #[inline(always)]
-    pub(super) fn put_bare(&self, payload: &[u8], room: &mut Room<'_>) -> Option<()> {
-        self.put(self.location.bytes(&[payload])?, room).map(drop)
+    pub(super) fn put_bare(&self, payload: &[u8], spare: &mut Spare<'_>) -> Option<()> {
+        self.put(self.location.bytes(&[payload])?, spare).map(drop)
     }
 
     /// Returns how many bytes precede the digits.
     #[inline(always)]
-    fn put(&self, bytes: ByteReader<'_>, room: &mut Room<'_>) -> Option<usize> {
+    fn put(&self, bytes: ByteReader<'_>, spare: &mut Spare<'_>) -> Option<usize> {
         let head;
         match self.notation {
             Notation::Integer { signed, hex: None } => {
                 let (bits, unused) = (self.bits(bytes)?, 64 - 8 * self.size);
                 let extended = (bits << unused).cast_signed() >> unused;
-                head = self.sign(signed && extended < 0, room);
+                head = self.sign(signed && extended < 0, spare);
                 digits::decimal(
                     if signed {
                         extended.unsigned_abs()
                     } else {
                         bits
                     },
-                    room,
+                    spare,
                 );
             }
             Notation::Integer { hex: Some(hex), .. } => {
-                self.sign(false, room);
-                room.put(*b"0x", if hex.prefix { 2 } else { 0 });
-                head = room.len();
-                digits::hex(self.bits(bytes)?, hex.upper, room);
+                self.sign(false, spare);
+                spare.put(*b"0x", if hex.prefix { 2 } else { 0 });
+                head = spare.len();
+                digits::hex(self.bits(bytes)?, hex.upper, spare);
             }
             Notation::Float { decimals, debug } => {
                 let value = self.float(bytes)?;
-                head = self.sign(value.is_sign_negative(), room);
+                head = self.sign(value.is_sign_negative(), spare);
                 let decimal = match decimals {
                     Some(decimals) => digits::rounded(value, decimals.into()),
                     None => digits::shortest(value, self.mantissa_bits(), debug, Ties::Up),
                 };
-                decimal?.put(room);
+                decimal?.put(spare);
             }
-            _ => head = self.put_c_float(self.float(bytes)?, room)?,
+            _ => head = self.put_c_float(self.float(bytes)?, spare)?,
         }
         Some(head)
     }
 
     #[inline(never)]
-    fn put_c_float(&self, value: f64, room: &mut Room<'_>) -> Option<usize> {
-        let head = self.sign(value.is_sign_negative(), room);
+    fn put_c_float(&self, value: f64, spare: &mut Spare<'_>) -> Option<usize> {
+        let head = self.sign(value.is_sign_negative(), spare);
         match self.notation {
-            Notation::General(count) => digits::general(value, count.into())?.put(room),
-            Notation::Scientific(decimals) => digits::scientific(value, decimals.into(), room)?,
-            _ => digits::cpp_shortest(value, self.mantissa_bits())?.put(room),
+            Notation::General(count) => digits::general(value, count.into())?.put(spare),
+            Notation::Scientific(decimals) => digits::scientific(value, decimals.into(), spare)?,
+            _ => digits::cpp_shortest(value, self.mantissa_bits())?.put(spare),
         }
         Some(head)
     }
@@ -273,9 +290,9 @@ impl Number {
 
     /// Returns the sign's length. It doesn't branch, as the signs of data are hard to predict.
     #[inline(always)]
-    fn sign(&self, negative: bool, room: &mut Room<'_>) -> usize {
+    fn sign(&self, negative: bool, spare: &mut Spare<'_>) -> usize {
         let len = usize::from(negative | self.plus);
-        room.put([if negative { b'-' } else { b'+' }], len);
+        spare.put([if negative { b'-' } else { b'+' }], len);
         len
     }
 

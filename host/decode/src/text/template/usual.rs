@@ -3,27 +3,11 @@
 use gprint_wire::format::{Align, Style};
 use gprint_wire::types::Scalar;
 
-use super::fast::{Literal, Number};
+use super::arguments;
+use super::compiled::{Shortcut, Step, Template};
+use super::fast::{Form, Literal, Number};
 use super::options::Options;
-use super::{Shortcut, Step, Template, arguments};
 use crate::value::Type;
-
-/// How a fast path writes a value.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Form {
-    /// A string as it is.
-    Text,
-    Decimal,
-    /// The bits, in lower case. With `true`, after `0x`.
-    LowerHex(bool),
-    UpperHex,
-    /// `%f`, `%e` and `%g`, with their precision.
-    Fixed(usize),
-    Scientific(usize),
-    General(usize),
-    /// `{}` of a float in C++.
-    Shortest,
-}
 
 /// A conversion or replacement field that may have a fast path.
 pub(crate) struct Usual {

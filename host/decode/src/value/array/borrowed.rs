@@ -5,9 +5,19 @@ use std::fmt;
 use gprint_wire::types::{Scalar, ViewOrder};
 
 use super::element::{Class, Number};
-use super::{Array, Layout};
+
 use crate::util::ByteReader;
 use crate::value::{Type, Value};
+
+/// The order in which an array's elements are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Layout {
+    /// The last index runs fastest, as in C, NumPy and Rust's nested arrays.
+    RowMajor,
+    /// The first index runs fastest, as in MATLAB, Fortran and cuBLAS.
+    ColumnMajor,
+}
 
 /// An array's shape, layout and element type: all but its elements.
 #[derive(Clone, Debug)]
@@ -188,12 +198,6 @@ impl<'a> ArrayRef<'a> {
         let bytes = bytes.bytes(len.checked_mul(outline.element_size())?)?;
         let valid = outline.class != Class::Bool || !complex && bytes.iter().all(|&byte| byte <= 1);
         valid.then_some(Self { outline, bytes })
-    }
-
-    pub(crate) fn to_array(&self) -> Array {
-        Array::filled(self.outline.clone(), self.bytes.len(), |bytes| {
-            bytes.copy_from_slice(self.bytes);
-        })
     }
 
     pub(crate) fn len(&self) -> usize {

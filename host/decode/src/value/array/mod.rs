@@ -6,22 +6,13 @@ mod debug;
 mod device;
 mod element;
 
+pub use borrowed::Layout;
 pub(crate) use borrowed::{ArrayRef, OutOfBounds, Outline};
 pub(crate) use element::Number;
 pub use element::{Class, Element};
 
 use crate::util::ByteReader;
 use crate::value::{Type, Value};
-
-/// The order in which an array's elements are stored.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Layout {
-    /// The last index runs fastest, as in C, NumPy and Rust's nested arrays.
-    RowMajor,
-    /// The first index runs fastest, as in MATLAB, Fortran and cuBLAS.
-    ColumnMajor,
-}
 
 /// Why an [`Array`] or a [`SaveFormat`](crate::SaveFormat) could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -82,6 +73,14 @@ pub struct Array {
     /// The elements' bytes, aligned for any class.
     words: Vec<u128>,
     byte_len: usize,
+}
+
+impl ArrayRef<'_> {
+    pub(crate) fn to_array(&self) -> Array {
+        Array::filled(self.outline.clone(), self.bytes.len(), |bytes| {
+            bytes.copy_from_slice(self.bytes);
+        })
+    }
 }
 
 impl Array {

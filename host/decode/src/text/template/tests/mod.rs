@@ -5,7 +5,7 @@ mod oracle;
 use gprint_wire::types::{CUT, Scalar, ViewOrder};
 use proptest::test_runner::{Config, RngAlgorithm, TestRng, TestRunner};
 
-use super::{TEXT_LIMIT, TEXT_LIMIT_MARK, Template, dbg};
+use super::{CUT_TEXT_MARK, MAX_TEXT_BYTES, Template, dbg};
 use crate::value::{Type, decode};
 
 const U8: Type = Type::Scalar(Scalar::U8);
@@ -104,12 +104,12 @@ fn a_count_that_std_would_panic_at_is_taken_as_its_limit() {
 fn text_is_cut_at_its_limit() {
     let (format, payload) = ("{0}".repeat(2000), cut(1 << 16, &[b'a'; 1 << 16]));
     let text = render(&format, &[Type::Str], &payload).unwrap();
-    assert!(text.ends_with(TEXT_LIMIT_MARK));
-    assert!((TEXT_LIMIT..TEXT_LIMIT + (1 << 17)).contains(&text.len()));
+    assert!(text.ends_with(CUT_TEXT_MARK));
+    assert!((MAX_TEXT_BYTES..MAX_TEXT_BYTES + (1 << 17)).contains(&text.len()));
 }
 
 #[test]
-fn dbg_folds_long_runs() {
+fn dbg_folds_long_repeats() {
     let values = (1..=15).chain([0; 4081]);
     let payload: Vec<u8> = values.flat_map(i32::to_le_bytes).collect();
     let found = folded(

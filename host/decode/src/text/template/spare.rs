@@ -2,16 +2,16 @@
 
 use std::mem::MaybeUninit;
 
-/// Holds short text, a sign, the longest number and the excess of the last [`Room::put`].
+/// Holds short text, a sign, the longest number and the excess of the last [`Spare::put`].
 pub(super) const SIZE: usize = 80;
 
 /// The spare capacity of a string. Its first `len` bytes have been written.
-pub(super) struct Room<'a> {
+pub(super) struct Spare<'a> {
     bytes: &'a mut [MaybeUninit<u8>],
     len: usize,
 }
 
-impl Room<'_> {
+impl Spare<'_> {
     /// Appends what `write` puts, unless it returns `None`.
     ///
     /// # Safety
@@ -20,31 +20,31 @@ impl Room<'_> {
     #[inline(always)]
     pub(super) unsafe fn append<T>(
         out: &mut String,
-        write: impl FnOnce(&mut Room<'_>) -> Option<T>,
+        write: impl FnOnce(&mut Spare<'_>) -> Option<T>,
     ) -> Option<T> {
         // SAFETY: the caller's promise.
         unsafe { Self::append_up_to(SIZE, out, write) }
     }
 
-    /// As [`Room::append`], with room for `size` bytes.
+    /// As [`Spare::append`], with room for `size` bytes.
     ///
     /// # Safety
     ///
-    /// As for [`Room::append`].
+    /// As for [`Spare::append`].
     #[inline(always)]
     pub(super) unsafe fn append_up_to<T>(
         size: usize,
         out: &mut String,
-        write: impl FnOnce(&mut Room<'_>) -> Option<T>,
+        write: impl FnOnce(&mut Spare<'_>) -> Option<T>,
     ) -> Option<T> {
         // SAFETY: the string's own bytes stay as they are, and the caller adds only UTF-8.
         let out = unsafe { out.as_mut_vec() };
         out.reserve(size);
         let start = out.len();
         let bytes = &mut out.spare_capacity_mut()[..size];
-        let mut room = Room { bytes, len: 0 };
-        let result = write(&mut room)?;
-        let end = start + room.len;
+        let mut spare = Spare { bytes, len: 0 };
+        let result = write(&mut spare)?;
+        let end = start + spare.len;
         // SAFETY: `put` counts only bytes that it wrote, with no gap, within the spare capacity.
         unsafe { out.set_len(end) };
         Some(result)
