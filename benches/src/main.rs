@@ -1,4 +1,4 @@
-//! Times gprint beside its peers, and prints the table that docs/performance.md explains.
+//! Times gprint beside its peers, and prints the table that benches/README.md explains.
 //!
 //! `rows` lists the table's rows, and names the measurement that gives each its samples. `host`,
 //! `compiling` and `gpu` hold the measurements, which `child` runs in other processes. `table` prints
@@ -70,7 +70,7 @@ rows:"
     usage
 }
 
-/// A missed target is a result. Only a measurement that fails is an error.
+/// Prints the named rows with their peers, or all rows. A measurement that fails is an error.
 fn run(names: &[&str]) -> Result<()> {
     let find = |name: &&str| {
         ROWS.iter()

@@ -1,13 +1,4 @@
-//! The table's rows with their targets.
-
-/// It holds for the median. With a peer it holds for the ratio of the medians, or for their
-/// difference if the row is a percentage.
-#[derive(Clone, Copy)]
-pub enum Target {
-    AtLeast(f64),
-    AtMost(f64),
-    Below(f64),
-}
+//! The table's rows.
 
 pub struct Row {
     pub name: &'static str,
@@ -17,7 +8,6 @@ pub struct Row {
     pub source: &'static str,
     /// The row that it is compared with.
     pub peer: Option<&'static str>,
-    pub target: Option<Target>,
 }
 
 const fn row(name: &'static str, unit: &'static str, label: &'static str) -> Row {
@@ -27,7 +17,6 @@ const fn row(name: &'static str, unit: &'static str, label: &'static str) -> Row
         unit,
         source: name,
         peer: None,
-        target: None,
     }
 }
 
@@ -55,101 +44,91 @@ impl Row {
             ..self
         }
     }
-
-    const fn target(self, target: Target) -> Self {
-        Self {
-            target: Some(target),
-            ..self
-        }
-    }
 }
 
 const RECORDS: &str = "M records/s";
 const LINES: &str = "M lines/s";
 
 #[rustfmt::skip]
-pub const ROWS: &[Row] = {
-    use Target::{AtLeast, AtMost, Below};
-    &[
-        row("printf", RECORDS, "In the kernel: CUDA printf"),
-        row("stand-in", RECORDS, "In the kernel: `core::fmt` and `vprintf`, a stand-in for `cuda_std::println!`").beside("printf"),
-        row("mapped", RECORDS, "In the kernel: gprint, mapped ring").beside("printf").target(AtLeast(1000.0)),
-        row("floor-mapped", RECORDS, "In the kernel: the floor, plain stores to mapped memory").by("mapped").beside("printf"),
-        row("mapped-share", "%", "The mapped ring's rate, as a share of its floor's").by("mapped"),
-        row("device", RECORDS, "In the kernel: gprint, `Memory::Device`").beside("printf").target(AtLeast(8000.0)),
-        row("floor-device", RECORDS, "In the kernel: the floor, plain stores to device memory").by("device").beside("printf"),
-        row("device-share", "%", "The device ring's rate, as a share of its floor's").by("device"),
-        row("printf-text", LINES, "Launch to text: CUDA printf").by("printf"),
-        row("stand-in-text", LINES, "Launch to text: the stand-in").by("stand-in").beside("printf-text"),
-        row("text", LINES, "Launch to text: gprint").beside("printf-text").target(AtLeast(200.0)),
-        row("text-1", LINES, "Launch to text: gprint, one formatting thread").beside("printf-text").target(AtLeast(10.0)),
-        row("dump", RECORDS, "2^30 records through the default ring to a dump"),
-        row("dump-share", "%", "That rate, as a share of the mapped ring's floor").by("dump").target(AtLeast(20.0)),
-        row("bare-launch", "µs", "Launch and sync with no log call").by("one-line"),
-        row("printf-one-line", "µs", "What one line adds to that: CUDA printf"),
-        row("one-line", "µs", "What one line adds to that: gprint").beside("printf-one-line").target(AtMost(0.25)),
-        row("no-line", "µs", "What gprint's `sync` adds when nothing was logged").by("one-line"),
-        row("naming", "µs", "What naming its kernel adds to a launch and sync").by("one-line").target(AtMost(1.0)),
-        row("off", "%", "Time added by a call that is switched off at run time").target(AtMost(1.0)),
-        row("printf-registers", "registers", "The kernel with CUDA printf").by("resources"),
-        row("registers", "registers", "The kernel with gprint").by("resources").target(AtMost(32.0)),
-        row("stack", "bytes", "Its stack").by("resources").target(AtMost(0.0)),
-        row("string-registers", "registers", "The kernel with a string in the call").by("resources").target(AtMost(40.0)),
-        row("slice-registers", "registers", "The kernel with a slice in the call").by("resources").target(AtMost(40.0)),
-        row("printf-load", "ms", "First load of a kernel with 100 calls: CUDA printf").by("load"),
-        row("load", "ms", "First load of a kernel with 100 calls: gprint").beside("printf-load").target(AtMost(4.0)),
-        row("printf-cubin", "KB", "Its cubin: CUDA printf").by("load"),
-        row("cubin", "KB", "Its cubin: gprint").by("load").beside("printf-cubin").target(AtMost(4.0)),
-        row("ring-bytes", "bytes", "Ring space for a record, in full warps").target(AtMost(10.0)),
-        row("idle", "% of a core", "An idle logger").target(Below(1.0)),
-        row("printf-lane", RECORDS, "In the kernel, one lane of each warp: CUDA printf"),
-        row("lane", RECORDS, "In the kernel, one lane of each warp: gprint").beside("printf-lane"),
-        row("sparse", RECORDS, "In the kernel: one thread in 1,024 logs"),
-        row("arguments", RECORDS, "In the kernel: 16 arguments"),
-        row("slice", RECORDS, "In the kernel: a slice of 64 floats"),
-        row("printf-matmul-off", "%", "Tiled matrix product: time added by printf behind a flag in the inner loop").by("matmul-off"),
-        row("matmul-off", "%", "Tiled matrix product: time added by a `gdebug!` there, switched off").target(AtMost(15.0)),
-        row("matmul-helper", "%", "Tiled matrix product: the same, with the call in a function that the loop calls").by("matmul-off"),
-        row("matmul-on", RECORDS, "Tiled matrix product: that call on"),
-        row("matmul-slowdown", "× the time", "Tiled matrix product: that call on, against no call").by("matmul-on"),
-        row("cuda-guard", "%", "N-body: time added by `if (!isfinite(f)) printf(..)` in the inner loop").by("guard"),
-        row("guard", "%", "N-body: the same with `gwarn!`").beside("cuda-guard").target(AtMost(5.0)),
-        row("cuda-assert", "%", "N-body: time added by `assert(isfinite(f))`").by("assert"),
-        row("assert", "%", "N-body: the same with `gassert!`").beside("cuda-assert").target(AtMost(5.0)),
-        row("cuda-index", "%", "N-body: time added by `assert(j < count)`").by("index"),
-        row("index", "%", "N-body: the same with `gindex!`").beside("cuda-index").target(AtMost(5.0)),
-        row("cpp-mapped", RECORDS, "C++, in the kernel: mapped ring").beside("printf"),
-        row("cpp-mapped-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-mapped").target(AtLeast(90.0)),
-        row("cpp-device", RECORDS, "C++, in the kernel: `Memory::Device`").beside("printf"),
-        row("cpp-device-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-device").target(AtLeast(90.0)),
-        row("cpp-lane", RECORDS, "C++, in the kernel: one lane of each warp").beside("printf-lane"),
-        row("cpp-lane-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-lane").target(AtLeast(90.0)),
-        row("cpp-arguments", RECORDS, "C++, in the kernel: 16 arguments"),
-        row("cpp-arguments-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-arguments").target(AtLeast(90.0)),
-        row("cpp-slice", RECORDS, "C++, in the kernel: a span of 64 floats"),
-        row("cpp-slice-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-slice").target(AtLeast(90.0)),
-        row("cpp-registers", "registers", "C++: the kernel with `GPRINTF`").by("resources").target(AtMost(32.0)),
-        row("cpp-string-registers", "registers", "C++: the kernel with a string in the call").by("resources"),
-        row("cpp-off", "%", "C++: time added by a call that is switched off at run time").by("off"),
-        row("cpp-matmul-off", "%", "C++: time added by a `GDEBUG` in the product's inner loop, switched off").by("matmul-off").beside("printf-matmul-off").target(AtMost(2.0)),
-        row("cpp-guard", "%", "C++: time added to the n-body by the guarded `GWARN`").by("guard").beside("cuda-guard"),
-        row("cpp-assert", "%", "C++: time added to the n-body by `GASSERT(isfinite(f))`").by("assert").beside("cuda-assert"),
-        row("cpp-index", "%", "C++: time added to the n-body by `GASSERT(j < count)`").by("index").beside("cuda-index"),
-        row("printf-compile", "s", "nvcc on a kernel with 100 calls: CUDA printf").by("cpp-compile"),
-        row("cpp-compile", "s", "nvcc on a kernel with 100 calls: `GPRINTF`").beside("printf-compile").target(AtMost(4.0)),
-        row("cpp-load", "ms", "C++: first load of that kernel").by("load").beside("printf-load").target(AtMost(4.0)),
-        row("cpp-cubin", "KB", "C++: its cubin").by("load").beside("printf-cubin"),
-        row("new", "µs", "`Logger::new`"),
-        row("emulator", "M threads/s", "The emulator, with a line of text from every thread"),
-        row("reduction", "M threads/s", "The emulator, on a sum by shuffles, shared memory and an atomic"),
-        row("stats", "× md5sum", "The viewer, CPU time on 10^7 records: `stats`").by("viewer").target(AtMost(1.5)),
-        row("stats-wall", "%", "Its wall time, as a share of that (the target is for 8 cores or more)").by("viewer").target(AtMost(25.0)),
-        row("show", "× md5sum", "The viewer, CPU time on 10^7 records: `show`").by("viewer").target(AtMost(4.0)),
-        row("show-wall", "%", "Its wall time, as a share of that (the target is for 8 cores or more)").by("viewer").target(AtMost(25.0)),
-        row("parquet", "× md5sum", "The viewer, CPU time on 10^7 records: Parquet").by("viewer").target(AtMost(8.0)),
-        row("parquet-wall", "%", "Its wall time, as a share of that (the target is for 8 cores or more)").by("viewer").target(AtMost(25.0)),
-        row("diff", "× md5sum", "The viewer, CPU time on 10^7 records: `diff`").by("viewer").target(AtMost(8.0)),
-        row("diff-wall", "%", "Its wall time, as a share of that (the target is for 8 cores or more)").by("viewer").target(AtMost(25.0)),
-        row("viewer-memory", "MiB", "The most memory that one of those four takes on 10^8 records").target(Below(256.0)),
-    ]
-};
+pub const ROWS: &[Row] = &[
+    row("printf", RECORDS, "In the kernel: CUDA printf"),
+    row("stand-in", RECORDS, "In the kernel: `core::fmt` and `vprintf`, a stand-in for `cuda_std::println!`").beside("printf"),
+    row("mapped", RECORDS, "In the kernel: gprint, mapped ring").beside("printf"),
+    row("floor-mapped", RECORDS, "In the kernel: the floor, plain stores to mapped memory").by("mapped").beside("printf"),
+    row("mapped-share", "%", "The mapped ring's rate, as a share of its floor's").by("mapped"),
+    row("device", RECORDS, "In the kernel: gprint, `Memory::Device`").beside("printf"),
+    row("floor-device", RECORDS, "In the kernel: the floor, plain stores to device memory").by("device").beside("printf"),
+    row("device-share", "%", "The device ring's rate, as a share of its floor's").by("device"),
+    row("printf-text", LINES, "Launch to text: CUDA printf").by("printf"),
+    row("stand-in-text", LINES, "Launch to text: the stand-in").by("stand-in").beside("printf-text"),
+    row("text", LINES, "Launch to text: gprint").beside("printf-text"),
+    row("text-1", LINES, "Launch to text: gprint, one formatting thread").beside("printf-text"),
+    row("dump", RECORDS, "2^30 records through the default ring to a dump"),
+    row("dump-share", "%", "That rate, as a share of the mapped ring's floor").by("dump"),
+    row("bare-launch", "µs", "Launch and sync with no log call").by("one-line"),
+    row("printf-one-line", "µs", "What one line adds to that: CUDA printf"),
+    row("one-line", "µs", "What one line adds to that: gprint").beside("printf-one-line"),
+    row("no-line", "µs", "What gprint's `sync` adds when nothing was logged").by("one-line"),
+    row("naming", "µs", "What naming its kernel adds to a launch and sync").by("one-line"),
+    row("off", "%", "Time added by a call that is switched off at run time"),
+    row("printf-registers", "registers", "The kernel with CUDA printf").by("resources"),
+    row("registers", "registers", "The kernel with gprint").by("resources"),
+    row("stack", "bytes", "Its stack").by("resources"),
+    row("string-registers", "registers", "The kernel with a string in the call").by("resources"),
+    row("slice-registers", "registers", "The kernel with a slice in the call").by("resources"),
+    row("printf-load", "ms", "First load of a kernel with 100 calls: CUDA printf").by("load"),
+    row("load", "ms", "First load of a kernel with 100 calls: gprint").beside("printf-load"),
+    row("printf-cubin", "KB", "Its cubin: CUDA printf").by("load"),
+    row("cubin", "KB", "Its cubin: gprint").by("load").beside("printf-cubin"),
+    row("ring-bytes", "bytes", "Ring space for a record, in full warps"),
+    row("idle", "% of a core", "An idle logger"),
+    row("printf-lane", RECORDS, "In the kernel, one lane of each warp: CUDA printf"),
+    row("lane", RECORDS, "In the kernel, one lane of each warp: gprint").beside("printf-lane"),
+    row("sparse", RECORDS, "In the kernel: one thread in 1,024 logs"),
+    row("arguments", RECORDS, "In the kernel: 16 arguments"),
+    row("slice", RECORDS, "In the kernel: a slice of 64 floats"),
+    row("printf-matmul-off", "%", "Tiled matrix product: time added by printf behind a flag in the inner loop").by("matmul-off"),
+    row("matmul-off", "%", "Tiled matrix product: time added by a `gdebug!` there, switched off"),
+    row("matmul-helper", "%", "Tiled matrix product: the same, with the call in a function that the loop calls").by("matmul-off"),
+    row("matmul-on", RECORDS, "Tiled matrix product: that call on"),
+    row("matmul-slowdown", "× the time", "Tiled matrix product: that call on, against no call").by("matmul-on"),
+    row("cuda-guard", "%", "N-body: time added by `if (!isfinite(f)) printf(..)` in the inner loop").by("guard"),
+    row("guard", "%", "N-body: the same with `gwarn!`").beside("cuda-guard"),
+    row("cuda-assert", "%", "N-body: time added by `assert(isfinite(f))`").by("assert"),
+    row("assert", "%", "N-body: the same with `gassert!`").beside("cuda-assert"),
+    row("cuda-index", "%", "N-body: time added by `assert(j < count)`").by("index"),
+    row("index", "%", "N-body: the same with `gindex!`").beside("cuda-index"),
+    row("cpp-mapped", RECORDS, "C++, in the kernel: mapped ring").beside("printf"),
+    row("cpp-mapped-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-mapped"),
+    row("cpp-device", RECORDS, "C++, in the kernel: `Memory::Device`").beside("printf"),
+    row("cpp-device-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-device"),
+    row("cpp-lane", RECORDS, "C++, in the kernel: one lane of each warp").beside("printf-lane"),
+    row("cpp-lane-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-lane"),
+    row("cpp-arguments", RECORDS, "C++, in the kernel: 16 arguments"),
+    row("cpp-arguments-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-arguments"),
+    row("cpp-slice", RECORDS, "C++, in the kernel: a span of 64 floats"),
+    row("cpp-slice-share", "%", "That rate, as a share of the Rust kernel's").by("cpp-slice"),
+    row("cpp-registers", "registers", "C++: the kernel with `GPRINTF`").by("resources"),
+    row("cpp-string-registers", "registers", "C++: the kernel with a string in the call").by("resources"),
+    row("cpp-off", "%", "C++: time added by a call that is switched off at run time").by("off"),
+    row("cpp-matmul-off", "%", "C++: time added by a `GDEBUG` in the product's inner loop, switched off").by("matmul-off").beside("printf-matmul-off"),
+    row("cpp-guard", "%", "C++: time added to the n-body by the guarded `GWARN`").by("guard").beside("cuda-guard"),
+    row("cpp-assert", "%", "C++: time added to the n-body by `GASSERT(isfinite(f))`").by("assert").beside("cuda-assert"),
+    row("cpp-index", "%", "C++: time added to the n-body by `GASSERT(j < count)`").by("index").beside("cuda-index"),
+    row("printf-compile", "s", "nvcc on a kernel with 100 calls: CUDA printf").by("cpp-compile"),
+    row("cpp-compile", "s", "nvcc on a kernel with 100 calls: `GPRINTF`").beside("printf-compile"),
+    row("cpp-load", "ms", "C++: first load of that kernel").by("load").beside("printf-load"),
+    row("cpp-cubin", "KB", "C++: its cubin").by("load").beside("printf-cubin"),
+    row("new", "µs", "`Logger::new`"),
+    row("emulator", "M threads/s", "The emulator, with a line of text from every thread"),
+    row("reduction", "M threads/s", "The emulator, on a sum by shuffles, shared memory and an atomic"),
+    row("stats", "× md5sum", "The viewer, CPU time on 10^7 records: `stats`").by("viewer"),
+    row("stats-wall", "%", "Its wall time, as a share of that").by("viewer"),
+    row("show", "× md5sum", "The viewer, CPU time on 10^7 records: `show`").by("viewer"),
+    row("show-wall", "%", "Its wall time, as a share of that").by("viewer"),
+    row("parquet", "× md5sum", "The viewer, CPU time on 10^7 records: Parquet").by("viewer"),
+    row("parquet-wall", "%", "Its wall time, as a share of that").by("viewer"),
+    row("diff", "× md5sum", "The viewer, CPU time on 10^7 records: `diff`").by("viewer"),
+    row("diff-wall", "%", "Its wall time, as a share of that").by("viewer"),
+    row("viewer-memory", "MiB", "The most memory that one of those four takes on 10^8 records"),
+];

@@ -1,7 +1,7 @@
 //! From samples to Markdown.
 
 use crate::child::Outcome;
-use crate::rows::{Row, Target};
+use crate::rows::Row;
 
 struct Figure<'a> {
     sorted: Vec<f64>,
@@ -59,33 +59,8 @@ fn number(value: f64) -> String {
     }
 }
 
-impl Target {
-    fn is_met_by(self, value: f64) -> bool {
-        match self {
-            Self::AtLeast(bound) => value >= bound,
-            Self::AtMost(bound) => value <= bound,
-            Self::Below(bound) => value < bound,
-        }
-    }
-
-    fn text(self) -> String {
-        match self {
-            Self::AtLeast(bound) => format!("≥ {}", number(bound)),
-            Self::AtMost(bound) => format!("≤ {}", number(bound)),
-            Self::Below(bound) => format!("< {}", number(bound)),
-        }
-    }
-}
-
-fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 8] {
+fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 6] {
     let (name, mut label) = (format!("`{}`", row.name), row.label.to_owned());
-    let target = row.target.map_or(String::new(), |target| {
-        format!(
-            "{} {}",
-            target.text(),
-            row.peer.map_or(row.unit, |_| row.unit_against())
-        )
-    });
     let Some(figure) = Figure::of(row.name, outcomes) else {
         let ran = outcomes.iter().any(|outcome| outcome.name == row.source);
         let why = match row.source {
@@ -93,41 +68,34 @@ fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 8] {
             "cpp-compile" => "skipped: needs nvcc and the checkout",
             _ => "skipped: no GPU",
         };
-        return [&name, &label, why, "", "", "", &target, ""].map(str::to_owned);
+        return [&name, &label, why, "", "", ""].map(str::to_owned);
     };
     if !figure.outcome.setting.is_empty() {
         label += &format!(" ({})", figure.outcome.setting);
     }
     let peer = row.peer.and_then(|peer| Figure::of(peer, outcomes));
-    let peer = peer.map(|peer| peer.is_sound().then(|| peer.median()));
     let against = peer
-        .flatten()
-        .map(|peer| row.against(figure.median(), peer));
-    let judged = row.peer.map_or(Some(figure.median()), |_| against);
-    let verdict = match (row.target, judged) {
-        _ if !figure.is_sound() => "FAILED",
-        (None, _) => "",
-        (Some(_), None) => "unknown",
-        (Some(target), Some(value)) if target.is_met_by(value) => "yes",
-        (Some(_), Some(_)) => "**no**",
-    };
+        .filter(Figure::is_sound)
+        .map(|peer| row.against(figure.median(), peer.median()));
+    let mut median = format!("{} {}", number(figure.median()), row.unit);
+    if !figure.is_sound() {
+        median += ", FAILED";
+    }
     [
         name,
         label,
-        format!("{} {}", number(figure.median()), row.unit),
+        median,
         figure.spread(),
         figure.sorted.len().to_string(),
         against.map_or(String::new(), |by| {
             format!("{} {}", number(by), row.unit_against())
         }),
-        target,
-        verdict.to_owned(),
     ]
 }
 
 pub fn render(rows: &[&Row], outcomes: &[Outcome]) -> String {
-    let mut text = "| Row | Measure | Median | Spread | Runs | Against CUDA | Target | Met |\n\
-                    |---|---|--:|--:|--:|--:|--:|---|\n"
+    let mut text = "| Row | Measure | Median | Spread | Samples | Against CUDA |\n\
+                    |---|---|--:|--:|--:|--:|\n"
         .to_owned();
     for row in rows {
         text += &format!("| {} |\n", cells(row, outcomes).join(" | "));
@@ -161,23 +129,19 @@ mod tests {
     }
 
     #[test]
-    fn a_percentage_is_judged_by_its_distance_from_the_peer() {
+    fn a_percentage_is_compared_by_its_distance_from_the_peer() {
         let guard = ROWS.iter().find(|row| row.name == "guard").unwrap();
-        let judge = |ours| {
-            let outcomes = [
-                outcome("cuda-guard", &[2.0], false),
-                outcome("guard", &[ours], false),
-            ];
-            cells(guard, &outcomes)[5..].join("|")
-        };
-        assert_eq!(judge(6.5), "4.50 points|≤ 5 points|yes");
-        assert!(judge(8.0).ends_with("**no**"));
+        let outcomes = [
+            outcome("cuda-guard", &[2.0], false),
+            outcome("guard", &[6.5], false),
+        ];
+        assert_eq!(cells(guard, &outcomes)[5], "4.50 points");
     }
 
     #[test]
-    fn a_target_is_judged_against_the_best_sound_peer() {
+    fn a_rate_is_compared_with_the_best_sound_peer() {
         let mapped = ROWS.iter().find(|row| row.name == "mapped").unwrap();
-        let judge = |samples: &[f64], failed| {
+        let figures = |samples: &[f64], failed| {
             let outcomes = [
                 outcome("printf", &[2.0], false),
                 outcome("printf", &[4.0], false),
@@ -187,10 +151,9 @@ mod tests {
             cells(mapped, &outcomes)[2..].join("|")
         };
         assert_eq!(
-            judge(&[9000.0, 10.5, 4020.0], false),
-            "4,020 M records/s|10.5 to 9,000|3|1,005 ×|≥ 1,000 ×|yes"
+            figures(&[9000.0, 10.5, 4020.0], false),
+            "4,020 M records/s|10.5 to 9,000|3|1,005 ×"
         );
-        assert!(judge(&[3990.0], false).ends_with("**no**"));
-        assert!(judge(&[4020.0], true).ends_with("FAILED"));
+        assert!(figures(&[4020.0], true).starts_with("4,020 M records/s, FAILED|"));
     }
 }
