@@ -1,4 +1,4 @@
-//! Checks that the folders of host/src import each other in one direction only.
+//! Checks that the folders of host/src, and those of host/decode/src, import each other in one direction only.
 //!
 //! It reads Rust's tokens, so comments, rustdoc links and doc examples don't count. Nor do paths
 //! that start with `$crate`, or code under `#[cfg(test)]`.

@@ -32,7 +32,7 @@ pub struct Logger {
     pub(super) process: u32,
     /// It may be held over calls that a hung kernel holds up, so no sync waits for it.
     pub(super) state: Mutex<State>,
-    /// Never held over a call.
+    /// Held over no call, but by `set_ring_size`, which has the logger to itself.
     pub(super) gpus: Mutex<Vec<Arc<Gpu>>>,
     /// The emulators that are running a launch. Never held over a call.
     pub(super) busy_emulators: Mutex<Vec<Arc<Emulator>>>,

@@ -7,19 +7,21 @@ use gprint_decode::sink::write_stderr;
 
 use super::{HeldText, lock};
 
-/// Where they go in place of stderr.
-static DIVERTED: Mutex<Option<HeldText>> = Mutex::new(None);
+/// Where they go in place of stderr, with the id of the process that sent them there.
+static DIVERTED: Mutex<Option<(HeldText, u32)>> = Mutex::new(None);
 
 /// Sends later warnings to this text, or to stderr.
 pub(crate) fn divert_warnings(text: Option<HeldText>) {
-    *lock(&DIVERTED) = text;
+    *lock(&DIVERTED) = text.map(|text| (text, std::process::id()));
 }
 
 /// Prints `gprint: message` on stderr, or gives it to the `on_line` of the process's only logger. An
 /// error is ignored, as there is nowhere left to report it.
 pub fn warn(message: impl Display) {
     let (line, diverted) = (format!("gprint: {message}\n"), lock(&DIVERTED).clone());
-    if diverted.is_none_or(|text| text.add(&line).is_err()) {
+    // A forked child's lines are not for its parent's function.
+    let diverted = diverted.filter(|(_, process)| *process == std::process::id());
+    if diverted.is_none_or(|(text, _)| text.add(&line).is_err()) {
         let _ = write_stderr(&line);
     }
 }
