@@ -139,16 +139,16 @@ fn float((tag, bytes): (u8, &[u8])) -> Option<(f64, (i32, i32))> {
 #[command(next_help_heading = "Float tolerance (none by default; within any is the same)")]
 pub struct Tolerance {
     /// Both --abs and --rel
-    #[arg(long, alias = "tol", value_name = "X", value_parser = amount, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = amount, allow_hyphen_values = true)]
     tolerance: Option<f64>,
     /// |a - b| up to X
-    #[arg(long, alias = "atol", value_name = "X", value_parser = amount, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = amount, allow_hyphen_values = true)]
     abs: Option<f64>,
     /// |a - b| up to X times the larger magnitude: `1e-5`, `0.1%`
-    #[arg(long, alias = "rtol", value_name = "X", value_parser = amount, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X", value_parser = amount, allow_hyphen_values = true)]
     rel: Option<f64>,
     /// Up to N units in the last place of the larger, in the narrower type
-    #[arg(long, alias = "ulp", value_name = "N", value_parser = amount, allow_hyphen_values = true)]
+    #[arg(long, value_name = "N", value_parser = amount, allow_hyphen_values = true)]
     ulps: Option<f64>,
 }
 

@@ -30,7 +30,7 @@ pub struct Export {
     #[arg(required = true, value_name = "DUMP")]
     dumps: Vec<PathBuf>,
     /// The file to write, or for arrays a folder [default: stdout, or this folder]
-    #[arg(short, long, alias = "out", value_name = "PATH")]
+    #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// [default: by the extension of --output, or jsonl]
     #[arg(short, long, ignore_case = true)]
@@ -56,17 +56,11 @@ pub struct Export {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Format {
-    #[value(aliases = [".jsonl", "json", "ndjson", "json-lines", "jsonlines"])]
     Jsonl,
-    #[value(alias = ".csv")]
     Csv,
-    #[value(aliases = [".parquet", "pq"])]
     Parquet,
-    #[value(aliases = [".npy", "numpy"])]
     Npy,
-    #[value(aliases = [".mat", "matlab"])]
     Mat,
-    #[value(alias = ".png")]
     Png,
 }
 

@@ -21,20 +21,20 @@ pub struct Filter {
     #[arg(short, long, value_parser = level)]
     level: Option<Level>,
     /// Call sites: `lib.rs:40`, `fft.rs:10-60,util.rs`, `!noisy.rs`
-    #[arg(short, long, alias = "sites")]
+    #[arg(short, long)]
     site: Vec<Sites>,
     /// Launches, by number or name: `3`, `0-4,7`, `10..`, `blur`
-    #[arg(long, alias = "launches", allow_negative_numbers = true)]
+    #[arg(long, allow_negative_numbers = true)]
     launch: Vec<Launches>,
     /// Kernels, and which of their own launches: `step`, `step#7`, `step#5..8`
     #[arg(short, long, value_parser = kernel)]
     kernel: Vec<Focus>,
     /// Blocks, with up to three coordinates: `0`, `0..4`, `1,2`, `*,0`
-    #[arg(short, long, alias = "blocks", allow_negative_numbers = true)]
+    #[arg(short, long, allow_negative_numbers = true)]
     #[arg(value_parser = |text: &str| coordinates("block", text))]
     block: Vec<Focus>,
     /// Threads, in the same form as blocks
-    #[arg(short, long, alias = "threads", allow_negative_numbers = true)]
+    #[arg(short, long, allow_negative_numbers = true)]
     #[arg(value_parser = |text: &str| coordinates("thread", text))]
     thread: Vec<Focus>,
     /// Warps, by their index in the block: `0`, `2..4`
@@ -47,7 +47,7 @@ pub struct Filter {
     #[arg(long)]
     focus: Vec<Focus>,
     /// Messages that contain this text, exactly as typed
-    #[arg(short = 'e', long, alias = "grep", allow_hyphen_values = true)]
+    #[arg(short = 'e', long, allow_hyphen_values = true)]
     text: Vec<String>,
     /// Match --text in any letter case
     #[arg(short, long, requires = "text")]
@@ -188,8 +188,8 @@ impl Filter {
 }
 
 fn level(text: &str) -> Result<Level, &'static str> {
-    let name = text.trim().to_lowercase().replace("warning", "warn");
-    name.parse()
+    text.trim()
+        .parse()
         .map_err(|_| "expected error, warn, info, debug or trace")
 }
 

@@ -45,8 +45,7 @@ pub struct Show {
     #[arg(long)]
     fold: bool,
     /// When to colour levels and prefixes
-    #[arg(long, alias = "colour", value_name = "WHEN", default_value = "auto")]
-    #[arg(ignore_case = true)]
+    #[arg(long, value_name = "WHEN", default_value = "auto", ignore_case = true)]
     color: ColorChoice,
     /// Pass a kernel's control characters on instead of spelling them out
     #[arg(long)]

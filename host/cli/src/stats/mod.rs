@@ -26,7 +26,7 @@ pub struct Stats {
     #[arg(long, default_value = "arrival")]
     order: Order,
     /// Also give each argument's figures for each launch
-    #[arg(long, alias = "per-launch")]
+    #[arg(long)]
     by_launch: bool,
     /// Print one JSON object instead of tables
     #[arg(long)]

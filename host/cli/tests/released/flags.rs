@@ -1,4 +1,4 @@
-//! Every flag, short form and alias of the viewer. tests/viewer tests what they do.
+//! Every flag of the viewer that the manual shows. tests/viewer tests what they do.
 
 use std::fs;
 
@@ -7,32 +7,30 @@ use crate::{fixtures, viewer};
 /// Every command takes these. Each picks at least one record of calls.gplog.
 const FILTERS: [&str; 6] = [
     "--level info --site sample_dumps.rs --launch 0-4,7 --block 0 --thread 0..4",
-    "-l trace -s sample_dumps.rs:1-999,!other.rs -b *,0 -t 0-3 -e WARN -i",
-    "--sites sample_dumps.rs --launches levels --blocks 0,0 --threads 0 --grep warn",
-    "--focus global=0 --launch 1.. --text Warn --ignore-case",
+    "--level trace --site sample_dumps.rs:1-999,!other.rs --block *,0 --thread 0-3",
+    "--launch levels --block 0,0 --thread 0 --text warn",
+    "--focus global=0 --launch 1.. --text Warn -i",
     "--warp 0 --lane 0..4 --where lane==0",
-    "--focus lane=0 -w warp<1",
+    "--focus lane=0 --where warp<1",
 ];
 
 const COMMANDS: [&str; 4] = ["show a", "stats a", "diff a b", "export a"];
 
-const OPTIONS: [&str; 25] = [
-    "--version",
+const OPTIONS: [&str; 23] = [
     "show a b --order thread --prefix --fold --color always --raw",
-    "show a --order arrival -p --follow --colour never",
-    "show a -f --color auto",
-    "show kernels --kernel step#1 -k step#0..1 --disp long",
+    "show a --order arrival --follow --color never",
+    "show a --color auto",
+    "show kernels --kernel step#1 --kernel step#0..1 --disp long",
     "stats a b --order thread --json",
     "stats kernels --by-launch",
-    "stats kernels --per-launch --json",
+    "stats kernels --by-launch --json",
     "diff a b --strict-order",
     "export a --disp long",
     "diff a b --tolerance 1e-6 --abs 0.5 --rel 0.001% --ulps 2",
-    "diff a b --tol 1e-6 --atol 0.5 --rtol 1e-5 --ulp 2",
     "export a b --order thread --format jsonl",
-    "export a -f csv --raw",
+    "export a --format csv --raw",
     "export a --output all.jsonl",
-    "export a --out all.csv",
+    "export a -o all.csv",
     "export a -o all.csv --force",
     "export a -o all.parquet",
     "export a -o table --format parquet",

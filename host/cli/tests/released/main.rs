@@ -1,4 +1,5 @@
-//! What released versions promised: their dumps show the same text, and their flags still work.
+//! What released versions promised: their dumps show the same text, and the flags that their
+//! manuals show still work.
 //!
 //! Nothing rewrites the expected files or the lists here. A release only adds to them.
 

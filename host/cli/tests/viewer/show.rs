@@ -68,13 +68,13 @@ fn filters_as_people_type_them() {
     for options in [
         "--launch 1 --block 1 --thread 0,1 --text x[",
         "--launch BLUR,~twice -b 1~..~2 -t (0,~1,~0) -i -e X[",
-        "--launch 1-9,12 --focus global=2,1 --grep L",
+        "--launch 1-9,12 --focus global=2,1 --text L",
         "--text L1~x[6]",
     ] {
         assert_eq!(show(options), "L1 x[6]\n", "{options}");
     }
     assert_eq!(show("-e x[1] -e x[2] --launch fill"), "L0 x[1]\nL0 x[2]\n");
-    for options in ["--level Warning", &format!("--site show.rs:{line}")] {
+    for options in ["--level Warn", &format!("--site show.rs:{line}")] {
         assert!(
             show(options)
                 .lines()
