@@ -64,6 +64,8 @@ pub enum Binary {
     Arithmetic(fn(i128, i128) -> Option<i128>, Option<fn(f64, f64) -> f64>),
 }
 
+pub const HAS_FIELDS: NoValue =
+    NoValue::Undecided("a value with fields is used whole; name a field, as `stats` lists them");
 const NOT_A_NUMBER: NoValue = NoValue::Undecided("text or a bool is used as a number");
 const NO_INTEGER: NoValue = NoValue::Undecided("an integer is divided by zero, or passes 127 bits");
 
@@ -75,7 +77,7 @@ impl Node {
             Self::Name(name) => names[*name].clone(),
             Self::Has(name) => match names[*name] {
                 Err(NoValue::Absent | NoValue::Empty) => Ok(Scalar::Bool(false)),
-                Err(super::names::HAS_FIELDS) | Ok(_) => Ok(Scalar::Bool(true)),
+                Err(HAS_FIELDS) | Ok(_) => Ok(Scalar::Bool(true)),
                 Err(undecided) => Err(undecided),
             },
             Self::Unary(operator, operand) => unary(*operator, operand.value(names)?),

@@ -92,6 +92,10 @@ impl Condition {
         lock(&self.0.seen)
     }
 
+    pub fn trial(&self) -> Trial<'_> {
+        Trial::new(&self.0.root, &self.0.names, self.seen().unknown.clone())
+    }
+
     pub fn learn(&self, lesson: Lesson) {
         let mut seen = self.seen();
         seen.unknown.retain(|name| lesson.unknown.contains(name));

@@ -5,12 +5,10 @@ use std::fmt;
 use gprint::__private::{Column, record_words, variant_name};
 use gprint::{Array, Layout, Record, Site, Value};
 
-use super::evaluate::{NoValue, Outcome, Scalar, Width};
+use super::evaluate::{HAS_FIELDS, NoValue, Outcome, Scalar, Width};
 use crate::columns::{self, Payload};
 use crate::leaves::argument_labels;
 
-pub const HAS_FIELDS: NoValue =
-    NoValue::Undecided("a value with fields is used whole; name a field, as `stats` lists them");
 const CUT: NoValue = NoValue::Undecided("a slice or string was cut short");
 const UNREADABLE: NoValue = NoValue::Undecided("the values can't be read");
 

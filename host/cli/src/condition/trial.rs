@@ -5,12 +5,11 @@ use std::cell::LazyCell;
 use gprint::__private::Column;
 use gprint::Record;
 
-use super::evaluate::{NoValue, Outcome};
-use super::names::{Found, Meaning};
-use super::{Condition, Shared};
+use super::evaluate::{NoValue, Node, Outcome};
+use super::names::{Found, Meaning, Name};
 use crate::leaves::arguments;
 
-/// What a trial has seen, for its condition to [learn](Condition::learn).
+/// What a trial has seen, for its condition to absorb.
 #[derive(Default)]
 pub struct Lesson {
     /// The indices of the names that no record has had so far.
@@ -25,7 +24,8 @@ pub struct Lesson {
 
 /// Sites are known by their slots, which count them in the order in which they were added.
 pub struct Trial<'a> {
-    condition: &'a Shared,
+    root: &'a Node,
+    names: &'a [Name],
     /// What each of the names means at each site.
     meanings: Vec<Vec<Meaning>>,
     /// The present value of each name.
@@ -34,20 +34,22 @@ pub struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    pub fn new(condition: &'a Condition) -> Self {
+    /// `unknown` has the indices of the names that no record has had so far.
+    pub(super) fn new(root: &'a Node, names: &'a [Name], unknown: Vec<usize>) -> Self {
         Self {
-            condition: &condition.0,
+            root,
+            names,
             meanings: Vec::new(),
             present: Vec::new(),
             lesson: Lesson {
-                unknown: condition.seen().unknown.clone(),
+                unknown,
                 ..Lesson::default()
             },
         }
     }
 
     pub fn add_site(&mut self, first: &Record) {
-        let names = self.condition.names.iter();
+        let names = self.names.iter();
         (self.meanings).push(names.map(|name| name.meaning(first.site())).collect());
         if !self.lesson.unknown.is_empty() {
             self.lesson.first_records.push(first.clone());
@@ -62,7 +64,7 @@ impl<'a> Trial<'a> {
 
     /// Notes which of the names the record has. It is given every record, whatever the other filters say.
     pub fn learn_names(&mut self, record: &Record, slot: usize) {
-        let (names, values) = (&self.condition.names, LazyCell::new(|| arguments(record)));
+        let (names, values) = (self.names, LazyCell::new(|| arguments(record)));
         (self.lesson.unknown).retain(|&name| match self.meanings[slot][name] {
             Meaning::Nothing => true,
             meaning => (names[name].find(meaning, record, &values).outcomes())
@@ -99,10 +101,10 @@ impl<'a> Trial<'a> {
         columns: &[Column],
     ) -> Option<Result<bool, NoValue>> {
         self.present.clear();
-        for (name, meaning) in self.condition.names.iter().zip(&self.meanings[slot]) {
+        for (name, meaning) in self.names.iter().zip(&self.meanings[slot]) {
             self.present.push(name.read(*meaning, record, columns)?);
         }
-        Some(self.condition.root.holds(&self.present))
+        Some(self.root.holds(&self.present))
     }
 
     /// Tries the first elements of the lists that are named, then their second, and so on, until the
@@ -116,7 +118,7 @@ impl<'a> Trial<'a> {
         };
         let mut lists = Vec::new();
         present.clear();
-        for (name, meaning) in self.condition.names.iter().zip(meanings) {
+        for (name, meaning) in self.names.iter().zip(meanings) {
             present.push(match name.find(*meaning, record, &values) {
                 Found::One(outcome) => outcome,
                 Found::Many(mut outcomes) => {
@@ -128,7 +130,7 @@ impl<'a> Trial<'a> {
         }
         let mut so_far = Err(NoValue::Absent);
         loop {
-            so_far = match (so_far, self.condition.root.holds(present)) {
+            so_far = match (so_far, self.root.holds(present)) {
                 (_, Ok(true)) => return Ok(true),
                 (Err(NoValue::Undecided(_)), _) | (_, Err(NoValue::Absent | NoValue::Empty)) => {
                     so_far

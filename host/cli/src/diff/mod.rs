@@ -1,12 +1,14 @@
 //! `gprint diff`: the first value at which two runs differ.
 
 mod faults;
+mod judge;
 mod launches;
 mod matching;
 mod outcome;
 mod run;
 mod scalar;
 mod segment;
+mod side;
 mod sorter;
 mod survey;
 mod threads;

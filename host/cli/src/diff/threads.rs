@@ -6,9 +6,10 @@ use std::mem::take;
 
 use gprint::__private::lanes_of;
 
-use super::matching::{Judge, Past, Side};
+use super::judge::Judge;
 use super::outcome::{Difference, Outcome, Swap};
 use super::run::Missing;
+use super::side::{Past, Side};
 use super::sorter::{Items, Key, Sorted, Sorter};
 use crate::error::{Error, Result};
 

@@ -6,12 +6,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use gprint::__private::{properties, saved_file_stem};
-use gprint::{Array, Record, SaveFormat, Saver};
+use gprint::{Array, Order, Record, SaveFormat, Saver};
 
 use super::heat_map::HeatMap;
-use super::output::Output;
-use super::{Export, Format, interrupt};
+use super::interrupt;
+use super::output::{Format, Output};
 use crate::error::{Error, Result};
+use crate::filter::Filter;
 use crate::input::{Dump, Pass, Seen};
 use crate::terminal::{self, whence};
 
@@ -19,24 +20,27 @@ use crate::terminal::{self, whence};
 /// name starts at 1.
 const KNOWN_SERIES: usize = 1 << 16;
 
-impl Export {
+pub struct Arrays<'a> {
+    pub dumps: &'a [Dump],
+    pub filter: &'a Filter,
+    pub order: Order,
+    pub format: Format,
+}
+
+impl Arrays<'_> {
     /// Writes the arrays, and lists each file on stdout with its min and max, which a heat map needs
     /// as its legend.
-    pub(super) fn arrays(&self, dumps: &[Dump], format: Format) -> Result<()> {
-        let target = self.output.clone().unwrap_or_default();
-        if self.format_of_output() == Some(format) && !target.is_dir() {
-            return self.one_array(dumps, format, &target);
-        }
+    pub fn write_all(&self, target: &Path) -> Result<()> {
         let (mut written, mut unsuited, mut unreadable) = (0, 0, 0);
         let mut series = HashMap::new();
-        for (dump, subfolder) in dumps.iter().zip(subfolders(dumps)) {
-            let folder = match dumps {
-                [_] => target.clone(),
+        for (dump, subfolder) in self.dumps.iter().zip(subfolders(self.dumps)) {
+            let folder = match self.dumps {
+                [_] => target.to_owned(),
                 _ => target.join(subfolder),
             };
             unreadable += self.each_saved(dump, |record, array| {
                 let uninterrupted = interrupt::hold();
-                let saved = match format {
+                let saved = match self.format {
                     Format::Png => numbered_picture(record, &array, &folder, &mut series),
                     Format::Mat => Saver::new(&folder, SaveFormat::Mat).save(record),
                     _ => Saver::new(&folder, SaveFormat::Npy).save(record),
@@ -65,10 +69,10 @@ impl Export {
         }
     }
 
-    fn one_array(&self, dumps: &[Dump], format: Format, path: &Path) -> Result<()> {
-        let output = Output::new(path, self.force, dumps)?;
+    pub fn write_one(&self, path: &Path, force: bool) -> Result<()> {
+        let output = Output::new(path, force, self.dumps)?;
         let (mut found, mut unreadable) = (None, 0);
-        for dump in dumps {
+        for dump in self.dumps {
             unreadable += self.each_saved(dump, |_, array| match found.replace(array) {
                 Some(_) => Err(Error::SeveralArrays),
                 None => Ok(()),
@@ -80,7 +84,7 @@ impl Export {
         }
         let array = found.ok_or(Error::NoArray)?;
         let draft = output.draft_path();
-        let written = match format {
+        let written = match self.format {
             Format::Png => HeatMap::new(&array).and_then(|map| map.write(File::create(draft)?)),
             _ => array.save(draft),
         };
@@ -101,7 +105,7 @@ impl Export {
             ..Pass::default()
         };
         let mut unreadable = 0;
-        dump.read(&self.filter, pass, |entry| match entry {
+        dump.read(self.filter, pass, |entry| match entry {
             Seen::Record(record) if properties(record.site().kind()).is_saved => {
                 match record.array() {
                     Some(array) => visit(record, array),

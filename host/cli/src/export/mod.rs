@@ -17,7 +17,8 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use gprint::{DispFormat, Order};
 
-use self::output::Output;
+use self::arrays::Arrays;
+use self::output::{Format, Output};
 use self::survey::Survey;
 use self::table::Schema;
 use crate::error::{Error, Result};
@@ -54,16 +55,6 @@ pub struct Export {
     filter: Filter,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    Jsonl,
-    Csv,
-    Parquet,
-    Npy,
-    Mat,
-    Png,
-}
-
 impl Export {
     pub fn run(mut self) -> Result<()> {
         self.output.take_if(|path| path.as_os_str() == "-");
@@ -76,7 +67,17 @@ impl Export {
         let mut dumps = Dump::open_all(&self.dumps, false)?;
         interrupt::watch()?;
         if let Format::Npy | Format::Mat | Format::Png = format {
-            return self.arrays(&dumps, format);
+            let arrays = Arrays {
+                dumps: &dumps,
+                filter: &self.filter,
+                order: self.order,
+                format,
+            };
+            let target = self.output.clone().unwrap_or_default();
+            return match self.format_of_output() == Some(format) && !target.is_dir() {
+                true => arrays.write_one(&target, self.force),
+                false => arrays.write_all(&target),
+            };
         }
         let Some(path) = self.output.clone() else {
             return self.records(&mut dumps, format, io::stdout());

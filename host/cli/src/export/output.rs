@@ -10,6 +10,16 @@ use super::interrupt;
 use crate::error::{Error, Result};
 use crate::input::Dump;
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Jsonl,
+    Csv,
+    Parquet,
+    Npy,
+    Mat,
+    Png,
+}
+
 pub struct Output {
     /// The name that the user gave.
     path: PathBuf,

@@ -1,7 +1,6 @@
 //! Which records a command looks at.
 
 mod launches;
-mod sieve;
 
 use std::sync::Arc;
 
@@ -10,7 +9,6 @@ use gprint::{Focus, Record, Site, Sites};
 use log::Level;
 
 use self::launches::Launches;
-pub use self::sieve::{Findings, Sieve};
 use crate::condition::{Condition, Lesson};
 use crate::error::Result;
 
@@ -59,7 +57,7 @@ pub struct Filter {
         value_name = "CONDITION",
         allow_hyphen_values = true
     )]
-    conditions: Vec<Condition>,
+    pub conditions: Vec<Condition>,
     /// `export --name`: passes only the `gsave!` records with this name.
     #[arg(skip)]
     pub saved_name: Option<String>,
@@ -83,10 +81,6 @@ fn any<T>(choices: &[T], test: impl FnMut(&T) -> bool) -> bool {
 }
 
 impl Filter {
-    pub fn sieve(&self) -> Sieve<'_> {
-        Sieve::new(self)
-    }
-
     /// Takes what a sieve has seen of the conditions. Lessons must come in the dump's order.
     pub fn learn(&self, lessons: Vec<Lesson>) {
         for (condition, lesson) in self.conditions.iter().zip(lessons) {
@@ -100,13 +94,13 @@ impl Filter {
         self.conditions.iter().try_for_each(Condition::check)
     }
 
-    fn passes_site(&self, site: &Site) -> bool {
+    pub fn passes_site(&self, site: &Site) -> bool {
         (self.level).is_none_or(|level| site.level().unwrap_or(Level::Info) <= level)
             && any(&self.site, |sites| sites.contains(site))
     }
 
     /// The lanes whose launch, block and thread pass.
-    fn pick_places(&self, batch: Batch<'_>, reused: &mut Option<Record>) -> u32 {
+    pub fn pick_places(&self, batch: Batch<'_>, reused: &mut Option<Record>) -> u32 {
         let mut lanes = batch.lanes();
         if !self.launch.is_empty() {
             let (record, own) = (batch.place(lanes.trailing_zeros(), reused), batch.launch());
@@ -142,7 +136,7 @@ impl Filter {
         lanes
     }
 
-    fn tests_values(&self) -> bool {
+    pub fn tests_values(&self) -> bool {
         self.saved_name.is_some() || self.has_text() || !self.conditions.is_empty()
     }
 

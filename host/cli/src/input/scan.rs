@@ -11,10 +11,12 @@ use gprint::__private::{
 use gprint::Notice;
 use rayon_core::ScopeFifo;
 
-use super::stretch::{Cursor, Replay, Span, Stretch};
-use super::{Dump, Pass, Progress, failures};
+use super::dump::{Dump, Pass, failures};
+use super::progress::Progress;
+use super::sieve::{Findings, Sieve};
+use super::stretch::{Cursor, Replay, Seen, Span, Stretch};
 use crate::error::Result;
-use crate::filter::{Filter, Findings};
+use crate::filter::Filter;
 use crate::{terminal, workers};
 
 /// The most that the stretches in the queue may weigh together.
@@ -93,7 +95,7 @@ fn go_through<T>(
     (filter, stretch_bytes): (&Filter, usize),
     work: impl Fn(&mut Cursor<'_>) -> Result<T>,
 ) -> Worked<T> {
-    let mut cursor = Cursor::new(stretch, filter.sieve(), 3 * stretch_bytes);
+    let mut cursor = Cursor::new(stretch, Sieve::new(filter), 3 * stretch_bytes);
     (work(&mut cursor), cursor.finish())
 }
 
@@ -237,6 +239,20 @@ where
 }
 
 impl Dump {
+    /// Gives `visit` the syncs, and the records that pass the filter, on this thread.
+    pub fn read(
+        &self,
+        filter: &Filter,
+        pass: Pass<'_>,
+        mut visit: impl FnMut(Seen<'_>) -> Result<()>,
+    ) -> Result<Counts> {
+        let work = |cursor: &mut Cursor<'_>| cursor.feed(&mut ());
+        self.scan(filter, pass, work, |taken| match taken {
+            Taken::Part((), replay) => replay.run(&mut visit),
+            Taken::Notice(..) => Ok(()),
+        })
+    }
+
     /// Has workers call `work` on each stretch, and gives `take` their results and the notices.
     pub fn scan<T: Send>(
         &self,

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use gprint::__private::{Batch, Batches, Column, lanes_of};
 use gprint::Record;
 
-use super::Seen;
+use super::sieve::{Findings, Sieve};
 use crate::columns::Payload;
 use crate::error::Result;
-use crate::filter::{Findings, Sieve};
 
 /// A record's number. Within a dump, numbers rise in the order of arrival whatever the filters. Each
 /// failed assert or panic counts as a batch.
@@ -78,6 +77,12 @@ impl Consumer for () {
     fn batch(&mut self, _: &Picked<'_>) -> Result<bool> {
         Ok(true)
     }
+}
+
+/// What a pass goes through, besides notices.
+pub enum Seen<'a> {
+    Record(&'a Record),
+    Sync,
 }
 
 enum Step {

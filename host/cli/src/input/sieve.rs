@@ -7,9 +7,9 @@ use gprint::__private::{Batch, Column, columns, lanes_of, write_message};
 use gprint::{Record, Site};
 use rustc_hash::FxHashMap;
 
-use super::Filter;
 use crate::columns::Payload;
-use crate::condition::{Lesson, Trial};
+use crate::condition::{Condition, Lesson, Trial};
+use crate::filter::Filter;
 
 /// What a sieve has found in the records that it was given.
 #[derive(Default)]
@@ -47,12 +47,12 @@ impl KnownSite {
 }
 
 impl<'a> Sieve<'a> {
-    pub(super) fn new(filter: &'a Filter) -> Self {
+    pub fn new(filter: &'a Filter) -> Self {
         Self {
             filter,
             slots: FxHashMap::default(),
             sites: Vec::new(),
-            trials: filter.conditions.iter().map(Trial::new).collect(),
+            trials: filter.conditions.iter().map(Condition::trial).collect(),
             findings: Findings::default(),
             record: None,
             message: String::new(),
@@ -119,7 +119,7 @@ impl<'a> Sieve<'a> {
             {
                 continue;
             }
-            if !filter.text.is_empty() {
+            if filter.has_text() {
                 self.message.clear();
                 write_message(record, &mut self.message);
                 if !filter.passes_text(&self.message) {

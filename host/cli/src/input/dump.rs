@@ -1,0 +1,157 @@
+//! A dump named on the command line, and how to read it.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+
+use gprint::__private::{Piece, next_piece, read_ahead, read_offset};
+use gprint::dump::Reader;
+use gprint::{DispFormat, Failure, Notice, Order, Record};
+
+use super::progress::Progress;
+use crate::error::{Error, Result};
+use crate::filter::Filter;
+
+/// A dump named on the command line.
+pub struct Dump {
+    pub name: String,
+    pub path: PathBuf,
+    /// The file's length when it was opened, or `None` for a pipe. Every pass stops there, so that
+    /// all see the same records even if the file grows.
+    pub(super) len: Option<u64>,
+    /// A temporary copy of a pipe's bytes, made by `keep`.
+    copy: Option<File>,
+}
+
+/// How to read a dump once, from its start to its end.
+#[derive(Clone, Copy)]
+pub struct Pass<'a> {
+    pub order: Order,
+    pub disp: DispFormat,
+    pub follow: bool,
+    /// The progress bar's label, or `None` for no bar.
+    pub progress: Option<&'a str>,
+    /// Print no notices, because another pass over the same dump does.
+    pub silent: bool,
+    /// If the workers write each record's message: about how many other bytes they write with it.
+    pub row_bytes: Option<usize>,
+    /// About how many bytes of records, and of what is written for them, make a stretch.
+    pub stretch_bytes: usize,
+}
+
+impl Default for Pass<'_> {
+    fn default() -> Self {
+        Self {
+            order: Order::Arrival,
+            disp: DispFormat::default(),
+            follow: false,
+            progress: None,
+            silent: false,
+            row_bytes: None,
+            stretch_bytes: 1 << 20,
+        }
+    }
+}
+
+impl Dump {
+    /// Checks every file first, so that a mistyped name does not end a long job half way.
+    pub fn open_all(paths: &[PathBuf], follow: bool) -> Result<Vec<Self>> {
+        paths.iter().map(|path| Self::open(path, follow)).collect()
+    }
+
+    pub fn open(path: &Path, follow: bool) -> Result<Self> {
+        let mut dump = Self {
+            name: path.display().to_string(),
+            path: path.to_owned(),
+            len: None,
+            copy: None,
+        };
+        if !dump.is_stdin() {
+            let found = path.metadata().map_err(|cause| dump.error(cause))?;
+            dump.len = found.is_file().then_some(found.len());
+            if !follow && (found.is_file() || found.is_dir()) {
+                Reader::open(path).map_err(|cause| dump.error(cause))?;
+            }
+        }
+        Ok(dump)
+    }
+
+    fn is_stdin(&self) -> bool {
+        self.path == Path::new("-")
+    }
+
+    pub(super) fn error(&self, cause: impl Into<gprint::dump::Error>) -> Error {
+        Error::Dump {
+            name: self.name.clone(),
+            cause: cause.into(),
+        }
+    }
+
+    /// Copies a pipe to a temporary file, so that it can be read more than once.
+    pub fn keep(&mut self) -> Result<()> {
+        if self.len.is_none() {
+            let mut input = self.bytes().map_err(|cause| self.error(cause))?;
+            let mut copy = tempfile::tempfile().map_err(Error::Temporary)?;
+            self.len = Some(io::copy(&mut input, &mut copy).map_err(Error::Temporary)?);
+            self.copy = Some(copy);
+        }
+        Ok(())
+    }
+
+    fn bytes(&self) -> io::Result<Box<dyn Read + Send>> {
+        let file = match self.copy.as_ref() {
+            Some(mut copy) => copy.rewind().and_then(|()| copy.try_clone())?,
+            None if self.is_stdin() => return Ok(Box::new(io::stdin())),
+            None => File::open(&self.path)?,
+        };
+        Ok(Box::new(file.take(self.len.unwrap_or(u64::MAX))))
+    }
+
+    pub(super) fn reader(&self, filter: &Filter, pass: Pass<'_>) -> Result<Reader> {
+        let open = || match self.len {
+            _ if pass.follow && !self.is_stdin() => Reader::follow(&self.path),
+            Some(len) if !filter.record_by_record => {
+                let copy = self.copy.as_ref().map(File::try_clone);
+                let file = copy.unwrap_or_else(|| File::open(&self.path))?;
+                read_ahead(file, len, rayon_core::spawn_fifo)
+            }
+            _ => Reader::new(self.bytes()?),
+        };
+        Ok(open()
+            .map_err(|cause| self.error(cause))?
+            .order(pass.order)
+            .disp(pass.disp))
+    }
+
+    /// Reads the dump again, up to the record with this [number](super::record_number). If that is a failed
+    /// assert or a panic, it comes with its failure.
+    pub fn find(&self, number: u64) -> Result<(Record, Option<Failure>)> {
+        let mut reader = self.reader(&Filter::default(), Pass::default())?;
+        let mut progress = Progress::new(Some("reading"), self.len);
+        let (mut batch, lane) = ((number / 32) as usize, (number % 32) as u32);
+        while let Some(piece) = next_piece(&mut reader) {
+            progress.advance_to(read_offset(&reader));
+            match piece.map_err(|cause| self.error(cause))? {
+                Piece::Batches(batches) if batch >= batches.count() => batch -= batches.count(),
+                Piece::Batches(batches) if batches.get(batch).lanes() >> lane & 1 != 0 => {
+                    return Ok((batches.get(batch).record(lane, &mut None).clone(), None));
+                }
+                Piece::Batches(_) => break,
+                Piece::Notice(notice) => match failures(&notice).get(batch) {
+                    Some(failure) => return Ok((failure.record().clone(), Some(failure.clone()))),
+                    None => batch -= failures(&notice).len(),
+                },
+                Piece::Sync(_) => {}
+            }
+        }
+        Err(Error::Changed(self.name.clone()))
+    }
+}
+
+/// The failed asserts and panics in a notice.
+pub fn failures(notice: &Notice) -> &[Failure] {
+    match notice {
+        Notice::Fault(fault) => fault.failures(),
+        _ => &[],
+    }
+}
