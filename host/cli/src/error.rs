@@ -18,7 +18,7 @@ pub enum Error {
     Output(#[from] io::Error),
     #[error("can't write {}: {cause}", path.display())]
     File { path: PathBuf, cause: io::Error },
-    #[error("can't use a temporary file: {0}; set TMPDIR to a folder with room")]
+    #[error("can't use a temporary file: {0}; set TMPDIR to a folder with free space")]
     Temporary(io::Error),
     #[error("GPRINT_THREADS is `{0}`; expected a number, such as 4")]
     BadThreads(String),

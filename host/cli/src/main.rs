@@ -38,10 +38,10 @@ const TROUBLE: u8 = 2;
 fn main() -> ExitCode {
     let command = Command::parse();
     let outcome = workers::start().and_then(|()| match command {
-        Command::Show(show) => show.run().map(|()| ExitCode::SUCCESS),
-        Command::Stats(stats) => stats.run().map(|()| ExitCode::SUCCESS),
-        Command::Diff(diff) => diff.run(),
-        Command::Export(export) => export.run().map(|()| ExitCode::SUCCESS),
+        Command::Show(show) => show.execute().map(|()| ExitCode::SUCCESS),
+        Command::Stats(stats) => stats.execute().map(|()| ExitCode::SUCCESS),
+        Command::Diff(diff) => diff.execute(),
+        Command::Export(export) => export.execute().map(|()| ExitCode::SUCCESS),
     });
     outcome.unwrap_or_else(|error| {
         if error.is_closed_pipe() {

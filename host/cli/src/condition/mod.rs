@@ -3,7 +3,7 @@
 mod evaluate;
 mod names;
 mod parse;
-mod trial;
+mod tester;
 
 use std::collections::BTreeSet;
 use std::str::FromStr;
@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 use self::evaluate::Node;
 use self::names::{Name, PLACE_NAMES};
 use self::parse::ParseError;
-pub use self::trial::{Lesson, Trial};
+pub use self::tester::{Observed, Tester};
 use crate::error::{Error, Result};
 use crate::leaves::{NAME_BYTES, Paths, Role, argument_labels};
 use crate::terminal::abridged;
@@ -92,16 +92,16 @@ impl Condition {
         lock(&self.0.seen)
     }
 
-    pub fn trial(&self) -> Trial<'_> {
-        Trial::new(&self.0.root, &self.0.names, self.seen().unknown.clone())
+    pub fn tester(&self) -> Tester<'_> {
+        Tester::new(&self.0.root, &self.0.names, self.seen().unknown.clone())
     }
 
-    pub fn learn(&self, lesson: Lesson) {
+    pub fn absorb(&self, observed: Observed) {
         let mut seen = self.seen();
-        seen.unknown.retain(|name| lesson.unknown.contains(name));
-        seen.was_decided |= lesson.was_decided;
-        seen.first_undecided = seen.first_undecided.or(lesson.first_undecided);
-        for record in &lesson.first_records {
+        seen.unknown.retain(|name| observed.unknown.contains(name));
+        seen.was_decided |= observed.was_decided;
+        seen.first_undecided = seen.first_undecided.or(observed.first_undecided);
+        for record in &observed.first_records {
             if !seen.unknown.is_empty() && seen.sites.insert(Arc::clone(record.site())) {
                 seen.gather_labels(record);
             }

@@ -10,7 +10,7 @@ use super::names::{Name, Step};
 const MAX_BYTES: usize = 4096;
 /// How deep operators and brackets may nest. Evaluation recurses that far.
 const MAX_DEPTH: usize = 256;
-/// The stack on which `syn` runs. It has no limit of its own, and may recurse once for each byte.
+/// The stack on which `syn` works. It has no bound of its own, and may recurse once for each byte.
 const STACK_BYTES: usize = MAX_BYTES * (64 << 10);
 
 #[derive(Debug, thiserror::Error)]

@@ -64,7 +64,7 @@ impl Diff {
         ])
     }
 
-    pub fn run(mut self) -> Result<ExitCode> {
+    pub fn execute(mut self) -> Result<ExitCode> {
         self.filter.picks_any_value = true;
         let mut unseen = Unseen::default();
         let runs = self.read(&mut unseen)?;

@@ -1,4 +1,5 @@
-//! Sorts any number of items in bounded memory, through one temporary file.
+//! Sorts any number of items in bounded memory, through one temporary file. It sorts them in parts, and
+//! merges those.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -14,8 +15,8 @@ use crate::workers::lock;
 const KEY_WORDS: usize = 4;
 pub type Key = [u64; KEY_WORDS];
 
-/// How many bytes the merge reads from each sorted run at a time.
-const RUN_BUFFER_BYTES: usize = 16 << 10;
+/// How many bytes the merge reads from each sorted part at a time.
+const READ_BYTES: usize = 16 << 10;
 
 /// Items end to end. Each is its key, the length of its payload, and the payload.
 #[derive(Default)]
@@ -51,13 +52,13 @@ struct Held {
 #[derive(Default)]
 struct Spilled {
     file: Option<File>,
-    runs: Vec<Range<u64>>,
+    parts: Vec<Range<u64>>,
 }
 
 /// Many threads may push at once. No two items may have the same key, or their order would be chance.
 pub struct Sorter {
-    /// A run is sorted and written out once it takes this many bytes.
-    run_bytes: usize,
+    /// A part is sorted and written out once it takes this many bytes.
+    part_bytes: usize,
     held: Mutex<Held>,
     spilled: Mutex<Spilled>,
 }
@@ -69,9 +70,9 @@ fn sorted(items: &[Items]) -> Vec<&[u64]> {
 }
 
 impl Sorter {
-    pub fn new(run_bytes: usize) -> Self {
+    pub fn new(part_bytes: usize) -> Self {
         Self {
-            run_bytes,
+            part_bytes,
             held: Mutex::default(),
             spilled: Mutex::default(),
         }
@@ -85,7 +86,7 @@ impl Sorter {
         let mut held = lock(&self.held);
         held.bytes += items.bytes() + 2 * size_of::<Items>();
         held.items.push(items);
-        if held.bytes < self.run_bytes {
+        if held.bytes < self.part_bytes {
             return Ok(());
         }
         let full = take(&mut *held);
@@ -101,8 +102,8 @@ impl Sorter {
         };
         let mut out = BufWriter::with_capacity(256 << 10, &*file);
         (items.iter()).try_for_each(|item| out.write_all(bytemuck::cast_slice(item)))?;
-        let start = spilled.runs.last().map_or(0, |run| run.end);
-        spilled.runs.push(start..out.stream_position()?);
+        let start = spilled.parts.last().map_or(0, |part| part.end);
+        spilled.parts.push(start..out.stream_position()?);
         Ok(())
     }
 
@@ -110,24 +111,24 @@ impl Sorter {
     pub fn finish(&self) -> io::Result<Sorted> {
         let last = sorted(&take(&mut lock(&self.held).items)).concat();
         lock(&self.held).bytes = 0;
-        let Spilled { file, runs } = take(&mut *lock(&self.spilled));
+        let Spilled { file, parts } = take(&mut *lock(&self.spilled));
         let file = file.map(Rc::new);
-        let parts = runs.into_iter().zip(file.iter().cycle());
-        let parts = parts.map(|(range, file)| Part(Rc::clone(file), range));
-        let runs = parts.map(|part| Source::File(BufReader::with_capacity(RUN_BUFFER_BYTES, part)));
+        let unread = parts.into_iter().zip(file.iter().cycle());
+        let unread = unread.map(|(range, file)| Unread(Rc::clone(file), range));
+        let parts = unread.map(|file| Source::File(BufReader::with_capacity(READ_BYTES, file)));
         let mut sorted = Sorted {
-            runs: runs.chain([Source::Memory(last, 0)]).collect(),
+            parts: parts.chain([Source::Memory(last, 0)]).collect(),
             heads: BinaryHeap::new(),
         };
-        (0..sorted.runs.len()).try_for_each(|run| sorted.read_head(run))?;
+        (0..sorted.parts.len()).try_for_each(|part| sorted.read_head(part))?;
         Ok(sorted)
     }
 }
 
-/// Reads one sorted run: the range of the temporary file that it has yet to give.
-struct Part(Rc<File>, Range<u64>);
+/// Reads one sorted part: the range of the temporary file that it has yet to give.
+struct Unread(Rc<File>, Range<u64>);
 
-impl Read for Part {
+impl Read for Unread {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let Self(file, left) = self;
         (&**file).seek(SeekFrom::Start(left.start))?;
@@ -137,9 +138,9 @@ impl Read for Part {
     }
 }
 
-/// A sorted run.
+/// A sorted part.
 enum Source {
-    File(BufReader<Part>),
+    File(BufReader<Unread>),
     /// Its words, and how many have been read.
     Memory(Vec<u64>, usize),
 }
@@ -165,30 +166,30 @@ impl Source {
 }
 
 pub struct Sorted {
-    runs: Vec<Source>,
-    /// The next key of each run, the run, and the length of the payload that it has yet to read.
+    parts: Vec<Source>,
+    /// The next key of each part, the part, and the length of the payload that it has yet to read.
     heads: BinaryHeap<Reverse<(Key, usize, u64)>>,
 }
 
 impl Sorted {
-    fn read_head(&mut self, run: usize) -> io::Result<()> {
-        if !self.runs[run].has_ended() {
+    fn read_head(&mut self, part: usize) -> io::Result<()> {
+        if !self.parts[part].has_ended() {
             let mut words = [0; KEY_WORDS + 1];
-            self.runs[run].read(&mut words)?;
+            self.parts[part].read(&mut words)?;
             let [key @ .., len] = words;
-            self.heads.push(Reverse((key, run, len)));
+            self.heads.push(Reverse((key, part, len)));
         }
         Ok(())
     }
 
     /// Takes the next item: returns its key, and replaces `payload` with its own.
     pub fn pop(&mut self, payload: &mut Vec<u64>) -> io::Result<Option<Key>> {
-        let Some(Reverse((key, run, len))) = self.heads.pop() else {
+        let Some(Reverse((key, part, len))) = self.heads.pop() else {
             return Ok(None);
         };
         payload.resize(len as usize, 0);
-        self.runs[run].read(payload)?;
-        self.read_head(run).map(|()| Some(key))
+        self.parts[part].read(payload)?;
+        self.read_head(part).map(|()| Some(key))
     }
 }
 
@@ -197,9 +198,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sorts_in_memory_and_across_runs() {
-        for run_bytes in [1, 5000, usize::MAX] {
-            let sorter = Sorter::new(run_bytes);
+    fn sorts_in_memory_and_across_parts() {
+        for part_bytes in [1, 5000, usize::MAX] {
+            let sorter = Sorter::new(part_bytes);
             let payload_of = |n: u64| vec![n; n as usize % 7];
             for n in (0..1000).map(|n| n * 337 % 1000) {
                 let mut items = Items::default();

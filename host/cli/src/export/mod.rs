@@ -56,7 +56,7 @@ pub struct Export {
 }
 
 impl Export {
-    pub fn run(mut self) -> Result<()> {
+    pub fn execute(mut self) -> Result<()> {
         self.output.take_if(|path| path.as_os_str() == "-");
         self.filter.saved_name = self.name.take();
         let format = match (self.format.or(self.format_of_output()), &self.output) {

@@ -9,7 +9,7 @@ use gprint::{Focus, Record, Site, Sites};
 use log::Level;
 
 use self::launches::Launches;
-use crate::condition::{Condition, Lesson};
+use crate::condition::{Condition, Observed};
 use crate::error::Result;
 
 #[derive(Clone, Default, clap::Args)]
@@ -81,10 +81,10 @@ fn any<T>(choices: &[T], test: impl FnMut(&T) -> bool) -> bool {
 }
 
 impl Filter {
-    /// Takes what a sieve has seen of the conditions. Lessons must come in the dump's order.
-    pub fn learn(&self, lessons: Vec<Lesson>) {
-        for (condition, lesson) in self.conditions.iter().zip(lessons) {
-            condition.learn(lesson);
+    /// Takes what a sieve has seen of the conditions. It must come in the dump's order.
+    pub fn absorb(&self, observed: Vec<Observed>) {
+        for (condition, observed) in self.conditions.iter().zip(observed) {
+            condition.absorb(observed);
         }
     }
 

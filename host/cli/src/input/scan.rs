@@ -167,15 +167,15 @@ where
         self.queue.push_back((queued, weight));
         self.queue_bytes += weight;
         // The next read may wait for the program, and what has been read must show meanwhile.
-        let room = match self.pass.follow {
+        let kept = match self.pass.follow {
             true => 0,
             false => 2 * rayon_core::current_num_threads(),
         };
-        self.take_all_but(room)
+        self.take_all_but(kept)
     }
 
-    fn take_all_but(&mut self, room: usize) -> Result<()> {
-        while (self.queue.len() > room || self.queue_bytes > QUEUE_BYTES)
+    fn take_all_but(&mut self, kept: usize) -> Result<()> {
+        while (self.queue.len() > kept || self.queue_bytes > QUEUE_BYTES)
             && let Some((queued, weight)) = self.queue.pop_front()
         {
             self.queue_bytes -= weight;
@@ -202,7 +202,7 @@ where
         self.counts.passed += findings.passed;
         self.counts.undecided += findings.undecided;
         self.first_undecided = self.first_undecided.take().or(findings.first_undecided);
-        self.filter.learn(findings.lessons);
+        self.filter.absorb(findings.observed);
         (self.take)(Taken::Part(part?, replay)).map(|()| rest)
     }
 
@@ -248,7 +248,7 @@ impl Dump {
     ) -> Result<Counts> {
         let work = |cursor: &mut Cursor<'_>| cursor.feed(&mut ());
         self.scan(filter, pass, work, |taken| match taken {
-            Taken::Part((), replay) => replay.run(&mut visit),
+            Taken::Part((), replay) => replay.visit(&mut visit),
             Taken::Notice(..) => Ok(()),
         })
     }

@@ -8,7 +8,7 @@ use gprint::{Record, Site};
 use rustc_hash::FxHashMap;
 
 use crate::columns::Payload;
-use crate::condition::{Condition, Lesson, Trial};
+use crate::condition::{Condition, Observed, Tester};
 use crate::filter::Filter;
 
 /// What a sieve has found in the records that it was given.
@@ -21,7 +21,7 @@ pub struct Findings {
     /// The site of the first of those, and the reason.
     pub first_undecided: Option<String>,
     /// One for each condition.
-    pub lessons: Vec<Lesson>,
+    pub observed: Vec<Observed>,
 }
 
 struct KnownSite {
@@ -34,7 +34,7 @@ pub struct Sieve<'a> {
     slots: FxHashMap<Arc<Site>, usize>,
     /// By slot.
     sites: Vec<KnownSite>,
-    trials: Vec<Trial<'a>>,
+    testers: Vec<Tester<'a>>,
     findings: Findings,
     record: Option<Record>,
     message: String,
@@ -52,7 +52,7 @@ impl<'a> Sieve<'a> {
             filter,
             slots: FxHashMap::default(),
             sites: Vec::new(),
-            trials: filter.conditions.iter().map(Condition::trial).collect(),
+            testers: filter.conditions.iter().map(Condition::tester).collect(),
             findings: Findings::default(),
             record: None,
             message: String::new(),
@@ -70,8 +70,8 @@ impl<'a> Sieve<'a> {
             passes: self.filter.passes_site(site),
             columns: columns(site).filter(|_| !self.filter.record_by_record),
         });
-        for trial in &mut self.trials {
-            trial.add_site(batch.record(batch.lanes().trailing_zeros(), &mut self.record));
+        for tester in &mut self.testers {
+            tester.add_site(batch.record(batch.lanes().trailing_zeros(), &mut self.record));
         }
         self.sites.len() - 1
     }
@@ -83,12 +83,12 @@ impl<'a> Sieve<'a> {
 
     /// The lanes whose records are picked, and those of them that pass.
     pub fn pick(&mut self, batch: Batch<'_>, slot: usize) -> [u32; 2] {
-        for trial in &mut self.trials {
+        for tester in &mut self.testers {
             for lane in lanes_of(batch.lanes()) {
-                if !trial.seeks_names(slot) {
+                if !tester.seeks_names(slot) {
                     break;
                 }
-                trial.learn_names(batch.record(lane, &mut self.record), slot);
+                tester.note_names(batch.record(lane, &mut self.record), slot);
             }
         }
         let places = match self.sites[slot].passes {
@@ -126,9 +126,9 @@ impl<'a> Sieve<'a> {
                     continue;
                 }
             }
-            let mut outcome = Ok(self.trials.is_empty());
-            for trial in &mut self.trials {
-                outcome = match (outcome, trial.test(record, slot, columns)) {
+            let mut outcome = Ok(self.testers.is_empty());
+            for tester in &mut self.testers {
+                outcome = match (outcome, tester.test(record, slot, columns)) {
                     (Ok(true), _) | (_, Ok(false)) => outcome,
                     (_, other) => other,
                 };
@@ -147,7 +147,7 @@ impl<'a> Sieve<'a> {
 
     pub fn finish(self) -> Findings {
         Findings {
-            lessons: self.trials.into_iter().map(Trial::finish).collect(),
+            observed: self.testers.into_iter().map(Tester::finish).collect(),
             ..self.findings
         }
     }

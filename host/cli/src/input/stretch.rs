@@ -97,7 +97,7 @@ enum Step {
 pub struct Replay(Vec<Step>);
 
 impl Replay {
-    pub fn run(self, mut visit: impl FnMut(Seen<'_>) -> Result<()>) -> Result<()> {
+    pub fn visit(self, mut visit: impl FnMut(Seen<'_>) -> Result<()>) -> Result<()> {
         let (mut chunk, mut record) = (None, None);
         for step in self.0 {
             match (step, &chunk) {
@@ -163,7 +163,7 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// Returns the lanes that the consumer had no room for.
+    /// Returns the lanes that the consumer was too full to take.
     fn feed_batch(
         &mut self,
         batch: Batch<'_>,

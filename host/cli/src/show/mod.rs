@@ -58,7 +58,7 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self) -> Result<()> {
+    pub fn execute(self) -> Result<()> {
         let dumps = Dump::open_all(&self.dumps, self.follow)?;
         let color = match self.color {
             ColorChoice::Auto => {
@@ -137,7 +137,7 @@ impl Show {
             Taken::Part(Some(text), _) if !has_unfinished_lines(&lines) => {
                 Ok(lock(screen).lines(&text)?)
             }
-            Taken::Part(_, replay) => replay.run(|seen| match seen {
+            Taken::Part(_, replay) => replay.visit(|seen| match seen {
                 Seen::Record(record) => Ok(lines.record(record)?),
                 Seen::Sync => Ok(lines.sync().and_then(|()| unfold())?),
             }),

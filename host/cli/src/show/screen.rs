@@ -116,7 +116,7 @@ impl Style {
         }
     }
 
-    /// It runs for every line of a level macro, so it spares std's formatter where it can.
+    /// It is called for every line of a level macro, so it spares std's formatter where it can.
     fn write_head(self, site: &Site, who: Who<'_>, out: &mut String) -> fmt::Result {
         if let Some(level) = site.level() {
             let color = match level {

@@ -3,8 +3,8 @@
 use gprint::__private::Counted;
 use gprint::Record;
 
-/// How many runs of consecutive indices are named before `...`.
-const RUNS: usize = 4;
+/// How many ranges of consecutive indices are named before `...`.
+const MAX_RANGES: usize = 4;
 /// How many groups of blocks are named. The blocks of a group have the same threads in the set.
 const KINDS: usize = 3;
 
@@ -69,7 +69,7 @@ fn joined(parts: impl Iterator<Item = String>, more: bool, separator: &str) -> S
     parts.join(separator)
 }
 
-/// Names a set of indices as the box that they fill, or else as runs along x. They are sorted, and
+/// Names a set of indices as the box that they fill, or else as ranges along x. They are sorted, and
 /// each is `[z, y, x]`.
 fn points(points: &[[u32; 3]]) -> String {
     let bounds = |points: &[[u32; 3]]| {
@@ -82,9 +82,14 @@ fn points(points: &[[u32; 3]]) -> String {
     if extents.iter().product::<u128>() == points.len() as u128 {
         return span(bounds(points));
     }
-    let mut runs = points.chunk_by(|a, b| a[..2] == b[..2] && b[2] - a[2] == 1);
-    let named: Vec<_> = runs.by_ref().take(RUNS).map(bounds).map(span).collect();
-    joined(named.into_iter(), runs.next().is_some(), ", ")
+    let mut ranges = points.chunk_by(|a, b| a[..2] == b[..2] && b[2] - a[2] == 1);
+    let named: Vec<_> = ranges
+        .by_ref()
+        .take(MAX_RANGES)
+        .map(bounds)
+        .map(span)
+        .collect();
+    joined(named.into_iter(), ranges.next().is_some(), ", ")
 }
 
 fn span(bounds: [(u32, u32); 3]) -> String {

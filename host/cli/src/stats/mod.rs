@@ -36,7 +36,7 @@ pub struct Stats {
 }
 
 impl Stats {
-    pub fn run(self) -> Result<()> {
+    pub fn execute(self) -> Result<()> {
         let dumps = Dump::open_all(&self.dumps, false)?;
         let mut totals = Totals::new(self.order, self.by_launch);
         let pass = Pass {

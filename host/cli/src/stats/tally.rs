@@ -1,4 +1,4 @@
-//! The running figures of one argument.
+//! The figures of one argument so far.
 
 use std::cmp::Ordering;
 use std::hint::select_unpredictable;

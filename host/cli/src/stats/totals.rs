@@ -244,7 +244,7 @@ impl Totals {
         self.faults += u64::from(matches!(notice, Notice::Fault(_)));
     }
 
-    /// Every site's section, sorted by file and line, so that the order is the same on every run.
+    /// Every site's section, sorted by file and line, so that the order does not depend on which logged first.
     pub fn sections(&self) -> Vec<Section<'_>> {
         let sites = self.paths.sites.iter().zip(&self.counts);
         let mut sections: Vec<_> = sites

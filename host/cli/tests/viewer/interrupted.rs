@@ -40,7 +40,7 @@ fn a_full_disk_leaves_the_old_file() {
     for format in FORMATS {
         let old = format!("old.{format}");
         let desk = desk_with(&old);
-        // Past the limit on a file's size a write fails, as it does on a full disk.
+        // Past the bound on a file's size a write fails, as it does on a full disk.
         let export = |options: &str| {
             let arguments = format!("export run {options}");
             let output = after("trap '' XFSZ; ulimit -f 2", &desk, &arguments).output();

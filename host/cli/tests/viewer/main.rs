@@ -1,5 +1,6 @@
 //! The viewer as a user runs it, on dumps of emulated kernels.
 
+mod bounds;
 mod condition;
 mod crafted;
 mod diff;
@@ -8,7 +9,6 @@ mod export;
 mod fast_paths;
 mod interrupted;
 mod launches;
-mod limits;
 mod show;
 mod stats;
 

@@ -9,9 +9,9 @@ use super::evaluate::{NoValue, Node, Outcome};
 use super::names::{Found, Meaning, Name};
 use crate::leaves::arguments;
 
-/// What a trial has seen, for its condition to absorb.
+/// What a tester has seen in its records, for its condition to absorb.
 #[derive(Default)]
-pub struct Lesson {
+pub struct Observed {
     /// The indices of the names that no record has had so far.
     pub(super) unknown: Vec<usize>,
     /// The first record of each site, gathered while some name is unknown.
@@ -23,17 +23,17 @@ pub struct Lesson {
 }
 
 /// Sites are known by their slots, which count them in the order in which they were added.
-pub struct Trial<'a> {
+pub struct Tester<'a> {
     root: &'a Node,
     names: &'a [Name],
     /// What each of the names means at each site.
     meanings: Vec<Vec<Meaning>>,
     /// The present value of each name.
     present: Vec<Outcome>,
-    lesson: Lesson,
+    observed: Observed,
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Tester<'a> {
     /// `unknown` has the indices of the names that no record has had so far.
     pub(super) fn new(root: &'a Node, names: &'a [Name], unknown: Vec<usize>) -> Self {
         Self {
@@ -41,9 +41,9 @@ impl<'a> Trial<'a> {
             names,
             meanings: Vec::new(),
             present: Vec::new(),
-            lesson: Lesson {
+            observed: Observed {
                 unknown,
-                ..Lesson::default()
+                ..Observed::default()
             },
         }
     }
@@ -51,21 +51,21 @@ impl<'a> Trial<'a> {
     pub fn add_site(&mut self, first: &Record) {
         let names = self.names.iter();
         (self.meanings).push(names.map(|name| name.meaning(first.site())).collect());
-        if !self.lesson.unknown.is_empty() {
-            self.lesson.first_records.push(first.clone());
+        if !self.observed.unknown.is_empty() {
+            self.observed.first_records.push(first.clone());
         }
     }
 
     /// Whether a record of this site may have a name that none has had so far.
     pub fn seeks_names(&self, slot: usize) -> bool {
         let may_have = |&name: &usize| !matches!(self.meanings[slot][name], Meaning::Nothing);
-        self.lesson.unknown.iter().any(may_have)
+        self.observed.unknown.iter().any(may_have)
     }
 
     /// Notes which of the names the record has. It is given every record, whatever the other filters say.
-    pub fn learn_names(&mut self, record: &Record, slot: usize) {
+    pub fn note_names(&mut self, record: &Record, slot: usize) {
         let (names, values) = (self.names, LazyCell::new(|| arguments(record)));
-        (self.lesson.unknown).retain(|&name| match self.meanings[slot][name] {
+        (self.observed.unknown).retain(|&name| match self.meanings[slot][name] {
             Meaning::Nothing => true,
             meaning => (names[name].find(meaning, record, &values).outcomes())
                 .all(|outcome| matches!(outcome, Err(NoValue::Absent))),
@@ -82,18 +82,18 @@ impl<'a> Trial<'a> {
         let outcome = columns.and_then(|columns| self.holds_of_columns(record, slot, columns));
         match outcome.unwrap_or_else(|| self.holds(record, slot)) {
             Ok(holds) => {
-                self.lesson.was_decided = true;
+                self.observed.was_decided = true;
                 Ok(holds)
             }
             Err(NoValue::Undecided(reason)) => {
-                self.lesson.first_undecided.get_or_insert(reason);
+                self.observed.first_undecided.get_or_insert(reason);
                 Err(reason)
             }
             Err(NoValue::Absent | NoValue::Empty) => Ok(false),
         }
     }
 
-    /// As [`Trial::holds`], without decoding the record. `None` if a field or a list is named.
+    /// As [`Tester::holds`], without decoding the record. `None` if a field or a list is named.
     fn holds_of_columns(
         &mut self,
         record: &Record,
@@ -149,7 +149,7 @@ impl<'a> Trial<'a> {
         }
     }
 
-    pub fn finish(self) -> Lesson {
-        self.lesson
+    pub fn finish(self) -> Observed {
+        self.observed
     }
 }
