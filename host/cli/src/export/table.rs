@@ -13,38 +13,38 @@ use crate::leaves::{Leaf, Role, type_name};
 const MAX_COLUMNS: usize = 2000;
 const MAX_NAME_CHARS: usize = 120;
 
-/// Declares the columns that every record has, each with its name, its type, and whether it repeats.
+/// Declares the columns that every record has, each with its name and type.
 macro_rules! common {
-    ($($column:ident: $name:literal, $type_name:literal, $repeats:literal;)*) => {
+    ($($column:ident: $name:literal, $type_name:literal;)*) => {
         /// As a `usize`, it is the column's index.
         #[derive(Clone, Copy)]
         pub enum Common { $($column),* }
-        const COMMON: &[(&str, &str, bool)] = &[$(($name, $type_name, $repeats)),*];
+        const COMMON: &[(&str, &str)] = &[$(($name, $type_name)),*];
     };
 }
 
 common! {
-    Source: "source", "str", true;
-    Device: "device", "u32", true;
-    Launch: "launch", "i64", true;
-    LaunchName: "launch_name", "str", true;
-    BlockX: "block_x", "u32", true;
-    BlockY: "block_y", "u32", true;
-    BlockZ: "block_z", "u32", true;
-    ThreadX: "thread_x", "u32", false;
-    ThreadY: "thread_y", "u32", true;
-    ThreadZ: "thread_z", "u32", true;
-    Time: "time_ns", "i64", true;
-    Level: "level", "str", true;
-    Module: "module", "str", true;
-    File: "file", "str", true;
-    Line: "line", "u32", true;
-    Col: "col", "u32", true;
-    Message: "message", "str", false;
-    Kernel: "kernel", "str", true;
-    KernelLaunch: "kernel_launch", "i64", true;
-    Warp: "warp", "u32", true;
-    Lane: "lane", "u32", false;
+    Source: "source", "str";
+    Device: "device", "u32";
+    Launch: "launch", "i64";
+    LaunchName: "launch_name", "str";
+    BlockX: "block_x", "u32";
+    BlockY: "block_y", "u32";
+    BlockZ: "block_z", "u32";
+    ThreadX: "thread_x", "u32";
+    ThreadY: "thread_y", "u32";
+    ThreadZ: "thread_z", "u32";
+    Time: "time_ns", "i64";
+    Level: "level", "str";
+    Module: "module", "str";
+    File: "file", "str";
+    Line: "line", "u32";
+    Col: "col", "u32";
+    Message: "message", "str";
+    Kernel: "kernel", "str";
+    KernelLaunch: "kernel_launch", "i64";
+    Warp: "warp", "u32";
+    Lane: "lane", "u32";
 }
 
 pub struct Column {
@@ -52,8 +52,6 @@ pub struct Column {
     /// The type of its values, as `leaves::type_name` gives it.
     pub type_name: &'static str,
     pub is_list: bool,
-    /// Whether it is likely to have few different values, or long runs of one.
-    pub repeats: bool,
 }
 
 /// Some rows of a file. A cell that gets no value is null, and a list's cell gets one value for each
@@ -76,11 +74,10 @@ pub struct Schema {
 
 impl Schema {
     pub fn new(Survey { paths, seen, .. }: Survey) -> Result<Self> {
-        let common = COMMON.iter().map(|&(name, type_name, repeats)| Column {
+        let common = COMMON.iter().map(|&(name, type_name)| Column {
             name: name.to_owned(),
             type_name,
             is_list: false,
-            repeats,
         });
         let (mut columns, mut column_of) = (Vec::from_iter(common), FxHashMap::default());
         let mut used: Vec<_> = (seen.iter().enumerate())
@@ -107,7 +104,6 @@ impl Schema {
                     name: free_name(&path.label, suffix, &mut names),
                     type_name,
                     is_list: path.in_list,
-                    repeats: type_name == "str",
                 });
                 columns.len() - 1
             });

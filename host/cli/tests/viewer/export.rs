@@ -157,6 +157,27 @@ fn parquet_has_typed_columns() {
 }
 
 #[test]
+fn parquet_keeps_rows_together_across_long_repeats_and_nulls() {
+    let desk = Desk::new();
+    let cells = |i: usize| (["a", "b"][i / 2500], &[7u8; 2][..i / 1100 % 3]);
+    desk.dump("run", 1, 1, || {
+        for (text, list) in (0..5000).map(cells) {
+            gprintln!("{text} {list:?}");
+        }
+    });
+    desk.stdout("export run -o out.parquet");
+    let reader = SerializedFileReader::new(File::open(desk.path("out.parquet")).unwrap()).unwrap();
+    let rows = reader.into_iter().map(|row| {
+        let row = row.unwrap().into_columns();
+        format!("{} {}", row[21].1, row[22].1)
+    });
+    assert!(rows.eq((0..5000).map(cells).map(|cells| match cells {
+        (text, []) => format!("{text:?} null"),
+        (text, list) => format!("{text:?} {list:?}"),
+    })));
+}
+
+#[test]
 fn a_long_expression_keeps_what_tells_its_columns_apart() {
     let desk = Desk::new();
     desk.dump("run", 1, 1, || {

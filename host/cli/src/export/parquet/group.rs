@@ -1,18 +1,21 @@
 //! A row group that is being filled.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 use gprint::__private::Column as RecordColumn;
 use gprint::Value;
 use gprint_wire::types::Scalar;
-use parquet::basic::Type as Physical;
-use parquet::column::writer::ColumnCloseResult;
+use parquet::column::writer::{ColumnCloseResult, get_column_writer};
+use parquet::errors::{ParquetError, Result};
+use parquet::file::properties::WriterPropertiesPtr;
+use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::SchemaDescriptor;
 
 use super::cells::Cells;
-use super::storage;
 use crate::columns::{self, Payload};
-use crate::error::Result;
 use crate::export::table::{Column, Table};
+use crate::leaves::type_name;
 
 /// A finished row group: each column's bytes and description.
 pub type Encoded = Vec<(Bytes, ColumnCloseResult)>;
@@ -20,21 +23,18 @@ pub type Encoded = Vec<(Bytes, ColumnCloseResult)>;
 pub struct Group {
     columns: Vec<Cells>,
     /// How many rows are finished.
-    rows: usize,
-    /// The rows that a cell is now given to: how far the first is past `rows`, and how many they are.
-    target: (usize, usize),
+    rows: u32,
+    /// The rows that a cell is now given to.
+    target: Range<u32>,
     bytes: usize,
 }
 
 impl Group {
     pub fn new(columns: &[Column]) -> Self {
-        let cells = |column: &Column| {
-            Cells::new(storage(column.type_name).0, column.is_list, column.repeats)
-        };
         Self {
-            columns: columns.iter().map(cells).collect(),
+            columns: Vec::from_iter(columns.iter().map(|column| Cells::new(column.is_list))),
             rows: 0,
-            target: (0, 1),
+            target: 0..1,
             bytes: 0,
         }
     }
@@ -46,10 +46,16 @@ impl Group {
     /// Has the next cells go to `count` rows, from `skipped` past the finished ones. Until
     /// [`Table::end_row`], no column may get a row before one that it has.
     pub fn aim(&mut self, skipped: usize, count: usize) {
-        self.target = (skipped, count);
+        self.target = self.rows + skipped as u32..self.rows + (skipped + count) as u32;
     }
 
-    /// Fills a column of the next rows from a column of their records.
+    /// Gives the rows one value, or one each. A value is a number's bits, or its length in `text`.
+    #[inline]
+    pub fn push(&mut self, column: usize, values: &[u64], text: &[u8]) {
+        self.bytes += self.columns[column].push(self.target.clone(), values, text);
+    }
+
+    /// Fills a column of the rows from a column of their records.
     pub fn copy_column(&mut self, column: usize, payload: Payload<'_>, source: RecordColumn) {
         let cells = &mut [0; 32];
         let cells = payload.cells(source, cells);
@@ -58,37 +64,7 @@ impl Group {
             let widened = |bits| columns::float(half, bits).unwrap_or_default() as f32;
             (cells.iter_mut()).for_each(|cell| *cell = widened(*cell).to_bits().into());
         }
-        self.numbers(column, cells);
-    }
-
-    /// Fills a column of the next rows, which has no dictionary, with the low bytes of `numbers`.
-    pub fn numbers(&mut self, column: usize, numbers: &[u64]) {
-        let cells = &mut self.columns[column];
-        cells.fill(self.rows, numbers.len());
-        self.bytes += match cells.physical {
-            Physical::BOOLEAN => cells.extend::<1>(numbers),
-            Physical::INT32 | Physical::FLOAT => cells.extend::<4>(numbers),
-            _ => cells.extend::<8>(numbers),
-        };
-    }
-
-    /// Fills a column of the next `count` rows with the lines of `text`, which has that many.
-    pub fn lines(&mut self, column: usize, text: &str, count: usize) {
-        let (cells, mut start) = (&mut self.columns[column], 0);
-        cells.fill(self.rows, count);
-        for end in memchr::memchr_iter(b'\n', text.as_bytes()) {
-            let line = &text.as_bytes()[start..end];
-            self.bytes += cells.push((line.len() as u32).to_le_bytes(), line, 1);
-            start = end + 1;
-        }
-    }
-
-    #[inline]
-    fn push<const N: usize>(&mut self, column: usize, head: [u8; N], tail: &[u8]) {
-        let (cells, (skipped, count)) = (&mut self.columns[column], self.target);
-        cells.fill(self.rows + skipped, count);
-        // A cell may also start a run of levels.
-        self.bytes += cells.push(head, tail, count) + 2;
+        self.push(column, cells, &[]);
     }
 
     pub fn append(&mut self, other: Self) {
@@ -99,48 +75,63 @@ impl Group {
         self.bytes += other.bytes;
     }
 
-    pub fn encode(self, schema: &SchemaDescriptor) -> Result<Encoded> {
-        let columns = self.columns.into_iter().zip(schema.columns());
-        (columns.map(|(cells, column)| Ok(cells.encode(self.rows, column.clone())?))).collect()
+    /// Encodes into memory, so that a worker can do it. It fails only if a cell has 2 GiB.
+    pub fn encode(self, schema: &SchemaDescriptor, how: &WriterPropertiesPtr) -> Result<Encoded> {
+        let mut encoded = Vec::new();
+        for (cells, column) in self.columns.into_iter().zip(schema.columns()) {
+            let mut bytes = TrackedWrite::new(Vec::new());
+            let pages = Box::new(SerializedPageWriter::new(&mut bytes));
+            let writer = get_column_writer(column.clone(), how.clone(), pages);
+            let description = cells.write(self.rows, writer).map_err(|cause| {
+                let cure = "export large arrays with --format npy, and leave them out with --site";
+                ParquetError::General(format!("{}: {cause}; {cure}", column.path().parts()[0]))
+            })?;
+            encoded.push((bytes.into_inner()?.into(), description));
+        }
+        Ok(encoded)
     }
 }
 
 impl Table for Group {
     #[inline]
     fn text(&mut self, column: usize, text: &str) {
-        self.push(column, (text.len() as u32).to_le_bytes(), text.as_bytes());
+        self.push(column, &[text.len() as u64], text.as_bytes());
     }
 
     #[inline]
     fn index(&mut self, column: usize, index: u32) {
-        self.push(column, index.to_le_bytes(), &[]);
+        self.push(column, &[index.into()], &[]);
     }
 
     fn value(&mut self, column: usize, value: &Value) {
-        // Parquet keeps an unsigned integer as the signed one with the same bits.
-        let integer = || value.as_i128().unwrap_or_default();
-        let float = || value.as_f64().unwrap_or_default();
-        match (self.columns[column].physical, value) {
-            (_, Value::Str(text) | Value::Formatted(text)) => self.text(column, text),
-            (_, Value::Char(c)) => self.text(column, c.encode_utf8(&mut [0; 4])),
-            (_, Value::Bool(flag)) => self.push(column, [u8::from(*flag)], &[]),
-            (_, Value::Pointer(address)) => self.push(column, address.to_le_bytes(), &[]),
-            (_, Value::F32(float)) => self.push(column, float.to_le_bytes(), &[]),
-            (Physical::INT32, _) => self.push(column, (integer() as i32).to_le_bytes(), &[]),
-            (Physical::INT64, _) => self.push(column, (integer() as i64).to_le_bytes(), &[]),
-            (Physical::FLOAT, _) => self.push(column, (float() as f32).to_le_bytes(), &[]),
-            (Physical::DOUBLE, _) => self.push(column, float().to_le_bytes(), &[]),
-            _ => self.text(column, &format!("{value:?}")),
-        }
+        let bits = match *value {
+            Value::Str(ref text) | Value::Formatted(ref text) => return self.text(column, text),
+            Value::Char(c) => return self.text(column, c.encode_utf8(&mut [0; 4])),
+            Value::Bool(flag) => flag.into(),
+            Value::Pointer(address) => address,
+            Value::F16(half) => half.to_f32().to_bits().into(),
+            Value::Bf16(half) => half.to_f32().to_bits().into(),
+            Value::F32(float) => float.to_bits().into(),
+            Value::F64(float) => float.to_bits(),
+            // Parquet keeps an unsigned integer as the signed one with the same bits.
+            _ => match (value.as_i128(), type_name(value)) {
+                (None, _) | (_, "u128" | "i128" | "str") => {
+                    return self.text(column, &format!("{value:?}"));
+                }
+                (Some(integer), _) => integer as u64,
+            },
+        };
+        self.push(column, &[bits], &[]);
     }
 
     /// Finishes the rows up to the last that was aimed at.
     fn end_row(&mut self) {
-        let (skipped, count) = std::mem::replace(&mut self.target, (0, 1));
-        self.rows += skipped + count;
+        self.rows = self.target.end;
+        self.aim(0, 1);
     }
 
+    /// A row that repeats the last takes nothing now, but does while it is encoded.
     fn bytes(&self) -> usize {
-        self.bytes
+        self.bytes + self.rows as usize * size_of::<u64>()
     }
 }

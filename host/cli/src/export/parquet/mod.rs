@@ -3,23 +3,22 @@
 mod cells;
 mod group;
 mod rows;
-mod statistics;
 
 use std::io::Write;
 use std::sync::Arc;
 
 use gprint::Value;
-use parquet::basic::{LogicalType, Repetition, Type as Physical};
+use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
 use parquet::errors::Result as ParquetResult;
 use parquet::file::metadata::KeyValue;
-use parquet::file::properties::WriterProperties;
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{SchemaDescriptor, Type};
 
 use self::group::{Encoded, Group};
 use self::rows::BatchRows;
 use super::rows::Rows;
-use super::table::{Column, Schema, Table};
+use super::table::{Column, Common, Schema, Table};
 use crate::error::Result;
 use crate::filter::Filter;
 use crate::input::{Cursor, Dump, Pass, Taken};
@@ -71,6 +70,28 @@ fn field(column: &Column) -> ParquetResult<Arc<Type>> {
         .map(Arc::new)
 }
 
+fn properties(schema: &SchemaDescriptor) -> WriterProperties {
+    let mut properties = WriterProperties::builder()
+        .set_compression(Compression::SNAPPY)
+        .set_data_page_row_count_limit(usize::MAX)
+        .set_dictionary_enabled(false)
+        .set_statistics_enabled(EnabledStatistics::Chunk)
+        .set_offset_index_disabled(true);
+    for (index, column) in schema.columns().iter().enumerate() {
+        if column.physical_type() == Physical::BYTE_ARRAY {
+            // Messages seldom repeat. A text's min and max would keep all its column's text in memory
+            // until the file's end.
+            properties = properties
+                .set_column_dictionary_enabled(
+                    column.path().clone(),
+                    index != Common::Message as usize,
+                )
+                .set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None);
+        }
+    }
+    properties.build()
+}
+
 /// What a worker makes of a stretch.
 enum Part {
     Whole(Encoded),
@@ -103,7 +124,7 @@ impl<W: Write + Send> Parquet<'_, W> {
             return Ok(());
         }
         let group = std::mem::replace(&mut self.pending, Group::new(self.columns));
-        self.write(group.encode(self.writer.schema_descr())?)
+        self.write(group.encode(self.writer.schema_descr(), self.writer.properties())?)
     }
 
     fn write(&mut self, encoded: Encoded) -> Result<()> {
@@ -129,14 +150,14 @@ pub fn write(
             .build()?,
     );
     let descriptor = SchemaDescriptor::new(Arc::clone(&root));
-    let properties = WriterProperties::builder().set_offset_index_disabled(true);
+    let properties = Arc::new(properties(&descriptor));
     let mut file = Parquet {
-        writer: SerializedFileWriter::new(out, root, properties.build().into())?,
+        writer: SerializedFileWriter::new(out, root, Arc::clone(&properties))?,
         columns,
         pending: Group::new(columns),
     };
     let pass = Pass {
-        row_bytes: Some(8),
+        row_bytes: Some(32),
         stretch_bytes: STRETCH_BYTES,
         ..pass
     };
@@ -147,7 +168,7 @@ pub fn write(
             cursor.feed(&mut filled)?;
             match filled.rows.table {
                 group if group.bytes() < SMALL_BYTES => Ok(Part::Small(group)),
-                group => group.encode(&descriptor).map(Part::Whole),
+                group => Ok(Part::Whole(group.encode(&descriptor, &properties)?)),
             }
         };
         dump.scan(filter, pass, work, |taken| match taken {

@@ -15,7 +15,9 @@ pub struct BatchRows<'a> {
     /// By slot, once it is known: the table's column for each of the site's, if they pair up.
     columns: Vec<Option<Option<Vec<usize>>>>,
     record: Option<Record>,
+    /// A batch's messages, as lines and end to end.
     messages: String,
+    joined: Vec<u8>,
 }
 
 impl<'a> BatchRows<'a> {
@@ -25,6 +27,7 @@ impl<'a> BatchRows<'a> {
             columns: Vec::new(),
             record: None,
             messages: String::new(),
+            joined: Vec::new(),
         }
     }
 
@@ -40,13 +43,17 @@ impl<'a> BatchRows<'a> {
             && write_lines(site, payload.words, payload.records, &mut self.messages);
         if is_quick {
             let (table, numbers) = (&mut self.rows.table, &mut [0; 32][..payload.records]);
-            table.lines(Common::Message as usize, &self.messages, payload.records);
+            self.joined.clear();
+            let (lines, mut start) = (self.messages.as_bytes(), 0);
+            for (len, end) in numbers.iter_mut().zip(memchr::memchr_iter(b'\n', lines)) {
+                self.joined.extend_from_slice(&lines[start..end]);
+                (*len, start) = ((end - start) as u64, end + 1);
+            }
+            table.push(Common::Message as usize, numbers, &self.joined);
             (numbers.iter_mut().zip(lanes_of(picked.lanes))).for_each(|(n, lane)| *n = lane.into());
-            table.numbers(Common::Lane as usize, numbers);
-            numbers
-                .iter_mut()
-                .for_each(|n| *n += u64::from(first_thread));
-            table.numbers(Common::ThreadX as usize, numbers);
+            table.push(Common::Lane as usize, numbers, &[]);
+            (numbers.iter_mut()).for_each(|n| *n += u64::from(first_thread));
+            table.push(Common::ThreadX as usize, numbers, &[]);
             table.index(Common::ThreadY as usize, 0);
             table.index(Common::ThreadZ as usize, 0);
         }
