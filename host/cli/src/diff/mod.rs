@@ -1,12 +1,14 @@
 //! `gprint diff`: the first value at which two runs differ.
 
 mod faults;
+mod judge;
 mod launches;
 mod matching;
 mod outcome;
 mod run;
 mod scalar;
 mod segment;
+mod side;
 mod sorter;
 mod survey;
 mod threads;
@@ -61,7 +63,7 @@ impl Diff {
         ])
     }
 
-    pub fn run(mut self) -> Result<ExitCode> {
+    pub fn execute(mut self) -> Result<ExitCode> {
         self.filter.picks_any_value = true;
         let mut unseen = Unseen::default();
         let runs = self.read(&mut unseen)?;

@@ -17,7 +17,8 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use gprint_decode::{DispFormat, Order};
 
-use self::output::Output;
+use self::arrays::Arrays;
+use self::output::{Format, Output};
 use self::survey::Survey;
 use self::table::Schema;
 use crate::error::{Error, Result};
@@ -30,7 +31,7 @@ pub struct Export {
     #[arg(required = true, value_name = "DUMP")]
     dumps: Vec<PathBuf>,
     /// The file to write, or for arrays a folder [default: stdout, or this folder]
-    #[arg(short, long, alias = "out", value_name = "PATH")]
+    #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// [default: by the extension of --output, or jsonl]
     #[arg(short, long, ignore_case = true)]
@@ -54,24 +55,8 @@ pub struct Export {
     filter: Filter,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    #[value(aliases = [".jsonl", "json", "ndjson", "json-lines", "jsonlines"])]
-    Jsonl,
-    #[value(alias = ".csv")]
-    Csv,
-    #[value(aliases = [".parquet", "pq"])]
-    Parquet,
-    #[value(aliases = [".npy", "numpy"])]
-    Npy,
-    #[value(aliases = [".mat", "matlab"])]
-    Mat,
-    #[value(alias = ".png")]
-    Png,
-}
-
 impl Export {
-    pub fn run(mut self) -> Result<()> {
+    pub fn execute(mut self) -> Result<()> {
         self.output.take_if(|path| path.as_os_str() == "-");
         self.filter.saved_name = self.name.take();
         let format = match (self.format.or(self.format_of_output()), &self.output) {
@@ -82,7 +67,17 @@ impl Export {
         let mut dumps = Dump::open_all(&self.dumps, false)?;
         interrupt::watch()?;
         if let Format::Npy | Format::Mat | Format::Png = format {
-            return self.arrays(&dumps, format);
+            let arrays = Arrays {
+                dumps: &dumps,
+                filter: &self.filter,
+                order: self.order,
+                format,
+            };
+            let target = self.output.clone().unwrap_or_default();
+            return match self.format_of_output() == Some(format) && !target.is_dir() {
+                true => arrays.write_one(&target, self.force),
+                false => arrays.write_all(&target),
+            };
         }
         let Some(path) = self.output.clone() else {
             return self.records(&mut dumps, format, io::stdout());

@@ -1,7 +1,6 @@
 //! Which records a command looks at.
 
 mod launches;
-mod sieve;
 
 use std::sync::Arc;
 
@@ -10,8 +9,7 @@ use gprint_decode::{Focus, Record, Site, Sites, lanes_of};
 use log::Level;
 
 use self::launches::Launches;
-pub use self::sieve::{Findings, Sieve};
-use crate::condition::{Condition, Lesson};
+use crate::condition::{Condition, Observed};
 use crate::error::Result;
 
 #[derive(Clone, Default, clap::Args)]
@@ -21,20 +19,20 @@ pub struct Filter {
     #[arg(short, long, value_parser = level)]
     level: Option<Level>,
     /// Call sites: `lib.rs:40`, `fft.rs:10-60,util.rs`, `!noisy.rs`
-    #[arg(short, long, alias = "sites")]
+    #[arg(short, long)]
     site: Vec<Sites>,
     /// Launches, by number or name: `3`, `0-4,7`, `10..`, `blur`
-    #[arg(long, alias = "launches", allow_negative_numbers = true)]
+    #[arg(long, allow_negative_numbers = true)]
     launch: Vec<Launches>,
     /// Kernels, and which of their own launches: `step`, `step#7`, `step#5..8`
     #[arg(short, long, value_parser = kernel)]
     kernel: Vec<Focus>,
     /// Blocks, with up to three coordinates: `0`, `0..4`, `1,2`, `*,0`
-    #[arg(short, long, alias = "blocks", allow_negative_numbers = true)]
+    #[arg(short, long, allow_negative_numbers = true)]
     #[arg(value_parser = |text: &str| coordinates("block", text))]
     block: Vec<Focus>,
     /// Threads, in the same form as blocks
-    #[arg(short, long, alias = "threads", allow_negative_numbers = true)]
+    #[arg(short, long, allow_negative_numbers = true)]
     #[arg(value_parser = |text: &str| coordinates("thread", text))]
     thread: Vec<Focus>,
     /// Warps, by their index in the block: `0`, `2..4`
@@ -47,7 +45,7 @@ pub struct Filter {
     #[arg(long)]
     focus: Vec<Focus>,
     /// Messages that contain this text, exactly as typed
-    #[arg(short = 'e', long, alias = "grep", allow_hyphen_values = true)]
+    #[arg(short = 'e', long, allow_hyphen_values = true)]
     text: Vec<String>,
     /// Match --text in any letter case
     #[arg(short, long, requires = "text")]
@@ -59,7 +57,7 @@ pub struct Filter {
         value_name = "CONDITION",
         allow_hyphen_values = true
     )]
-    conditions: Vec<Condition>,
+    pub conditions: Vec<Condition>,
     /// `export --name`: passes only the `gsave!` records with this name.
     #[arg(skip)]
     pub saved_name: Option<String>,
@@ -83,14 +81,10 @@ fn any<T>(choices: &[T], test: impl FnMut(&T) -> bool) -> bool {
 }
 
 impl Filter {
-    pub fn sieve(&self) -> Sieve<'_> {
-        Sieve::new(self)
-    }
-
-    /// Takes what a sieve has seen of the conditions. Lessons must come in the dump's order.
-    pub fn learn(&self, lessons: Vec<Lesson>) {
-        for (condition, lesson) in self.conditions.iter().zip(lessons) {
-            condition.learn(lesson);
+    /// Takes what a sieve has seen of the conditions. It must come in the dump's order.
+    pub fn absorb(&self, observed: Vec<Observed>) {
+        for (condition, observed) in self.conditions.iter().zip(observed) {
+            condition.absorb(observed);
         }
     }
 
@@ -100,13 +94,13 @@ impl Filter {
         self.conditions.iter().try_for_each(Condition::check)
     }
 
-    fn passes_site(&self, site: &Site) -> bool {
+    pub fn passes_site(&self, site: &Site) -> bool {
         (self.level).is_none_or(|level| site.level().unwrap_or(Level::Info) <= level)
             && any(&self.site, |sites| sites.contains(site))
     }
 
     /// The lanes whose launch, block and thread pass.
-    fn pick_places(&self, batch: Batch<'_>, reused: &mut Option<Record>) -> u32 {
+    pub fn pick_places(&self, batch: Batch<'_>, reused: &mut Option<Record>) -> u32 {
         let mut lanes = batch.lanes();
         if !self.launch.is_empty() {
             let (record, own) = (
@@ -145,7 +139,7 @@ impl Filter {
         lanes
     }
 
-    fn tests_values(&self) -> bool {
+    pub fn tests_values(&self) -> bool {
         self.saved_name.is_some() || self.has_text() || !self.conditions.is_empty()
     }
 
@@ -191,8 +185,8 @@ impl Filter {
 }
 
 fn level(text: &str) -> Result<Level, &'static str> {
-    let name = text.trim().to_lowercase().replace("warning", "warn");
-    name.parse()
+    text.trim()
+        .parse()
         .map_err(|_| "expected error, warn, info, debug or trace")
 }
 

@@ -10,10 +10,12 @@ use gprint_decode::dump::Piece;
 use gprint_decode::{Counted, Notice};
 use rayon_core::ScopeFifo;
 
-use super::stretch::{Cursor, Replay, Span, Stretch};
-use super::{Dump, Pass, Progress, failures};
+use super::dump::{Dump, Pass, failures};
+use super::progress::Progress;
+use super::sieve::{Findings, Sieve};
+use super::stretch::{Cursor, Replay, Seen, Span, Stretch};
 use crate::error::Result;
-use crate::filter::{Filter, Findings};
+use crate::filter::Filter;
 use crate::{terminal, workers};
 
 /// The most that the stretches in the queue may weigh together.
@@ -92,7 +94,7 @@ fn go_through<T>(
     (filter, stretch_bytes): (&Filter, usize),
     work: impl Fn(&mut Cursor<'_>) -> Result<T>,
 ) -> Worked<T> {
-    let mut cursor = Cursor::new(stretch, filter.sieve(), 3 * stretch_bytes);
+    let mut cursor = Cursor::new(stretch, Sieve::new(filter), 3 * stretch_bytes);
     (work(&mut cursor), cursor.finish())
 }
 
@@ -164,15 +166,15 @@ where
         self.queue.push_back((queued, weight));
         self.queue_bytes += weight;
         // The next read may wait for the program, and what has been read must show meanwhile.
-        let room = match self.pass.follow {
+        let kept = match self.pass.follow {
             true => 0,
             false => 2 * rayon_core::current_num_threads(),
         };
-        self.take_all_but(room)
+        self.take_all_but(kept)
     }
 
-    fn take_all_but(&mut self, room: usize) -> Result<()> {
-        while (self.queue.len() > room || self.queue_bytes > QUEUE_BYTES)
+    fn take_all_but(&mut self, kept: usize) -> Result<()> {
+        while (self.queue.len() > kept || self.queue_bytes > QUEUE_BYTES)
             && let Some((queued, weight)) = self.queue.pop_front()
         {
             self.queue_bytes -= weight;
@@ -199,7 +201,7 @@ where
         self.counts.passed += findings.passed;
         self.counts.undecided += findings.undecided;
         self.first_undecided = self.first_undecided.take().or(findings.first_undecided);
-        self.filter.learn(findings.lessons);
+        self.filter.absorb(findings.observed);
         (self.take)(Taken::Part(part?, replay)).map(|()| rest)
     }
 
@@ -236,6 +238,20 @@ where
 }
 
 impl Dump {
+    /// Gives `visit` the syncs, and the records that pass the filter, on this thread.
+    pub fn read(
+        &self,
+        filter: &Filter,
+        pass: Pass<'_>,
+        mut visit: impl FnMut(Seen<'_>) -> Result<()>,
+    ) -> Result<Counts> {
+        let work = |cursor: &mut Cursor<'_>| cursor.feed(&mut ());
+        self.scan(filter, pass, work, |taken| match taken {
+            Taken::Part((), replay) => replay.visit(&mut visit),
+            Taken::Notice(..) => Ok(()),
+        })
+    }
+
     /// Has workers call `work` on each stretch, and gives `take` their results and the notices.
     pub fn scan<T: Send>(
         &self,

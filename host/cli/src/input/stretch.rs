@@ -8,9 +8,8 @@ use gprint_decode::batch::columns::{Column, Payload};
 use gprint_decode::batch::{Batch, Batches};
 use gprint_decode::{Record, Running, lanes_of};
 
-use super::Seen;
+use super::sieve::{Findings, Sieve};
 use crate::error::Result;
-use crate::filter::{Findings, Sieve};
 
 /// A record's number. Within a dump, numbers rise in the order of arrival whatever the filters. Each
 /// failed assert or panic counts as a batch.
@@ -80,6 +79,12 @@ impl Consumer for () {
     }
 }
 
+/// What a pass goes through, besides notices.
+pub enum Seen<'a> {
+    Record(&'a Record),
+    Sync,
+}
+
 enum Step {
     Chunk(Arc<Batches>),
     /// The index of a batch in the last chunk, and its lanes that passed.
@@ -92,7 +97,7 @@ enum Step {
 pub struct Replay(Vec<Step>);
 
 impl Replay {
-    pub fn run(self, mut visit: impl FnMut(Seen<'_>) -> Result<()>) -> Result<()> {
+    pub fn visit(self, mut visit: impl FnMut(Seen<'_>) -> Result<()>) -> Result<()> {
         let (mut chunk, mut record) = (None, None);
         for step in self.0 {
             match (step, &chunk) {
@@ -158,7 +163,7 @@ impl<'a> Cursor<'a> {
         Ok(())
     }
 
-    /// Returns the lanes that the consumer had no room for.
+    /// Returns the lanes that the consumer was too full to take.
     fn feed_batch(
         &mut self,
         batch: Batch<'_>,

@@ -44,8 +44,7 @@ pub struct Show {
     #[arg(long)]
     fold: bool,
     /// When to colour levels and prefixes
-    #[arg(long, alias = "colour", value_name = "WHEN", default_value = "auto")]
-    #[arg(ignore_case = true)]
+    #[arg(long, value_name = "WHEN", default_value = "auto", ignore_case = true)]
     color: ColorChoice,
     /// Pass a kernel's control characters on instead of spelling them out
     #[arg(long)]
@@ -58,7 +57,7 @@ pub struct Show {
 }
 
 impl Show {
-    pub fn run(self) -> Result<()> {
+    pub fn execute(self) -> Result<()> {
         let dumps = Dump::open_all(&self.dumps, self.follow)?;
         let color = match self.color {
             ColorChoice::Auto => {
@@ -137,7 +136,7 @@ impl Show {
             Taken::Part(Some(text), _) if !lines.has_unfinished_lines() => {
                 Ok(lock(screen).lines(&text)?)
             }
-            Taken::Part(_, replay) => replay.run(|seen| match seen {
+            Taken::Part(_, replay) => replay.visit(|seen| match seen {
                 Seen::Record(record) => Ok(lines.record(record)?),
                 Seen::Sync => Ok(lines.sync().and_then(|()| unfold())?),
             }),

@@ -26,7 +26,7 @@ pub struct Stats {
     #[arg(long, default_value = "arrival")]
     order: Order,
     /// Also give each argument's figures for each launch
-    #[arg(long, alias = "per-launch")]
+    #[arg(long)]
     by_launch: bool,
     /// Print one JSON object instead of tables
     #[arg(long)]
@@ -36,7 +36,7 @@ pub struct Stats {
 }
 
 impl Stats {
-    pub fn run(self) -> Result<()> {
+    pub fn execute(self) -> Result<()> {
         let dumps = Dump::open_all(&self.dumps, false)?;
         let mut totals = Totals::new(self.order, self.by_launch);
         let pass = Pass {
