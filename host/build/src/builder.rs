@@ -104,12 +104,13 @@ impl Builder {
         // settings, would overwrite it as soon as cargo let go of its own lock.
         let _lock = lock(&target_dir)?;
         let mut cargo = self.command(&toolchain, &arch, &manifest, &target_dir);
-        if out_dir.is_some() {
-            // Make `file!()` start at the program's workspace, as it does on the emulator.
-            let root = workspace_root();
-            cargo.args(root.map(|root| format!("-Zroot-dir={root}")));
-        }
-        let (built, manifests) = compile(cargo, &manifest)?;
+        let workspace = out_dir
+            .as_ref()
+            .and_then(|_| workspace_of(Path::new("Cargo.toml")));
+        // Make `file!()` start at the program's workspace, as it does on the emulator.
+        let root = workspace.as_deref().and_then(Path::parent);
+        cargo.args(root.map(|root| format!("-Zroot-dir={}", root.display())));
+        let (built, manifests) = compile(cargo, &manifest, workspace)?;
         let mut ptx = fs::read_to_string(&built).map_err(Error::io("read", &built))?;
         if self.line_info {
             ptx = line_info::ptx_with_lines(&toolchain, &arch, &built, &ptx)?;
@@ -197,8 +198,13 @@ impl Builder {
     }
 }
 
-/// Runs cargo, and returns the PTX file and the manifests of the local crates in it.
-fn compile(mut cargo: Command, manifest: &Path) -> Result<(PathBuf, Vec<PathBuf>), Error> {
+/// Runs cargo, and returns the PTX file and the manifests of the local crates in it. `workspace` is
+/// the program's root manifest.
+fn compile(
+    mut cargo: Command,
+    manifest: &Path,
+    workspace: Option<PathBuf>,
+) -> Result<(PathBuf, Vec<PathBuf>), Error> {
     let failed_to_run = Error::io("run", Path::new(cargo.get_program()));
     let output = cargo
         .stderr(Stdio::inherit())
@@ -206,25 +212,34 @@ fn compile(mut cargo: Command, manifest: &Path) -> Result<(PathBuf, Vec<PathBuf>
         .map_err(failed_to_run)?;
     let messages = Messages::read(&String::from_utf8_lossy(&output.stdout));
     eprint!("{}", messages.diagnostics);
-    match messages.ptx {
-        Some(ptx) if output.status.success() => Ok((ptx, messages.manifests)),
-        _ => Err(messages.known_error.unwrap_or(Error::Compile {
-            manifest: manifest.to_owned(),
-        })),
+    let manifest = manifest.to_owned();
+    match (messages.ptx, workspace) {
+        (Some(ptx), _) if output.status.success() => Ok((ptx, messages.manifests)),
+        // With no message at all, cargo stopped before it compiled anything.
+        (_, Some(workspace)) if output.stdout.is_empty() && lacks_patch(&manifest, &workspace) => {
+            Err(Error::Unpatched {
+                manifest,
+                workspace,
+            })
+        }
+        _ => Err(messages.known_error.unwrap_or(Error::Compile { manifest })),
     }
 }
 
-/// The root of the workspace that holds the current folder, which is a build script's package.
-fn workspace_root() -> Option<String> {
+/// The root manifest of the workspace of the package with this manifest.
+fn workspace_of(manifest: &Path) -> Option<PathBuf> {
     let mut cargo = Command::new(env::var_os("CARGO")?);
     cargo.args(["locate-project", "--workspace", "--message-format=plain"]);
-    let manifest = toolchain::stdout_of(&mut cargo).ok()?;
-    Some(
-        Path::new(manifest.trim_end())
-            .parent()?
-            .to_str()?
-            .to_owned(),
-    )
+    let root = toolchain::stdout_of(cargo.arg("--manifest-path").arg(manifest)).ok()?;
+    Some(root.trim_end().into())
+}
+
+/// Whether the workspace with this root manifest has a `[patch]` that the kernel crate doesn't get.
+/// Cargo applies a patch to a path dependency in the program's build, but not in a build of its own.
+fn lacks_patch(kernels: &Path, workspace: &Path) -> bool {
+    let is_patch = |line: &str| line.trim_start().starts_with("[patch");
+    fs::read_to_string(workspace).is_ok_and(|text| text.lines().any(is_patch))
+        && workspace_of(kernels).is_some_and(|own| own != workspace)
 }
 
 fn lock(target_dir: &Path) -> Result<File, Error> {

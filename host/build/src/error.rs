@@ -103,6 +103,22 @@ pub enum Error {
         manifest: PathBuf,
     },
 
+    /// Cargo refused the crate, which the `[patch]` of the program's workspace doesn't reach.
+    #[error(
+        "{} did not compile for the GPU; cargo's messages are above. The [patch] in {} applies \
+         only to that workspace's members, so name the kernel crate there, under [workspace] in \
+         `members`",
+        manifest.display(),
+        workspace.display()
+    )]
+    #[non_exhaustive]
+    Unpatched {
+        /// The kernel crate's manifest.
+        manifest: PathBuf,
+        /// The root manifest of the program's workspace.
+        workspace: PathBuf,
+    },
+
     /// The crate compiled, but the toolchain could not give its PTX line information.
     #[error(
         "this toolchain could not add line information ({cause}); turn `line_info` off, or use Rust 1.96"

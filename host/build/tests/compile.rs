@@ -3,7 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use gprint_build::{Builder, Error};
 
@@ -60,9 +60,8 @@ fn program(name: &str) -> PathBuf {
     package(name, BUILD_DEPENDENCY)
 }
 
-/// Returns the program's stdout, and whether it was compiled again.
-fn cargo_run(program: &Path, variables: &[(&str, &str)]) -> (String, bool) {
-    let output = Command::new(env!("CARGO"))
+fn try_cargo_run(program: &Path, variables: &[(&str, &str)]) -> Output {
+    Command::new(env!("CARGO"))
         .args(["run", "--color=never"])
         .current_dir(program)
         .env("CARGO_TARGET_DIR", scratch().join("target"))
@@ -70,7 +69,12 @@ fn cargo_run(program: &Path, variables: &[(&str, &str)]) -> (String, bool) {
         .env("RUSTFLAGS", "-Clink-arg=-Wl,--as-needed")
         .envs(variables.iter().copied())
         .output()
-        .unwrap();
+        .unwrap()
+}
+
+/// Returns the program's stdout, and whether it was compiled again.
+fn cargo_run(program: &Path, variables: &[(&str, &str)]) -> (String, bool) {
+    let output = try_cargo_run(program, variables);
     let stderr = String::from_utf8(output.stderr).unwrap();
     assert!(output.status.success(), "{stderr}");
     let stdout = String::from_utf8(output.stdout).unwrap();
@@ -200,8 +204,8 @@ fn line_info_compiles_the_current_kernel_in_either_layout_of_cargos_folders() {
     }
 }
 
-/// This is the manual's layout, in which the kernel crate is in no workspace. Each crate is
-/// compiled for the host and for the GPU, and refuses any other path than the expected one.
+/// The kernel crate is in no workspace. Each crate is compiled for the host and for the GPU, and
+/// refuses any other path than the expected one.
 #[test]
 #[ignore = "needs a toolchain that compiles to PTX; run `cargo xtask test ptx`"]
 fn a_file_has_the_same_path_on_the_gpu_as_on_the_emulator() {
@@ -242,4 +246,39 @@ fn a_file_has_the_same_path_on_the_gpu_as_on_the_emulator() {
         &["#![no_std]", &assert_path("math/src/lib.rs")],
     );
     assert_eq!(cargo_run(root.path(), &[]).0, "compiled");
+}
+
+#[test]
+#[ignore = "needs a toolchain that compiles to PTX; run `cargo xtask test ptx`"]
+fn a_patch_that_misses_the_kernel_crate_is_named_and_its_cure_works() {
+    let root = tempfile::tempdir().unwrap();
+    let add = |file: &str, text: &[&str]| write(&root.path().join(file), &text.concat());
+    let head = |name| format!("[package]\nname = '{name}'\nedition = '2024'\n[dependencies]\n");
+    let program =
+        head("patched") + BUILD_DEPENDENCY + "[patch.crates-io]\ngprint-local.path = 'local'\n";
+    add("Cargo.toml", &[&program]);
+    add(
+        "build.rs",
+        &[r#"fn main() { gprint_build::Builder::new("kernels").build().unwrap(); }"#],
+    );
+    add("src/main.rs", &[r#"fn main() { print!("compiled") }"#]);
+    add(
+        "kernels/Cargo.toml",
+        &[&head("kernels"), "gprint-local = '0.0.0'"],
+    );
+    add("kernels/src/lib.rs", &[HEAD, HANDLER, KERNEL]);
+    add("local/Cargo.toml", &[&head("gprint-local")]);
+    add("local/src/lib.rs", &["#![no_std]"]);
+
+    let offline = [("CARGO_NET_OFFLINE", "true")];
+    let stderr = String::from_utf8(try_cargo_run(root.path(), &offline).stderr).unwrap();
+    assert!(
+        stderr.contains("under [workspace] in `members`"),
+        "{stderr}"
+    );
+    add(
+        "Cargo.toml",
+        &[&program, "[workspace]\nmembers = ['kernels']"],
+    );
+    assert_eq!(cargo_run(root.path(), &offline).0, "compiled");
 }
