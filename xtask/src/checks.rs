@@ -16,7 +16,9 @@ use crate::{cpp, driver, imports, model, package, picked, ptx, released};
 type Check = fn(&Workspace) -> Result<()>;
 
 const CHECKS: [(&str, Check); 16] = [
-    ("fmt", |_| cargo("fmt --all --check").run()),
+    ("fmt", |_| {
+        cargo("fmt --all --check -- xtask/released/manual.rs").run()
+    }),
     ("imports", |workspace| {
         imports::check(&workspace.package("gprint")?.folder().join("src"))
     }),
@@ -48,7 +50,7 @@ const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
 const DEVICE: &str = "gprint-device";
 
 /// The checks that take longest go first, so that the last to end is a short one.
-const LONGEST: [&str; 2] = ["released", "unit"];
+const LONGEST: [&str; 2] = ["unit", "cpp"];
 
 pub fn run(workspace: &Workspace, args: &[String]) -> Result<()> {
     let all = CHECKS.map(|(name, _)| name);

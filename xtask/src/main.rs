@@ -6,6 +6,7 @@ mod compiled_out;
 mod cpp;
 mod dist;
 mod driver;
+mod getting_started;
 mod imports;
 mod model;
 mod package;
@@ -37,7 +38,7 @@ Usage: cargo xtask <command>
                           parts, or some of: suite examples benches viewer cpp, or single programs
   dist [--debug] PREFIX   Install the C and C++ headers, libgprint, its CMake package and pkg-config
                           file, and the viewer
-  package                 Package the published crates, and use them from outside the checkout
+  package                 Package the published crates, and follow docs/getting-started.md
 
 Each installs the tools that it lacks.";
 

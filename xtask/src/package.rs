@@ -1,49 +1,66 @@
-//! Packages the published crates, and uses them from outside the checkout as a newcomer would.
+//! Follows docs/getting-started.md outside the checkout, with gprint from each place that a user can
+//! take it from: a checkout, a git URL, and the packaged crates.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::getting_started::Page;
 use crate::process::{Run, cargo};
 use crate::programs::VIEWER;
 use crate::tools;
 use crate::workspace::{Package, Workspace};
 
-/// The project in xtask/newcomer. `SOURCE` in its manifests stands for where gprint comes from.
-const PROJECT: [&str; 5] = [
-    "Cargo.toml.in",
-    "build.rs",
-    "src/main.rs",
-    "kernels/Cargo.toml.in",
-    "kernels/src/lib.rs",
-];
-const PRINTS: &str = "1.5² = 2.25\n3² = 9.00\n";
+/// Cargo's settings for the projects. The page optimises gprint; for three lines, that only takes time.
+const CONFIG: &str = "profile.dev = { debug = false, package.gprint.opt-level = 0 }\n";
 
 pub fn check(workspace: &Workspace) -> Result<()> {
     tools::toolchain()?;
-    workspace.share_kernel_target("newcomer")?;
+    let page = Page::read(workspace)?;
+    let [rust, rust_on_a_gpu, cpp, cpp_on_a_gpu] = &page.sections;
     let outside = tempfile::tempdir()?;
-    let outside = outside.path();
-
-    let patch = unpack_packages(workspace, &outside.join("crates"))?;
-    let version = format!("version = '{}'", workspace.package("gprint")?.version);
-    let dump = run_project(workspace, &outside.join("from-packages"), &version, &patch)?;
-    install_viewer(workspace, outside, &patch, &dump)?;
+    let at = |name: &str| outside.path().join(name);
+    fs::create_dir(at(".cargo"))?;
+    fs::write(at(".cargo/config.toml"), CONFIG)?;
 
     // The repository has a fixed path, because cargo keeps a clone of every git URL for ever.
-    let repository = workspace.target.join("newcomer/repository");
+    let repository = workspace.outside_target()?.join("repository");
     commit_working_tree(&repository)?;
+    let mut clone = Command::new("git");
+    clone.args(["clone", "--quiet"]).arg(&repository);
+    clone.arg(at("gprint")).run()?;
     let url = format!("git = 'file://{}'", repository.display());
-    run_project(workspace, &outside.join("from-git"), &url, "")?;
-    Ok(())
+
+    let patch = unpack_packages(workspace, &at("crates"))?;
+    fs::create_dir_all(at("packaged/.cargo"))?;
+    fs::write(at("packaged/.cargo/config.toml"), patch)?;
+    let version = format!("version = '{}'", workspace.package("gprint")?.version);
+
+    let projects = [
+        ("hello", None),
+        ("git", Some(&*url)),
+        ("packaged", Some(&*version)),
+    ];
+    for (name, source) in projects {
+        page.follow(rust, &at(name), source)?;
+    }
+    check_viewer(workspace, &at("packaged"), &at("crates"), &page.prints)?;
+    tools::for_gpu_feature()?;
+    for (name, source) in projects {
+        page.follow(rust_on_a_gpu, &at(name), source)?;
+    }
+    tools::cpp()?;
+    page.follow(cpp, &at("hello"), None)?;
+    tools::toolkit()?;
+    page.follow(cpp_on_a_gpu, &at("hello"), None)
 }
 
 /// Packages the crates and unpacks them in `folder`. Returns a `[patch]` section that makes a
 /// project use them in place of the registry's.
 fn unpack_packages(workspace: &Workspace, folder: &Path) -> Result<String> {
-    // Skip cargo's trial build of each archive: the newcomer's project builds them all anyway.
+    // Skip cargo's trial build of each archive: the page's project builds them all anyway.
     let mut command = cargo("package --allow-dirty --no-verify");
     command
         .args(
@@ -82,55 +99,23 @@ fn stem(package: &Package) -> String {
     format!("{}-{}", package.name, package.version)
 }
 
-/// Compiles the project's kernel to PTX and runs it on the emulator. Returns the run's dump.
-fn run_project(workspace: &Workspace, folder: &Path, source: &str, patch: &str) -> Result<PathBuf> {
-    fs::create_dir_all(folder.join("src"))?;
-    fs::create_dir_all(folder.join("kernels/src"))?;
-    for file in PROJECT {
-        let mut text = fs::read_to_string(workspace.root.join("xtask/newcomer").join(file))?
-            .replace("SOURCE", source);
-        if file == PROJECT[0] {
-            text += patch;
-        }
-        fs::write(folder.join(file.trim_end_matches(".in")), text)?;
-    }
-    let run = || {
-        let mut run = outside_cargo(workspace, "run");
-        // The project optimises gprint, as the manual says to. For two lines, that only takes time.
-        run.args(["--config", "profile.dev.package.gprint.opt-level=0"])
-            .current_dir(folder);
-        run
+/// Installs the packaged viewer, and has it show a dump of the project.
+fn check_viewer(workspace: &Workspace, project: &Path, crates: &Path, prints: &str) -> Result<()> {
+    let target = workspace.outside_target()?;
+    let in_project = |args| {
+        let mut cargo = cargo(args);
+        cargo.current_dir(project).env("CARGO_TARGET_DIR", &target);
+        cargo
     };
-    let printed = run().read()?;
+    in_project("run").env("GPRINT_DUMP", "run.gplog").read()?;
+    in_project("install --debug --root installed --config .cargo/config.toml --path")
+        .arg(crates.join(stem(workspace.package(VIEWER)?)))
+        .run()?;
+    let mut viewer = Command::new(project.join("installed/bin/gprint"));
+    let shown = viewer.arg("show").arg(project.join("run.gplog")).read()?;
     ensure!(
-        printed == PRINTS,
-        "the project with `{source}` printed {printed:?}, not {PRINTS:?}"
-    );
-    let dump = folder.join("run.gplog");
-    run().env("GPRINT_DUMP", &dump).read()?;
-    Ok(dump)
-}
-
-fn install_viewer(workspace: &Workspace, outside: &Path, patch: &str, dump: &Path) -> Result<()> {
-    let config = outside.join("patch.toml");
-    fs::write(&config, patch)?;
-    let unpacked = outside
-        .join("crates")
-        .join(stem(workspace.package(VIEWER)?));
-    outside_cargo(
-        workspace,
-        "install --debug --root installed --config patch.toml --path",
-    )
-    .arg(unpacked)
-    .current_dir(outside)
-    .run()?;
-    let shown = Command::new(outside.join("installed/bin/gprint"))
-        .arg("show")
-        .arg(dump)
-        .read()?;
-    ensure!(
-        shown == PRINTS,
-        "the installed viewer showed {shown:?}, not {PRINTS:?}"
+        shown == prints,
+        "the installed viewer showed {shown:?}, not {prints:?}"
     );
     Ok(())
 }
@@ -160,14 +145,4 @@ fn commit_working_tree(repository: &Path) -> Result<()> {
     git("add --all")?;
     git("commit --quiet --allow-empty --message=Snapshot")?;
     Ok(())
-}
-
-/// Cargo for a project in a temporary folder. Its target folder is kept, so that other people's
-/// crates are compiled only once.
-fn outside_cargo(workspace: &Workspace, args: &str) -> Command {
-    let mut cargo = cargo(args);
-    cargo
-        .env("CARGO_TARGET_DIR", workspace.target.join("newcomer"))
-        .env("CARGO_PROFILE_DEV_DEBUG", "none");
-    cargo
 }

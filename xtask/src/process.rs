@@ -52,17 +52,21 @@ fn command_line(command: &Command) -> String {
 /// A command for the cargo that started xtask. `args` is split at spaces.
 pub fn cargo(args: &str) -> Command {
     let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    // Remove the variables in which `cargo run` describes xtask's own package. Some build scripts
-    // watch them, and would run again each time that one changed between xtask and a plain cargo.
+    outside_xtask(&mut cargo).args(args.split_whitespace());
+    cargo
+}
+
+/// Removes the variables in which `cargo run` describes xtask's own package. Some build scripts watch
+/// them, and would run again each time that one changed between xtask and a plain cargo.
+pub fn outside_xtask(command: &mut Command) -> &mut Command {
     for (name, _) in env::vars_os() {
         if name.to_str().is_some_and(|name| {
             name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_")
         }) {
-            cargo.env_remove(name);
+            command.env_remove(name);
         }
     }
-    cargo.args(args.split_whitespace());
-    cargo
+    command
 }
 
 pub fn on_path(program: &str) -> Option<PathBuf> {

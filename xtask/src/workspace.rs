@@ -1,6 +1,7 @@
 //! The workspace's packages, as cargo describes them.
 
 use std::collections::BTreeMap;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -126,6 +127,13 @@ impl Workspace {
         self.target.join("gprint")
     }
 
+    /// Makes the target folder for projects outside the workspace. They share it and keep it, so that
+    /// other people's crates are compiled only once.
+    pub fn outside_target(&self) -> Result<PathBuf> {
+        self.share_kernel_target("outside")?;
+        Ok(self.target.join("outside"))
+    }
+
     /// Makes a project whose target folder is `folder`, within ours, compile its kernels in ours. It
     /// then finds `core` compiled for the GPU already, which takes most of a minute each time.
     pub fn share_kernel_target(&self, folder: &str) -> Result<()> {
@@ -133,10 +141,10 @@ impl Workspace {
         [&folder, &ours]
             .into_iter()
             .try_for_each(std::fs::create_dir_all)?;
-        if !folder.join("gprint").exists() {
-            std::os::unix::fs::symlink(ours, folder.join("gprint"))?;
+        match std::os::unix::fs::symlink(ours, folder.join("gprint")) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            linked => Ok(linked?),
         }
-        Ok(())
     }
 }
 

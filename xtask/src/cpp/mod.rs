@@ -14,13 +14,13 @@ use crate::process::{Run, on_path};
 use crate::workspace::Workspace;
 use crate::{checks, driver, ptx, tools};
 
-const EXAMPLE: &str = "examples/cpp";
+pub const EXAMPLE: &str = "examples/cpp";
 const TESTS: &str = "tests/cpp";
 /// The architecture that CUDA 13 compiles for and every later GPU can load.
 const ANY_GPU: &str = "-DCMAKE_CUDA_ARCHITECTURES=75";
 
 /// CMake, with the prefix in which it finds gprint.
-struct Cmake {
+pub struct Cmake {
     prefix: PathBuf,
     /// The folder of [`tools::cpp`].
     tools: PathBuf,
@@ -61,6 +61,22 @@ impl Cmake {
         Ok(ctest)
     }
 
+    /// Builds the example of the checkout at `root` for the emulator, and checks what it prints.
+    pub fn check_example(&self, root: &Path, build: &Path) -> Result<()> {
+        self.configure(&root.join(EXAMPLE), build)?
+            .args(["-DEMULATE=ON", "-DGPRINT_STATIC=ON"])
+            .run()?;
+        compile(build).run()?;
+        let printed = Command::new(build.join("demo")).read()?;
+        // `std::format` writes NaN in lower case. The later one is `GDISP`'s.
+        let in_rust = fs::read_to_string(root.join("examples/tests/demo.txt"))?;
+        ensure!(
+            printed == in_rust.replacen("NaN", "nan", 1),
+            "the C++ example should print what the Rust one does, and printed:\n{printed}"
+        );
+        Ok(())
+    }
+
     /// Builds tests/cpp with nvcc, and with the example kernels in Rust for the test that mixes both.
     fn build_gpu_tests(
         &self,
@@ -97,8 +113,8 @@ fn folder(workspace: &Workspace, name: &str) -> PathBuf {
 }
 
 /// Installs the debug build that the other checks make. Naming a test gives it their features too.
-fn install_for_tests(workspace: &Workspace) -> Result<Cmake> {
-    let cmake = Cmake::new(folder(workspace, "prefix"))?;
+pub fn install_for_tests(workspace: &Workspace, prefix: PathBuf) -> Result<Cmake> {
+    let cmake = Cmake::new(prefix)?;
     checks::on_the_workspace(workspace, "build --lib --bin=gprint --test=headers").run()?;
     dist::install_built(workspace, &cmake.prefix, Profile::Debug)?;
     Ok(cmake)
@@ -107,7 +123,7 @@ fn install_for_tests(workspace: &Workspace) -> Result<Cmake> {
 /// The check `cpp`, which needs no GPU. Without gdb, Octave or a toolkit it does the rest, and then gives
 /// [`tools::Missing`].
 pub fn check(workspace: &Workspace) -> Result<()> {
-    let cmake = install_for_tests(workspace)?;
+    let cmake = install_for_tests(workspace, folder(workspace, "prefix"))?;
     let toolkit = tools::if_available(tools::toolkit())?;
     lint::format()?;
 
@@ -165,27 +181,12 @@ fn use_moved_prefix(workspace: &Workspace, has_nvcc: bool) -> Result<()> {
     let at = |name: &str| outside.path().join(name);
     dist::install_built(workspace, &at("installed"), Profile::Debug)?;
     fs::rename(at("installed"), at("moved"))?;
-    fs::create_dir(at("project"))?;
-    for file in ["CMakeLists.txt", "main.cu"] {
-        fs::copy(Path::new(EXAMPLE).join(file), at("project").join(file))?;
-    }
     let cmake = Cmake::new(at("moved"))?;
 
-    let mut emulated = cmake.configure(&at("project"), &at("emulator"))?;
-    emulated
-        .args(["-DEMULATE=ON", "-DGPRINT_STATIC=ON"])
-        .run()?;
-    compile(&at("emulator")).run()?;
-    let printed = Command::new(at("emulator/demo")).read()?;
-    // `std::format` writes NaN in lower case. The later one is `GDISP`'s.
-    let in_rust = fs::read_to_string("examples/tests/demo.txt")?;
-    ensure!(
-        printed == in_rust.replacen("NaN", "nan", 1),
-        "the C++ example should print what the Rust one does, and printed:\n{printed}"
-    );
+    cmake.check_example(&workspace.root, &at("emulator"))?;
     if has_nvcc {
         let strict = "-DCMAKE_CUDA_FLAGS=--Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror";
-        let mut gpu = cmake.configure(&at("project"), &at("gpu"))?;
+        let mut gpu = cmake.configure(Path::new(EXAMPLE), &at("gpu"))?;
         gpu.args([ANY_GPU, strict, "-DCMAKE_NO_SYSTEM_FROM_IMPORTED=ON"]);
         gpu.arg("-DCMAKE_CUDA_SEPARABLE_COMPILATION=ON").run()?;
         compile(&at("gpu")).run()?;
@@ -205,7 +206,8 @@ fn use_moved_prefix(workspace: &Workspace, has_nvcc: bool) -> Result<()> {
 
 /// The C++ part of the check `gpu`.
 pub fn test_on_the_gpu(workspace: &Workspace) -> Result<()> {
-    let (cmake, build) = (install_for_tests(workspace)?, folder(workspace, "gpu"));
+    let cmake = install_for_tests(workspace, folder(workspace, "prefix"))?;
+    let build = folder(workspace, "gpu");
     cmake.build_gpu_tests(workspace, &build, "-DCMAKE_CUDA_ARCHITECTURES=native")?;
     cmake.ctest(&build)?.run()
 }

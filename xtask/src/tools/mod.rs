@@ -12,15 +12,13 @@ use gprint_build::{Error, Toolchain};
 
 use self::install::{cache, conda_environment, unpack_debian_package};
 use crate::driver;
-use crate::process::{Run, cargo, export, on_path};
+use crate::process::{Run, export, on_path};
 
 const RUST_VERSION: &str = "1.96.0";
 /// A nightly of [`RUST_VERSION`], for machines that have rustup and no micromamba.
 const NIGHTLY: &str = "nightly-2026-04-02";
 const CUDA_VERSION: &str = "13.0";
 const CLANG_VERSION: &str = "22";
-/// It must know the JSON format of the rustdoc that runs the checks.
-const SEMVER_CHECKS_VERSION: &str = "0.51.0";
 
 /// The error for something that this machine lacks and xtask can't install. The text has the cure.
 #[derive(Debug, thiserror::Error)]
@@ -216,22 +214,6 @@ pub fn spin() -> Result<PathBuf> {
         ));
     }
     Ok(spin)
-}
-
-/// cargo-semver-checks, which is compiled on first use: neither Debian nor conda-forge has it.
-pub fn semver_checks() -> Result<PathBuf> {
-    let root = cache()?.join(format!("cargo-semver-checks-{SEMVER_CHECKS_VERSION}"));
-    let program = root.join("bin/cargo-semver-checks");
-    if !program.is_file() {
-        // Optimising it would take far longer than it runs. Its own debug profile optimises.
-        cargo("install --locked --debug --config profile.dev.debug=false")
-            .args(["--config", r#"profile.dev.package."*".opt-level=0"#])
-            .arg(format!("cargo-semver-checks@{SEMVER_CHECKS_VERSION}"))
-            .arg("--root")
-            .arg(root)
-            .run()?;
-    }
-    Ok(program)
 }
 
 /// A program that some tests run.

@@ -1,4 +1,0 @@
-fn main() -> Result<(), gprint_build::Error> {
-    gprint_build::Builder::new("kernels").build()?;
-    Ok(())
-}
