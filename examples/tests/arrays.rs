@@ -35,7 +35,10 @@ fn matrix_shows_a_tile_and_saves_what_the_host_saves() {
     let folder = tempfile::tempdir().unwrap();
     assert_eq!(matrix(folder.path(), "npy"), include_str!("matrix.txt"));
     let read = |name| std::fs::read(folder.path().join(name)).unwrap();
-    assert_eq!(read("y_launch0_block0_thread0_1.npy"), read("y_host.npy"));
+    assert_eq!(
+        read("y_inspect_launch0_block0_thread0_1.npy"),
+        read("y_host.npy")
+    );
 }
 
 #[test]

@@ -48,7 +48,7 @@ impl Sink for Failing {
 }
 
 #[test]
-fn an_emulation_inherits_nothing_from_one_that_was_cut_short() {
+fn an_emulation_inherits_no_records_from_one_that_was_cut_short() {
     let out = Capture::new();
     let logger = Logger::builder()
         .ignore_environment()
@@ -66,6 +66,8 @@ fn an_emulation_inherits_nothing_from_one_that_was_cut_short() {
     unsafe { logger.emulate(1, 32, endless) }.unwrap_err();
     out.clear();
     // SAFETY: the kernel touches no memory.
-    unsafe { logger.emulate(1, 1, || gprintln!("hi")) }.unwrap();
+    let error = unsafe { logger.emulate(1, 1, || gprintln!("hi")) }.unwrap_err();
+    // The first emulation returned its time-out, so this one has the sink's error to tell.
+    assert!(error.to_string().contains("out of ink"), "{error}");
     assert_eq!((&*out.text(), out.losses().len()), ("hi\n", 0));
 }

@@ -94,23 +94,33 @@ fn launches_are_numbered_and_named() {
         let (rig, out) = Rig::capturing(builder());
         rig.run(1, 1, &kernel!(lines::hi())).unwrap();
         rig.run(1, 32, &kernel!(flow::masked(0))).unwrap();
+        rig.run(1, 1, &kernel!(lines::hi())).unwrap();
         rig.run_named("first", 2, 1, &kernel!(lines::hi())).unwrap();
         rig.run_named("second", 1, 1, &kernel!(lines::hi()))
             .unwrap();
         let records = out.records();
-        let launches: Vec<_> = records
-            .iter()
-            .map(|record| (record.launch(), record.launch_name()))
-            .collect();
+        // The launch that logged nothing has a number too.
+        assert_eq!([records[0].launch(), records[1].launch()], [0, 2]);
+        let names: Vec<_> = records.iter().map(|record| record.launch_name()).collect();
         assert_eq!(
-            launches,
-            [
-                (0, None),
-                (1, Some("first")),
-                (1, Some("first")),
-                (2, Some("second"))
-            ]
+            names,
+            [None, None, Some("first"), Some("first"), Some("second")]
         );
+    });
+}
+
+#[test]
+fn a_focus_picks_an_unnamed_launch_by_the_number_that_it_shows() {
+    shared(|| {
+        let (rig, out) = Rig::capturing(builder().focus("launch=2".parse().unwrap()));
+        for tag in 0..4 {
+            rig.run(1, 1, &kernel!(lines::tagged(tag))).unwrap();
+        }
+        let [record] = &out.records()[..] else {
+            panic!("{}", out.text())
+        };
+        assert_eq!(record.which_launch().to_string(), "launch 2");
+        assert_eq!(record.values()[0].as_u64(), Some(2));
     });
 }
 

@@ -19,9 +19,7 @@ const CHECKS: [(&str, Check); 16] = [
     ("fmt", |_| {
         cargo("fmt --all --check -- xtask/released/manual.rs").run()
     }),
-    ("imports", |workspace| {
-        imports::check(&workspace.package("gprint")?.folder().join("src"))
-    }),
+    ("imports", imports::check),
     ("clippy", |_| clippy()),
     ("features", each_feature),
     ("nvptx", clippy_for_the_gpu),

@@ -1,4 +1,4 @@
-//! Checks that the folders of host/src, and those of host/decode/src, import each other in one direction only.
+//! Checks that the folders of the two main crates import each other in one direction only.
 //!
 //! It reads Rust's tokens, so comments, rustdoc links and doc examples don't count. Nor do paths
 //! that start with `$crate`, or code under `#[cfg(test)]`.
@@ -9,8 +9,12 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-/// The folders. Each may import only from the rows below its own.
-const ROWS: [&[&str]; 7] = [
+use crate::workspace::Workspace;
+
+/// A crate's folders. Each may import only from the rows below its own.
+type Rows = &'static [&'static [&'static str]];
+
+const HOST: Rows = &[
     &["process"],
     &["logger"],
     &["cuda", "emulator"],
@@ -19,28 +23,40 @@ const ROWS: [&[&str]; 7] = [
     &["model"],
     &["util"],
 ];
+const DECODER: Rows = &[
+    &["sink", "dump"],
+    &["decode"],
+    &["batch"],
+    &["model"],
+    &["text"],
+    &["value"],
+    &["util"],
+];
 
 /// The keywords that start a definition. lib.rs has none of them.
 const DEFINITIONS: &str = "const enum fn impl macro_rules static struct trait type union";
 
-pub fn check(src: &Path) -> Result<()> {
-    let problems = problems_in(src)?;
-    ensure!(
-        problems.is_empty(),
-        "host/src breaks the layout in docs/architecture.md:\n  {}",
-        problems.join("\n  ")
-    );
+pub fn check(workspace: &Workspace) -> Result<()> {
+    for (package, rows) in [("gprint", HOST), ("gprint-decode", DECODER)] {
+        let problems = problems_in(&workspace.package(package)?.folder().join("src"), rows)?;
+        ensure!(
+            problems.is_empty(),
+            "{package} breaks the layout in docs/architecture.md:\n  {}",
+            problems.join("\n  ")
+        );
+    }
     Ok(())
 }
 
-fn problems_in(src: &Path) -> Result<Vec<String>> {
+fn problems_in(src: &Path, rows: Rows) -> Result<Vec<String>> {
     let mut scan = Scan {
         src,
+        rows,
         problems: Vec::new(),
     };
     for entry in fs::read_dir(src)? {
         let name = entry?.file_name().to_string_lossy().into_owned();
-        if name != "lib.rs" && row_of(&name).is_none() {
+        if name != "lib.rs" && row_of(rows, &name).is_none() {
             let problem = format!("{name}: is none of the folders; move it into one");
             scan.problems.push(problem);
         }
@@ -49,12 +65,13 @@ fn problems_in(src: &Path) -> Result<Vec<String>> {
     Ok(scan.problems)
 }
 
-fn row_of(folder: &str) -> Option<usize> {
-    ROWS.iter().position(|row| row.contains(&folder))
+fn row_of(rows: Rows, folder: &str) -> Option<usize> {
+    rows.iter().position(|row| row.contains(&folder))
 }
 
 struct Scan<'a> {
     src: &'a Path,
+    rows: Rows,
     problems: Vec<String>,
 }
 
@@ -92,7 +109,7 @@ impl Scan<'_> {
                 _ if file != "lib.rs" && (is(first, "crate") || is(first, "super")) => {
                     let path = &tokens[tokens.len() - after.len() - 1..];
                     let names = names_in_root(path, module.len());
-                    let wrong = |name: &String| wrong_import(&module[0], name);
+                    let wrong = |name: &String| wrong_import(self.rows, &module[0], name);
                     names.iter().filter_map(wrong).for_each(report);
                     while rest.first().is_some_and(|t| is(t, ":") || is(t, "super")) {
                         rest = &rest[1..];
@@ -172,12 +189,12 @@ fn names_in_root(path: &[TokenTree], depth: usize) -> Vec<String> {
 }
 
 /// Why `folder` may not import `crate::name`, if it may not.
-fn wrong_import(folder: &str, name: &str) -> Option<String> {
-    match row_of(name) {
+fn wrong_import(rows: Rows, folder: &str, name: &str) -> Option<String> {
+    match row_of(rows, name) {
         None => Some(format!(
             "`crate::{name}` is a re-export, which hides the direction; name its folder"
         )),
-        Some(row) if name != folder && Some(row) <= row_of(folder) => Some(format!(
+        Some(row) if name != folder && Some(row) <= row_of(rows, folder) => Some(format!(
             "{folder} imports {name}, which is not in a row below it"
         )),
         Some(_) => None,
@@ -202,7 +219,16 @@ mod tests {
             fs::create_dir_all(path.parent().unwrap()).unwrap();
             fs::write(path, text).unwrap();
         }
-        problems_in(src.path()).unwrap()
+        let rows: Rows = &[
+            &["cuda"],
+            &["ring"],
+            &["pipeline"],
+            &["sink", "dump"],
+            &["decode"],
+            &["model"],
+            &["util"],
+        ];
+        problems_in(src.path(), rows).unwrap()
     }
 
     #[test]

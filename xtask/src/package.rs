@@ -14,7 +14,7 @@ use crate::tools;
 use crate::workspace::{Package, Workspace};
 
 /// Cargo's settings for the projects. The page optimises gprint; for three lines, that only takes time.
-const CONFIG: &str = "profile.dev = { debug = false, package.gprint.opt-level = 0 }\n";
+const CONFIG: &str = "profile.dev = { debug = false, package.gprint.opt-level = 0, package.gprint-decode.opt-level = 0 }\n";
 
 pub fn check(workspace: &Workspace) -> Result<()> {
     tools::toolchain()?;

@@ -19,6 +19,9 @@ const RELEASES: [&str; 2] = [
     "c3744ca3919fb3ac15bac808a9634faf9751e4a6",
 ];
 
+/// The upgrade step of CHANGELOG.md that the examples need: a file, and a text with its replacement.
+const UPGRADE: [&str; 3] = ["examples/tests/arrays.rs", "_launch0_", "_launch1_"];
+
 /// Makes manual.rs a program of a release's examples.
 const MANUAL: &str = r#"
 [[bin]]
@@ -118,7 +121,9 @@ fn swap_in_todays_crates(release: &Workspace, today: &Workspace) -> Result<()> {
     // With one profile and one lock file, the releases share the build of today's crates.
     let todays: toml::Table = fs::read_to_string("Cargo.toml")?.parse()?;
     root["profile"] = todays["profile"].clone();
+    let [upgraded, old, new] = UPGRADE;
     for (file, text) in [
+        (upgraded, read(upgraded)?.replace(old, new)),
         ("Cargo.toml", root.to_string()),
         ("Cargo.lock", fs::read_to_string("Cargo.lock")?),
         ("examples/Cargo.toml", read("examples/Cargo.toml")? + MANUAL),

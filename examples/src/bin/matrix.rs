@@ -56,10 +56,9 @@ fn compute(logger: &Logger, x: &[f64]) -> Result<Array> {
     let (x_start, y_start) = (x.as_device_ptr(), y.as_device_ptr());
     // SAFETY: both buffers have N×N elements, and a slice is launched as its address and length.
     unsafe {
-        launch!(module.square_over_sum<<<GRID, BLOCK, 0, stream>>>(x_start, y_start))?;
-        launch!(module.inspect<<<1, 1, 0, stream>>>(x_start, x.len(), y_start, y.len()))?;
+        gprint::launch!(logger, module.square_over_sum<<<GRID, BLOCK, 0, stream>>>(x_start, y_start))?;
+        gprint::launch!(logger, module.inspect<<<1, 1, 0, stream>>>(x_start, x.len(), y_start, y.len()))?;
     }
-    logger.sync(&stream)?;
     Ok(Array::from_device(&y)?)
 }
 
@@ -72,8 +71,8 @@ fn compute(logger: &Logger, x: &[f64]) -> Result<Array> {
     let y_start = y.as_mut_ptr();
     // SAFETY: both arrays have N×N elements, and the first launch ends before the second reads.
     unsafe {
-        logger.emulate(GRID, BLOCK, || square_over_sum(x.as_ptr(), y_start))?;
-        logger.emulate(1, 1, || inspect(x, &y))?;
+        gprint::launch!(logger, square_over_sum<<<GRID, BLOCK>>>(x.as_ptr(), y_start))?;
+        gprint::launch!(logger, inspect<<<1, 1>>>(x, &y))?;
     }
     Ok(Array::from_slice(&y))
 }

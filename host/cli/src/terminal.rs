@@ -65,23 +65,19 @@ pub fn print(report: &str) -> io::Result<()> {
 
 /// The record's kernel and which of its launches this was, as in `step#7`, if they are known.
 pub fn kernel_title(record: &Record) -> Option<String> {
-    let (kernel, number) = record.kernel().zip(record.kernel_launch())?;
-    Some(format!("{}#{number}", one_line(kernel)))
+    record
+        .kernel()
+        .map(|_| one_line(&record.which_launch().to_string()))
 }
 
-/// `launch 3`, and what else is known of it, as in `launch 3 "warm-up" (step#7)`.
+/// The record's launch, with its mark's label if it has one: `step#7`, or `launch 3 "warm-up"`.
 pub fn launch_title(record: &Record) -> String {
-    let name = (record.launch_name()).filter(|name| record.kernel() != Some(name));
-    let name = name.map(|name| format!(" {name:?}")).unwrap_or_default();
-    let kernel = kernel_title(record).map(|title| format!(" ({title})"));
-    format!(
-        "launch {}{name}{}",
-        record.launch(),
-        kernel.unwrap_or_default()
-    )
+    let label = (record.launch_name()).filter(|name| record.kernel() != Some(name));
+    let label = label.map(|label| format!(" {label:?}")).unwrap_or_default();
+    one_line(&record.which_launch().to_string()) + &label
 }
 
-/// Where a record came from, as in `launch 3 "step" block 2 thread 5`.
+/// Where a record came from, as in `step#7 block 2 thread 5`.
 pub fn whence(record: &Record) -> String {
     format!("{} {}", launch_title(record), record.origin())
 }

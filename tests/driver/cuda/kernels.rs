@@ -16,8 +16,7 @@ impl Rig {
 }
 
 fn named(record: &gprint::Record) -> String {
-    let launch = record.kernel().zip(record.kernel_launch());
-    launch.map_or("-".into(), |(kernel, number)| format!("{kernel}#{number}"))
+    (record.kernel()).map_or("-".into(), |_| record.which_launch().to_string())
 }
 
 fn names(out: &Capture) -> Vec<String> {
@@ -136,15 +135,12 @@ fn the_focus_picks_launches_on_the_device() {
 }
 
 #[test]
-fn a_focus_on_launches_that_have_no_names_says_why_nothing_came() {
+fn a_focus_on_a_kernel_that_is_never_named_says_why_nothing_came() {
     let stderr = stderr_of(&[], || {
-        let rig = Rig::new(builder().focus("launch=0".parse().unwrap()));
+        let rig = Rig::new(builder().focus("kernel=step".parse().unwrap()));
         rig.run(1, 1, hi).unwrap();
     });
-    assert_contains(
-        stderr,
-        "it can only pick launches whose kernel gprint knows",
-    );
+    assert_contains(stderr, "a kernel is known only from `launch!`");
 }
 
 #[test]
@@ -162,6 +158,6 @@ fn reports_name_the_launch() {
     wait_until("the line", || !rig.out.text().is_empty());
     let hang = fault_of(rig.logger.sync_timeout(&rig.stream, BRIEF));
     flag.raise();
-    assert_contains(&hang, "launch 0 (spin#0): 1 thread last at");
+    assert_contains(&hang, "spin#0: 1 thread last at");
     assert_contains(&hang, " spin#0 block 0 thread 0: hi");
 }

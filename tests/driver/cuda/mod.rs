@@ -158,7 +158,7 @@ fn dumped(path: impl AsRef<std::path::Path>) -> Vec<String> {
 /// Each launch's name and number of records.
 fn launches(out: &Capture) -> Vec<(String, usize)> {
     let records = out.records();
-    let runs = records.chunk_by(|a, b| a.launch() == b.launch());
+    let runs = records.chunk_by(|a, b| a.which_launch().arrival() == b.which_launch().arrival());
     runs.map(|run| (run[0].launch_name().unwrap_or("").to_owned(), run.len()))
         .collect()
 }

@@ -16,13 +16,13 @@ fn tagged_graph(rig: &Rig, mark: Option<&str>) -> Graph {
     })
 }
 
-/// Each launch's ordinal, name and number of records.
+/// Each launch's replay, name and number of records.
 fn launches(out: &Capture) -> Vec<(u64, String, usize)> {
     let records = out.records();
-    let runs = records.chunk_by(|a, b| a.launch() == b.launch());
+    let runs = records.chunk_by(|a, b| a.which_launch().arrival() == b.which_launch().arrival());
     runs.map(|run| {
         (
-            run[0].launch(),
+            run[0].which_launch().replay(),
             run[0].launch_name().unwrap_or("").into(),
             run.len(),
         )
@@ -62,7 +62,7 @@ fn marked_replays_are_launches_of_their_own() {
         assert_text(&out.text(), &tagged_text(1, 40).repeat(3));
         assert_eq!(
             launches(&out),
-            [0, 1, 2].map(|ordinal| (ordinal, "step".into(), 40))
+            [0, 1, 2].map(|replay| (replay, "step".into(), 40))
         );
     });
 }

@@ -202,6 +202,9 @@ fn contexts_share_a_logger_and_may_come_and_go() {
             &out.text(),
             &[0, 1, 2, 3].map(|tag| tagged_text(tag, 80)).concat(),
         );
-        assert_eq!(out.records().last().unwrap().launch(), 3);
+        // Each context counts for itself.
+        let mut numbers: Vec<_> = out.records().iter().map(gprint::Record::launch).collect();
+        numbers.dedup();
+        assert_eq!(numbers, [0, 1]);
     });
 }

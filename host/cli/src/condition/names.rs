@@ -12,8 +12,7 @@ const CUT: NoValue = NoValue::Undecided("a slice or string was cut short");
 const UNREADABLE: NoValue = NoValue::Undecided("the values can't be read");
 
 /// The names that every record has, as an error lists them.
-pub const PLACE_NAMES: &str =
-    "kernel, kernel_launch, launch, warp, lane, and block, thread and global with .x, .y or .z";
+pub const PLACE_NAMES: &str = "kernel, kernel_launch, launch, replay, warp, lane, and block, thread and global with .x, .y or .z";
 
 /// A way from a value to a part of it.
 #[derive(PartialEq)]
@@ -128,6 +127,7 @@ impl Name {
                 return Some(Meaning::Kernel(read));
             }
             ("launch", None) => |record, _| record.launch(),
+            ("replay", None) => |record, _| record.which_launch().replay(),
             ("warp", None) => |record, _| record.warp().into(),
             ("lane", None) => |record, _| record.lane().into(),
             ("block" | "blockIdx", _) => |record, axis| record.block()[axis].into(),

@@ -13,42 +13,45 @@ const NAMED_FAULTS: usize = 100;
 
 #[derive(Default)]
 pub struct Faults {
-    /// How often each description occurred.
-    named: BTreeMap<String, u64>,
-    /// A hash of all the descriptions, whole and in order.
+    /// By a fault's hash: its description, and how often it occurred.
+    named: BTreeMap<u64, (String, u64)>,
+    /// A hash of all the faults' hashes, in order.
     all: DefaultHasher,
 }
 
-/// What tells a fault from another, such as `(CUDA_ERROR_ILLEGAL_ADDRESS) in or after launch 3`.
-fn describe(fault: &Fault, places: &Places) -> String {
+/// What tells a fault from another: a hash that is the same in both runs, and a description such as
+/// `(CUDA_ERROR_ILLEGAL_ADDRESS) in or after launch 3`.
+fn identify(fault: &Fault, places: &Places) -> (u64, String) {
     let kind = fault.kind();
     let mut text = match (kind, fault.cuda_error()) {
         (FaultKind::Cuda, Some(name)) => format!("({name})"),
         _ => format!("({kind:?})").to_lowercase(),
     };
+    let mut hasher = DefaultHasher::new();
+    (&text, fault.emulator_message()).hash(&mut hasher);
     // Only a failed assert or a panic knows its own launch.
-    let launch = fault.last_records().iter().map(Record::launch).max();
-    let launch = launch.map(|launch| places.number(launch));
-    if let Some(launch) = launch.filter(|_| fault.failures().is_empty()) {
+    let arrival = |record: &&Record| record.which_launch().arrival();
+    let last = fault.last_records().iter().max_by_key(arrival);
+    if let Some(last) = last.filter(|_| fault.failures().is_empty()) {
         let when = match fault.last_records_are_old() {
             true => "after",
             false => "in or after",
         };
-        text += &format!(" {when} launch {launch}");
+        (when, places.of(arrival(&last))).hash(&mut hasher);
+        text += &format!(" {when} {}", last.which_launch());
     }
-    match fault.emulator_message() {
-        Some(message) => format!("{text}: {message}"),
-        None => text,
+    if let Some(message) = fault.emulator_message() {
+        text += &format!(": {message}");
     }
+    (hasher.finish(), abridged(text))
 }
 
 impl Faults {
     pub fn add(&mut self, fault: &Fault, places: &Places) {
-        let description = describe(fault, places);
-        description.hash(&mut self.all);
-        let name = abridged(description);
-        if self.named.len() < NAMED_FAULTS || self.named.contains_key(&name) {
-            *self.named.entry(name).or_default() += 1;
+        let (hash, description) = identify(fault, places);
+        hash.hash(&mut self.all);
+        if self.named.len() < NAMED_FAULTS || self.named.contains_key(&hash) {
+            self.named.entry(hash).or_insert((description, 0)).1 += 1;
         }
     }
 
@@ -59,8 +62,9 @@ impl Faults {
             return report;
         }
         for ((name, faults), (_, other)) in [(a, b), (b, a)] {
-            for (fault, count) in &faults.named {
-                report += &match count.saturating_sub(*other.named.get(fault).unwrap_or(&0)) {
+            for (hash, (fault, count)) in &faults.named {
+                let in_other = other.named.get(hash).map_or(0, |(_, count)| *count);
+                report += &match count.saturating_sub(in_other) {
                     0 => continue,
                     1 => format!("Only in {name}: a fault {fault}\n"),
                     more => format!("Only in {name}: {} {fault}\n", Counted(more, "fault")),

@@ -28,7 +28,7 @@ use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::input::Dump;
 use crate::leaves::{Paths, as_float, indexed};
-use crate::terminal::{self, abridged, one_line, whence};
+use crate::terminal::{self, abridged, launch_title, one_line, whence};
 use crate::unseen::Unseen;
 
 #[derive(clap::Args)]
@@ -56,7 +56,7 @@ impl Diff {
         let survey_b = Survey::of(&b, &self.filter, 1, &mut launches)?;
         let [places_a, places_b] = launches.pair();
         let mut filter_b = self.filter.clone();
-        filter_b.launch_numbers = places_b.numbers();
+        filter_b.picked_partners = places_b.picked_partners(&places_a);
         Ok([
             Run::read((a, survey_a, places_a), &self.filter, unseen)?,
             Run::read((b, survey_b, places_b), &filter_b, unseen)?,
@@ -107,7 +107,7 @@ impl Diff {
                 Counted(outcome.differing_threads, "thread")
             );
         }
-        let mut changes = Vec::from_iter(launch_swap(runs));
+        let mut changes = Vec::from_iter(launch_change(runs)?);
         if let Some((_, swap)) = outcome.first_swap {
             let threads = Counted(outcome.reordered_threads, "thread");
             changes.push(self.swap(runs, swap)? + &format!("In all, it changed in {threads}"));
@@ -152,9 +152,9 @@ impl Diff {
         }
         let mut report = format!("The runs part in {}", whence(&records[0]));
         if let [a, b] = &records[..]
-            && a.launch() != b.launch()
+            && launch_title(a) != launch_title(b)
         {
-            report += &format!(" (launch {} in {})", b.launch(), runs[1].dump.name);
+            report += &format!(" ({} in {})", launch_title(b), runs[1].dump.name);
         }
         if difference.occurrence > 0 {
             let before = Counted(difference.occurrence, "record");
@@ -186,22 +186,33 @@ impl Diff {
     }
 }
 
-/// Tells of the first two launches that are compared and that came in opposite orders.
-fn launch_swap([a, b]: &[Run; 2]) -> Option<String> {
-    let is_compared =
-        |run: &Run, launch: u64| run.found.compared_launches.get(launch as usize) == Some(&true);
-    let pairs = a
-        .places
-        .pairs()
-        .filter(|&[x, y]| is_compared(a, x) && is_compared(b, y));
-    let (last, later) = pairs
-        .clone()
-        .zip(pairs.skip(1))
-        .find(|(last, later)| later[1] < last[1])?;
-    Some(format!(
-        "The order of launches changed: launches {} and {} of {} are launches {} and {} of {}",
-        last[0], later[0], a.dump.name, last[1], later[1], b.dump.name
-    ))
+/// Tells of the first two compared launches that came in opposite orders, or else of the first that is
+/// unnamed and whose partner has another number.
+fn launch_change([a, b]: &[Run; 2]) -> Result<Option<String>> {
+    let sample = |run: &Run, launch: u64| *run.found.compared_launches.get(launch as usize)?;
+    // Each pair's arrivals, and a record of each.
+    let mut pairs =
+        (a.places.pairs()).filter_map(|[x, y]| Some(([x, y], [sample(a, x)?, sample(b, y)?])));
+    let titles = |[x, y]: [u64; 2]| -> Result<[String; 2]> {
+        Ok([a.record(x)?, b.record(y)?].map(|(record, _)| launch_title(&record)))
+    };
+    let (name_a, name_b) = (&a.dump.name, &b.dump.name);
+    let mut neighbours = pairs.clone().zip(pairs.clone().skip(1));
+    if let Some((last, later)) = neighbours.find(|(last, later)| later.0[1] < last.0[1]) {
+        let ([last_a, last_b], [later_a, later_b]) = (titles(last.1)?, titles(later.1)?);
+        return Ok(Some(format!(
+            "The order of launches changed: {last_a} came before {later_a} in {name_a}, but their \
+             partners came as {later_b} and then {last_b} in {name_b}"
+        )));
+    }
+    let numbers = |[x, y]: [u64; 2]| a.places.unnamed_number(x).zip(b.places.unnamed_number(y));
+    let Some((_, records)) = pairs.find(|pair| numbers(pair.0).is_some_and(|(x, y)| x != y)) else {
+        return Ok(None);
+    };
+    let [in_a, in_b] = titles(records)?;
+    Ok(Some(format!(
+        "The launches' numbers changed: {in_a} of {name_a} is paired with {in_b} of {name_b}"
+    )))
 }
 
 fn fault_differences(runs: &[Run; 2]) -> String {

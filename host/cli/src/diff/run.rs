@@ -36,8 +36,8 @@ pub struct Found {
     pub filtered: Counts,
     /// What was logged under each site key.
     pub sites: BTreeMap<u64, Logged>,
-    /// By launch: whether any of its records is compared.
-    pub compared_launches: Vec<bool>,
+    /// By a launch's arrival: the number of one of its records that is compared, if any is.
+    pub compared_launches: Vec<Option<u64>>,
     pub faults: Faults,
     pub missing: Missing,
 }
@@ -79,7 +79,8 @@ pub struct Logged {
 struct Tally {
     /// For each site in the order first seen: its index in the survey, and its count of records that pass.
     sites: Vec<(usize, u64)>,
-    launches: Vec<u64>,
+    /// For each launch that has a record that passes: its arrival, and that record's number.
+    launches: Vec<[u64; 2]>,
     paths: Paths,
     unseen: Unseen,
 }
@@ -113,13 +114,20 @@ impl<'a> Dealer<'a> {
         Ok(self.tally.sites.len() - 1)
     }
 
-    /// `site` is an index into `tally.sites`.
+    /// `launch` is the launch's arrival, and `site` an index into `tally.sites`.
     fn deal(&mut self, launch: u64, site: usize, warp: &Warp<'_>) {
         let (index, count) = &mut self.tally.sites[site];
         *count += u64::from(warp.passing.count_ones());
         self.passing = warp.passing;
-        if warp.passing != 0 && self.tally.launches.last() != Some(&launch) {
-            self.tally.launches.push(launch);
+        if warp.passing != 0
+            && self
+                .tally
+                .launches
+                .last()
+                .is_none_or(|last| last[0] != launch)
+        {
+            let number = warp.number + u64::from(warp.passing.trailing_zeros());
+            self.tally.launches.push([launch, number]);
         }
         segment::deal(self.run.places.of(launch), *index, warp, &mut self.shards);
     }
@@ -138,7 +146,7 @@ impl<'a> Dealer<'a> {
             is_columns: false,
         };
         let site = self.add_site(record.site())?;
-        self.deal(record.launch(), site, &warp);
+        self.deal(record.which_launch().arrival(), site, &warp);
         self.record(record, 0)
     }
 
@@ -230,10 +238,10 @@ impl Run {
                     });
                     logged.count += count;
                 }
-                for launch in
-                    (tally.launches.into_iter()).filter(|launch| run.places.knows(*launch))
-                {
-                    *slot(&mut found.compared_launches, launch as usize) = true;
+                for [launch, number] in tally.launches {
+                    if run.places.knows(launch) {
+                        slot(&mut found.compared_launches, launch as usize).get_or_insert(number);
+                    }
                 }
                 unseen.absorb(tally.unseen);
                 paths.absorb(tally.paths)?;

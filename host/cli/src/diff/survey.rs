@@ -96,7 +96,14 @@ impl Survey {
         };
         dump.scan(&filter.passing_all(), pass, work, |taken| {
             let mut has_large_record = false;
-            let mut add = |record: &Record| launches.add(side, record, survey.add_site(record));
+            let mut add = |record: &Record| {
+                launches.add(
+                    side,
+                    record,
+                    survey.add_site(record),
+                    filter.picks_launch(record),
+                );
+            };
             match taken {
                 Taken::Part(calls, _) => {
                     calls.samples.iter().for_each(add);

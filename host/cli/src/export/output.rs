@@ -12,11 +12,17 @@ use crate::input::Dump;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
+    #[value(aliases = [".jsonl", "json", "ndjson", "json-lines", "jsonlines"])]
     Jsonl,
+    #[value(alias = ".csv")]
     Csv,
+    #[value(aliases = [".parquet", "pq"])]
     Parquet,
+    #[value(aliases = [".npy", "numpy"])]
     Npy,
+    #[value(aliases = [".mat", "matlab"])]
     Mat,
+    #[value(alias = ".png")]
     Png,
 }
 

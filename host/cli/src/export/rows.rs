@@ -57,6 +57,7 @@ impl<'a, T: Table> Rows<'a, T> {
         }
         for (column, number) in [
             (Common::Launch, Some(record.launch())),
+            (Common::Replay, Some(record.which_launch().replay())),
             (Common::KernelLaunch, record.kernel_launch()),
             (Common::Time, Some(record.time().as_nanos() as u64)),
         ] {

@@ -45,6 +45,7 @@ common! {
     KernelLaunch: "kernel_launch", "i64";
     Warp: "warp", "u32";
     Lane: "lane", "u32";
+    Replay: "replay", "i64";
 }
 
 pub struct Column {

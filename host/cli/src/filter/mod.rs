@@ -5,7 +5,7 @@ mod launches;
 use std::sync::Arc;
 
 use gprint_decode::batch::Batch;
-use gprint_decode::{Focus, Record, Site, Sites, lanes_of};
+use gprint_decode::{Focus, Record, Site, Sites, lanes_of, parse};
 use log::Level;
 
 use self::launches::Launches;
@@ -21,7 +21,7 @@ pub struct Filter {
     /// Call sites: `lib.rs:40`, `fft.rs:10-60,util.rs`, `!noisy.rs`
     #[arg(short, long)]
     site: Vec<Sites>,
-    /// Launches, by number or name: `3`, `0-4,7`, `10..`, `blur`
+    /// Launches, by number or name: `3`, `0-4,7`, `10..`, `step#7`, `blur`
     #[arg(long, allow_negative_numbers = true)]
     launch: Vec<Launches>,
     /// Kernels, and which of their own launches: `step`, `step#7`, `step#5..8`
@@ -61,10 +61,9 @@ pub struct Filter {
     /// `export --name`: passes only the `gsave!` records with this name.
     #[arg(skip)]
     pub saved_name: Option<String>,
-    /// For `diff`'s second run: the number that each launch goes by in `--launch`, which is its
-    /// partner's.
+    /// For `diff`'s second run, by arrival: whether `--launch` picks the launch's partner, if it has one.
     #[arg(skip)]
-    pub launch_numbers: Arc<[u64]>,
+    pub picked_partners: Arc<[Option<bool>]>,
     /// For `diff`, which must pair records before it leaves any out for their values: those that fail
     /// only `--where` or `--text` are picked too, as not passing.
     #[arg(skip)]
@@ -99,18 +98,20 @@ impl Filter {
             && any(&self.site, |sites| sites.contains(site))
     }
 
+    /// Whether `--launch` picks the record's launch.
+    pub fn picks_launch(&self, record: &Record) -> bool {
+        let partner = (self.picked_partners).get(record.which_launch().arrival() as usize);
+        (partner.copied().flatten())
+            .unwrap_or_else(|| any(&self.launch, |launches| launches.contains(record)))
+    }
+
     /// The lanes whose launch, block and thread pass.
     pub fn pick_places(&self, batch: Batch<'_>, reused: &mut Option<Record>) -> u32 {
         let mut lanes = batch.lanes();
-        if !self.launch.is_empty() {
-            let (record, own) = (
-                batch.origin(lanes.trailing_zeros(), reused),
-                batch.launch().arrival(),
-            );
-            let number = self.launch_numbers.get(own as usize).map_or(own, |n| *n);
-            if !any(&self.launch, |launches| launches.contains(record, number)) {
-                return 0;
-            }
+        if !self.launch.is_empty()
+            && !self.picks_launch(batch.origin(lanes.trailing_zeros(), reused))
+        {
+            return 0;
         }
         for focuses in [
             &self.kernel,
@@ -159,7 +160,7 @@ impl Filter {
         if !self.block.is_empty() || !self.thread.is_empty() {
             " (in --block and --thread, `1,3` is x,y; for a list, repeat the option)"
         } else if !self.kernel.is_empty() || !self.launch.is_empty() {
-            " (`show --prefix` gives each known kernel and its launch, as `step#7`, which is for --kernel and not --launch)"
+            " (`stats --by-launch` lists the launches that logged values; one that logs nothing takes a number too)"
         } else {
             ""
         }
@@ -185,9 +186,8 @@ impl Filter {
 }
 
 fn level(text: &str) -> Result<Level, &'static str> {
-    text.trim()
-        .parse()
-        .map_err(|_| "expected error, warn, info, debug or trace")
+    let level = parse::level(text).ok().and_then(|filter| filter.to_level());
+    level.ok_or("expected error, warn, info, debug or trace")
 }
 
 fn kernel(text: &str) -> Result<Focus, &'static str> {

@@ -45,7 +45,11 @@ impl Fold {
             true => (text.replacen(&format!(" {}]", first.origin()), "]", 1)).into(),
             false => text.into(),
         };
-        let key = (first.launch(), Arc::clone(first.site()), Arc::clone(&text));
+        let key = (
+            first.which_launch().arrival(),
+            Arc::clone(first.site()),
+            Arc::clone(&text),
+        );
         let index = *self.indices.entry(key).or_insert_with(|| {
             let kernel = names_kernel.then(|| kernel_title(first)).flatten();
             self.bytes += LINE_BYTES + text.len() + kernel.as_ref().map_or(0, String::len);

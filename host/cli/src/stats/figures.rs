@@ -23,7 +23,7 @@ impl<R: std::borrow::Borrow<Record>> Origin<R> {
         let record = self.record.borrow();
         let thread = (order == Order::Thread).then(|| {
             let ([bx, by, bz], [tx, ty, tz]) = (record.block(), record.thread());
-            (record.launch(), [bz, by, bx, tz, ty, tx])
+            (record.which_launch().arrival(), [bz, by, bx, tz, ty, tx])
         });
         (self.dump, thread, self.number)
     }

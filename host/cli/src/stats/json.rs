@@ -73,6 +73,7 @@ struct Row<'a> {
 struct Launch<'a> {
     source: Logged,
     launch: u64,
+    replay: u64,
     launch_name: Option<Logged>,
     kernel: Option<Logged>,
     kernel_launch: Option<u64>,
@@ -98,6 +99,7 @@ struct Figures<'a> {
 struct Location<'a> {
     source: Logged,
     launch: u64,
+    replay: u64,
     kernel: Option<Logged>,
     kernel_launch: Option<u64>,
     block: [u32; 3],
@@ -112,6 +114,7 @@ fn figures<'a>(figures: &'a figures::Figures, dumps: &[Dump]) -> Figures<'a> {
         location.map(|figures::Location { origin, index }| Location {
             source: text(&dumps[origin.dump].name),
             launch: origin.record.launch(),
+            replay: origin.record.which_launch().replay(),
             kernel: origin.record.kernel().map(text),
             kernel_launch: origin.record.kernel_launch(),
             block: origin.record.block(),
@@ -139,9 +142,10 @@ fn figures<'a>(figures: &'a figures::Figures, dumps: &[Dump]) -> Figures<'a> {
 
 fn row<'a>(label: &str, argument: &'a Argument, dumps: &'a [Dump]) -> Row<'a> {
     let launches = argument.launches.iter();
-    let launches = launches.map(|(&(dump, number), launch)| Launch {
+    let launches = launches.map(|(&(dump, _), launch)| Launch {
         source: text(&dumps[dump].name),
-        launch: number,
+        launch: launch.record.launch(),
+        replay: launch.record.which_launch().replay(),
         launch_name: launch.record.launch_name().map(text),
         kernel: launch.record.kernel().map(text),
         kernel_launch: launch.record.kernel_launch(),

@@ -70,7 +70,9 @@ impl Arguments {
         });
         let figures = match launch {
             Some((dump, record)) => {
-                let launch = argument.launches.entry((dump, record.launch()));
+                let launch = argument
+                    .launches
+                    .entry((dump, record.which_launch().arrival()));
                 let launch = launch.or_insert_with(|| {
                     self.bytes += FIGURES_BYTES + launch_bytes(record);
                     let (record, figures) = (record.with_words(Vec::new()), Figures::default());

@@ -98,7 +98,7 @@ fn csv_has_typed_columns_and_no_formula() {
     desk.stdout("export run -o Out.CSV");
     let csv = fs::read_to_string(desk.path("Out.CSV")).unwrap();
     for part in [
-        ",message,kernel,kernel_launch,warp,lane,arg_text,arg_x_f32,arg_wide,arg_list,arg_shape_variant,arg_shape_radius,arg_x_i128\n",
+        ",message,kernel,kernel_launch,warp,lane,replay,arg_text,arg_x_f32,arg_wide,arg_list,arg_shape_variant,arg_shape_radius,arg_x_i128\n",
         "\"'=1+1,\"\"a\"\"\n\x1b\u{2028}\",-0.1,18446744073709551615,\"[1,-2]\",\"Dot\",,\n",
         ",\"\",NaN,18446744073709551615,,\"Disc\",2.0,\n",
         ",,,18446744073709551615,,,,-170141183460469231731687303715884105728\n",
@@ -130,7 +130,7 @@ fn parquet_has_typed_columns() {
     let list = "ListInternal(List { elements: [Byte(1), Byte(-2)] })";
     let (text, wide) = (format!("Str({TEXT:?})"), format!("ULong({})", u64::MAX));
     assert_eq!(
-        rows[0][21..],
+        rows[0][22..],
         [
             &text,
             "Float(-0.1)",
@@ -142,7 +142,7 @@ fn parquet_has_typed_columns() {
         ]
     );
     assert_eq!(
-        rows[1][21..],
+        rows[1][22..],
         [
             "Str(\"\")",
             "Float(NaN)",
@@ -169,7 +169,7 @@ fn parquet_keeps_rows_together_across_long_repeats_and_nulls() {
     let reader = SerializedFileReader::new(File::open(desk.path("out.parquet")).unwrap()).unwrap();
     let rows = reader.into_iter().map(|row| {
         let row = row.unwrap().into_columns();
-        format!("{} {}", row[21].1, row[22].1)
+        format!("{} {}", row[22].1, row[23].1)
     });
     assert!(rows.eq((0..5000).map(cells).map(|cells| match cells {
         (text, []) => format!("{text:?} null"),
@@ -190,7 +190,7 @@ fn a_long_expression_keeps_what_tells_its_columns_apart() {
     let csv = desk.stdout("export run -f csv");
     let columns: Vec<_> = csv.lines().next().unwrap().split(',').collect();
     let stem = "arg_the_elements_of_the_matrix_that_the_kernel_has_m";
-    assert_eq!(columns[21..], ["arg_name", &format!("{stem}_shape"), stem]);
+    assert_eq!(columns[22..], ["arg_name", &format!("{stem}_shape"), stem]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use gprint::Logger;
 use gprint_device::compat::thread;
-use gprint_device::{gprintln, gwarn};
+use gprint_device::{gprintln, gsave, gwarn};
 use serde_json::{Value, json};
 
 use crate::{Desk, launch};
@@ -54,6 +54,9 @@ fn every_command_takes_and_shows_kernels_warps_and_lanes() {
     drop(logger);
     for filter in [
         "--kernel step#3 --warp 1 --lane 5",
+        "--launch step#3 --warp 1 --lane 5",
+        "--launch 0,3 --where replay==0&&global==37",
+        "--focus launch=3~thread=37",
         "-k STEP#3.. --lane 5 --thread 32..",
         "--focus kernel=step~launch=3~warp=1~lane=5",
         r#"--where kernel=="step"&&kernel_launch==3&&warp==1&&lane==5"#,
@@ -65,10 +68,7 @@ fn every_command_takes_and_shows_kernels_warps_and_lanes() {
     desk.refuses("show run --lane 32", "lanes end at 31");
     assert!((desk.stdout("show run -p --fold")).contains(" step#2 block 0 thread 0-63 "));
     let stats = desk.stdout("stats run --by-launch");
-    for part in [
-        "first NaN: x, launch 1 (step#3) block 0 thread 37",
-        "\n  launch 0 (step#2) ",
-    ] {
+    for part in ["first NaN: x, step#3 block 0 thread 37", "\n  step#2 "] {
         assert!(stats.contains(part), "{stats}");
     }
     let stats: Value = serde_json::from_str(&desk.stdout("stats run --json")).unwrap();
@@ -76,7 +76,10 @@ fn every_command_takes_and_shows_kernels_warps_and_lanes() {
     let place = ["kernel", "kernel_launch", "warp", "lane"].map(|key| &nan[key]);
     assert_eq!(json!(place), json!(["step", 3, 1, 5]));
     let csv = desk.stdout("export run -f csv --where is_nan(x)");
-    assert!(csv.ends_with("\"x is NaN\",\"step\",3,1,5,NaN\n"), "{csv}");
+    assert!(
+        csv.ends_with("\"x is NaN\",\"step\",3,1,5,0,NaN\n"),
+        "{csv}"
+    );
 }
 
 #[test]
@@ -92,12 +95,29 @@ fn an_extra_launch_of_another_kernel_shifts_nothing() {
                 "The sites that both runs have agree, in 8 records",
             ),
             ("scsss scscss", "they differ in 2 records from 2 threads"),
-            ("ssss scss-", "(launch 4 in scss-):\n  x: 4 against 5\n"),
+            (
+                "ssss scss-",
+                if are_known {
+                    "step#3 block 0 thread 0:\n  x: 4 against 5\n"
+                } else {
+                    "(launch 4 in scss-):\n  x: 4 against 5\n"
+                },
+            ),
         ] {
             let ran = desk.run(&format!("diff {runs}"));
             assert!(ran.code == 1 && ran.stdout.contains(part), "{ran:?}");
         }
-        assert_eq!(desk.stdout("diff scsss scscss --launch 4"), "");
+        // The second run's unnamed launch 4 is the partner of launch 3, and so is not picked.
+        let ran = desk.run(&format!(
+            "diff scsss scscss --launch {}",
+            4 - u32::from(are_known)
+        ));
+        let note = "launch 4 of scsss is paired with launch 5 of scscss";
+        assert_eq!(
+            (ran.code, ran.stderr.contains(note)),
+            (0, !are_known),
+            "{ran:?}"
+        );
     }
 }
 
@@ -108,7 +128,14 @@ fn kernels_that_race_are_told_apart() {
         record(&desk, "a", "scsc", are_known);
         record(&desk, "b", "cssc", are_known);
         let ran = desk.run("diff a b");
-        let note = "launches 0 and 1 of a are launches 1 and 0 of b";
+        let note = match are_known {
+            true => {
+                "step#0 came before check#0 in a, but their partners came as check#0 and then step#0 in b"
+            }
+            false => {
+                "launch 0 came before launch 1 in a, but their partners came as launch 0 and then launch 1 in b"
+            }
+        };
         assert!(ran.code == 0 && ran.stderr.contains(note), "{ran:?}");
         assert_eq!(desk.run("diff a b --strict-order").code, 1);
     }
@@ -121,8 +148,46 @@ fn the_same_line_from_another_step_is_a_difference() {
     record(&desk, "late", ".s", true);
     record(&desk, "unknown", ".s", false);
     let ran = desk.run("diff early late");
-    assert!(ran.code == 1 && ran.stdout.contains("(step#"), "{ran:?}");
+    assert!(ran.code == 1 && ran.stdout.contains(" step#"), "{ran:?}");
     assert_eq!(desk.stdout("diff late unknown"), "");
+    record(&desk, "unknown-early", "s.", false);
+    assert_eq!(
+        desk.run("diff unknown-early unknown --strict-order").code,
+        1
+    );
+}
+
+#[test]
+fn a_launch_has_one_number_whatever_the_run_hid() {
+    for (are_known, title) in [(false, "launch 3"), (true, "step#3")] {
+        let desk = Desk::new();
+        for (name, focus) in [("all", "all"), ("some", "launch=3")] {
+            let builder = desk.builder(name).focus(focus.parse().unwrap());
+            let logger = builder.build().unwrap();
+            for x in 0..5 {
+                launch_as(&logger, if are_known { "step" } else { "" }, 1, || {
+                    gprintln!("x is {x}");
+                    gsave!("y", [x]);
+                });
+            }
+        }
+        let shown = desk.run("show some").stdout;
+        assert_eq!(desk.stdout("show all --launch 3"), shown);
+        assert!(shown.starts_with("x is 3\n"), "{shown}");
+        let stats = desk.run("stats some --by-launch").stdout;
+        assert!(stats.contains(&format!("\n  {title} ")), "{stats}");
+        assert_eq!(desk.run("diff all some --launch 3 --strict-order").code, 0);
+        let files = ["all --launch 3", "some"].map(|run| {
+            let saved = desk
+                .run(&format!("export {run} -f npy -o {}.out", &run[..3]))
+                .stdout;
+            saved[8..].to_owned()
+        });
+        assert!(
+            files[0] == files[1] && files[0].contains("launch3_"),
+            "{files:?}"
+        );
+    }
 }
 
 #[test]

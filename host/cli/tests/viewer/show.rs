@@ -53,6 +53,8 @@ fn gives_the_text_of_the_live_run() {
 fn filters_as_people_type_them() {
     let desk = Desk::new();
     let logger = desk.builder("run").build().unwrap();
+    // SAFETY: the kernel does nothing.
+    unsafe { logger.emulate_named("blur, twice", 1, 1, || {}) }.unwrap();
     let line = line!() + 5;
     for (number, name) in ["Fill", "blur, twice"].iter().enumerate() {
         let kernel = || {

@@ -41,7 +41,7 @@ fn sums_up_each_field_and_names_the_first_nan() {
         (&json!(192), &json!(true))
     );
     let at = |block: u32, thread: u32| {
-        json!({"source": "run", "launch": 0, "kernel": null, "kernel_launch": null, "block": [block, 0, 0],
+        json!({"source": "run", "launch": 0, "replay": 0, "kernel": null, "kernel_launch": null, "block": [block, 0, 0],
             "thread": [thread, 0, 0], "warp": 0, "lane": thread, "index": []})
     };
     let mean = f64::from((1..96).sum::<i32>() - 37 - 70) / 93.0;

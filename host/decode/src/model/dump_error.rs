@@ -49,7 +49,7 @@ pub enum Error {
     /// A later release wrote the file, in a format that this one doesn't know.
     #[error(
         "this dump has {format} version {found}, and this gprint reads up to version {known}; \
-         update gprint, or the viewer with `cargo install gprint-cli`"
+         update gprint, and install its viewer again"
     )]
     #[non_exhaustive]
     Newer {

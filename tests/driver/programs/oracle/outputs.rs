@@ -77,7 +77,7 @@ pub fn dump_agrees(facts: &Facts) -> Verdict {
     let contents = |entries| {
         let records = records(entries).map(|record| {
             (
-                record.launch(),
+                record.which_launch().to_string(),
                 record.block(),
                 record.thread(),
                 record.time(),
