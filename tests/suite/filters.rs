@@ -149,6 +149,20 @@ fn a_limit_holds_for_each_site_and_can_be_lifted() {
 }
 
 #[test]
+fn a_loss_names_sites_that_never_wrote_a_record() {
+    shared(|| {
+        let (rig, out) = Rig::capturing(builder().limit(0));
+        rig.run(2, 50, &kernel!(lines::letter_then_index()))
+            .unwrap();
+        let counts = out.losses()[0]
+            .sites()
+            .map(|site| site.1)
+            .collect::<Vec<_>>();
+        assert_eq!(counts, [100, 100]);
+    });
+}
+
+#[test]
 fn only_dbg_and_asserts_evaluate_their_arguments_when_filtered() {
     shared(|| {
         for (filtered, expected) in [

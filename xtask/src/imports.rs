@@ -24,7 +24,7 @@ const HOST: Rows = &[
     &["util"],
 ];
 const DECODER: Rows = &[
-    &["sink", "dump"],
+    &["sink", "dump", "compare"],
     &["decode"],
     &["batch"],
     &["model"],

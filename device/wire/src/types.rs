@@ -48,16 +48,28 @@ byte_enum! {
         Pointer = 17,
         /// An address, then the length of the slice or string there.
         SlicePointer = 18,
+        /// CUDA's floats of eight and four bits. Each takes a byte.
+        F8E4M3 = 19, F8E5M2 = 20, F8E8M0 = 21, F4E2M1 = 22,
         /// C's `char`: a byte of text.
         CChar = 48,
     }
 }
 
 impl Scalar {
+    /// Whether it is a float of any width.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+            || matches!(
+                self,
+                Self::F8E4M3 | Self::F8E5M2 | Self::F8E8M0 | Self::F4E2M1
+            )
+    }
+
     /// Bytes on the wire.
     pub const fn size(self) -> usize {
         match self {
             Self::U8 | Self::I8 | Self::Bool | Self::CChar => 1,
+            Self::F8E4M3 | Self::F8E5M2 | Self::F8E8M0 | Self::F4E2M1 => 1,
             Self::U16 | Self::I16 | Self::F16 | Self::Bf16 => 2,
             Self::U32 | Self::I32 | Self::F32 | Self::Char => 4,
             Self::U64 | Self::I64 | Self::F64 | Self::Pointer => 8,
@@ -76,6 +88,9 @@ byte_enum! {
         /// A C++ enum: its name, its integer's [`Scalar`], a 16-bit count, and each enumerator's name
         /// and 64-bit value. Sent as the integer.
         CEnum = 50,
+        /// A C++ type that prints in its own way: a format in `std::format`'s grammar, and a [`Variant`]
+        /// whose fields are its arguments.
+        CFormat = 51,
     }
 }
 

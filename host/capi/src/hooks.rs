@@ -3,9 +3,10 @@
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
+use gprint::Logger;
 use gprint::process::{self, UNITS, Unit, warn};
 
-use crate::status::{Failure, caught, slice};
+use crate::status::{Failure, Status, caught, slice, with};
 
 /// `gprint_detail_find_handle`.
 type DetailFindHandle = unsafe extern "C" fn(address: *mut *mut c_void) -> *const c_char;
@@ -77,4 +78,22 @@ unsafe extern "C" fn gprint_detail_print_host_call(
         Ok(())
     };
     caught(print).unwrap_or_else(|failure| warn(failure.message));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_detail_copy(
+    logger: *mut Logger,
+    to: *mut c_void,
+    from: *const c_void,
+    bytes: usize,
+) -> Status {
+    // SAFETY: the header passes its logger, a buffer of that size, and a view's memory.
+    unsafe {
+        with(logger, |logger| {
+            Ok(logger.read(
+                from.cast(),
+                std::slice::from_raw_parts_mut(to.cast(), bytes),
+            )?)
+        })
+    }
 }

@@ -112,10 +112,11 @@ pub(crate) unsafe fn with(
     })
 }
 
-/// Runs `body`, and turns a panic into an error.
+/// Runs `body`, and turns a panic into an error. All of gprint's threads start within such a body, and so
+/// inherit the default floating-point mode.
 pub(crate) fn caught(body: impl FnOnce() -> Result<(), Failure>) -> Result<(), Failure> {
     // No state of the library's is left half changed by a panic.
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| {
+    process::with_default_floats(|| catch_unwind(AssertUnwindSafe(body))).unwrap_or_else(|_| {
         let message = "gprint panicked, which is a fault of its own; the details are on stderr";
         Err(Failure::new(Status::ErrorOther, message))
     })

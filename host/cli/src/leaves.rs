@@ -30,9 +30,6 @@ pub enum Role {
     Length,
     /// An array's length in one dimension.
     Shape,
-    /// A list, array, tuple, struct, range or the like, whole, before the leaves of its parts. Two
-    /// values can have equal parts and still differ, as `..4` and `4..` do.
-    Compound,
 }
 
 /// A value, and where it is.
@@ -83,23 +80,6 @@ pub struct Walked {
     pub is_whole: bool,
 }
 
-/// The names of a site's arguments. That of a saved array's name is `name`.
-pub fn argument_labels(site: &Site) -> impl Iterator<Item = &str> {
-    let name = site.properties().is_saved.then_some("name");
-    let rest = site.argument_names().skip(name.iter().len());
-    name.into_iter().chain(rest)
-}
-
-/// A record's values, or none if they can't be read.
-pub fn arguments(record: &Record) -> Vec<Value> {
-    // `Record::values` cuts a very long list, so an array is taken whole from `Record::array`.
-    match (record.array(), record.saved_name()) {
-        (Some(array), Some(name)) => vec![Value::Str(name.to_owned()), Value::Array(array)],
-        (Some(array), None) => vec![Value::Array(array)],
-        (None, _) => record.values(),
-    }
-}
-
 impl Paths {
     pub fn path(&self, id: usize) -> &Path {
         &self.paths[id]
@@ -110,7 +90,7 @@ impl Paths {
             return *known;
         }
         let known = (self.sites.len(), self.paths.len());
-        for (argument, name) in argument_labels(site).enumerate() {
+        for (argument, name) in site.argument_labels().enumerate() {
             self.push(Path {
                 site: known.0,
                 argument,
@@ -160,7 +140,7 @@ impl Paths {
     /// Visits the record's leaves in order.
     pub fn walk(&mut self, record: &Record, mut visit: impl FnMut(Leaf<'_>)) -> Result<Walked> {
         let (site, first) = self.site(record.site());
-        let values = arguments(record);
+        let values = record.arguments();
         self.is_whole = values.len() == record.site().argument_names().len();
         for (value, id) in values.iter().zip(first..) {
             self.value(id, value, &mut visit);
@@ -213,16 +193,6 @@ impl Paths {
     }
 
     fn value(&mut self, id: usize, value: &Value, visit: &mut impl FnMut(Leaf<'_>)) {
-        if let Value::List(_)
-        | Value::Tuple(_)
-        | Value::Struct(_)
-        | Value::Range(_)
-        | Value::Complex(_)
-        | Value::SlicePointer { .. }
-        | Value::Array(_) = value
-        {
-            self.leaf(id, Role::Compound, value, visit);
-        }
         match value {
             Value::List(items) => {
                 let (len, element) = (self.child(id, "", "len()"), self.child(id, "", "[]"));
@@ -337,7 +307,12 @@ pub fn type_name(value: &Value) -> &'static str {
         Value::I32(_) => "i32",
         Value::I64(_) => "i64",
         Value::I128(_) => "i128",
+        Value::F8E4M3(_) => "f8e4m3",
+        Value::F8E5M2(_) => "f8e5m2",
+        Value::F8E8M0(_) => "f8e8m0",
+        Value::F4E2M1(_) => "f4e2m1",
         Value::F16(_) => "f16",
+
         Value::Bf16(_) => "bf16",
         Value::F32(_) => "f32",
         Value::F64(_) => "f64",
@@ -345,13 +320,5 @@ pub fn type_name(value: &Value) -> &'static str {
         Value::Char(_) => "char",
         Value::Pointer(_) => "pointer",
         _ => "str",
-    }
-}
-
-/// The value if it is a float of any width. Unlike `Value::as_f64`, it is `None` for an integer.
-pub fn as_float(value: &Value) -> Option<f64> {
-    match value {
-        Value::F16(_) | Value::Bf16(_) | Value::F32(_) | Value::F64(_) => value.as_f64(),
-        _ => None,
     }
 }

@@ -1,7 +1,7 @@
 //! Writes to stdout and stderr. A dump may come from anywhere, so its control characters are escaped.
 
 use std::borrow::Cow;
-use std::fmt::{self, Display, Write as _};
+use std::fmt::Display;
 use std::io::{self, Write};
 
 use gprint_decode::Record;
@@ -30,25 +30,9 @@ pub fn one_line(text: &str) -> String {
     escaped(&text.replace('\n', "\\n").replace('\r', "\\r")).into_owned()
 }
 
-/// Text for one line of a report: its first few hundred bytes, and `...` if there is more. The rest is
-/// never formatted, since a small record can hold a value whose text is huge.
+/// The start of a text, for one line of a report.
 pub fn abridged(text: impl Display) -> String {
-    const BYTES: usize = 400;
-    struct Start(String);
-    impl fmt::Write for Start {
-        fn write_str(&mut self, text: &str) -> fmt::Result {
-            for c in text.chars() {
-                if self.0.len() >= BYTES {
-                    return Err(fmt::Error);
-                }
-                self.0.push(c);
-            }
-            Ok(())
-        }
-    }
-    let mut start = Start(String::new());
-    let mark = write!(start, "{text}").map_or("...", |()| "");
-    one_line(start.0.trim_end()) + mark
+    one_line(&gprint_decode::abridged(text))
 }
 
 /// Writes a line to stderr. A failure is ignored, as there is nowhere else to report it.
@@ -63,11 +47,11 @@ pub fn print(report: &str) -> io::Result<()> {
     io::stdout().flush()
 }
 
-/// The record's kernel and which of its launches this was, as in `step#7`, if they are known.
+/// What a line's prefix says of the record's launch, such as `step#7`, if anything.
 pub fn kernel_title(record: &Record) -> Option<String> {
-    record
-        .kernel()
-        .map(|_| one_line(&record.which_launch().to_string()))
+    let mut prefix = String::new();
+    record.which_launch().write_prefix(&mut prefix);
+    prefix.pop().map(|_| one_line(&prefix))
 }
 
 /// The record's launch, with its mark's label if it has one: `step#7`, or `launch 3 "warm-up"`.

@@ -17,6 +17,8 @@ pub struct Unseen {
     undecided: bool,
     /// How many records lack some of their values, and the site of the first.
     partial: Option<(u64, Arc<Site>)>,
+    /// The first site whose numbers may be hidden in text that the kernel formatted.
+    formatted: Option<Arc<Site>>,
 }
 
 impl Unseen {
@@ -40,8 +42,13 @@ impl Unseen {
         self.partial.get_or_insert_with(|| (0, Arc::clone(site))).0 += 1;
     }
 
-    /// Adds the partial records among later ones.
+    pub fn formatted_text(&mut self, site: &Arc<Site>) {
+        self.formatted.get_or_insert_with(|| Arc::clone(site));
+    }
+
+    /// Adds what was not seen of later records' values.
     pub fn absorb(&mut self, later: Self) {
+        self.formatted = self.formatted.take().or(later.formatted);
         if let Some((count, site)) = later.partial {
             self.partial.get_or_insert((0, site)).0 += count;
         }
@@ -60,13 +67,23 @@ impl Unseen {
                 one_line(&site.to_string())
             )
         });
+        let formatted = self.formatted.as_ref().map(|site| {
+            format!(
+                "numbers are not known in text that the kernel formats, first at {} (derive `Format` \
+                 in place of `ViaDebug` or `ViaDisplay`)",
+                one_line(&site.to_string())
+            )
+        });
         let flagged = [
             (self.records, records),
             (self.timed_out, timed_out),
             (self.undecided, undecided),
         ];
         let flagged = flagged.into_iter().filter(|reason| reason.0);
-        flagged.map(|reason| reason.1.to_owned()).chain(partial)
+        flagged
+            .map(|reason| reason.1.to_owned())
+            .chain(partial)
+            .chain(formatted)
     }
 
     pub fn is_empty(&self) -> bool {

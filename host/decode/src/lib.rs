@@ -7,6 +7,7 @@
 //! only reads dumps starts from [`dump::Reader`].
 
 pub mod batch;
+pub mod compare;
 mod decode;
 pub mod dump;
 mod model;
@@ -25,5 +26,5 @@ pub use model::{
 pub use sink::Sink;
 pub use sink::save::Saver;
 pub use text::{Coordinates, Counted, Disp, DispFormat, Summary};
-pub use util::{IS_OPTIMISED, clipped, lanes_of, progress};
-pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, Value};
+pub use util::{IS_OPTIMISED, abridged, clipped, lanes_of, progress};
+pub use value::{Array, ArrayError, Class, Element, Layout, Range, Struct, TinyFloat, Value};

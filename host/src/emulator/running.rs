@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use gprint_decode::{Counted, FaultCause, Finding, KernelLaunch, Site};
 use gprint_wire::descriptor;
+use gprint_wire::types::{Scalar, Type};
 
 use super::cpp::Program;
 use super::names::{CPP, Names, RUST};
@@ -147,9 +148,20 @@ impl Running {
 
     pub(super) fn announce_place(&self, place: &'static descriptor::Place) {
         self.end_on_error(self.ring.add_places([place.into()], &self.launch.filters));
+        if self.launch.filters.limit == Some(0) {
+            // No record will bring a site of this place, by which the loss could name it. So here is one,
+            // whose arguments are integers.
+            let mut bytes = vec![0; place.descriptor_len(&Type::Neither) + place.names.len()];
+            let (len, id_at) = (bytes.len(), bytes.len() - size_of::<u64>());
+            place.describe(&Type::Neither, len, &mut bytes);
+            bytes[id_at - place.names.len()..id_at].fill(Scalar::U64 as u8);
+            let id = descriptor::hash(&bytes[..id_at]);
+            bytes[id_at..].copy_from_slice(&id.to_le_bytes());
+            self.announce_site(&bytes);
+        }
     }
 
-    pub(super) fn announce_site(&self, descriptor: &'static [u8]) {
+    pub(super) fn announce_site(&self, descriptor: &[u8]) {
         // The records of a descriptor that can't be read are reported as undecodable.
         if let Ok(site) = Site::parse(descriptor) {
             self.end_on_error(self.ring.outlet().register(site).map(drop));

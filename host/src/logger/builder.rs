@@ -47,7 +47,6 @@ pub struct Builder {
     timeout: Option<Duration>,
     emulation: Emulation,
     patience: Option<Duration>,
-    sorts_all: bool,
     threads: Option<u64>,
     pub(super) reads_environment: bool,
     /// Whether the default sinks are used when no other is chosen.
@@ -88,7 +87,6 @@ impl Builder {
             timeout: None,
             emulation: Emulation::default(),
             patience: None,
-            sorts_all: false,
             threads: None,
             reads_environment: true,
             console: true,
@@ -203,12 +201,6 @@ impl Builder {
         self
     }
 
-    /// Sorts any number of records at once, for a sink that holds them all anyway.
-    pub(super) fn sort_all(mut self) -> Self {
-        self.sorts_all = true;
-        self
-    }
-
     /// Reads no `GPRINT_*` variable, as a test might want.
     pub fn ignore_environment(self) -> Self {
         Self {
@@ -313,9 +305,7 @@ impl Builder {
             )
             .clamp(1, MAX_THREADS);
         let mut decoder = Decoder::new(self.order);
-        if self.sorts_all {
-            decoder.sort_bytes = usize::MAX;
-        }
+
         decoder.disp = self.disp;
         let patience = self.patience.unwrap_or(DEFAULT_PATIENCE);
         let outlet = Outlet::start(sinks, dump, decoder, threads, patience)?;

@@ -22,7 +22,6 @@ pub unsafe fn capture(
     let logger = Logger::builder()
         .ignore_environment()
         .order(Order::Thread)
-        .sort_all()
         .sink(output.clone())
         .build();
     // SAFETY: the caller's promise.

@@ -5,6 +5,7 @@ use std::fmt::{self, Debug};
 use std::time::Duration;
 
 use gprint_decode::Record;
+use gprint_decode::compare::{self, Tolerance};
 use gprint_decode::sink::Capture;
 
 use super::builder::Builder;
@@ -67,8 +68,8 @@ pub fn compare_schedules_with<T: Debug>(
     Ok(forward.result)
 }
 
-/// The launch, and then the block and the thread, with z first.
-type ThreadId = (u64, [u32; 3], [u32; 3]);
+/// The launch's kernel and number, and then the block and the thread, with z first.
+type ThreadId = (Option<String>, u64, [u32; 3], [u32; 3]);
 
 struct Run<T> {
     /// Each thread's records, in the order in which it logged them.
@@ -91,9 +92,16 @@ impl<T: Debug> Run<T> {
         }
         let mut threads = BTreeMap::<_, Vec<_>>::new();
         for record in output.records() {
+            if !compare::is_whole(&record) {
+                return Err(Problem::Incomplete(format!(
+                    "a value at {} is cut short or out of bounds; `gsave!` logs an array of any length whole",
+                    record.site()
+                )));
+            }
             let z_first = |[x, y, z]: [u32; 3]| [z, y, x];
             let id = (
-                record.which_launch().arrival(),
+                record.kernel().map(String::from),
+                record.launch(),
                 z_first(record.block()),
                 z_first(record.thread()),
             );
@@ -115,33 +123,42 @@ impl<T: Debug> Run<T> {
                 .map(|index| [forward.record(id, index), self.record(id, index)])
                 .take_while(|pair| pair.iter().any(Option::is_some))
                 .position(|pair| !matches!(pair, [Some(a), Some(b)] if is_same(a, b)))?;
-            Some((id.0, index, id))
+            let record = forward.record(id, index).or(self.record(id, index))?;
+            Some((record.which_launch().arrival(), index, id))
         });
         if let Some((_, index, id)) = differences.min() {
             let records = [forward, self].map(|run| run.record(id, index).cloned());
             return Some(Problem::Records(Box::new(records)));
         }
-        let [a, b] = [forward, self].map(|run| format!("{:?}", run.result));
+        let [a, b] = [forward, self].map(|run| without_addresses(&run.result));
         (a != b).then(|| Problem::Results(index_of_difference(&a, &b), where_they_part([&a, &b])))
     }
 }
 
 fn is_same(a: &Record, b: &Record) -> bool {
-    a.site() == b.site() && (a.words() == b.words() || differ_in_addresses_alone(a, b))
+    a.site() == b.site() && !Tolerance::default().finds_different([a, b])
 }
 
-/// Whether two records' values are the same but for pointers, which differ because each run allocates
-/// its own inputs. It finds them by `0x`, with which `Debug` writes nothing else.
-fn differ_in_addresses_alone(a: &Record, b: &Record) -> bool {
-    let [a, b] = [a, b].map(|record| format!("{:?}", record.values()));
-    let [a, b] = [&a, &b].map(|text| text.split("0x").enumerate());
-    let without_address = |(index, part): (usize, &str)| match index {
-        0 => part.to_owned(),
-        _ => part
-            .trim_start_matches(|c: char| c.is_ascii_hexdigit())
-            .to_owned(),
-    };
-    a.clone().count() > 1 && a.map(without_address).eq(b.map(without_address))
+/// A result's `Debug` text, with `0x…` for each pointer that is not null: each run allocates its own inputs.
+fn without_addresses(result: &impl Debug) -> String {
+    // Under `+` a pointer gets a sign, which text that only looks like one doesn't.
+    let (plain, signed) = (format!("{result:?}"), format!("{result:+?}"));
+    if plain.contains("+0x") || plain.matches("0x").count() != signed.matches("0x").count() {
+        return plain;
+    }
+    let are_pointers = signed.split("0x").map(|before| before.ends_with('+'));
+    let mut parts = plain.split("0x");
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for (part, is_pointer) in parts.zip(are_pointers) {
+        match is_pointer && !part.starts_with('0') {
+            true => text.extend([
+                "0x…",
+                part.trim_start_matches(|c: char| c.is_ascii_hexdigit()),
+            ]),
+            false => text.extend(["0x", part]),
+        }
+    }
+    text
 }
 
 /// The indices, as in `[3][17]`, of the lists within which two `Debug` texts first differ.
@@ -175,7 +192,7 @@ fn where_they_part(texts: [&str; 2]) -> [String; 2] {
 /// What a comparison found. In each pair, the forward run's item comes first.
 enum Problem {
     Failed(Error),
-    /// The notice of a loss.
+    /// The notice of a loss, or the like.
     Incomplete(String),
     NothingCompared,
     /// The two records that differ. One is `None` if its thread logged no more.

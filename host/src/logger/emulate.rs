@@ -73,6 +73,15 @@ impl Logger {
     ) -> Result<(), Error> {
         // What the program has printed comes out first, even if the kernel then crashes the process.
         let _ = gprint_decode::sink::write_stdout("");
+        // A dump lists the calls that are never reached too, so that `diff` can tell like ones apart.
+        if let Some(own) = &self.units
+            && let additions = own.units.additions()
+            && std::mem::replace(&mut self.state()?.emulated_additions, additions) != additions
+        {
+            for site in own.units.sites()? {
+                self.outlet.register(site)?;
+            }
+        }
         let program = Some(Arc::new(Program::find(shared_bytes as usize)));
         // SAFETY: the caller's promise.
         unsafe { self.emulate_any(name, grid, block, shared_bytes, kernel, program) }
@@ -105,7 +114,7 @@ impl Logger {
             block,
             shared_bytes,
             grid_id: state.last_grid,
-            name: name_id,
+            name: state.emulated_mark.unwrap_or(name_id),
             kernel: name.and_then(|name| state.emulated_kernels.count(name)),
             filters: state.filters.clone(),
             timeout: self.timeout,

@@ -38,9 +38,13 @@ impl Logger {
     pub fn mark<'a>(&self, stream: impl Into<StreamRef<'a>>, name: &str) -> Result<(), Error> {
         let stream = stream.into();
         self.attach_units()?;
-        if self.units.is_some() && stream.is_default() && Context::existing().is_none() {
-            // The program has no kernel for a GPU.
-            return self.state().map(drop);
+        if self.units.is_some() && stream.is_default() {
+            let name = self.name_id(name)?;
+            self.state()?.emulated_mark = Some(name);
+            if Context::existing().is_none() {
+                // The program has no kernel for a GPU.
+                return Ok(());
+            }
         }
         self.gpu_of(stream)?.map_or(Ok(()), |(context, gpu)| {
             gpu.mark(context, stream, self.name_id(name)?)

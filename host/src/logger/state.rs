@@ -55,6 +55,10 @@ pub(super) struct State {
     /// The last ids that were given to an emulated grid and to a launch's name.
     pub(super) last_grid: u32,
     pub(super) last_name: u32,
+    /// The name of the last mark on the default stream of a C++ program, for its emulated launches.
+    pub(super) emulated_mark: Option<u32>,
+    /// [`Units::additions`] when their sites were last registered for the emulator.
+    pub(super) emulated_additions: u64,
     pub(super) emulated_kernels: KernelCounts,
     pub(super) name_ids: FxHashMap<Arc<str>, u32>,
     /// Whether a module was ever attached, or a kernel emulated.

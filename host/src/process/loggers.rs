@@ -10,7 +10,7 @@ use std::{io, ptr};
 use crate::cuda::Units;
 use crate::logger::{Builder, Logger, OnLine};
 use crate::model::Error;
-use crate::util::{divert_warnings, join_ended_threads, lock, warn};
+use crate::util::{divert_warnings, join_ended_threads, lock, warn, with_default_floats};
 
 /// How long the last close waits for threads to end. Only a hung kernel or a stuck sink keeps one that
 /// long.
@@ -118,9 +118,11 @@ pub fn close(logger: &Logger) -> Result<(), Error> {
 extern "C" fn close_all() {
     // A panic has been printed, and must not leave a C function.
     let _ = catch_unwind(|| {
-        while let Some(logger) = newest() {
-            close(&logger).unwrap_or_else(warn);
-        }
+        with_default_floats(|| {
+            while let Some(logger) = newest() {
+                close(&logger).unwrap_or_else(warn);
+            }
+        })
     });
 }
 

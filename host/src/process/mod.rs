@@ -10,4 +10,4 @@ pub use loggers::{UNITS, close, deliver_lines, has_thread_opened, newest, open};
 
 pub use crate::cuda::{Unit, Units};
 pub use crate::logger::OnLine;
-pub use crate::util::warn;
+pub use crate::util::{warn, with_default_floats};

@@ -75,6 +75,7 @@ fn formats_from_cuda_c_print_as_there() {
 #[test]
 fn subtypes_show_a_floats_bits() {
     prints!("3ff0000000000000 3F800000 00000000"; "%bx %tX %tx", 1.0, 1.0, 0.0);
+    prints!("7fa00001 ffc00002"; "%tx %tx", f32::from_bits(0x7FA0_0001), f32::from_bits(0xFFC0_0002));
 }
 
 #[test]

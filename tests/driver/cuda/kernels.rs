@@ -16,7 +16,7 @@ impl Rig {
 }
 
 fn named(record: &gprint::Record) -> String {
-    (record.kernel()).map_or("-".into(), |_| record.which_launch().to_string())
+    (record.kernel()).map_or("-".into(), |kernel| format!("{kernel}#{}", record.launch()))
 }
 
 fn names(out: &Capture) -> Vec<String> {

@@ -218,3 +218,36 @@ fn a_stall_names_its_line_and_the_blocks_that_cannot_start() {
         &["thread 0 kept spinning at", &place, "16,384 threads"],
     );
 }
+
+#[test]
+fn only_addresses_may_differ_between_schedules() {
+    let mut data = vec![0u8; 70_000];
+    // The first thread to come gets ticket 0.
+    let mut race = |log: &dyn Fn(usize, &mut [u8])| {
+        let data = std::ptr::from_mut(&mut data[..]);
+        compare_schedules(|logger| {
+            let tickets = AtomicU32::new(0);
+            // SAFETY: a block's threads take turns on the emulator.
+            let kernel = || {
+                log(tickets.fetch_add(1, Relaxed) as usize, unsafe {
+                    &mut *data
+                })
+            };
+            // SAFETY: as above.
+            unsafe { logger.emulate(1, 2, kernel) }
+        })
+    };
+    race(&|ticket, data| gprintln!("{:p}", &data[ticket])).unwrap();
+    race(&|ticket, _| gprintln!("{}", ["0xa", "0xb"][ticket])).unwrap_err();
+    race(&|ticket, data| gprintln!("{:p}", [std::ptr::null(), data.as_ptr()][ticket])).unwrap_err();
+    let past_the_cut = race(&|ticket, data| {
+        data[69_999] = ticket as u8;
+        gprintln!("{:?}", &*data);
+    });
+    assert_contains(past_the_cut.unwrap_err(), &["is cut short"]);
+
+    let mut calls = 0;
+    let mut next = || (calls += 1, calls).1;
+    compare_schedules(|_| Ok((data.as_ptr().wrapping_add(next()), "0xa"))).unwrap();
+    compare_schedules(|_| Ok(format!("{:#x}", next()))).unwrap_err();
+}

@@ -85,6 +85,7 @@ impl Node {
             Self::Binary(Binary::Or, sides) => logic(true, sides, names),
             Self::Binary(Binary::Compare(holds), sides) => {
                 let (a, b) = both(sides[0].value(names), sides[1].value(names))?;
+                let (a, b) = (sides[0].beside(a.clone(), &b), sides[1].beside(b, &a));
                 Ok(Scalar::Bool(holds(order(&a, &b)?)))
             }
             Self::Binary(Binary::Arithmetic(integers, floats), sides) => {
@@ -99,6 +100,21 @@ impl Node {
                     }
                 }
             }
+        }
+    }
+
+    /// This node's value as it is compared with `other`. A typed integer stands for the nearest `f32`
+    /// beside one, as a typed float does.
+    fn beside(&self, own: Scalar, other: &Scalar) -> Scalar {
+        let typed = match self {
+            Self::Unary(Unary::Negate, operand) => operand,
+            node => node,
+        };
+        match (typed, own, other) {
+            (Self::Literal(_), Scalar::Integer(integer), Scalar::Float(_, Width::Single)) => {
+                Scalar::Float(integer as f64, Width::Literal)
+            }
+            (_, own, _) => own,
         }
     }
 

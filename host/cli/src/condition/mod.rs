@@ -3,6 +3,7 @@
 mod evaluate;
 mod names;
 mod parse;
+mod spelling;
 mod tester;
 
 use std::collections::BTreeSet;
@@ -17,7 +18,7 @@ use self::names::{Name, PLACE_NAMES};
 use self::parse::ParseError;
 pub use self::tester::{Observed, Tester};
 use crate::error::{Error, Result};
-use crate::leaves::{NAME_BYTES, Paths, Role, argument_labels};
+use crate::leaves::{NAME_BYTES, Paths, Role};
 use crate::terminal::abridged;
 use crate::workers::lock;
 
@@ -67,11 +68,11 @@ impl Seen {
         let (mut paths, mut ids) = (Paths::default(), BTreeSet::new());
         // A record with too many paths has given more than enough.
         let _ = paths.walk(record, |leaf| {
-            if leaf.role == Role::Data || leaf.role == Role::Compound && leaf.index.is_empty() {
+            if leaf.role == Role::Data {
                 ids.insert(leaf.id);
             }
         });
-        let arguments: Vec<_> = argument_labels(record.site()).collect();
+        let arguments: Vec<_> = record.site().argument_labels().collect();
         // A label has only the start of a long argument, and a condition needs all of it.
         let labels = ids.iter().map(|&id| {
             let path = paths.path(id);
@@ -79,7 +80,8 @@ impl Seen {
             let fields = label[clipped(argument, NAME_BYTES).len()..].replace("[]", "");
             abridged(format_args!("{argument}{fields}"))
         });
-        self.labels.extend(labels);
+        self.labels
+            .extend(labels.chain(arguments.iter().map(abridged)));
         while self.labels.len() > LISTED_NAMES + 1 {
             self.labels.pop_last();
         }

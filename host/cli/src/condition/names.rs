@@ -6,13 +6,12 @@ use gprint_decode::batch::columns::{self, Column, Payload};
 use gprint_decode::{Array, Layout, Record, Site, Value};
 
 use super::evaluate::{HAS_FIELDS, NoValue, Outcome, Scalar, Width};
-use crate::leaves::argument_labels;
 
 const CUT: NoValue = NoValue::Undecided("a slice or string was cut short");
 const UNREADABLE: NoValue = NoValue::Undecided("the values can't be read");
 
 /// The names that every record has, as an error lists them.
-pub const PLACE_NAMES: &str = "kernel, kernel_launch, launch, replay, warp, lane, and block, thread and global with .x, .y or .z";
+pub const PLACE_NAMES: &str = "device, kernel, kernel_launch, launch, replay, warp, lane, and block, thread and global with .x, .y or .z";
 
 /// A way from a value to a part of it.
 #[derive(PartialEq)]
@@ -37,8 +36,8 @@ pub enum Meaning {
     /// The argument with this index, and how many of the steps its own name takes.
     Argument(usize, usize),
     Place(fn(&Record, usize) -> u64, usize),
-    /// The kernel's name, or which of its launches this was. Neither is always known.
-    Kernel(fn(&Record) -> Option<Scalar>),
+    /// The GPU, the kernel's name, or which of its launches this was. None is always known.
+    Launch(fn(&Record) -> Option<Scalar>),
     Nothing,
 }
 
@@ -98,7 +97,7 @@ impl Name {
 
     /// The argument whose name is the longest start of this one, or else a part of the thread's place.
     pub fn meaning(&self, site: &Site) -> Meaning {
-        let labels: Vec<_> = argument_labels(site).map(without_spaces).collect();
+        let labels: Vec<_> = site.argument_labels().map(without_spaces).collect();
         let argument = (0..=self.steps.len()).rev().find_map(|steps| {
             let start = self.start(steps);
             // `gdisp!(&x)` is known as `x` too.
@@ -118,13 +117,18 @@ impl Name {
         };
         let read: fn(&Record, usize) -> u64 = match (name, axis) {
             ("kernel", None) => {
-                return Some(Meaning::Kernel(|record| {
+                return Some(Meaning::Launch(|record| {
                     Some(Scalar::Text(record.kernel()?.into()))
+                }));
+            }
+            ("device", None) => {
+                return Some(Meaning::Launch(|record| {
+                    Some(Scalar::Integer(record.device()?.into()))
                 }));
             }
             ("kernel_launch", None) => {
                 let read = |record: &Record| Some(Scalar::Integer(record.kernel_launch()?.into()));
-                return Some(Meaning::Kernel(read));
+                return Some(Meaning::Launch(read));
             }
             ("launch", None) => |record, _| record.launch(),
             ("replay", None) => |record, _| record.which_launch().replay(),
@@ -154,7 +158,7 @@ impl Name {
                 Some(scalar(&columns::value(column.scalar, bits)))
             }
             Meaning::Place(read, axis) => Some(Ok(Scalar::Integer(read(record, axis).into()))),
-            Meaning::Kernel(read) => Some(read(record).ok_or(NoValue::Empty)),
+            Meaning::Launch(read) => Some(read(record).ok_or(NoValue::Empty)),
             Meaning::Nothing => Some(Err(NoValue::Absent)),
         }
     }
@@ -174,7 +178,7 @@ impl Name {
             Meaning::Place(read, axis) => {
                 Found::One(Ok(Scalar::Integer(read(record, axis).into())))
             }
-            Meaning::Kernel(read) => Found::One(read(record).ok_or(NoValue::Empty)),
+            Meaning::Launch(read) => Found::One(read(record).ok_or(NoValue::Empty)),
             Meaning::Nothing => Found::One(Err(NoValue::Absent)),
         }
     }

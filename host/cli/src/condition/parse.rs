@@ -6,6 +6,7 @@ use syn::{BinOp, Expr, Lit, UnOp};
 
 use super::evaluate::{Binary, Node, Scalar, Unary, Width};
 use super::names::{Name, Step};
+use super::spelling::{self, with_rust_logic, with_rust_numbers};
 
 const MAX_BYTES: usize = 4096;
 /// How deep operators and brackets may nest. Evaluation recurses that far.
@@ -42,8 +43,8 @@ pub fn parse(text: &str) -> Result<(Node, Vec<Name>)> {
     }
     let parse = || {
         let syntax = |message: &str| ParseError::Syntax(message.to_owned());
-        let tokens: TokenStream =
-            (text.parse()).map_err(|_| syntax("a bracket, quote or character is out of place"))?;
+        let tokens: TokenStream = (with_rust_numbers(text).parse())
+            .map_err(|_| syntax("a bracket, quote or character is out of place"))?;
         // Rust would drop the rest of the line, where Python divides.
         if text.matches("//").count() > tokens.to_string().matches("//").count() {
             return Err(syntax("`//` is no operator"));
@@ -61,10 +62,11 @@ pub fn parse(text: &str) -> Result<(Node, Vec<Name>)> {
 }
 
 /// Rewrites indices as `stats` prints them: `tile[]` as `tile`, and `tile[1, 2]` as `tile[1][2]`.
+/// It also rewrites Python's logic.
 fn with_rust_indices(tokens: TokenStream) -> TokenStream {
     let is_comma = |token: &TokenTree| matches!(token, TokenTree::Punct(p) if p.as_char() == ',');
     let mut rewritten = Vec::new();
-    for token in tokens {
+    for token in with_rust_logic(tokens.into_iter().collect()) {
         let TokenTree::Group(group) = token else {
             rewritten.push(token);
             continue;
@@ -140,17 +142,21 @@ fn binary(operator: &BinOp) -> Result<Binary> {
     })
 }
 
-/// A call with one operand, written as `f(x)` or as `x.f()`. The function's name is in lower case and
-/// without `_`, so that `isnan` and `isNaN` are `is_nan`.
+/// A call with one operand, written as `f(x)` or as `x.f()`. The function's name is as
+/// [`spelling::function`] gives it, so that `isnan` and `std::isnan` are `is_nan`.
 fn call(expression: &Expr) -> Option<(String, &Expr)> {
     let (function, operand) = match expression {
         Expr::Call(call) if call.args.len() == 1 => (spelling(&call.func), &call.args[0]),
         Expr::MethodCall(call) if call.args.is_empty() => {
             (call.method.to_string(), &*call.receiver)
         }
+        Expr::MethodCall(call) if call.args.len() == 1 => (
+            format!("{}.{}", spelling(&call.receiver), call.method),
+            &call.args[0],
+        ),
         _ => return None,
     };
-    Some((function.to_lowercase().replace('_', ""), operand))
+    Some((spelling::function(&function), operand))
 }
 
 /// Reads an expression that is no operation as a name. What is not a field, a constant index or

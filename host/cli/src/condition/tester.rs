@@ -7,7 +7,6 @@ use gprint_decode::batch::columns::Column;
 
 use super::evaluate::{NoValue, Node, Outcome};
 use super::names::{Found, Meaning, Name};
-use crate::leaves::arguments;
 
 /// What a tester has seen in its records, for its condition to absorb.
 #[derive(Default)]
@@ -64,7 +63,7 @@ impl<'a> Tester<'a> {
 
     /// Notes which of the names the record has. It is given every record, whatever the other filters say.
     pub fn note_names(&mut self, record: &Record, slot: usize) {
-        let (names, values) = (self.names, LazyCell::new(|| arguments(record)));
+        let (names, values) = (self.names, LazyCell::new(|| record.arguments()));
         (self.observed.unknown).retain(|&name| match self.meanings[slot][name] {
             Meaning::Nothing => true,
             meaning => (names[name].find(meaning, record, &values).outcomes())
@@ -113,7 +112,7 @@ impl<'a> Tester<'a> {
         let (meanings, present) = (&self.meanings[slot], &mut self.present);
         let is_argument = |meaning: &Meaning| matches!(meaning, Meaning::Argument(..));
         let values = match meanings.iter().any(is_argument) {
-            true => arguments(record),
+            true => record.arguments(),
             false => Vec::new(),
         };
         let mut lists = Vec::new();

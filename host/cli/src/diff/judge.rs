@@ -1,74 +1,54 @@
-//! Tells whether records differ.
+//! Tells whether records differ, by the quickest way that suits them.
 
+use gprint_decode::batch::columns;
+use gprint_decode::compare::Tolerance;
 use gprint_decode::lanes_of;
 
-use super::scalar::{Tolerance, encode_record};
 use super::segment::Segment;
 use super::survey::KnownSite;
-use crate::error::Result;
-use crate::leaves::Paths;
 
-pub struct Judge<'a> {
-    tolerance: &'a Tolerance,
+#[derive(Clone, Copy)]
+pub struct Judge {
+    pub tolerance: Tolerance,
     /// Take no short cut.
     pub record_by_record: bool,
-    paths: [Paths; 2],
-    encoded: [Vec<u8>; 2],
 }
 
-impl<'a> Judge<'a> {
-    pub fn new(tolerance: &'a Tolerance, record_by_record: bool) -> Self {
-        Self {
-            tolerance,
-            record_by_record,
-            paths: Default::default(),
-            encoded: Default::default(),
-        }
-    }
+fn have_same_types(sites: [&KnownSite; 2]) -> bool {
+    let [a, b] = sites.map(|site| site.sample.site());
+    a.has_same_types(b)
+}
 
-    pub fn records_differ(&mut self, sites: [&KnownSite; 2], words: [Vec<u64>; 2]) -> Result<bool> {
-        let [a, b] = sites.map(|site| site.sample.site());
-        if !self.record_by_record && words[0] == words[1] && a.has_same_types(b) {
-            return Ok(false);
-        }
-        for (side, words) in words.into_iter().enumerate() {
-            let record = sites[side].sample.with_words(words);
-            encode_record(&record, &mut self.paths[side], &mut self.encoded[side])?;
-        }
-        let [a, b] = &self.encoded;
-        Ok(self.tolerance.first_difference(a, b).is_some())
+impl Judge {
+    pub fn records_differ(&self, sites: [&KnownSite; 2], [a, b]: [Vec<u64>; 2]) -> bool {
+        let is_plainly_same = !self.record_by_record && a == b && have_same_types(sites);
+        let (a, b) = (sites[0].sample.with_words(a), sites[1].sample.with_words(b));
+        !is_plainly_same && self.tolerance.finds_different([&a, &b])
     }
 
     /// A bit for each thread whose records differ, of two segments that have the same threads.
-    pub fn segments_differ(
-        &mut self,
-        sites: [&KnownSite; 2],
-        [a, b]: [&Segment<'_>; 2],
-    ) -> Result<u32> {
-        let (threads, mut differing) = (lanes_of(a.threads).enumerate(), 0);
-        let are_alike = sites[0]
-            .sample
-            .site()
-            .has_same_types(sites[1].sample.site());
+    pub fn segments_differ(&self, sites: [&KnownSite; 2], [a, b]: [&Segment<'_>; 2]) -> u32 {
+        let (are_alike, mut differing) = (have_same_types(sites), 0);
         match &sites[0].columns {
             _ if are_alike && a.payload.words == b.payload.words => {}
             Some(columns) if are_alike && a.is_columns && b.is_columns => {
                 for &column in columns {
                     let [x, y] = &mut [[0; 32]; 2];
                     let (x, y) = (a.payload.cells(column, x), b.payload.cells(column, y));
+                    let value = |bits| columns::value(column.scalar, bits);
                     for (thread, (&x, &y)) in lanes_of(a.threads).zip(x.iter().zip(&*y)) {
-                        differing |=
-                            u32::from(!self.tolerance.allows_bits(column.scalar, x, y)) << thread;
+                        let differs = x != y && !self.tolerance.allows(&value(x), &value(y));
+                        differing |= u32::from(differs) << thread;
                     }
                 }
             }
             _ => {
-                for (rank, thread) in threads {
+                for (rank, thread) in lanes_of(a.threads).enumerate() {
                     let words = [a, b].map(|segment| segment.payload.record(rank).collect());
-                    differing |= u32::from(self.records_differ(sites, words)?) << thread;
+                    differing |= u32::from(self.records_differ(sites, words)) << thread;
                 }
             }
         }
-        Ok(differing)
+        differing
     }
 }

@@ -9,7 +9,6 @@ use gprint_decode::lanes_of;
 use super::judge::Judge;
 use super::outcome::{Difference, Outcome};
 use super::run::Run;
-use super::scalar::Tolerance;
 use super::segment::SHARDS;
 use super::side::{Past, Side};
 use super::survey::KnownSite;
@@ -21,12 +20,12 @@ use crate::workers;
 /// Compares the sides' next segments if they are in step, and returns whether they are.
 fn compare_in_step(
     sides: &[Side<'_>; 2],
-    judge: &mut Judge<'_>,
+    judge: Judge,
     past: &mut Past,
     outcome: &mut Outcome,
-) -> Result<bool> {
+) -> bool {
     let [Some(a), Some(b)] = sides.each_ref().map(Side::segment) else {
-        return Ok(false);
+        return false;
     };
     let sites = [
         &sides[0].run.survey.sites[a.site],
@@ -34,10 +33,10 @@ fn compare_in_step(
     ];
     let site = sites[0].key;
     if (a.group, a.threads, site) != (b.group, b.threads, sites[1].key) || judge.record_by_record {
-        return Ok(false);
+        return false;
     }
     let compared = a.passing | b.passing;
-    let differing = compared & judge.segments_differ(sites, [&a, &b])?;
+    let differing = compared & judge.segments_differ(sites, [&a, &b]);
     // Only a thread's earliest difference can be the first of all.
     for thread in lanes_of(differing & !past.differing) {
         let difference = Difference {
@@ -52,10 +51,10 @@ fn compare_in_step(
     for (thread, count) in past.counts.entry(site).or_default().iter_mut().enumerate() {
         *count += u64::from(a.threads >> thread & 1);
     }
-    Ok(true)
+    true
 }
 
-fn compare_shard(mut sides: [Side<'_>; 2], mut judge: Judge<'_>) -> Result<Outcome> {
+fn compare_shard(mut sides: [Side<'_>; 2], judge: Judge) -> Result<Outcome> {
     let (mut past, mut outcome) = (Past::default(), Outcome::default());
     while let Some(group) = sides
         .iter()
@@ -67,10 +66,10 @@ fn compare_shard(mut sides: [Side<'_>; 2], mut judge: Judge<'_>) -> Result<Outco
             past.counts.clear();
             (past.group, past.differing) = (group, 0);
         }
-        if compare_in_step(&sides, &mut judge, &mut past, &mut outcome)? {
+        if compare_in_step(&sides, judge, &mut past, &mut outcome) {
             sides.iter_mut().try_for_each(Side::advance)?;
         } else {
-            threads::compare(&mut sides, &mut judge, &mut past, &mut outcome)?;
+            threads::compare(&mut sides, judge, &mut past, &mut outcome)?;
         }
     }
     outcome.differing_threads += u64::from(past.differing.count_ones());
@@ -78,7 +77,7 @@ fn compare_shard(mut sides: [Side<'_>; 2], mut judge: Judge<'_>) -> Result<Outco
 }
 
 /// Compares the records of the sites that both runs have.
-pub fn compare(runs: &[Run; 2], tolerance: &Tolerance, record_by_record: bool) -> Result<Outcome> {
+pub fn compare(runs: &[Run; 2], judge: Judge) -> Result<Outcome> {
     let is_shared = |site: &KnownSite| {
         runs.iter()
             .all(|run| run.found.sites.contains_key(&site.key))
@@ -88,10 +87,7 @@ pub fn compare(runs: &[Run; 2], tolerance: &Tolerance, record_by_record: bool) -
         .map(|run| Vec::from_iter(run.survey.sites.iter().map(is_shared)));
     let compare = |shard: usize| {
         let side = |side: usize| Side::new(&runs[side], &shared[side], shard);
-        compare_shard(
-            [side(0)?, side(1)?],
-            Judge::new(tolerance, record_by_record),
-        )
+        compare_shard([side(0)?, side(1)?], judge)
     };
     // Only one pair of large records is to be in memory at a time.
     let is_parallel = !runs.iter().any(|run| run.survey.has_large_record);

@@ -29,6 +29,8 @@ pub struct Outcome {
     /// The first swap in the lowest thread that has one.
     pub first_swap: Option<(Thread, Swap)>,
     pub reordered_threads: u64,
+    /// Whether one run has a record that a fault may have kept the other from logging.
+    pub has_cut_records: bool,
 }
 
 fn keep_lowest<K: Ord, T>(known: &mut Option<(K, T)>, other: Option<(K, T)>) {
@@ -53,6 +55,7 @@ impl Outcome {
         keep_lowest(&mut self.first, other.first);
         keep_lowest(&mut self.first_swap, other.first_swap);
         self.pairs += other.pairs;
+        self.has_cut_records |= other.has_cut_records;
         self.differing_records += other.differing_records;
         self.differing_threads += other.differing_threads;
         self.reordered_threads += other.reordered_threads;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use gprint_decode::batch::columns::Payload;
-use gprint_decode::{FaultKind, LossCause, Notice, Record, Site};
+use gprint_decode::{FaultKind, LossCause, Notice, Record, Site, compare};
 
 use super::faults::Faults;
 use super::launches::Places;
@@ -14,7 +14,7 @@ use super::survey::Survey;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::input::{Consumer, Counts, Cursor, Dump, Pass, Picked, Taken, failures, record_number};
-use crate::leaves::{Paths, slot};
+use crate::leaves::slot;
 use crate::terminal::abridged;
 use crate::unseen::Unseen;
 
@@ -40,6 +40,19 @@ pub struct Found {
     pub compared_launches: Vec<Option<u64>>,
     pub faults: Faults,
     pub missing: Missing,
+    /// The least place of a launch that a fault may have cut short, or kept from running.
+    pub first_cut: Option<u64>,
+}
+
+/// What it means that a run lacks a record which the other has.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Lack {
+    /// Its thread didn't log it.
+    Real,
+    /// It may have been lost.
+    Lost,
+    /// A fault may have come first.
+    Cut,
 }
 
 /// Which of a run's records its dump lacks.
@@ -70,6 +83,10 @@ pub struct Logged {
     pub site: Arc<Site>,
     /// How many pass the filter.
     pub count: u64,
+    /// The least place of a launch in which one does.
+    pub first_place: u64,
+    /// As [`KnownSite::is_guessed`](super::survey::KnownSite::is_guessed).
+    pub is_guessed: bool,
     /// The report of the first, if they are failed asserts or panics.
     pub failure: Option<String>,
 }
@@ -77,11 +94,11 @@ pub struct Logged {
 /// What a worker has seen in a stretch.
 #[derive(Default)]
 struct Tally {
-    /// For each site in the order first seen: its index in the survey, and its count of records that pass.
-    sites: Vec<(usize, u64)>,
+    /// For each site in the order first seen: its index in the survey, its count of records that pass, and
+    /// the least place of those.
+    sites: Vec<(usize, u64, u64)>,
     /// For each launch that has a record that passes: its arrival, and that record's number.
     launches: Vec<[u64; 2]>,
-    paths: Paths,
     unseen: Unseen,
 }
 
@@ -93,6 +110,8 @@ struct Dealer<'a> {
     slots: Vec<Option<usize>>,
     /// The last warp's lanes that pass.
     passing: u32,
+    /// A record that is used again for each batch.
+    origin: Option<Record>,
     tally: Tally,
 }
 
@@ -103,20 +122,25 @@ impl<'a> Dealer<'a> {
             shards: Default::default(),
             slots: Vec::new(),
             passing: 0,
+            origin: None,
             tally: Tally::default(),
         }
     }
 
     fn add_site(&mut self, site: &Site) -> Result<usize> {
-        let known = self.run.survey.indices.get(site);
+        let known = self.run.survey.indices.get(&site.id());
         let index = known.ok_or_else(|| Error::Changed(self.run.dump.name.clone()))?;
-        self.tally.sites.push((*index, 0));
+        self.tally.sites.push((*index, 0, u64::MAX));
         Ok(self.tally.sites.len() - 1)
     }
 
-    /// `launch` is the launch's arrival, and `site` an index into `tally.sites`.
-    fn deal(&mut self, launch: u64, site: usize, warp: &Warp<'_>) {
-        let (index, count) = &mut self.tally.sites[site];
+    /// `origin` is any record of the warp's launch, and `site` an index into `tally.sites`.
+    fn deal(&mut self, origin: &Record, site: usize, warp: &Warp<'_>) {
+        let (launch, place) = (origin.which_launch().arrival(), self.run.places.of(origin));
+        let (index, count, first_place) = &mut self.tally.sites[site];
+        if warp.passing != 0 {
+            *first_place = place.min(*first_place);
+        }
         *count += u64::from(warp.passing.count_ones());
         self.passing = warp.passing;
         if warp.passing != 0
@@ -129,7 +153,7 @@ impl<'a> Dealer<'a> {
             let number = warp.number + u64::from(warp.passing.trailing_zeros());
             self.tally.launches.push([launch, number]);
         }
-        segment::deal(self.run.places.of(launch), *index, warp, &mut self.shards);
+        segment::deal(place, *index, warp, &mut self.shards);
     }
 
     /// A failed assert or a panic is compared as its thread's last record.
@@ -146,7 +170,7 @@ impl<'a> Dealer<'a> {
             is_columns: false,
         };
         let site = self.add_site(record.site())?;
-        self.deal(record.which_launch().arrival(), site, &warp);
+        self.deal(record, site, &warp);
         self.record(record, 0)
     }
 
@@ -173,16 +197,18 @@ impl Consumer for Dealer<'_> {
             payload: picked.payload,
             is_columns: picked.columns.is_some(),
         };
-        self.deal(batch.launch().arrival(), site, &warp);
-        // Columns are always whole. A site's first records are still walked, to count its paths.
-        Ok(warp.is_columns && known.is_some())
+        let mut origin = self.origin.take();
+        self.deal(batch.origin(picked.first_lane(), &mut origin), site, &warp);
+        self.origin = origin;
+        // Columns are always whole.
+        Ok(warp.is_columns)
     }
 
     /// Only tests that the record is whole: `batch` has dealt it. For that reason a dealer must never
     /// be full, as the rest of its batch would be offered again.
     fn record(&mut self, record: &Record, _: u64) -> Result<()> {
         let passes = self.passing >> record.lane() & 1 != 0;
-        if passes && !self.tally.paths.walk(record, |_| {})?.is_whole {
+        if passes && !compare::is_whole(record) {
             self.tally.unseen.partial_record(record.site());
         }
         Ok(())
@@ -202,7 +228,7 @@ impl Run {
             shards: std::array::from_fn(|_| Sorter::new(SHARD_BYTES)),
             found: Found::default(),
         };
-        let (mut found, mut paths) = (Found::default(), Paths::default());
+        let mut found = Found::default();
         let pass = Pass {
             progress: Some("sorting"),
             ..Pass::default()
@@ -220,6 +246,8 @@ impl Run {
                     found.missing = found.missing.max(Missing::of(notice));
                     if let Notice::Fault(fault) = notice {
                         found.faults.add(fault, &run.places);
+                        let cut = || run.places.first_cut(fault.first_unsynced());
+                        found.first_cut.get_or_insert_with(cut);
                     }
                     for (failure, position) in failures(notice).iter().zip(position..) {
                         let mut dealer = Dealer::new(&run);
@@ -229,14 +257,17 @@ impl Run {
                 }
             }
             for (tally, failure) in tallies {
-                for (index, count) in tally.sites {
+                for (index, count, place) in tally.sites {
                     let site = &run.survey.sites[index];
                     let logged = found.sites.entry(site.key).or_insert_with(|| Logged {
                         site: Arc::clone(site.sample.site()),
                         count: 0,
+                        first_place: place,
+                        is_guessed: site.is_guessed,
                         failure: failure.map(abridged),
                     });
                     logged.count += count;
+                    logged.first_place = logged.first_place.min(place);
                 }
                 for [launch, number] in tally.launches {
                     if run.places.knows(launch) {
@@ -244,13 +275,21 @@ impl Run {
                     }
                 }
                 unseen.absorb(tally.unseen);
-                paths.absorb(tally.paths)?;
             }
             Ok(())
         })?;
         unseen.filtered(found.filtered);
         run.found = found;
         Ok(run)
+    }
+
+    /// What it means that this run lacks a record in the launch at this place.
+    pub fn lack(&self, place: u64) -> Lack {
+        match self.found.first_cut {
+            _ if self.found.missing != Missing::Nothing => Lack::Lost,
+            Some(first) if place >= first => Lack::Cut,
+            _ => Lack::Real,
+        }
     }
 
     /// Reads the dump again, up to the record with this number. Returns it, and a line with its

@@ -8,7 +8,7 @@ use gprint_decode::lanes_of;
 
 use super::judge::Judge;
 use super::outcome::{Difference, Outcome, Swap};
-use super::run::Missing;
+use super::run::Lack;
 use super::side::{Past, Side};
 use super::sorter::{Items, Key, Sorted, Sorter};
 use crate::error::{Error, Result};
@@ -113,7 +113,7 @@ fn first_swap(pairs: Filling) -> io::Result<Option<Swap>> {
 /// Takes and compares all that is left of `past`'s group.
 pub fn compare(
     sides: &mut [Side<'_>; 2],
-    judge: &mut Judge<'_>,
+    judge: Judge,
     past: &mut Past,
     outcome: &mut Outcome,
 ) -> Result<()> {
@@ -148,10 +148,11 @@ pub fn compare(
                     .each_mut()
                     .map(|item| item.pop().unwrap_or_default() as usize);
                 let sites = [0, 1].map(|side| &runs[side].survey.sites[indices[side]]);
-                judge.records_differ(sites, words)?
+                judge.records_differ(sites, words)
             } else {
-                // A record that a run may have lost is no difference.
-                runs[usize::from(numbers[0].is_some())].found.missing == Missing::Nothing
+                let lack = runs[usize::from(numbers[0].is_some())].lack(past.group[0]);
+                outcome.has_cut_records |= lack == Lack::Cut;
+                lack == Lack::Real
             };
             if let Some([_, _, steps, _]) = keys[0].or(keys[1]).filter(|_| differs) {
                 outcome.differing_records += 1;

@@ -47,7 +47,7 @@ impl Consumer for Survey {
                     seen.type_name = Some(type_name(leaf.value));
                 }
                 Role::Variant => seen.variant(leaf.value),
-                Role::Length | Role::Compound => {}
+                Role::Length => {}
             }
         });
         walked.map(drop)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::survey::Survey;
 use crate::error::{Error, Result};
-use crate::leaves::{Leaf, Role, type_name};
+use crate::leaves::{Leaf, type_name};
 
 /// The most columns for arguments.
 const MAX_COLUMNS: usize = 2000;
@@ -118,9 +118,7 @@ impl Schema {
 
     /// The column that takes this leaf, if any does.
     pub fn column(&self, leaf: &Leaf<'_>) -> Option<usize> {
-        let takes = |column: &usize| {
-            leaf.role != Role::Compound && self.columns[*column].type_name == type_name(leaf.value)
-        };
+        let takes = |column: &usize| self.columns[*column].type_name == type_name(leaf.value);
         self.column_of.get(&leaf.key).copied().filter(takes)
     }
 }

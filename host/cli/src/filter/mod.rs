@@ -113,14 +113,7 @@ impl Filter {
         {
             return 0;
         }
-        for focuses in [
-            &self.kernel,
-            &self.block,
-            &self.warp,
-            &self.lane,
-            &self.thread,
-            &self.focus,
-        ] {
+        for focuses in self.focuses() {
             if focuses.is_empty() || lanes == 0 {
                 continue;
             }
@@ -166,12 +159,22 @@ impl Filter {
         }
     }
 
-    /// A filter that passes every record, and reads them as this one does.
-    pub fn passing_all(&self) -> Self {
-        Self {
-            record_by_record: self.record_by_record,
-            ..Self::default()
-        }
+    /// Whether a failed assert or a panic passes by its site and its thread. Its values are not tested.
+    pub fn passes_failure(&self, record: &Record) -> bool {
+        self.passes_site(record.site())
+            && self.picks_launch(record)
+            && (self.focuses().iter()).all(|focuses| any(focuses, |focus| focus.contains(record)))
+    }
+
+    fn focuses(&self) -> [&[Focus]; 6] {
+        [
+            &self.kernel,
+            &self.block,
+            &self.warp,
+            &self.lane,
+            &self.thread,
+            &self.focus,
+        ]
     }
 
     /// Moves `--text` to a filter of its own. `show` applies that to whole lines, which may be made

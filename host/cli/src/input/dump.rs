@@ -122,28 +122,43 @@ impl Dump {
             .disp(pass.disp))
     }
 
+    /// Gives `visit` each piece, unfiltered and on this thread, for as long as it returns true. Returns the
+    /// reader where it stopped.
+    pub fn pieces(&self, label: &str, mut visit: impl FnMut(Piece) -> bool) -> Result<Reader> {
+        let mut reader = self.reader(&Filter::default(), Pass::default())?;
+        let mut progress = Progress::new(Some(label), self.len);
+        while let Some(piece) = reader.next_piece()
+            && visit(piece.map_err(|cause| self.error(cause))?)
+        {
+            progress.advance_to(reader.offset());
+        }
+        Ok(reader)
+    }
+
     /// Reads the dump again, up to the record with this [number](super::record_number). If that is a failed
     /// assert or a panic, it comes with its failure.
     pub fn find(&self, number: u64) -> Result<(Record, Option<Failure>)> {
-        let mut reader = self.reader(&Filter::default(), Pass::default())?;
-        let mut progress = Progress::new(Some("reading"), self.len);
-        let (mut batch, lane) = ((number / 32) as usize, (number % 32) as u32);
-        while let Some(piece) = reader.next_piece() {
-            progress.advance_to(reader.offset());
-            match piece.map_err(|cause| self.error(cause))? {
-                Piece::Batches(batches) if batch >= batches.count() => batch -= batches.count(),
-                Piece::Batches(batches) if batches.get(batch).lanes() >> lane & 1 != 0 => {
-                    return Ok((batches.get(batch).record(lane, &mut None).clone(), None));
+        let (mut batch, lane, mut found) = ((number / 32) as usize, (number % 32) as u32, None);
+        self.pieces("reading", |piece| {
+            let count = match &piece {
+                Piece::Batches(batches) => {
+                    let wanted = batches
+                        .iter()
+                        .nth(batch)
+                        .filter(|it| it.lanes() >> lane & 1 != 0);
+                    found = wanted.map(|it| (it.record(lane, &mut None).clone(), None));
+                    batches.count()
                 }
-                Piece::Batches(_) => break,
-                Piece::Notice(notice) => match failures(&notice).get(batch) {
-                    Some(failure) => return Ok((failure.record().clone(), Some(failure.clone()))),
-                    None => batch -= failures(&notice).len(),
-                },
-                Piece::Sync(_) => {}
-            }
-        }
-        Err(Error::Changed(self.name.clone()))
+                Piece::Notice(notice) => {
+                    let wanted = failures(notice).get(batch);
+                    found = wanted.map(|it| (it.record().clone(), Some(it.clone())));
+                    failures(notice).len()
+                }
+                Piece::Sync(_) => 0,
+            };
+            batch.checked_sub(count).map(|left| batch = left).is_some()
+        })?;
+        found.ok_or_else(|| Error::Changed(self.name.clone()))
     }
 }
 

@@ -72,6 +72,7 @@ struct Row<'a> {
 #[derive(serde::Serialize)]
 struct Launch<'a> {
     source: Logged,
+    device: Option<u32>,
     launch: u64,
     replay: u64,
     launch_name: Option<Logged>,
@@ -98,6 +99,7 @@ struct Figures<'a> {
 #[derive(serde::Serialize)]
 struct Location<'a> {
     source: Logged,
+    device: Option<u32>,
     launch: u64,
     replay: u64,
     kernel: Option<Logged>,
@@ -113,6 +115,7 @@ fn figures<'a>(figures: &'a figures::Figures, dumps: &[Dump]) -> Figures<'a> {
     let location = |location: Option<&'a figures::Location>| {
         location.map(|figures::Location { origin, index }| Location {
             source: text(&dumps[origin.dump].name),
+            device: origin.record.device(),
             launch: origin.record.launch(),
             replay: origin.record.which_launch().replay(),
             kernel: origin.record.kernel().map(text),
@@ -144,6 +147,7 @@ fn row<'a>(label: &str, argument: &'a Argument, dumps: &'a [Dump]) -> Row<'a> {
     let launches = argument.launches.iter();
     let launches = launches.map(|(&(dump, _), launch)| Launch {
         source: text(&dumps[dump].name),
+        device: launch.record.device(),
         launch: launch.record.launch(),
         replay: launch.record.which_launch().replay(),
         launch_name: launch.record.launch_name().map(text),

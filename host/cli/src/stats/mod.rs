@@ -15,7 +15,7 @@ use gprint_decode::Order;
 use self::totals::{Summing, Totals};
 use crate::error::Result;
 use crate::filter::Filter;
-use crate::input::{Cursor, Dump, Pass, Taken};
+use crate::input::{Consumer, Cursor, Dump, Pass, Taken, failures, record_number};
 
 #[derive(clap::Args)]
 pub struct Stats {
@@ -50,9 +50,15 @@ impl Stats {
             };
             let counts = dump.scan(&self.filter, pass, work, |taken| match taken {
                 Taken::Part(part, _) => totals.absorb(part),
-                Taken::Notice(notice, _) => {
+                Taken::Notice(notice, position) => {
                     totals.note(notice);
-                    Ok(())
+                    let mut summing = Summing::new(Totals::new(self.order, self.by_launch), index);
+                    for (failure, position) in failures(notice).iter().zip(position..) {
+                        if self.filter.passes_failure(failure.record()) {
+                            summing.record(failure.record(), record_number(position, 0))?;
+                        }
+                    }
+                    totals.absorb(summing.totals)
                 }
             })?;
             totals.unseen.filtered(counts);

@@ -8,7 +8,7 @@ use gprint_decode::batch::columns::{self, Column, Payload};
 use gprint_wire::types::Scalar;
 
 use super::sum::Sum;
-use crate::leaves::{as_float, type_name};
+use crate::leaves::type_name;
 
 /// From here on, an `f64` can't hold every integer.
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
@@ -31,7 +31,7 @@ pub type Notable = [Option<(usize, Ordering)>; 4];
 
 /// Compares two numbers of one type. -0 is less than 0, so that no figure depends on which came first.
 fn compare(a: &Value, b: &Value) -> Ordering {
-    match (a, b, as_float(a).zip(as_float(b))) {
+    match (a, b, a.as_float().zip(b.as_float())) {
         (.., Some((a, b))) => a.total_cmp(&b),
         (Value::U128(a), Value::U128(b), _) => a.cmp(b),
         (Value::Bool(a), Value::Bool(b), _) => a.cmp(b),
@@ -119,7 +119,7 @@ impl Tally {
             Scalar::Pointer => None,
             Scalar::F32 => self.add_floats(cells, Scalar::F32, &mut notable),
             Scalar::F64 => self.add_floats(cells, Scalar::F64, &mut notable),
-            half @ (Scalar::F16 | Scalar::Bf16) => self.add_floats(cells, half, &mut notable),
+            narrow if narrow.is_float() => self.add_floats(cells, narrow, &mut notable),
             integer => self.add_integers(cells, integer),
         };
         if let Some([least, greatest]) = ranks {
@@ -200,7 +200,7 @@ impl Tally {
         let (min, max) = self.range.as_ref()?;
         let finite = self.count - self.nans - self.infinities;
         let mean = self.sum.mean(finite);
-        let is_rounded = as_float(min).is_none() && mean.abs() >= EXACT_INTEGERS;
+        let is_rounded = min.as_float().is_none() && mean.abs() >= EXACT_INTEGERS;
         let whole = is_rounded.then(|| self.sum.whole_mean(finite)).flatten();
         let whole = whole.and_then(|whole| match whole {
             ..0 => whole.try_into().ok().map(Value::I64),
@@ -212,7 +212,9 @@ impl Tally {
     /// The mean to seven digits, unless that would take it past the min or the max.
     pub fn short_mean(&self) -> Option<Value> {
         let ((min, max), mean) = self.range.as_ref().zip(self.mean())?;
-        let short = as_float(&mean).and_then(|mean| format!("{mean:.6e}").parse().ok());
+        let short = mean
+            .as_float()
+            .and_then(|mean| format!("{mean:.6e}").parse().ok());
         let short = short.filter(|short| (as_printed(min)..=as_printed(max)).contains(short));
         Some(short.map_or(mean, Value::F64))
     }

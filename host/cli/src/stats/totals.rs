@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gprint_decode::{Notice, Order, Record, Site, lanes_of};
+use gprint_decode::{Notice, Order, Record, Site, Value, lanes_of};
 
 use super::figures::{Figures, Origin, launch_bytes};
 use super::tally::Notable;
@@ -184,6 +184,9 @@ impl Consumer for Summing {
         };
         let launch = totals.by_launch.then_some((dump, record));
         let walked = totals.paths.walk(record, |leaf| {
+            if matches!(leaf.value, Value::Formatted(_)) && !record.site().properties().is_panic {
+                totals.unseen.formatted_text(record.site());
+            }
             if leaf.role == Role::Data && totals.arguments.bytes <= MAX_BYTES {
                 totals.arguments.update(leaf.id, launch, |figures| {
                     for (standing, _) in contenders(figures.tally.add(leaf.value)) {

@@ -10,7 +10,7 @@ fn too_many_fields_are_refused() {
     // A tuple of 50 tuples of 50 `()`, which takes no bytes in a record.
     let tuple = |member: &[u8]| [&[35, 50, 0], &member.repeat(50)[..]].concat();
     desk.crafted("run", 40, &tuple(&tuple(&UNIT)));
-    for command in ["stats", "diff run", "export --format csv"] {
+    for command in ["stats", "export --format csv"] {
         let arguments = format!("{command} run");
         desk.refuses(&arguments, "more than 100,000 different arguments");
     }

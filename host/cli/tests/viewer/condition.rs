@@ -249,8 +249,6 @@ fn mistakes_and_huge_conditions_are_refused() {
     };
     for (condition, cause) in [
         ("i = 1", "as in Rust"),
-        ("x > .5", "x < 0.5"),
-        ("i > 1 and x < 2", "as in Rust"),
         ("0 < i < 3", "chained"),
         ("name == 'a b'", "as in Rust"),
         ("(i > 1", "bracket"),
@@ -338,5 +336,33 @@ fn only_an_enum_is_compared_by_its_name() {
             ran.code == 2 && ran.stderr.contains("name a field"),
             "{ran:?}"
         );
+    }
+}
+
+#[test]
+fn conditions_as_c_and_python_programmers_type_them() {
+    let desk = Desk::new();
+    desk.dump("run", 1, 4, || {
+        let i = gprint_device::compat::thread::index_1d();
+        let x = [0.5f32, -1.0, f32::NAN, 1e11][i as usize];
+        gprint_device::gprintln!("{i} {x} {}", "a .5 and");
+    });
+    for (condition, wanted) in [
+        ("x==.5", "0"),
+        ("x==-1.f", "1"),
+        ("x==5.E-1F", "0"),
+        ("i==2U||i==0x3ULL", "23"),
+        ("fabsf(x)==1.", "1"),
+        ("std::isnan(x)", "2"),
+        ("np.isnan(x)~or~math.fabs(x)==1", "12"),
+        ("not~i<2~and~i!=3", "2"),
+        ("(i==1)==True~and~not~(not~x<0)", "1"),
+        ("x==100000000000", "3"),
+        ("x<100000000000", "01"),
+        (r#"i==0&&arg("\"a~.5~and\"")=="a~.5~and""#, "0"),
+    ] {
+        let shown = desk.stdout(&format!("show run --where {condition}"));
+        let threads: String = shown.lines().map(|line| &line[..1]).collect();
+        assert_eq!(threads, wanted, "{condition}");
     }
 }

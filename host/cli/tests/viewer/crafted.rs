@@ -46,6 +46,22 @@ impl Desk {
         self.extend(from, to, [(7, fields.chain(text.bytes()).collect())]);
     }
 
+    /// A dump with one record, of at most eight words, whose argument has this type.
+    pub fn crafted_record(&self, name: &str, ty: &[u8], words: &[u64]) {
+        self.dump(name, 1, 1, || {});
+        let site = descriptor(1, ty);
+        let id = u64::from_le_bytes(*site.last_chunk().unwrap());
+        let mut batch = [
+            &[0, id | (words.len() as u64) << 48, 1, 0, 1, 0, 0, 0],
+            words,
+        ]
+        .concat();
+        batch.resize(16, 0);
+        let source = SOURCE.map(u32::to_le_bytes).concat();
+        let batch = [&source, bytemuck::cast_slice(&batch)].concat();
+        self.extend(name, name, [(1, site), (3, batch)]);
+    }
+
     /// A dump with one record from each of several sites, whose argument has a type that takes no bytes.
     pub fn crafted(&self, name: &str, sites: u32, ty: &[u8]) {
         self.dump(name, 1, 1, || {});

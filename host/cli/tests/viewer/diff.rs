@@ -1,5 +1,5 @@
 use gprint_device::compat::thread;
-use gprint_device::{Complex, View, gassert, gassert_eq, gerror, gprintln, gsave, gwarn};
+use gprint_device::{Complex, View, gassert, gassert_eq, gdbg, gerror, gprintln, gsave, gwarn};
 
 use crate::Desk;
 
@@ -163,7 +163,10 @@ fn faults_differ_by_thread_message_and_number() {
     desk.add_fault("clean", "other", 1, 0, "CUDA_ERROR_MISALIGNED_ADDRESS");
     desk.add_fault("cuda", "twice", 1, 0, "CUDA_ERROR_ILLEGAL_ADDRESS");
     for (runs, part) in [
-        ("thread1 thread2", "thread2: the thread logged no such"),
+        (
+            "thread1 thread2",
+            "thread2: a fault (assert) in launch 0 block 0 thread 2",
+        ),
         ("panic1 panic2", r#"message: "bad 1" against "bad 2""#),
         ("clean panic1", "thread 0 panicked: bad 1"),
         ("barrier1 barrier2", "Only in barrier2: a fault (barrier): "),
@@ -362,4 +365,64 @@ fn records_are_paired_before_their_values_are_filtered() {
         let ran = desk.run(format!("diff a b --where x>15 {way}").trim_end());
         assert_eq!((ran.code, &*ran.stdout), (0, ""));
     }
+}
+
+#[test]
+fn a_fault_is_the_same_at_another_address_or_line() {
+    let desk = Desk::new();
+    desk.failing_dump("barrier", 4, || match thread::index_1d() {
+        0 => thread::sync_threads(),
+        _ => thread::sync_threads(),
+    });
+    desk.failing_dump("moved", 4, || match thread::index_1d() {
+        0 => thread::sync_threads(),
+        _ => thread::sync_threads(),
+    });
+    desk.failing_dump("panic", 1, || panic!("bad"));
+    desk.failing_dump("panic-moved", 1, || panic!("bad"));
+    desk.dump("clean", 1, 1, || gprintln!("line"));
+    for (name, thread, address) in [("a", 5, "7f31"), ("b", 5, "7fe0"), ("c", 6, "7f31")] {
+        let message =
+            format!("block 3 thread {thread} crashed with SIGSEGV at 0x{address}00001000");
+        desk.add_fault("clean", name, 6, 0, &message);
+    }
+    for (runs, code) in [
+        ("barrier moved", 0),
+        ("panic panic-moved", 0),
+        ("a b", 0),
+        ("a c", 1),
+    ] {
+        let ran = desk.run(&format!("diff {runs}"));
+        assert_eq!(ran.code, code, "{ran:?}");
+    }
+}
+
+#[test]
+fn a_call_that_shows_only_its_place_is_not_taken_for_another() {
+    let desk = Desk::new();
+    for (name, side) in [("a", true), ("b", false)] {
+        desk.dump(name, 1, 1, || match side {
+            true => gdbg!(),
+            false => gdbg!(),
+        });
+    }
+    desk.refuses("diff a b", "shows only its place");
+    assert_eq!(desk.stdout("diff a a"), "");
+}
+
+#[test]
+fn bytes_that_are_no_utf8_differ() {
+    let desk = Desk::new();
+    for (name, last) in [("a", 0xFE), ("b", 0xFF)] {
+        desk.crafted_record(
+            name,
+            &[49],
+            &[2, u64::from_le_bytes([b'a', last, 0, 0, 0, 0, 0, 0])],
+        );
+    }
+    let text = report(&desk, "a b");
+    assert!(
+        text.contains("v: \"a\u{fffd}[fe]\" against \"a\u{fffd}[ff]\""),
+        "{text}"
+    );
 }

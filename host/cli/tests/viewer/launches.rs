@@ -112,10 +112,10 @@ fn an_extra_launch_of_another_kernel_shifts_nothing() {
             "diff scsss scscss --launch {}",
             4 - u32::from(are_known)
         ));
-        let note = "launch 4 of scsss is paired with launch 5 of scscss";
+        let note = "What scsss logs in launch 4, scscss logs in launch 5";
         assert_eq!(
-            (ran.code, ran.stderr.contains(note)),
-            (0, !are_known),
+            (ran.code, ran.stdout.contains(note)),
+            (i32::from(!are_known), !are_known),
             "{ran:?}"
         );
     }
@@ -136,7 +136,11 @@ fn kernels_that_race_are_told_apart() {
                 "launch 0 came before launch 1 in a, but their partners came as launch 0 and then launch 1 in b"
             }
         };
-        assert!(ran.code == 0 && ran.stderr.contains(note), "{ran:?}");
+        // Unnamed launches that are made in another order have other numbers.
+        assert!(
+            ran.code == i32::from(!are_known) && ran.stderr.contains(note),
+            "{ran:?}"
+        );
         assert_eq!(desk.run("diff a b --strict-order").code, 1);
     }
 }
@@ -150,11 +154,9 @@ fn the_same_line_from_another_step_is_a_difference() {
     let ran = desk.run("diff early late");
     assert!(ran.code == 1 && ran.stdout.contains(" step#"), "{ran:?}");
     assert_eq!(desk.stdout("diff late unknown"), "");
+    desk.refuses("diff early unknown", "don't count launches alike");
     record(&desk, "unknown-early", "s.", false);
-    assert_eq!(
-        desk.run("diff unknown-early unknown --strict-order").code,
-        1
-    );
+    assert_eq!(desk.run("diff unknown-early unknown").code, 1);
 }
 
 #[test]

@@ -4,11 +4,13 @@ mod bounds;
 mod condition;
 mod crafted;
 mod diff;
+mod diff_programs;
 mod diff_property;
 mod export;
 mod fast_paths;
 mod interrupted;
 mod launches;
+mod programs;
 mod show;
 mod stats;
 

@@ -41,7 +41,7 @@ fn sums_up_each_field_and_names_the_first_nan() {
         (&json!(192), &json!(true))
     );
     let at = |block: u32, thread: u32| {
-        json!({"source": "run", "launch": 0, "replay": 0, "kernel": null, "kernel_launch": null, "block": [block, 0, 0],
+        json!({"source": "run", "device": null, "launch": 0, "replay": 0, "kernel": null, "kernel_launch": null, "block": [block, 0, 0],
             "thread": [thread, 0, 0], "warp": 0, "lane": thread, "index": []})
     };
     let mean = f64::from((1..96).sum::<i32>() - 37 - 70) / 93.0;
@@ -178,4 +178,54 @@ fn gives_the_figures_of_each_launch() {
     );
     assert_eq!(launches[2]["first_inf"]["thread"], json!([1, 0, 0]));
     assert!(!desk.stdout("stats run --json").contains("launches"));
+}
+
+#[test]
+fn a_nan_in_a_failed_assert_is_found_and_one_in_formatted_text_is_not_ruled_out() {
+    let desk = Desk::new();
+    desk.failing_dump("failed", 1, || gprint_device::gassert_eq!(f32::NAN, 1.0));
+    let stats = desk.run("stats failed").stdout;
+    assert!(
+        stats.contains("first NaN: left, launch 0 block 0 thread 0"),
+        "{stats}"
+    );
+    assert!(!desk.run("stats failed --block 1").stdout.contains("NaN"));
+    desk.dump("text", 1, 1, || {
+        gprintln!("{:?}", gprint_device::ViaDebug(&f32::NAN))
+    });
+    let stats = desk.stdout("stats text");
+    assert!(
+        stats.contains("not complete: numbers are not known"),
+        "{stats}"
+    );
+}
+
+#[test]
+fn tiny_floats_are_numbers_in_every_command() {
+    let desk = Desk::new();
+    // Arrays of two E4M3: 1.5, and then -448 or NaN.
+    let ty = [&[33][..], &2u64.to_le_bytes(), &[19]].concat();
+    desk.crafted_record("a", &ty, &[0xFE3C]);
+    desk.crafted_record("b", &ty, &[0x7F3C]);
+    assert_eq!(desk.stdout("show a --where v==1.5"), "[1.5, -448.0]\n");
+    let stats = desk.stdout("stats a b");
+    let row = stats.lines().nth(2).unwrap().split_whitespace();
+    assert!(
+        row.take(7)
+            .eq(["v[]", "f8e4m3", "4", "-448.0", "1.5", "-148.3333", "1"]),
+        "{stats}"
+    );
+    assert!(
+        desk.run("diff a b")
+            .stdout
+            .contains("v[1]: -448.0 against NaN")
+    );
+    assert!(desk.stdout("export b").contains(r#""v":[1.5,"NaN"]"#));
+    desk.stdout("export a -o a.parquet");
+    let file = std::fs::File::open(desk.path("a.parquet")).unwrap();
+    let mut rows = parquet::file::reader::SerializedFileReader::new(file)
+        .unwrap()
+        .into_iter();
+    let row = format!("{:?}", rows.next().unwrap().unwrap());
+    assert!(row.contains("[Float(1.5), Float(-448.0)]"), "{row}");
 }

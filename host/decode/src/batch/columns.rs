@@ -4,7 +4,7 @@ use gprint_wire::types::Scalar;
 use half::{bf16, f16};
 
 use crate::model::{Kind, Site};
-use crate::value::{Type, Value};
+use crate::value::{TinyFloat, Type, Value};
 
 /// The most numbers in a record that is read as columns.
 const MAX_COLUMNS: usize = 256;
@@ -139,6 +139,10 @@ pub fn value(scalar: Scalar, bits: u64) -> Value {
         Scalar::I16 => Value::I16(bits as i16),
         Scalar::I32 => Value::I32(bits as i32),
         Scalar::I64 => Value::I64(bits as i64),
+        Scalar::F8E4M3 => Value::F8E4M3(TinyFloat(bits as u8)),
+        Scalar::F8E5M2 => Value::F8E5M2(TinyFloat(bits as u8)),
+        Scalar::F8E8M0 => Value::F8E8M0(TinyFloat(bits as u8)),
+        Scalar::F4E2M1 => Value::F4E2M1(TinyFloat(bits as u8)),
         Scalar::F16 => Value::F16(f16::from_bits(bits as u16)),
         Scalar::Bf16 => Value::Bf16(bf16::from_bits(bits as u16)),
         Scalar::F32 => Value::F32(f32::from_bits(bits as u32)),
@@ -152,13 +156,11 @@ pub fn value(scalar: Scalar, bits: u64) -> Value {
 /// The bits as a float, if the type is one.
 #[inline]
 pub fn float(scalar: Scalar, bits: u64) -> Option<f64> {
-    Some(match scalar {
-        Scalar::F32 => f32::from_bits(bits as u32).into(),
-        Scalar::F64 => f64::from_bits(bits),
-        Scalar::F16 => f16::from_bits(bits as u16).into(),
-        Scalar::Bf16 => bf16::from_bits(bits as u16).into(),
-        _ => return None,
-    })
+    match scalar {
+        Scalar::F32 => Some(f32::from_bits(bits as u32).into()),
+        Scalar::F64 => Some(f64::from_bits(bits)),
+        _ => value(scalar, bits).as_float(),
+    }
 }
 
 /// Extends the signs of a column's cells to 64 bits. Returns whether the type has a sign.

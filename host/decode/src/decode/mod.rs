@@ -10,13 +10,14 @@ mod spill;
 mod tables;
 mod whereabouts;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use source::SourceState;
 pub use tables::Decoded;
 use tables::{Ready, Tables};
 
-use crate::model::{Event, LossCause, Notice, Order, SORT_BYTES, Source};
+use crate::model::{Event, LossCause, Notice, Order, SORT_BYTES, Site, Source};
 use crate::text::DispFormat;
 
 /// How many of the latest launch names are remembered.
@@ -41,14 +42,16 @@ impl Running {
 pub struct Decoder {
     /// The order of records, for the sources that have not been seen yet.
     pub order: Order,
-    /// The most bytes of records that are held to be sorted.
-    pub sort_bytes: usize,
+    /// The most bytes of records that are held in memory to be sorted.
+    sort_bytes: usize,
     /// The format of each `gdisp!` that names none, for the sites that have not been seen yet.
     pub disp: DispFormat,
     tables: Tables,
     /// Each source's state, in the order first seen, with the number of its latest event.
     sources: Vec<(SourceState, u64)>,
     events: u64,
+    /// The GPUs that any event has come from.
+    pub(crate) gpus: BTreeSet<u32>,
 }
 
 impl Decoder {
@@ -61,6 +64,7 @@ impl Decoder {
             tables: Tables::default(),
             sources: Vec::new(),
             events: 0,
+            gpus: BTreeSet::new(),
         }
     }
 
@@ -119,6 +123,10 @@ impl Decoder {
         }
     }
 
+    pub(crate) fn sites(&self) -> &[Arc<Site>] {
+        &self.tables.sites
+    }
+
     pub(crate) fn running(&self) -> Running {
         let states = self.sources.iter().map(|known| &known.0);
         Running(states.map(|state| Arc::clone(&state.running)).collect())
@@ -151,7 +159,9 @@ impl Decoder {
             .iter()
             .rposition(|known| known.0.source == source);
         let index = known.unwrap_or_else(|| {
-            self.sources.push((SourceState::new(source, self.order), 0));
+            self.sources
+                .push((SourceState::new(source, self.order, &self.tables), 0));
+            self.gpus.extend(source.device);
             self.sources.len() - 1
         });
         self.events += 1;
@@ -160,7 +170,7 @@ impl Decoder {
         self.keep_bounds();
     }
 
-    /// Keeps memory within its bounds: releases records held for sorting early, and forgets whole
+    /// Keeps memory within its bounds: moves records held for sorting to a file, and forgets whole
     /// sources, the idle ones first. No record is lost by it.
     fn keep_bounds(&mut self) {
         while self.tables.held_bytes > self.sort_bytes
@@ -169,7 +179,9 @@ impl Decoder {
                 .iter_mut()
                 .max_by_key(|known| known.0.held_bytes())
         {
-            state.split_sort(&mut self.tables);
+            if !state.spill(&mut self.tables) {
+                state.split_sort(&mut self.tables);
+            }
         }
         let mut bytes: usize = self.sources.iter().map(|known| known.0.bytes()).sum();
         while bytes > SOURCES_BYTES
@@ -189,12 +201,16 @@ impl Decoder {
         loop {
             match self.tables.ready.pop_front()? {
                 Ready::One(decoded) => return Some(decoded),
-                Ready::Sorted(mut sorted) => {
-                    if let Some(buffer) = sorted.next() {
+                Ready::Sorted(mut sorted) => match sorted.next() {
+                    Ok(Some(buffer)) => {
                         self.tables.ready.push_front(Ready::Sorted(sorted));
                         return Some(Decoded::Batches(buffer));
                     }
-                }
+                    Ok(None) => {}
+                    Err(_) => self
+                        .tables
+                        .report_loss(LossCause::TemporaryFile, 1, false, &[]),
+                },
             }
         }
     }

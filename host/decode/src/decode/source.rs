@@ -8,7 +8,7 @@ use gprint_wire::batch::{HEADER_WORDS, Header};
 use rustc_hash::FxHashMap;
 
 use super::fragments::Joined;
-use super::sort::Sorted;
+use super::sort::{Parts, Sorted};
 use super::tables::{Decoded, Ready, Tables};
 use super::whereabouts::LastSites;
 use crate::batch::{Batches, Offsets};
@@ -44,6 +44,7 @@ pub(super) struct SourceState {
     kernels: Vec<(u32, KernelLaunch)>,
     /// The first arrival of a launch since the last sync.
     unsynced: u64,
+    syncs: u64,
     /// A token that is replaced at each sync. Launches hold a weak reference to it, and count as
     /// running while it lives.
     pub(super) running: Arc<()>,
@@ -51,6 +52,8 @@ pub(super) struct SourceState {
     last_records: VecDeque<Record>,
     held: Vec<Batches>,
     held_bytes: usize,
+    /// The older ones of the records that are held.
+    parts: Parts,
     has_split_sort: bool,
     incomplete: u64,
     has_reported_incomplete: bool,
@@ -62,8 +65,9 @@ pub(super) struct SourceState {
 }
 
 impl SourceState {
-    pub(super) fn new(source: Source, order: Order) -> Self {
+    pub(super) fn new(source: Source, order: Order, tables: &Tables) -> Self {
         Self {
+            unsynced: tables.launches,
             source,
             order,
             // The emulator counts its grids from 1.
@@ -106,7 +110,12 @@ impl SourceState {
             .kernels
             .iter()
             .map(|(_, launch)| 48 + launch.kernel.len());
-        BASE_BYTES + 8 * last_words + launches + names.sum::<usize>() + self.last_sites.bytes()
+        BASE_BYTES
+            + 8 * last_words
+            + launches
+            + names.sum::<usize>()
+            + self.last_sites.bytes()
+            + self.parts.bytes()
     }
 
     /// Whether it has logged since its last sync.
@@ -293,6 +302,7 @@ impl SourceState {
             arrival,
             number,
             replay,
+            waits: (self.first_grid).map(|_| self.syncs + u64::from(header.epoch)),
             kernel: named.map(|named| Arc::clone(&named.kernel)),
             mark: tables.names.get(&header.name).cloned(),
             device: self.source.device,
@@ -319,17 +329,40 @@ impl SourceState {
 
     /// Sends on, sorted, the records that are held for sorting.
     pub(super) fn release(&mut self, tables: &mut Tables) {
+        if !self.parts.is_empty() && self.held_bytes > 0 && !self.spill(tables) {
+            self.say_sort_is_split(tables);
+        }
+        if !self.parts.is_empty() {
+            let sorted = Sorted::new(Vec::new(), take(&mut self.parts), &tables.sites);
+            tables.ready.push_back(Ready::Sorted(sorted.into()));
+        }
         if self.held_bytes > 0 {
             tables.held_bytes -= take(&mut self.held_bytes);
-            let sorted = Sorted::new(take(&mut self.held), &tables.sites);
-            tables.ready.push_back(Ready::Sorted(sorted));
+            let sorted = Sorted::new(take(&mut self.held), Parts::default(), &tables.sites);
+            tables.ready.push_back(Ready::Sorted(sorted.into()));
+        }
+    }
+
+    /// Moves the records that are held to a temporary file. Returns whether it could.
+    pub(super) fn spill(&mut self, tables: &mut Tables) -> bool {
+        let is_written = self.parts.add(&self.held).is_ok();
+        if is_written {
+            self.held.clear();
+            tables.held_bytes -= take(&mut self.held_bytes);
+        }
+        is_written
+    }
+
+    fn say_sort_is_split(&mut self, tables: &mut Tables) {
+        if !std::mem::replace(&mut self.has_split_sort, true) {
+            tables.notify(Notice::SortSplit);
         }
     }
 
     /// Sends on the held records before their sync, and says once that the sort is split.
     pub(super) fn split_sort(&mut self, tables: &mut Tables) {
-        if self.held_bytes > 0 && !std::mem::replace(&mut self.has_split_sort, true) {
-            tables.notify(Notice::SortSplit);
+        if self.held_bytes > 0 || !self.parts.is_empty() {
+            self.say_sort_is_split(tables);
         }
         self.release(tables);
     }
@@ -353,7 +386,7 @@ impl SourceState {
     pub(super) fn sync(&mut self, tables: &mut Tables) {
         self.pass_on_all(tables);
         self.launches.clear();
-        self.unsynced = tables.launches;
+        (self.unsynced, self.syncs) = (tables.launches, self.syncs + 1);
         self.sync_sinks(tables);
     }
 
@@ -412,11 +445,7 @@ impl SourceState {
             ring_lost,
             failures,
             last_records,
-            last_records_are_old: !still_running
-                && self
-                    .last_records
-                    .back()
-                    .is_some_and(|last| last.launch.arrival < self.unsynced),
+            first_unsynced: self.unsynced,
             whereabouts,
             caveats,
             filters,

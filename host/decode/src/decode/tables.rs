@@ -22,7 +22,7 @@ pub enum Decoded {
 
 pub(super) enum Ready {
     One(Decoded),
-    Sorted(Sorted),
+    Sorted(Box<Sorted>),
 }
 
 #[derive(Default)]

@@ -162,6 +162,16 @@ impl Reader {
         self.sound_until
     }
 
+    /// The call sites in the part that has been read, reached or not.
+    pub fn sites(&self) -> &[Arc<Site>] {
+        self.decoder.sites()
+    }
+
+    /// How many GPUs the run used in the part that has been read, whether or not they logged.
+    pub fn gpu_count(&self) -> usize {
+        self.decoder.gpus.len()
+    }
+
     /// The names of the last filters that kept records out of the part that has been read.
     pub fn filters(&self) -> &str {
         &self.filters

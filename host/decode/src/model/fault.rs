@@ -65,9 +65,8 @@ pub(crate) struct Report {
     pub(crate) ring_lost: bool,
     pub(crate) failures: Vec<Failure>,
     pub(crate) last_records: Vec<Record>,
-    /// Whether `last_records` all came before the last sync, in which case the launch that failed
-    /// logged none of them.
-    pub(crate) last_records_are_old: bool,
+
+    pub(crate) first_unsynced: u64,
     pub(crate) whereabouts: Vec<Whereabouts>,
     /// Warnings that are printed after `whereabouts`, if those may mislead.
     pub(crate) caveats: Vec<&'static str>,
@@ -131,7 +130,14 @@ impl Fault {
 
     /// Whether those all came before the last sync, and so not from the launch that failed.
     pub fn last_records_are_old(&self) -> bool {
-        self.0.last_records_are_old
+        let is_old = |last: &Record| last.launch.arrival < self.0.first_unsynced;
+        self.kind() != FaultKind::Timeout && self.0.last_records.last().is_some_and(is_old)
+    }
+
+    /// The least [`Launch::arrival`] of a launch that no sync had seen end. The fault may have cut these
+    /// short.
+    pub fn first_unsynced(&self) -> u64 {
+        self.0.first_unsynced
     }
 
     /// Whether the ring was in device memory, so that all that was logged since the last sync is lost.
@@ -227,7 +233,7 @@ impl fmt::Display for Fault {
                     .contains(&name.as_str())
                 {
                     f.write_str(match report.is_cpp {
-true => "\nA trap ends this way. `GASSERT` also reports the thread and its values.",
+                        true => "\nA trap ends this way. `GASSERT` also reports the thread and its values.",
                         false => "\nA panic ends this way. To learn which index was out of bounds, write `gindex!(x, i)` \
                          for `x[i]`; under upstream rustc, `panic_handler!(report)` reports every panic.",
                     })?;
@@ -260,7 +266,7 @@ true => "\nA trap ends this way. `GASSERT` also reports the thread and its value
             write!(f, "\nSome calls were hidden by {}.", report.filters)?;
         }
         if !report.last_records.is_empty() {
-            let when = if report.last_records_are_old {
+            let when = if self.last_records_are_old() {
                 ", all before the last sync"
             } else {
                 ""

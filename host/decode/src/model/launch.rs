@@ -1,6 +1,6 @@
 //! Which launch a record is from.
 
-use std::fmt;
+use std::fmt::{self, Write};
 use std::sync::{Arc, Weak};
 
 use rustc_hash::FxHashMap;
@@ -53,11 +53,13 @@ pub(crate) type Grid = (u32, u32);
 /// What the records of one launch share.
 ///
 /// It displays as `step#7` if its kernel is known, and else as `launch 3`, or `launch 3 replay 2`.
+/// On any GPU but the first, the like of `gpu 1` comes before that.
 #[derive(Debug)]
 pub struct Launch {
     pub(crate) arrival: u64,
     pub(crate) number: u64,
     pub(crate) replay: u64,
+    pub(crate) waits: Option<u64>,
     pub(crate) kernel: Option<Arc<str>>,
     /// The name of the last mark before it.
     pub(crate) mark: Option<Arc<str>>,
@@ -92,6 +94,29 @@ impl Launch {
         self.arrival
     }
 
+    /// See [`Record::device`](crate::Record::device).
+    pub fn device(&self) -> Option<u32> {
+        self.device
+    }
+
+    /// How many syncs and marks its context had had when its first record came. That is all that tells
+    /// how many silent replays of a graph came before. `None` if the dump doesn't count silent launches
+    /// either.
+    pub fn waits(&self) -> Option<u64> {
+        self.waits
+    }
+
+    /// Appends what a line's prefix says of it, and a space: the GPU, and the kernel's launch if known.
+    #[inline]
+    pub fn write_prefix(&self, out: &mut String) {
+        // Writing to a `String` can't fail.
+        let _ = match (&self.kernel, self.device) {
+            (Some(_), _) => write!(out, "{self} "),
+            (None, Some(gpu @ 1..)) => write!(out, "gpu {gpu} "),
+            (None, _) => Ok(()),
+        };
+    }
+
     pub(crate) fn has_ended(&self) -> bool {
         self.running.strong_count() == 0
     }
@@ -99,6 +124,9 @@ impl Launch {
 
 impl fmt::Display for Launch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(gpu @ 1..) = self.device {
+            write!(f, "gpu {gpu} ")?;
+        }
         match (&self.kernel, self.number, self.replay) {
             (Some(kernel), number, _) => write!(f, "{kernel}#{number}"),
             (None, number, 0) => write!(f, "launch {number}"),

@@ -18,7 +18,8 @@ pub enum Notice {
     Loss(Loss),
     /// A launch crashed, failed an assert, or timed out.
     Fault(Fault),
-    /// Under [`Order::Thread`](crate::Order::Thread), there was too much to sort at once.
+    /// Under [`Order::Thread`](crate::Order::Thread), there was too much to sort in memory, and no temporary
+    /// file could be written.
     SortSplit,
     /// Part of a dump could not be read.
     Damage(super::Damage),
@@ -32,8 +33,8 @@ impl fmt::Display for Notice {
             Self::Damage(damage) => damage.fmt(f),
             Self::SortSplit => write!(
                 f,
-                "more than {} MiB of records were waiting to be sorted, so they come in parts, each \
-                 in thread order; sync more often, or narrow GPRINT_FOCUS",
+                "more than {} MiB of records were waiting to be sorted, and no temporary file could take \
+                 them, so they come in parts, each in thread order; set TMPDIR to a folder with free space",
                 SORT_BYTES >> 20
             ),
         }
@@ -74,6 +75,8 @@ loss_causes! {
     SinkStuck = 9, "sink_stuck", "a sink was stuck, so only a dump can have them; mend the sink, or raise GPRINT_PATIENCE";
     /// They were in `Memory::Device` when their context crashed or was destroyed.
     DeviceRingLost = 10, "device_ring_lost", "the ring was in device memory, and its context crashed or was destroyed before a sync; sync first, or set GPRINT_MEMORY=mapped";
+    /// They waited in a temporary file, which could not be read back.
+    TemporaryFile = 11, "temporary_file", "their temporary file could not be read; set TMPDIR to a folder on a sound disk";
 }
 
 impl LossCause {

@@ -9,7 +9,7 @@ use super::{Launch, Site};
 use crate::text::Coordinates;
 use crate::util::ByteReader;
 use crate::util::progress::{Working, working};
-use crate::value::{Array, ArrayRef, Value, decode_save};
+use crate::value::{Array, ArrayRef, Value, decode_exact, decode_save};
 
 /// What one thread logged in one call. It displays as its message, to which `gprintln!` has not yet
 /// added the newline.
@@ -106,6 +106,23 @@ impl Record {
         crate::value::decode(&self.site.types, self.payload()).unwrap_or_default()
     }
 
+    /// As [`Record::values`], which cuts a very long list, but with [`Record::array`] whole.
+    pub fn arguments(&self) -> Vec<Value> {
+        self.array_arguments().unwrap_or_else(|| self.values())
+    }
+
+    /// The same, with C strings that differ wherever their bytes do.
+    pub(crate) fn exact_arguments(&self) -> Vec<Value> {
+        let values = || decode_exact(&self.site.types, self.payload());
+        self.array_arguments().or_else(values).unwrap_or_default()
+    }
+
+    fn array_arguments(&self) -> Option<Vec<Value>> {
+        let array = Value::Array(self.array()?);
+        let name = self.saved_name().map(|name| Value::Str(name.to_owned()));
+        Some(name.into_iter().chain([array]).collect())
+    }
+
     /// Displays as `block 2 thread 5`, or `block (2,1,0) thread (5,3,0)`.
     pub fn origin(&self) -> impl fmt::Display + use<> {
         Origin {
@@ -114,12 +131,11 @@ impl Record {
         }
     }
 
-    /// As [`Record::origin`], after the kernel's launch if that is known: `step#7 block 2 thread 5`.
+    /// As [`Record::origin`], after [the launch's prefix](Launch::write_prefix).
     pub(crate) fn full_origin(&self) -> String {
-        match self.kernel() {
-            Some(_) => format!("{} {}", self.launch, self.origin()),
-            None => self.origin().to_string(),
-        }
+        let mut text = String::new();
+        self.launch.write_prefix(&mut text);
+        text + &self.origin().to_string()
     }
 
     /// The array of a `gsave!` or `gdisp!` record, whole.

@@ -3,7 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
+use gprint_wire::cformat::{self, Dialect};
 use gprint_wire::descriptor::{self, MAGIC, MAX_BYTES, PREAMBLE_BYTES};
+use gprint_wire::format;
 
 use super::{Kind, Properties};
 use crate::text::{DispFormat, Template, array, fprintf, printf, stdformat};
@@ -99,7 +101,7 @@ impl Site {
         let kind_byte = bytes.u8()?;
         let level = level_from_byte(bytes.u8()?);
         let (line, column) = (bytes.u32()?, bytes.u32()?);
-        let text = |bytes: &mut ByteReader<'_>| bytes.text().map(str::to_owned);
+        let text = |bytes: &mut ByteReader<'_>| bytes.text();
         let (module, target) = (text(&mut bytes)?, text(&mut bytes)?);
         let (file, mut format) = (text(&mut bytes)?, text(&mut bytes)?);
         *origin = Some((file.clone(), line));
@@ -284,7 +286,7 @@ impl Site {
     }
 
     /// Whether it is a call in C++.
-    pub(crate) fn is_cpp(&self) -> bool {
+    pub fn is_cpp(&self) -> bool {
         self.column == 0 && self.line != 0
     }
 
@@ -322,6 +324,45 @@ impl Site {
     /// [`Record::values`](crate::Record::values). A format of C or C++ is as it was written.
     pub fn format(&self) -> &str {
         &self.format
+    }
+
+    /// The format without its specs: its text, with each argument's index between NULs. A malformed
+    /// format is all text.
+    pub fn wording(&self) -> String {
+        let field = |argument: usize| format!("\0{argument}\0");
+        let in_c = |dialect| {
+            let pieces = cformat::parse(&self.format, dialect).map(|piece| match piece.ok()? {
+                cformat::Piece::Text(text) => Some(text.to_owned()),
+                cformat::Piece::Conversion(conversion) => Some(field(conversion.value)),
+            });
+            pieces.collect()
+        };
+        let in_rust = |piece: Result<_, _>| match piece.ok()? {
+            format::Piece::Text(text) => Some(text.to_owned()),
+            format::Piece::Placeholder(placeholder) => match placeholder.argument {
+                format::Argument::Index(index) => Some(field(index)),
+                _ => None,
+            },
+        };
+        let wording = match &self.recipe {
+            Recipe::Template(_) => format::parse(&self.format).map(in_rust).collect(),
+            Recipe::Printf(_) => in_c(Dialect::Glibc),
+            Recipe::Fprintf(_) => in_c(Dialect::Matlab),
+            Recipe::StdFormat(program) => {
+                let (fields, tail) = program.pieces();
+                let fields = fields.map(|(text, argument)| text.to_owned() + &field(argument));
+                Some(fields.collect::<String>() + tail)
+            }
+            _ => None,
+        };
+        wording.unwrap_or_else(|| self.format.clone())
+    }
+
+    /// As [`Site::argument_names`], but a saved array's name is `name`.
+    pub fn argument_labels(&self) -> impl Iterator<Item = &str> {
+        let name = self.properties.is_saved.then_some("name");
+        let rest = self.argument_names().skip(name.iter().len());
+        name.into_iter().chain(rest)
     }
 
     /// The name or expression of each of a record's values.

@@ -233,9 +233,7 @@ impl Style {
             out.push(':');
             crate::text::template::decimal(record.site.line(), out);
             out.push(' ');
-            if record.kernel().is_some() {
-                write!(out, "{} ", record.launch)?;
-            }
+            record.launch.write_prefix(out);
         }
         out.push_str("block ");
         Coordinates(record.block()).push_to(out);

@@ -11,11 +11,11 @@ pub(super) enum Leaf<'a> {
     Bool(bool),
     /// A `char`, which need not be UTF-8 by itself.
     Byte(u8),
-    /// A `char32_t` or `wchar_t`.
-    Wide(char),
+    /// A `char32_t` or `wchar_t`, which need not be a code point.
+    Wide(u32),
     Integer(Integer),
     Enumerator(&'a str, Integer),
-    /// A `float`, `__half` or `__nv_bfloat16`.
+    /// A `float`, or a narrower one.
     Single(f32),
     Double(f64),
     Pointer(u64),
@@ -76,9 +76,10 @@ impl<'a> Leaf<'a> {
         let leaf = match value {
             Value::Bool(flag) => Self::Bool(flag),
             Value::Char(code) if scalar == Scalar::CChar => Self::Byte(code as u8),
-            Value::Char(code) => Self::Wide(code),
-            Value::F16(_) | Value::Bf16(_) | Value::F32(_) => Self::Single(value.as_f64()? as f32),
+            Value::Char(code) => Self::Wide(code.into()),
+            Value::U32(code) if scalar == Scalar::Char => Self::Wide(code),
             Value::F64(number) => Self::Double(number),
+            _ if scalar.is_float() => Self::Single(value.as_float()? as f32),
             Value::Pointer(address) => Self::Pointer(address),
             Value::U128(pattern) => Self::Integer(Integer {
                 pattern,
@@ -99,7 +100,7 @@ impl<'a> Leaf<'a> {
         match self {
             Self::Bool(flag) => Some(Integer::new(flag.into(), 8)),
             Self::Byte(byte) => Some(Integer::new(byte.cast_signed().into(), 8)),
-            Self::Wide(code) => Some(Integer::new(u32::from(code).into(), 32)),
+            Self::Wide(code) => Some(Integer::new(code.into(), 32)),
             Self::Integer(integer) | Self::Enumerator(_, integer) => Some(integer),
             _ => None,
         }
@@ -119,14 +120,21 @@ pub(super) fn locate<'a>(
     types: &'a [Type],
     payload: &'a [u8],
 ) -> Option<Vec<(&'a Type, ByteReader<'a>)>> {
-    let mut bytes = ByteReader::new(payload);
-    let mut arguments = Vec::with_capacity(types.len());
+    locate_in(types, &mut ByteReader::new(payload))
+}
+
+/// The same for the values that `bytes` start with, past which it moves.
+pub(super) fn locate_in<'a>(
+    types: impl IntoIterator<Item = &'a Type>,
+    bytes: &mut ByteReader<'a>,
+) -> Option<Vec<(&'a Type, ByteReader<'a>)>> {
+    let mut arguments = Vec::new();
     for ty in types {
-        arguments.push((ty, bytes));
+        arguments.push((ty, *bytes));
         match (ty, ty.size()) {
             (_, Some(size)) => _ = bytes.bytes(size)?,
-            (Type::CStr, _) => _ = CStr::read(&mut bytes)?,
-            _ => _ = decode_one(ty, &mut bytes)?,
+            (Type::CStr, _) => _ = CStr::read(bytes)?,
+            _ => _ = decode_one(ty, bytes)?,
         }
     }
     Some(arguments)

@@ -45,9 +45,9 @@ impl<'a> ByteReader<'a> {
         self.array().map(u64::from_le_bytes)
     }
 
-    /// A descriptor's text: a 16-bit length and UTF-8.
-    pub(crate) fn text(&mut self) -> Option<&'a str> {
+    /// A descriptor's text: a 16-bit length and bytes, which a C++ source need not have in UTF-8.
+    pub(crate) fn text(&mut self) -> Option<String> {
         let len = self.u16()?;
-        str::from_utf8(self.bytes(len.into())?).ok()
+        Some(String::from_utf8_lossy(self.bytes(len.into())?).into())
     }
 }

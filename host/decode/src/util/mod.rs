@@ -1,5 +1,7 @@
 //! Small tools for bytes, text and threads.
 
+use std::fmt::{self, Display, Write};
+
 mod bytes;
 pub mod progress;
 
@@ -22,4 +24,25 @@ pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = u32> {
         mask &= mask - 1;
         Some(lane)
     })
+}
+
+/// A text's first few hundred bytes, and `...` if there is more. The rest is never formatted, since a
+/// small record can hold a value whose text is huge.
+pub fn abridged(text: impl Display) -> String {
+    const BYTES: usize = 400;
+    struct Start(String);
+    impl fmt::Write for Start {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            for c in text.chars() {
+                if self.0.len() >= BYTES {
+                    return Err(fmt::Error);
+                }
+                self.0.push(c);
+            }
+            Ok(())
+        }
+    }
+    let mut start = Start(String::new());
+    let mark = write!(start, "{text}").map_or("...", |()| "");
+    start.0.trim_end().to_owned() + mark
 }

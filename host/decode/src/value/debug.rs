@@ -65,6 +65,10 @@ impl Debug for Shown<'_> {
             Value::I32(value) => Debug::fmt(value, f),
             Value::I64(value) => Debug::fmt(value, f),
             Value::I128(value) => Debug::fmt(value, f),
+            Value::F8E4M3(value) => Debug::fmt(value, f),
+            Value::F8E5M2(value) => Debug::fmt(value, f),
+            Value::F8E8M0(value) => Debug::fmt(value, f),
+            Value::F4E2M1(value) => Debug::fmt(value, f),
             Value::F16(value) => Debug::fmt(value, f),
             Value::Bf16(value) => Debug::fmt(value, f),
             Value::F32(value) => Debug::fmt(value, f),
@@ -207,7 +211,7 @@ fn identical(a: &Value, b: &Value) -> bool {
         a.len() == b.len() && a.iter().zip(b).all(|(a, b)| identical(a, b))
     };
     match (a, b) {
-        (Value::F16(_) | Value::Bf16(_) | Value::F32(_) | Value::F64(_), _) => {
+        _ if a.as_float().is_some() => {
             let bits = |float: &Value| float.as_f64().filter(|x| !x.is_nan()).map(f64::to_bits);
             bits(a) == bits(b)
         }

@@ -6,7 +6,9 @@ use gprint_wire::format::Foreign;
 use gprint_wire::types::{RangeKind, Scalar, tag_size};
 use half::{bf16, f16};
 
-use super::{Array, ArrayRef, CStr, Range, Struct, Type, Value, Variant, length, string};
+use super::{
+    Array, ArrayRef, CStr, Range, Struct, TinyFloat, Type, Value, Variant, length, string,
+};
 use crate::util::ByteReader;
 
 /// How many values are decoded from one record before its lists are cut. The record's length is no
@@ -23,19 +25,26 @@ const COST_OF_EMPTY: usize = 1 << 5;
 
 /// One value of each type, or `None` if the payload is damaged. Bytes left over are padding.
 pub(crate) fn decode(types: &[Type], payload: &[u8]) -> Option<Vec<Value>> {
-    let mut decoder = Decoder {
-        bytes: ByteReader::new(payload),
-        made: 0,
+    Decoder::new(ByteReader::new(payload)).values(types.iter())
+}
+
+/// The same, but each U+FFFD in a C string is followed by the bytes that it stands for, so that strings
+/// which differ stay different.
+pub(crate) fn decode_exact(types: &[Type], payload: &[u8]) -> Option<Vec<Value>> {
+    let mut decoder = Decoder::new(ByteReader::new(payload));
+    decoder.text = |bytes| {
+        let chunks = bytes.utf8_chunks().map(|chunk| match chunk.invalid() {
+            [] => chunk.valid().to_owned(),
+            invalid => format!("{}\u{FFFD}{invalid:02x?}", chunk.valid()),
+        });
+        chunks.collect()
     };
     decoder.values(types.iter())
 }
 
 /// Decodes the next value, of any type.
 pub(crate) fn decode_one(ty: &Type, bytes: &mut ByteReader<'_>) -> Option<Value> {
-    let mut decoder = Decoder {
-        bytes: *bytes,
-        made: 0,
-    };
+    let mut decoder = Decoder::new(*bytes);
     let value = decoder.value(ty)?;
     *bytes = decoder.bytes;
     Some(value)
@@ -65,12 +74,20 @@ fn scalar(scalar: Scalar, bytes: &mut ByteReader<'_>) -> Option<Value> {
         Scalar::I32 => Value::I32(bytes.u32()?.cast_signed()),
         Scalar::I64 => Value::I64(bytes.u64()?.cast_signed()),
         Scalar::I128 => Value::I128(i128::from_le_bytes(bytes.array()?)),
+        Scalar::F8E4M3 => Value::F8E4M3(TinyFloat(bytes.u8()?)),
+        Scalar::F8E5M2 => Value::F8E5M2(TinyFloat(bytes.u8()?)),
+        Scalar::F8E8M0 => Value::F8E8M0(TinyFloat(bytes.u8()?)),
+        Scalar::F4E2M1 => Value::F4E2M1(TinyFloat(bytes.u8()?)),
         Scalar::F16 => Value::F16(f16::from_bits(bytes.u16()?)),
         Scalar::Bf16 => Value::Bf16(bf16::from_bits(bytes.u16()?)),
         Scalar::F32 => Value::F32(f32::from_bits(bytes.u32()?)),
         Scalar::F64 => Value::F64(f64::from_bits(bytes.u64()?)),
         Scalar::Bool => Value::Bool(flag(bytes)?),
-        Scalar::Char => Value::Char(char::from_u32(bytes.u32()?)?),
+        Scalar::Char => {
+            // A `wchar_t` or `char32_t` may hold any number.
+            let code = bytes.u32()?;
+            char::from_u32(code).map_or(Value::U32(code), Value::Char)
+        }
         Scalar::CChar => Value::Char(bytes.u8()?.into()),
         Scalar::Pointer => Value::Pointer(bytes.u64()?),
         Scalar::SlicePointer => Value::SlicePointer {
@@ -114,9 +131,19 @@ struct Decoder<'a> {
     bytes: ByteReader<'a>,
     /// How many values have been made.
     made: usize,
+    /// Makes text of a C string.
+    text: fn(&[u8]) -> String,
 }
 
-impl Decoder<'_> {
+impl<'a> Decoder<'a> {
+    fn new(bytes: ByteReader<'a>) -> Self {
+        Self {
+            bytes,
+            made: 0,
+            text: |bytes| String::from_utf8_lossy(bytes).into(),
+        }
+    }
+
     fn values<'t>(&mut self, types: impl ExactSizeIterator<Item = &'t Type>) -> Option<Vec<Value>> {
         let mut values = Vec::with_capacity(types.len());
         for ty in types {
@@ -135,9 +162,7 @@ impl Decoder<'_> {
             Type::Scalar(_) | Type::Str => decode_leaf(ty, &mut self.bytes)?,
             Type::CStr => match CStr::read(&mut self.bytes)? {
                 CStr::Unread(address) => Value::Pointer(address),
-                CStr::Bytes(text, missing) => {
-                    marked(Value::Str(String::from_utf8_lossy(text).into()), missing)
-                }
+                CStr::Bytes(text, missing) => marked(Value::Str((self.text)(text)), missing),
             },
             Type::CEnum(named) => named.value(scalar(named.integer, &mut self.bytes)?),
             Type::Array(len, element) => self.list(element, *len, 0)?,
@@ -202,10 +227,11 @@ impl Decoder<'_> {
     }
 }
 
-/// Reads a string that was sent whole.
+/// Reads a string that was sent whole, as far as it is UTF-8.
 fn decode_str<'a>(bytes: &mut ByteReader<'a>) -> Option<&'a str> {
     let len = bytes.u64()?.try_into().ok()?;
-    str::from_utf8(bytes.bytes(len)?).ok()
+    let mut chunks = bytes.bytes(len)?.utf8_chunks();
+    Some(chunks.next().map_or("", |chunk| chunk.valid()))
 }
 
 /// The name and the array of a `gsave!` record.

@@ -65,7 +65,9 @@ struct Json<'a>(&'a Value);
 impl Display for Json<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match self.0 {
-            value @ (Value::F16(_) | Value::Bf16(_) | Value::F32(_) | Value::F64(_)) => {
+            value @ (Value::F16(_) | Value::Bf16(_) | Value::F32(_) | Value::F64(_))
+            | value @ (Value::F8E4M3(_) | Value::F8E5M2(_) | Value::F8E8M0(_) | Value::F4E2M1(_)) =>
+            {
                 match value.as_f64() {
                     Some(f64::INFINITY) => f.write_str("\"Infinity\""),
                     Some(f64::NEG_INFINITY) => f.write_str("\"-Infinity\""),

@@ -7,6 +7,7 @@ mod decode;
 pub(crate) mod json;
 mod lengths;
 mod rebuilt;
+mod tiny;
 mod types;
 
 use std::sync::Arc;
@@ -19,8 +20,9 @@ pub use self::array::{Array, ArrayError, Class, Element, Layout};
 pub(crate) use self::array::{ArrayRef, Number, OutOfBounds, Outline};
 pub(crate) use self::cpp::{CStr, decode_text};
 pub(crate) use self::debug::Folded;
-pub(crate) use self::decode::{decode, decode_leaf, decode_one, decode_save};
+pub(crate) use self::decode::{decode, decode_exact, decode_leaf, decode_one, decode_save};
 pub(crate) use self::lengths::{Missing, length, string};
+pub use self::tiny::TinyFloat;
 pub(crate) use self::types::{CEnum, Type, Variant, list, values_per_byte};
 
 /// One argument of a record, or a part of one.
@@ -49,6 +51,14 @@ pub enum Value {
     I64(i64),
     /// An `i128`.
     I128(i128),
+    /// CUDA's `__nv_fp8_e4m3`.
+    F8E4M3(TinyFloat<4, 3>),
+    /// CUDA's `__nv_fp8_e5m2`.
+    F8E5M2(TinyFloat<5, 2>),
+    /// CUDA's `__nv_fp8_e8m0`.
+    F8E8M0(TinyFloat<8, 0>),
+    /// CUDA's `__nv_fp4_e2m1`.
+    F4E2M1(TinyFloat<2, 1>),
     /// An `f16`.
     F16(f16),
     /// A `bf16`.
@@ -123,16 +133,28 @@ impl Value {
         self.as_i128()?.try_into().ok()
     }
 
-    /// A float of any type, exactly, or the nearest to an integer.
-    pub fn as_f64(&self) -> Option<f64> {
+    /// A float of any type, exactly.
+    #[inline]
+    pub fn as_float(&self) -> Option<f64> {
         Some(match *self {
+            Self::F8E4M3(value) => value.into(),
+            Self::F8E5M2(value) => value.into(),
+            Self::F8E8M0(value) => value.into(),
+            Self::F4E2M1(value) => value.into(),
             Self::F16(value) => value.into(),
             Self::Bf16(value) => value.into(),
             Self::F32(value) => value.into(),
             Self::F64(value) => value,
-            Self::U128(value) => value as f64,
-            _ => self.as_i128()? as f64,
+            _ => return None,
         })
+    }
+
+    /// A float of any type, exactly, or the nearest to an integer.
+    pub fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Self::U128(value) => Some(value as f64),
+            _ => self.as_float().or_else(|| Some(self.as_i128()? as f64)),
+        }
     }
 
     /// A `bool`.
@@ -192,11 +214,21 @@ impl Struct {
         self.variant.format.as_deref()
     }
 
-    /// What decides how it prints, besides its names and values: its brackets and skipped fields, the
-    /// library whose style it has, and its own format.
-    pub fn form(&self) -> (u8, Option<u8>, Option<&str>) {
-        let style = self.foreign.map(|style| style as u8);
-        (self.variant.form as u8, style, self.format())
+    /// Whether the two print alike, but for their values.
+    pub(crate) fn has_form_of(&self, other: &Self) -> bool {
+        let [a, b] = [self, other].map(|it| (it.name(), it.variant.form, it.foreign, it.format()));
+        let [own, others] = [self, other].map(|it| it.fields().map(|(name, _)| name));
+        a == b && own.eq(others)
+    }
+
+    /// The way to the field with this index, such as `.x` or `.Line.0`. What is in a `Some` goes by the
+    /// option's own name.
+    pub(crate) fn step_to(&self, index: usize) -> String {
+        match (self.name(), &*self.variant.fields[index].0) {
+            ("Some", "") => String::new(),
+            (name, "") => format!(".{name}.{index}"),
+            (_, field) => format!(".{field}"),
+        }
     }
 
     /// Its name, if it is a variant of an enum and prints with that name.
@@ -230,9 +262,9 @@ impl Range {
         self.bounds.last().filter(|_| self.kind != RangeKind::From)
     }
 
-    /// Whether it is inclusive and has been iterated to its end, which its `Debug` says.
-    pub fn is_exhausted(&self) -> bool {
-        self.exhausted
+    /// Whether the two print alike, but for their bounds.
+    pub(crate) fn has_form_of(&self, other: &Self) -> bool {
+        (self.kind, self.exhausted) == (other.kind, other.exhausted)
     }
 
     /// Whether the range was written with `..=`.

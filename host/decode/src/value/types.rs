@@ -39,6 +39,8 @@ pub(crate) struct Variant {
     pub(crate) padding: usize,
     /// The format by which `{}` prints the fields, if there is one.
     pub(crate) format: Option<String>,
+    /// The same for a C++ type, in `std::format`'s grammar.
+    pub(crate) cpp_format: Option<String>,
     /// The most pieces that `{}` runs through, in this format and those of the fields.
     pieces: usize,
 }
@@ -68,12 +70,20 @@ impl Type {
                 is_struct: true,
                 ..Variant::parse(bytes, depth)?
             })),
+            Tag::CFormat => {
+                let format = bytes.text()?;
+                Self::Struct(
+                    Variant::parse(bytes, depth)?
+                        .with_cpp_format(format)?
+                        .into(),
+                )
+            }
             Tag::Enum => Self::padded(list(bytes, |bytes| Variant::parse(bytes, depth))?),
             Tag::Range => Self::Range(RangeKind::from_byte(bytes.u8()?)?, inner(bytes)?.into()),
             Tag::Complex => Self::Complex(inner(bytes)?.into()),
             Tag::View => Self::View(bytes.u8()?, inner(bytes)?.into()),
             Tag::Displayed => {
-                let formats = list(bytes, |bytes| bytes.text().map(str::to_owned))?;
+                let formats = list(bytes, |bytes| bytes.text())?;
                 inner(bytes)?.with_formats(formats)?
             }
             Tag::Styled => Self::Styled(bytes.u8()?, inner(bytes)?.into()),
@@ -203,7 +213,7 @@ impl CEnum {
         let _name = bytes.text()?;
         let integer = Scalar::from_byte(bytes.u8()?)?;
         let enumerators = list(bytes, |bytes| {
-            let variant = Variant::unit(bytes.text()?.to_owned());
+            let variant = Variant::unit(bytes.text()?);
             Some((variant.into(), bytes.u64()?))
         })?;
         Some(Self {
@@ -223,6 +233,7 @@ impl Variant {
             fields: Vec::new(),
             padding: 0,
             format: None,
+            cpp_format: None,
             pieces: 0,
         }
     }
@@ -249,16 +260,28 @@ impl Variant {
         Some(())
     }
 
+    /// `None` if the format may have too many pieces.
+    fn with_cpp_format(self, format: String) -> Option<Self> {
+        let most = self.fields.iter().map(|(_, ty)| ty.pieces()).max();
+        let pieces = (most.unwrap_or(0) + 1).checked_mul(format.matches('{').count())?;
+        (pieces <= MAX_PIECES).then_some(Self {
+            is_struct: true,
+            cpp_format: Some(format),
+            pieces,
+            ..self
+        })
+    }
+
     fn size(&self) -> Option<usize> {
         total_size(self.fields.iter().map(|(_, ty)| ty))
     }
 
     fn parse(bytes: &mut ByteReader<'_>, depth: usize) -> Option<Self> {
-        let name = bytes.text()?.to_owned();
+        let name = bytes.text()?;
         Some(Self {
             form: Form::from_byte(bytes.u8()?)?,
             fields: list(bytes, |bytes| {
-                Some((bytes.text()?.to_owned(), Type::parse_at(bytes, depth + 1)?))
+                Some((bytes.text()?, Type::parse_at(bytes, depth + 1)?))
             })?,
             ..Self::unit(name)
         })

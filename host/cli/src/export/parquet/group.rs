@@ -5,7 +5,6 @@ use std::ops::Range;
 use bytes::Bytes;
 use gprint_decode::Value;
 use gprint_decode::batch::columns::{self, Column as RecordColumn, Payload};
-use gprint_wire::types::Scalar;
 use parquet::column::writer::{ColumnCloseResult, get_column_writer};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::properties::WriterPropertiesPtr;
@@ -59,8 +58,8 @@ impl Group {
         let cells = &mut [0; 32];
         let cells = payload.cells(source, cells);
         columns::extend_signs(source.scalar, cells);
-        if let half @ (Scalar::F16 | Scalar::Bf16) = source.scalar {
-            let widened = |bits| columns::float(half, bits).unwrap_or_default() as f32;
+        if source.scalar.is_float() && source.scalar.size() < 4 {
+            let widened = |bits| columns::float(source.scalar, bits).unwrap_or_default() as f32;
             (cells.iter_mut()).for_each(|cell| *cell = widened(*cell).to_bits().into());
         }
         self.push(column, cells, &[]);
@@ -108,10 +107,12 @@ impl Table for Group {
             Value::Char(c) => return self.text(column, c.encode_utf8(&mut [0; 4])),
             Value::Bool(flag) => flag.into(),
             Value::Pointer(address) => address,
-            Value::F16(half) => half.to_f32().to_bits().into(),
-            Value::Bf16(half) => half.to_f32().to_bits().into(),
+
             Value::F32(float) => float.to_bits().into(),
             Value::F64(float) => float.to_bits(),
+            _ if value.as_float().is_some() => (value.as_float().unwrap_or_default() as f32)
+                .to_bits()
+                .into(),
             // Parquet keeps an unsigned integer as the signed one with the same bits.
             _ => match (value.as_i128(), type_name(value)) {
                 (None, _) | (_, "u128" | "i128" | "str") => {

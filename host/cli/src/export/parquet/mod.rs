@@ -41,7 +41,9 @@ fn storage(type_name: &str) -> (Physical, Option<LogicalType>) {
         "u16" | "i16" => (Physical::INT32, integer(16)),
         "u32" | "i32" => (Physical::INT32, integer(32)),
         "u64" | "i64" | "pointer" => (Physical::INT64, integer(64)),
-        "f16" | "bf16" | "f32" => (Physical::FLOAT, None),
+        "f8e4m3" | "f8e5m2" | "f8e8m0" | "f4e2m1" | "f16" | "bf16" | "f32" => {
+            (Physical::FLOAT, None)
+        }
         "f64" => (Physical::DOUBLE, None),
         _ => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
     }

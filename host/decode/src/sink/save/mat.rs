@@ -58,6 +58,7 @@ impl<'a> Variable<'a> {
         let (class, data_type, size) = match header.class {
             Class::F64 => (6, 9, 8),
             Class::F32 | Class::F16 | Class::Bf16 => (7, 7, 4),
+            Class::F8E4M3 | Class::F8E5M2 | Class::F8E8M0 | Class::F4E2M1 => (7, 7, 4),
             Class::I8 => (8, 1, 1),
             Class::U8 => (9, 2, 1),
             Class::Bool => (9 | LOGICAL, 2, 1),
@@ -120,9 +121,9 @@ impl<'a> Variable<'a> {
             .positions(Layout::ColumnMajor)
             .try_for_each(|position| {
                 let bytes = &self.array.element(position)[part * class.size()..][..class.size()];
-                match class {
-                    Class::F16 | Class::Bf16 => out.write_all(&class.half_as_single(bytes)),
-                    _ => out.write_all(bytes),
+                match class.is_narrow_float() {
+                    true => out.write_all(&class.as_single(bytes)),
+                    false => out.write_all(bytes),
                 }
             })
     }

@@ -143,9 +143,10 @@ impl Saver {
         let kernel = record
             .kernel()
             .map(|kernel| file_stem(clipped(kernel, MAX_NAME_BYTES / 2)) + "_");
-        let kernel = kernel.unwrap_or_default();
+        let gpu = (record.device().filter(|gpu| *gpu > 0)).map(|gpu| format!("gpu{gpu}_"));
+        let (gpu, kernel) = (gpu.unwrap_or_default(), kernel.unwrap_or_default());
         format!(
-            "{name}_{kernel}launch{}_block{block}_thread{thread}",
+            "{name}_{gpu}{kernel}launch{}_block{block}_thread{thread}",
             record.launch()
         )
     }

@@ -22,6 +22,7 @@ fn dtype(class: Class) -> &'static str {
         Class::I64 => "'<i8'",
         Class::I128 => "[('low', '<u8'), ('high', '<i8')]",
         Class::F16 => "'<f2'",
+        Class::F8E4M3 | Class::F8E5M2 | Class::F8E8M0 | Class::F4E2M1 => "'<f4'",
         Class::Bf16 | Class::F32 => "'<f4'",
         Class::F64 => "'<f8'",
         Class::Bool => "'|b1'",
@@ -32,8 +33,8 @@ pub(super) fn write(array: &ArrayRef<'_>, out: &mut impl Write) -> io::Result<()
     let (class, complex) = (array.outline.class, array.outline.complex);
     let descr = match class {
         _ if !complex => dtype(class).to_owned(),
-        Class::F16 | Class::Bf16 | Class::F32 => "'<c8'".to_owned(),
         Class::F64 => "'<c16'".to_owned(),
+        _ if class.is_float() => "'<c8'".to_owned(),
         _ => format!("[('re', {0}), ('im', {0})]", dtype(class)),
     };
     let fortran = if array.outline.layout == Layout::ColumnMajor {
@@ -56,9 +57,9 @@ pub(super) fn write(array: &ArrayRef<'_>, out: &mut impl Write) -> io::Result<()
     out.write_all(&(len as u16).to_le_bytes())?;
     writeln!(out, "{header:0$}", len - 1)?;
 
-    if class == Class::Bf16 || class == Class::F16 && complex {
+    if class.is_narrow_float() && (class != Class::F16 || complex) {
         let mut parts = array.bytes.chunks_exact(class.size());
-        return parts.try_for_each(|part| out.write_all(&class.half_as_single(part)));
+        return parts.try_for_each(|part| out.write_all(&class.as_single(part)));
     }
     out.write_all(array.bytes)
 }

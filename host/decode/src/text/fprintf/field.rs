@@ -67,7 +67,7 @@ impl Field {
         let float_bits = match (self.length, number) {
             (Length::DoubleBits, _) => Some((number.to_f64().to_bits(), 16)),
             (Length::PtrdiffOrSingleBits, Number::Float(value)) if !signed => {
-                Some(((value as f32).to_bits().into(), 8))
+                Some((Number::single_bits(value).into(), 8))
             }
             _ => None,
         };

@@ -4,11 +4,11 @@
 use gprint_wire::format::Align;
 use gprint_wire::types::{CUDA_VECTOR, Scalar};
 
-use super::spec::{DEBUG, PLAIN, Spec};
+use super::spec::{self, DEBUG, PLAIN, Spec};
 use super::writer::{Stop, Writer, Written};
-use crate::text::leaf::Leaf;
+use crate::text::leaf::{self, Leaf};
 use crate::util::ByteReader;
-use crate::value::{ArrayRef, Class, Layout, OutOfBounds, Type, length};
+use crate::value::{ArrayRef, Class, Layout, OutOfBounds, Type, Variant, length};
 
 /// How the parts of a value are written.
 #[derive(Clone, Copy)]
@@ -74,6 +74,9 @@ impl Writer<'_> {
                 self.push("i)");
                 Ok(())
             }
+            Type::Struct(variant) if variant.cpp_format.is_some() => {
+                self.by_own_format(variant, bytes, numbers)
+            }
             Type::Struct(variant) => {
                 self.push(&variant.name);
                 for (index, (name, ty)) in variant.fields.iter().enumerate() {
@@ -85,9 +88,47 @@ impl Writer<'_> {
                 self.push(if variant.fields.is_empty() { "" } else { " }" });
                 Ok(())
             }
+            // An `optional`, as {fmt} has it.
+            Type::Enum(variants) if variants.len() == 2 => {
+                let index = bytes.u8().ok_or(Stop::Damaged)?;
+                let variant = variants.get(usize::from(index)).ok_or(Stop::Damaged)?;
+                match &variant.fields[..] {
+                    [(_, ty)] => self.bracketed(["optional(", ")"], &PLAIN, |writer| {
+                        writer.part(ty, bytes, numbers)
+                    })?,
+                    _ => self.push("none"),
+                }
+                bytes.bytes(variant.padding).map(drop).ok_or(Stop::Damaged)
+            }
             Type::View(rank, element) => self.view(*rank, element, bytes, numbers),
             _ => Err(Stop::Damaged),
         }
+    }
+
+    /// Writes a struct by its own format. A field that has no spec there is written as `numbers` says,
+    /// unless it is text.
+    fn by_own_format<'v>(
+        &mut self,
+        variant: &'v Variant,
+        bytes: &mut ByteReader<'v>,
+        numbers: Parts<'_>,
+    ) -> Written {
+        let types = Vec::from_iter(variant.fields.iter().map(|field| &field.1));
+        let format = variant.cpp_format.as_deref().unwrap_or_default();
+        let (fields, tail) = spec::parse(format, &types).ok_or(Stop::Damaged)?;
+        let arguments = leaf::locate_in(types, bytes).ok_or(Stop::Damaged)?;
+        let mut writer = Writer::new(&arguments, std::mem::take(&mut self.bytes));
+        let written = fields.iter().try_for_each(|field| {
+            writer.push(&field.text);
+            let (ty, mut bytes) = arguments[field.argument];
+            let is_text = matches!(ty, Type::CStr | Type::Scalar(Scalar::CChar | Scalar::Char));
+            match field.spec == PLAIN && !is_text {
+                true => writer.part(ty, &mut bytes, numbers),
+                false => writer.value(ty, &mut bytes, &field.spec),
+            }
+        });
+        self.bytes = writer.bytes;
+        written.map(|()| self.push(&tail))
     }
 
     /// Writes a range of which `sent` elements follow, and `missing` more were cut.

@@ -27,7 +27,7 @@ pub(crate) struct Program {
 impl Program {
     /// `None` if the format is malformed, or names an argument that isn't there.
     pub(crate) fn compile(format: &str, types: &[Type]) -> Option<Self> {
-        let (fields, tail) = spec::parse(format, types)?;
+        let (fields, tail) = spec::parse(format, &Vec::from_iter(types))?;
         let usual = fields
             .iter()
             .map(|field| (&*field.text, usual(field, types)));
@@ -37,6 +37,15 @@ impl Program {
             tail,
             quick,
         })
+    }
+
+    /// The text before each field with that field's argument, and the text after the last.
+    pub(crate) fn pieces(&self) -> (impl Iterator<Item = (&str, usize)>, &str) {
+        let fields = self.fields.iter();
+        (
+            fields.map(|field| (&*field.text, field.argument)),
+            &self.tail,
+        )
     }
 
     /// The fast path, if every field has one.
@@ -94,7 +103,7 @@ pub(crate) fn assert_report(format: &str, left: Option<usize>) -> String {
 
 /// The field as a fast path would write it, if one might.
 fn usual(field: &Field, types: &[Type]) -> Option<Usual> {
-    use Scalar::{Bf16, F16, F32, F64, U8, U16, U32, U64};
+    use Scalar::{U8, U16, U32, U64};
     let literal = |count| match count {
         None => Some(None),
         Some(Count::Literal(count)) => Some(Some(count)),
@@ -107,7 +116,7 @@ fn usual(field: &Field, types: &[Type]) -> Option<Usual> {
         _ if spec.alternate => return None,
         (Type::Scalar(U8 | U16 | U32 | U64), Some('X'), None) => Form::UpperHex,
         (Type::Str | Type::CStr, _, None) => Form::Text,
-        (Type::Scalar(F16 | Bf16 | F32 | F64), None, None) => Form::Shortest,
+        (Type::Scalar(scalar), None, None) if scalar.is_float() => Form::Shortest,
         (_, None | Some('d'), None) => Form::Decimal,
         (_, Some('f'), precision) => Form::Fixed(precision.unwrap_or(6)),
         (_, Some('e'), precision) => Form::Scientific(precision.unwrap_or(6)),

@@ -68,7 +68,7 @@ pub(super) struct Field {
 }
 
 /// The fields of `format`, and the text after them. `None` if it is malformed.
-pub(super) fn parse(format: &str, types: &[Type]) -> Option<(Vec<Field>, String)> {
+pub(super) fn parse(format: &str, types: &[&Type]) -> Option<(Vec<Field>, String)> {
     let mut parser = Parser {
         rest: format,
         types,
@@ -87,7 +87,7 @@ pub(super) fn parse(format: &str, types: &[Type]) -> Option<(Vec<Field>, String)
             parser.eat("{").then_some(())?;
             let argument = parser.argument()?;
             let spec = match parser.eat(":") {
-                true => parser.spec(&types[argument])?,
+                true => parser.spec(types[argument])?,
                 false => PLAIN.clone(),
             };
             parser.eat("}").then_some(())?;
@@ -102,7 +102,7 @@ pub(super) fn parse(format: &str, types: &[Type]) -> Option<(Vec<Field>, String)
 
 struct Parser<'a> {
     rest: &'a str,
-    types: &'a [Type],
+    types: &'a [&'a Type],
     /// The argument that the next field without a number takes.
     next: usize,
 }
@@ -156,7 +156,8 @@ impl Parser<'_> {
         let mut spec = PLAIN.clone();
         let mut chars = self.rest.chars();
         let first = chars.next()?;
-        let may_fill = first != '}' && (first != ':' || element.is_none());
+        let may_fill =
+            first != '}' && (first != ':' || element.is_none() && !matches!(ty, Type::Tuple(_)));
         if let Some(align) = alignment(chars.next()).filter(|_| may_fill) {
             (spec.fill, spec.align, self.rest) = (first, Some(align), chars.as_str());
         } else if let Some(align) = alignment(Some(first)) {

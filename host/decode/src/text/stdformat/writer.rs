@@ -31,17 +31,22 @@ pub(super) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
+    /// A writer that goes on from `bytes`.
+    pub(super) fn new(arguments: &'a [(&'a Type, ByteReader<'a>)], bytes: Vec<u8>) -> Self {
+        Self {
+            arguments,
+            bytes,
+            number: String::new(),
+        }
+    }
+
     /// Appends what `write` writes. `None`, with nothing appended, if the record is damaged.
     pub(super) fn append(
         arguments: &'a [(&'a Type, ByteReader<'a>)],
         out: &mut String,
         write: impl FnOnce(&mut Self) -> Written,
     ) -> Option<()> {
-        let mut writer = Self {
-            arguments,
-            bytes: Vec::with_capacity(128),
-            number: String::new(),
-        };
+        let mut writer = Self::new(arguments, Vec::with_capacity(128));
         match write(&mut writer) {
             Ok(()) => {}
             Err(Stop::TextLimit) => writer.push(CUT_TEXT_MARK),
@@ -137,6 +142,7 @@ impl<'a> Writer<'a> {
             Leaf::Byte(byte) => self.text(&[byte], 0, spec.debug.then_some('\''), spec),
             Leaf::Wide(code) => {
                 let mut buffer = [0; 4];
+                let code = char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER);
                 self.text(
                     code.encode_utf8(&mut buffer).as_bytes(),
                     0,

@@ -74,11 +74,7 @@ impl Template {
 impl Usual {
     /// The nearest placeholder in Rust. `None` if the form doesn't suit this type.
     fn in_rust(&self, scalar: Scalar) -> Option<(Style, Options)> {
-        let is_float = matches!(
-            scalar,
-            Scalar::F16 | Scalar::Bf16 | Scalar::F32 | Scalar::F64
-        );
-        let (style, precision) = match (self.form, is_float) {
+        let (style, precision) = match (self.form, scalar.is_float()) {
             (Form::Decimal, false) => (Style::Display, None),
             (Form::LowerHex(_), false) => (Style::LowerHex, None),
             (Form::UpperHex, false) => (Style::UpperHex, None),

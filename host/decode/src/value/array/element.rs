@@ -5,7 +5,18 @@ use std::fmt;
 use gprint_wire::types::Scalar;
 use half::{bf16, f16};
 
+use self::names::{f4e2m1, f8e4m3, f8e5m2, f8e8m0};
 use crate::value::Value;
+
+#[allow(non_camel_case_types, reason = "a class displays as its type's name")]
+mod names {
+    use crate::value::TinyFloat;
+
+    pub type f8e4m3 = TinyFloat<4, 3>;
+    pub type f8e5m2 = TinyFloat<5, 2>;
+    pub type f8e8m0 = TinyFloat<8, 0>;
+    pub type f4e2m1 = TinyFloat<2, 1>;
+}
 
 mod sealed {
     pub trait Sealed: bytemuck::NoUninit + bytemuck::CheckedBitPattern {
@@ -48,6 +59,10 @@ macro_rules! classes {
                 }
             }
 
+            pub(crate) fn is_float(self) -> bool {
+                match self { $(Self::$class => Scalar::$class.is_float(),)* }
+            }
+
             pub(crate) fn size(self) -> usize {
                 match self { $(Self::$class => size_of::<$ty>(),)* }
             }
@@ -83,9 +98,13 @@ classes! {
     I32: i32, Number::signed;
     I64: i64, Number::signed;
     I128: i128, Number::signed;
+    F8E4M3: f8e4m3, Number::float;
+    F8E5M2: f8e5m2, Number::float;
+    F8E8M0: f8e8m0, Number::float;
+    F4E2M1: f4e2m1, Number::float;
     F16: f16, Number::float;
     Bf16: bf16, Number::float;
-    F32: f32, Number::float;
+    F32: f32, Number::single;
     F64: f64, Number::float;
     Bool: bool, Number::unsigned;
 }
@@ -123,12 +142,13 @@ fn read<T: Element>(bytes: &[u8]) -> T {
 }
 
 impl Class {
-    pub(crate) fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::Bf16 | Self::F32 | Self::F64)
+    /// Whether it is a float of fewer than 32 bits.
+    pub(crate) fn is_narrow_float(self) -> bool {
+        self.is_float() && self.size() < 4
     }
 
-    /// Widens an `f16` or `bf16`, which is exact, for a format that lacks it.
-    pub(crate) fn half_as_single(self, bytes: &[u8]) -> [u8; 4] {
+    /// Widens such a float, which is exact, for a format that lacks it.
+    pub(crate) fn as_single(self, bytes: &[u8]) -> [u8; 4] {
         (self.read(bytes).to_f64() as f32).to_le_bytes()
     }
 }
@@ -152,6 +172,25 @@ impl Number {
 
     fn float(value: impl Into<f64>) -> Self {
         Self::Float(value.into())
+    }
+
+    /// A cast would make a signalling NaN quiet, so this moves a NaN's bits itself.
+    #[inline]
+    fn single(value: f32) -> Self {
+        let bits = u64::from(value.to_bits());
+        Self::Float(match value.is_nan() {
+            true => f64::from_bits(bits >> 31 << 63 | 0x7FF << 52 | (bits & 0x7F_FFFF) << 29),
+            false => value.into(),
+        })
+    }
+
+    /// The bits of the `f32` that [`Number::single`] made `value` of, or else of the nearest.
+    pub(crate) fn single_bits(value: f64) -> u32 {
+        let bits = value.to_bits();
+        match value.is_nan() && bits.trailing_zeros() >= 29 {
+            true => (bits >> 63 << 31 | 0xFF << 23 | bits >> 29 & 0x7F_FFFF) as u32,
+            false => (value as f32).to_bits(),
+        }
     }
 
     #[inline]
