@@ -90,15 +90,33 @@
 /// Lets a struct be logged: `GPRINT_FORMAT(Particle, position, age);` lists up to 64 members. It
 /// stands in the struct's namespace or the global one. It may follow `template <class T>`, and
 /// inside a class with private members, `friend`.
-#define GPRINT_FORMAT(Type, ...)                                                           \
+#define GPRINT_FORMAT(Type, ...) \
+  GPRINT_DETAIL_MEMBERS(Type, false, "", #__VA_ARGS__, GPRINT_DETAIL_EACH(value., __VA_ARGS__))
+
+/// Gives a type a text of its own: `GPRINT_FORMAT_WITH(Fraction, "{}/{}", value.top,
+/// value.bottom);`. It stands where `GPRINT_FORMAT` does.
+#define GPRINT_FORMAT_WITH(Type, format, ...) \
+  GPRINT_DETAIL_MEMBERS(Type, true, format, #__VA_ARGS__, __VA_ARGS__)
+
+/// Logs a type as another value, which takes its spec: `GPRINT_FORMAT_AS(Meters, value.count());`.
+/// It stands where `GPRINT_FORMAT` does.
+#define GPRINT_FORMAT_AS(Type, ...)                                                               \
+  GPRINT_DETAIL_SHARED inline auto gprint_detail_as(::GprintDetailKey<Type>, const Type& value) { \
+    return __VA_ARGS__;                                                                           \
+  }
+
+#define GPRINT_DETAIL_MEMBERS(Type, has_format, own_format, text, ...)                     \
   GPRINT_DETAIL_SHARED inline auto gprint_detail_members(::GprintDetailKey<Type>,          \
-                                                         const Type* gprint_value) {       \
+                                                         const Type& value) {              \
     struct GprintNames {                                                                   \
+      enum : bool { HAS_FORMAT = (has_format) };                                           \
       GPRINT_DETAIL_SHARED static constexpr const char* type() { return #Type; }           \
-      GPRINT_DETAIL_SHARED static constexpr const char* members() { return #__VA_ARGS__; } \
+      GPRINT_DETAIL_SHARED static constexpr const char* format() { return "" own_format; } \
+      GPRINT_DETAIL_SHARED static constexpr const char* members() { return text; }         \
     };                                                                                     \
-    return ::gprint::detail::list_members<GprintNames>(                                    \
-        GPRINT_DETAIL_EACH(gprint_value->, __VA_ARGS__));                                  \
+    return [&value](const auto& members_visitor) {                                         \
+      return members_visitor(GprintNames{}, __VA_ARGS__);                                  \
+    };                                                                                     \
   }
 
 /// Makes an enum print its names: `GPRINT_FORMAT_ENUM(Color, red, green);` lists up to 64.

@@ -200,7 +200,8 @@ class Logger {
   /// such as "long g".
   template <class T, int RANK>
   void disp(const View<T, RANK>& view, const char* format = nullptr) {
-    const detail::HostArray<T, RANK> array(fields_of(view));
+    const detail::HostArray<T, RANK> array(ready(), fields_of(view));
+    check(array.status);
     check(
         gprint_disp(ready(), array.data, array.element, RANK, array.shape, array.strides, format));
   }
@@ -208,7 +209,8 @@ class Logger {
   /// Syncs, and writes such a view to `path`, which ends with .npy or .mat.
   template <class T, int RANK>
   void save(const std::string& path, const View<T, RANK>& view) {
-    const detail::HostArray<T, RANK> array(fields_of(view));
+    const detail::HostArray<T, RANK> array(ready(), fields_of(view));
+    check(array.status);
     check(gprint_save(ready(), path.c_str(), array.data, array.element, RANK, array.shape,
                       array.strides));
   }

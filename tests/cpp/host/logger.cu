@@ -146,6 +146,29 @@ void launches_are_named() {
   print_error([&] { GPRINT_LAUNCH(logger, say, 1, 2000)(0); });
 }
 
+void a_mark_labels_launches() {
+  {
+    Logger logger(Options().set("dump", "run.gplog"));
+    launch(logger, say, 1, 1);
+    logger.mark("setup");
+    launch(logger, say, 1, 2);
+    logger.sync();
+  }
+  shell("gprint show run.gplog --launch setup");
+}
+
+void a_failed_launch_names_no_other() {
+#ifdef GPRINT_EMULATOR
+  std::puts("skipped: only CUDA keeps an error pending");
+#else
+  Logger logger(Options().set("prefix", "on"));
+  say<<<1, 2000>>>(0);
+  GPRINT_LAUNCH(logger, warn, 1, 2000)();
+  say<<<1, 1>>>(5);
+  logger.sync();
+#endif
+}
+
 void assert_is_thrown() {
   Logger logger;
   print_error([&] {
@@ -273,6 +296,9 @@ int main(int argc, char** argv) {
           CASE(launches_are_named,
                "*say#1 *: kernel 11 thread 0\n*say#1 *: kernel 11 thread 1\n*pair<int, 2>#0 *: 7 "
                "2\n* no thread *"),
+          CASE(a_mark_labels_launches, "kernel 1 thread 0\nkernel 2 thread 0\nkernel 2 thread 0\n"),
+          CASE(a_failed_launch_names_no_other,
+               "*logger.cu:13 block 0 thread 0: kernel 5 thread 0\n"),
           CASE(assert_is_thrown, "5 *n < 3*n is 7*"),
           CASE(exit_with_a_live_logger, "> kernel 0 thread 0\n"),
           CASE(exit_finishes_the_dump, "> kernel 0 thread 0\nkernel 0 thread 0\n"),

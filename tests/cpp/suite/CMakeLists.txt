@@ -6,6 +6,9 @@ target_link_libraries(cpp_suite PRIVATE Threads::Threads)
 if(NOT GPRINT_TEST_GPU)
   # A test of this file runs it under gdb.
   set_source_files_properties(emulator.cu PROPERTIES COMPILE_OPTIONS "-g;-O0")
+else()
+  # Its kernels use std::string_view.
+  set_source_files_properties(classes.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
 endif()
 add_test(NAME suite COMMAND cpp_suite)
 install(TARGETS cpp_suite DESTINATION .)

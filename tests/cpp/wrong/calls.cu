@@ -9,6 +9,17 @@ struct Outer {
   float* inner;
 };
 GPRINT_FORMAT(Outer, inner);
+struct Bits {
+  __device__ explicit Bits(float) {}
+  unsigned short x = 0;
+};
+struct Container {
+  int size() const;
+};
+union Either {
+  int whole;
+  float real;
+};
 
 __global__ void kernel(float* x, int i, size_t n, Unlisted unlisted, Outer outer, float3 v) {
   // error: needs more arguments than the call has
@@ -39,6 +50,14 @@ __global__ void kernel(float* x, int i, size_t n, Unlisted unlisted, Outer outer
   GFPRINTF("%y\n", i);
   // error: list its members before the call
   GPRINTLN("{}", unlisted);
+  // error: say what it stands for before the call
+  GPRINTLN("{}", Bits(1.5F));
+  // error: this container can't be logged; pass gprint::span
+  GPRINTLN("{}", Container{});
+  // error: pass a member if it is a union
+  GPRINTLN("{}", Either{});
+  // error: a format can't hold a NUL
+  GPRINTLN("{}\0{}", 1, 2);
   // error: GDISP takes a number, a string, an array of numbers or a view
   GDISP(x);
   // error: GFPRINTF takes numbers, strings, pointers

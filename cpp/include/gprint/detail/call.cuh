@@ -102,9 +102,18 @@ struct Described {
   }
 
 #ifdef GPRINT_EMULATOR
-  static void announce() { emulator::announce(SITE, in_memory<Described>.words, LENGTH); }
+  static void announce() {
+    static_cast<void>(&listed<Described>);
+    emulator::announce(SITE, in_memory<Described>.words, LENGTH);
+  }
 #endif
 };
+
+/// Whether the compiler itself is running the code. A call is then passed over, and so may stand in
+/// a `constexpr` function.
+GPRINT_DETAIL_SHARED_INLINE constexpr bool is_constant() {
+  return __builtin_is_constant_evaluated();
+}
 
 /// What stands in for a call that is compiled out.
 struct CompiledOut {
@@ -218,6 +227,9 @@ inline constexpr wire::Kind DISP_long_e = wire::Kind::DispLongE;
   static_assert(::gprint::detail::starts_as_literal(GPRINT_DETAIL_QUOTE(format)),           \
                 "gprint: the format must be a string literal; pass any other string as an " \
                 "argument");                                                                \
+  static_assert((kind) == ::gprint::detail::wire::Kind::CppPrintf ||                        \
+                    !::gprint::detail::has_inner_nul("" format, sizeof("" format)),         \
+                "gprint: a format can't hold a NUL; pass '\\0' as an argument");            \
   struct Name {                                                                             \
     GPRINT_DETAIL_SHARED static constexpr ::gprint::detail::Place place() {                 \
       return {kind,                                                                         \
@@ -250,6 +262,7 @@ inline constexpr wire::Kind DISP_long_e = wire::Kind::DispLongE;
           ::gprint::detail::If<GPRINT_DETAIL_IS_COMPILED_IN(level),                        \
                                ::gprint::detail::Call<GprintSite, decltype(gprint_types)>, \
                                ::gprint::detail::CompiledOut>;                             \
+      if (::gprint::detail::is_constant()) break;                                          \
       if (!GprintCall::level_is_on()) break;                                               \
       if (GprintCall::passes_filters()) static_cast<void>(GprintCall{__VA_ARGS__});        \
     }                                                                                      \

@@ -14,6 +14,11 @@ GPRINT_DETAIL_SHARED constexpr bool starts_as_literal(const char* text) {
   return text[0] == 0 || text[0] == '"' || (text[0] == 'R' && text[1] == '"');
 }
 
+/// Whether a literal of this size has a NUL before its end.
+GPRINT_DETAIL_SHARED constexpr bool has_inner_nul(const char* literal, Size size) {
+  return Describer::end_of(literal) != literal + size - 1;
+}
+
 template <class Ty>
 inline constexpr bool IS_BYTE =
     IS_SAME<Ty, char> || IS_SAME<Ty, signed char> || IS_SAME<Ty, unsigned char>;

@@ -3,7 +3,7 @@
 
 #include "types/names.cuh"
 
-#if defined(__CUDACC__) && !defined(__CUDACC_RTC__) && !defined(__CUDA_ARCH__)
+#if !defined(__CUDACC_RTC__) && !defined(__CUDA_ARCH__)
 #include "registration.hpp"
 #endif
 
@@ -189,6 +189,12 @@ GPRINT_DETAIL_INLINE void keep_in_image() {
 /// A descriptor for code that runs on a CPU.
 template <class Described>
 constexpr auto in_memory = Described::DESCRIPTOR;
+#endif
+
+#ifdef GPRINT_EMULATOR
+/// Registers the site on load, whether or not a kernel reaches it.
+template <class Described>
+const Registration listed{in_memory<Described>.words, Described::LENGTH};
 #endif
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../gprint.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -25,6 +27,9 @@ void gprint_detail_before_launch(void);
 /* Prints a call that the host itself has made. */
 void gprint_detail_print_host_call(const void* descriptor, size_t descriptor_bytes,
                                    const void* payload, size_t payload_bytes);
+
+/* Does a gprint_sync, and copies device, managed or host memory. */
+gprint_status gprint_detail_copy(gprint_logger* logger, void* to, const void* from, size_t bytes);
 
 /* Whether this thread has ever made a logger. */
 int gprint_detail_thread_made_logger(void);

@@ -1,10 +1,15 @@
 // A view as the arguments of gprint_disp and gprint_save.
 #pragma once
 
+#include <algorithm>
+#include <memory>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "../gprint.h"
+#include "hooks.h"
+#include "types/conversion.hpp"
 #include "types/view.hpp"
 
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA's types, which need not be complete.
@@ -49,19 +54,46 @@ constexpr gprint_element element_code() {
   }
 }
 
+/// What libgprint gets for a `T`: that itself, or the number that stands in for it.
+template <class T>
+using SentAs = std::conditional_t<std::is_same_v<T, __half> || std::is_same_v<T, __nv_bfloat16>, T,
+                                  decltype(plain_number(example<T>()))>;
+
 template <class T, int RANK>
 struct HostArray {
-  explicit HostArray(const Strided<T, RANK>& view) : data(view.first) {
+  HostArray(gprint_logger* logger, const Strided<T, RANK>& view) : data(view.first) {
+    // The offsets of the lowest and the highest element.
+    ptrdiff_t low = 0, high = 0;
     for (int axis = 0; axis < RANK; ++axis) {
       shape[axis] = static_cast<size_t>(view.shape[axis]);
       strides[axis] = view.strides[axis];
+      (strides[axis] < 0 ? low : high) += (view.shape[axis] - 1) * strides[axis];
+    }
+    if constexpr (!std::is_same_v<SentAs<T>, T>) {
+      if (std::count(shape, shape + RANK, 0) == 0) convert(logger, view.first + low, low, high);
     }
   }
 
+  /// Copies the elements to the host, where their own code converts them.
+  void convert(gprint_logger* logger, const T* lowest, ptrdiff_t low, ptrdiff_t high) {
+    struct alignas(T) Bytes {
+      unsigned char bytes[sizeof(T)];
+    };
+    std::vector<Bytes> copies(static_cast<size_t>(high - low + 1));
+    status = gprint_detail_copy(logger, copies.data(), lowest, copies.size() * sizeof(T));
+    numbers = std::make_unique<SentAs<T>[]>(copies.size());
+    for (size_t n = 0; n < copies.size(); ++n) {
+      numbers[n] = plain_number(*std::launder(reinterpret_cast<const T*>(copies[n].bytes)));
+    }
+    data = numbers.get() - low;
+  }
+
+  gprint_status status = GPRINT_OK;
   const void* data;
-  gprint_element element = element_code<T>();
+  gprint_element element = element_code<SentAs<T>>();
   size_t shape[RANK];
   ptrdiff_t strides[RANK];
+  std::unique_ptr<SentAs<T>[]> numbers;
 };
 
 }  // namespace gprint::detail

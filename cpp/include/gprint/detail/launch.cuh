@@ -33,6 +33,11 @@ struct Configuration {
   cudaStream_t stream;
 };
 
+#ifndef GPRINT_EMULATOR
+template <bool>
+static __global__ void do_nothing() {}
+#endif
+
 /// A function that takes the kernel's arguments, and gives them to `start` with the configuration.
 template <bool NullIsPerThread, class Start>
 [[nodiscard]] auto named_launch(Logger& logger, std::string_view text, Configuration on,
@@ -47,7 +52,11 @@ template <bool NullIsPerThread, class Start>
       // An error that the program has yet to fetch is left for it, unless this launch replaces it.
       const cudaError_t earlier = cudaPeekAtLastError();
       start(on, values...);
-      if (cudaPeekAtLastError() == earlier) return;
+      if (cudaPeekAtLastError() == earlier) {
+        // The launch may have failed with that same error. This then takes its name.
+        if (earlier != cudaSuccess) do_nothing<NullIsPerThread><<<1, 1, 0, on.stream>>>();
+        return;
+      }
       const std::string cause = cudaGetErrorString(cudaGetLastError());
       throw Error(GPRINT_ERROR_CUDA, ("no thread of " + name + " ran: " + cause).c_str());
     });

@@ -10,7 +10,8 @@ template <class Ty>
 GPRINT_DETAIL_SHARED_INLINE int precision_from([[maybe_unused]] const Ty& value) {
   if constexpr (IS_ONE<Ty, grammar::Sort::integer> || IS_ONE<Ty, grammar::Sort::enumeration> ||
                 IS_ONE<Ty, grammar::Sort::character> || IS_ONE<Ty, grammar::Sort::boolean>) {
-    return static_cast<int>(value);  // NOLINT(bugprone-signed-char-misuse): as C promotes it.
+    return static_cast<int>(
+        plain_number(value));  // NOLINT(*-signed-char-misuse): as C promotes it.
   } else {
     return 0;
   }

@@ -158,6 +158,10 @@ enum class Scalar : u8 {
   Char = 16,
   Pointer = 17,
   SlicePointer = 18,
+  F8E4M3 = 19,
+  F8E5M2 = 20,
+  F8E8M0 = 21,
+  F4E2M1 = 22,
   CChar = 48,
 };
 
@@ -175,6 +179,7 @@ enum class Tag : u8 {
   Displayed = 42,
   CStr = 49,
   CEnum = 50,
+  CFormat = 51,
 };
 
 enum class Form : u8 {

@@ -7,9 +7,15 @@
 
 #include "format.cuh"
 
-// <cuda_fp16.h> and <cuda_bf16.h> are slow to compile, and only their users need them.
-struct __half;         // NOLINT(bugprone-reserved-identifier)
-struct __nv_bfloat16;  // NOLINT(bugprone-reserved-identifier)
+// <cuda_fp16.h> and its kin are slow to compile, and only their users need them.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half;
+struct __nv_bfloat16;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
+struct __nv_fp8_e8m0;
+struct __nv_fp4_e2m1;
+// NOLINTEND(bugprone-reserved-identifier)
 
 namespace gprint::detail {
 
@@ -77,9 +83,7 @@ struct CString {
 };
 
 template <class Out>
-GPRINT_DETAIL_SHARED_OUTLINE void encode_string(Out& out, const char* bytes, u64 most, u64 limit) {
-  u64 length = 0;
-  while (length < most && bytes[length] != 0) ++length;
+GPRINT_DETAIL_SHARED_INLINE void encode_bytes(Out& out, const char* bytes, u64 length, u64 limit) {
   for (u64 left = encode_length(out, length, limit); left != 0;) {
     const u32 size = left < 8 ? static_cast<u32>(left) : 8;
     u64 bits = 0;
@@ -87,6 +91,13 @@ GPRINT_DETAIL_SHARED_OUTLINE void encode_string(Out& out, const char* bytes, u64
     out.put(bits, size);
     left -= size;
   }
+}
+
+template <class Out>
+GPRINT_DETAIL_SHARED_OUTLINE void encode_string(Out& out, const char* bytes, u64 most, u64 limit) {
+  u64 length = 0;
+  while (length < most && bytes[length] != 0) ++length;
+  encode_bytes(out, bytes, length, limit);
 }
 
 struct StringFormat {
@@ -138,6 +149,10 @@ template <> struct Format<double> : FloatFormat<double, u64, wire::Scalar::F64> 
 template <> struct Format<long double> : Format<double> {};
 template <> struct Format<__half> : FloatFormat<__half, u16, wire::Scalar::F16> {};
 template <> struct Format<__nv_bfloat16> : FloatFormat<__nv_bfloat16, u16, wire::Scalar::Bf16> {};
+template <> struct Format<__nv_fp8_e4m3> : FloatFormat<__nv_fp8_e4m3, u8, wire::Scalar::F8E4M3> {};
+template <> struct Format<__nv_fp8_e5m2> : FloatFormat<__nv_fp8_e5m2, u8, wire::Scalar::F8E5M2> {};
+template <> struct Format<__nv_fp8_e8m0> : FloatFormat<__nv_fp8_e8m0, u8, wire::Scalar::F8E8M0> {};
+template <> struct Format<__nv_fp4_e2m1> : FloatFormat<__nv_fp4_e2m1, u8, wire::Scalar::F4E2M1> {};
 
 template <> struct Format<decltype(nullptr)> : PointerFormat {};
 template <class Ty> struct Format<Ty*> : If<IS_SAME<Bare<Ty>, char>, StringFormat, PointerFormat> {};

@@ -20,6 +20,18 @@
 #define GPRINT_DETAIL_SHARED_OUTLINE GPRINT_DETAIL_SHARED inline
 #endif
 
+// These stand around code that calls a logged type's own functions. If device code would call one
+// that is only for the host, nvcc by itself only warns, and then logs a wrong value.
+#if defined(__NVCC_DIAG_PRAGMA_SUPPORT__) && !defined(__CUDACC_RTC__)
+#define GPRINT_DETAIL_BEGIN_USERS_CODE                                \
+  _Pragma("nv_diagnostic push") _Pragma("nv_diag_error 20011, 20013") \
+      _Pragma("nv_diag_suppress 20014, 20015")
+#define GPRINT_DETAIL_END_USERS_CODE _Pragma("nv_diagnostic pop")
+#else
+#define GPRINT_DETAIL_BEGIN_USERS_CODE
+#define GPRINT_DETAIL_END_USERS_CODE
+#endif
+
 namespace gprint::detail {
 
 using i64 = long long;
@@ -49,6 +61,25 @@ using If = typename Choice<CONDITION, Then, Else>::Type;
 template <class...>
 using IfValid = void;
 
+template <class First, class Second>
+using OrElse = If<IS_SAME<First, void>, Second, First>;
+
+/// An object, in an expression that is never evaluated.
+template <class Ty>
+GPRINT_DETAIL_SHARED const Ty& example();
+
+template <template <class> class Of, class Ty, class = void>
+struct Found {
+  using Type = void;
+};
+template <template <class> class Of, class Ty>
+struct Found<Of, Ty, IfValid<Of<Ty>>> {
+  using Type = Of<Ty>;
+};
+/// `Of<Ty>`, or `void` if that is not well formed.
+template <template <class> class Of, class Ty>
+using Find = typename Found<Of, Ty>::Type;
+
 template <class Ty>
 struct Unqualified {
   using Type = Ty;
@@ -65,13 +96,24 @@ struct Unqualified<Ty* __restrict__> : Unqualified<Ty*> {};
 template <class Ty>
 using Bare = typename Unqualified<Ty>::Type;
 
+template <class Ty>
+struct Unreferenced : Unqualified<Ty> {};
+template <class Ty>
+struct Unreferenced<Ty&> : Unqualified<Ty> {};
+/// The same, and without `&`.
+template <class Ty>
+using Referred = typename Unreferenced<Ty>::Type;
+
 /// How a call takes an argument of type `Ty`: `Type` is what it logs, and `Parameter` how it is
 /// passed. Small values are copied. A reference would keep a variable in memory, and device code
 /// may not refer to a `constexpr` variable of the host's.
 template <class Ty>
 struct Taken {
-  using Type = Bare<Ty>;
-  using Parameter = If<sizeof(Ty) <= 32 && __is_trivially_copyable(Type), Type, const Type&>;
+  /// A volatile struct has no constructor that could copy it.
+  static constexpr bool IS_VOLATILE_CLASS = __is_class(Ty) && IS_SAME<Ty, volatile Ty>;
+  using Type = If<IS_VOLATILE_CLASS, volatile Bare<Ty>, Bare<Ty>>;
+  using Parameter = If<sizeof(Ty) <= 32 && __is_trivially_copyable(Bare<Ty>) && !IS_VOLATILE_CLASS,
+                       Type, const Type&>;
 };
 template <class Ty, Size EXTENT>
 struct Taken<Ty[EXTENT]> {
