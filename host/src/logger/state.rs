@@ -58,6 +58,7 @@ pub(super) struct State {
     /// The name of the last mark on the default stream of a C++ program, for its emulated launches.
     pub(super) emulated_mark: Option<u32>,
     /// [`Units::additions`] when their sites were last registered for the emulator.
+    #[cfg(all(feature = "cpp", target_os = "linux"))]
     pub(super) emulated_additions: u64,
     pub(super) emulated_kernels: KernelCounts,
     pub(super) name_ids: FxHashMap<Arc<str>, u32>,

@@ -11,7 +11,11 @@
 #include "harness.cuh"
 
 #ifndef GPRINT_EMULATOR
+// NVIDIA's header has unused parameters.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 #include <cuda_fp4.h>
+#pragma GCC diagnostic pop
 #include <cuda_fp8.h>
 
 #include <cuda/std/mdspan>

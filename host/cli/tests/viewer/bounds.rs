@@ -1,4 +1,4 @@
-//! Small dumps that ask for a great deal of memory are refused, with the cure.
+//! Small dumps that ask for a great deal of memory are handled, or refused with the cure.
 
 use crate::Desk;
 
@@ -25,4 +25,23 @@ fn a_row_that_repeats_a_long_name_too_often_is_refused() {
     let long = [&[33], &array[..], &[36], &name, &[b'A'; 40_000], &[0, 0, 0]];
     desk.crafted("run", 1, &long.concat());
     desk.refuses("export run -o out.csv", "leave its site out with --site");
+}
+
+#[test]
+fn diff_takes_more_sites_than_the_tables_do() {
+    let desk = Desk::new();
+    desk.crafted("a", 90_000, &UNIT);
+    desk.stdout("diff a a");
+}
+
+#[test]
+fn an_extra_launch_shifts_none_of_more_than_can_be_kept() {
+    let desk = Desk::new();
+    let steps = (0..530_000).map(|number| ("step", number));
+    let launches = Vec::from_iter([("setup", 0)].into_iter().chain(steps));
+    desk.crafted_launches("a", &launches[1..]);
+    desk.crafted_launches("b", &launches);
+    let ran = desk.run("diff a b");
+    assert!(ran.stdout.contains("part in setup#0"), "{ran:?}");
+    assert!(ran.stdout.contains("differ in 1 record "), "{ran:?}");
 }

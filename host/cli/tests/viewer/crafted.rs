@@ -62,6 +62,25 @@ impl Desk {
         self.extend(name, name, [(1, site), (3, batch)]);
     }
 
+    /// A dump with one record from each of these launches, which are kernels and their numbers.
+    pub fn crafted_launches(&self, name: &str, launches: &[(&str, u64)]) {
+        self.dump(name, 1, 1, || {});
+        let site = descriptor(1, &[35, 0, 0]);
+        let id = u64::from_le_bytes(*site.last_chunk().unwrap());
+        let chunks = launches.chunks(1000).zip(0..).flat_map(|(launches, step)| {
+            let source = SOURCE.map(u32::to_le_bytes).concat();
+            let (mut kernels, mut batches) = (source.clone(), source.clone());
+            for ((kernel, number), grid) in launches.iter().zip(1 + 1000 * step..) {
+                kernels.extend([grid, kernel.len() as u32].map(u32::to_le_bytes).concat());
+                kernels.extend(number.to_le_bytes().into_iter().chain(kernel.bytes()));
+                let batch = [0, id, 1, 0, grid.into(), 0, 0, 0];
+                batches.extend(batch.map(u64::to_le_bytes).concat());
+            }
+            [((1 << 31) + 2, kernels), (3, batches), (6, source)]
+        });
+        self.extend(name, name, [(1, site)].into_iter().chain(chunks));
+    }
+
     /// A dump with one record from each of several sites, whose argument has a type that takes no bytes.
     pub fn crafted(&self, name: &str, sites: u32, ty: &[u8]) {
         self.dump(name, 1, 1, || {});
