@@ -57,7 +57,8 @@ mod writer;
 
 pub use format::{Format, ViaDebug, ViaDisplay, spec};
 pub use gprint_macros::Format;
-pub use view::{Complex, Element, View};
+pub use gprint_wire::Complex;
+pub use view::{Element, View};
 
 /// What the macros expand to, and what the emulator plugs into. It is no part of the public
 /// interface, and changes without notice.

@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use gprint_wire::Complex;
 use gprint_wire::types::{Type, ViewOrder};
 
 use crate::Format;
@@ -17,22 +18,6 @@ mod sealed {
     message = "`{Self}` is not a number, a bool or a `gprint_device::Complex`"
 )]
 pub trait Element: Format + Copy + sealed::Sealed {}
-
-/// A complex number, laid out as CUDA's and `num-complex`'s are. `bytemuck::cast_slice` reads
-/// interleaved parts as these.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[repr(C)]
-pub struct Complex<T> {
-    /// The real part.
-    pub re: T,
-    /// The imaginary part.
-    pub im: T,
-}
-
-// SAFETY: both fields are `T`s.
-unsafe impl<T: bytemuck::Zeroable> bytemuck::Zeroable for Complex<T> {}
-// SAFETY: two fields of one type in C's layout leave no padding.
-unsafe impl<T: bytemuck::Pod> bytemuck::Pod for Complex<T> {}
 
 impl<T: Format> Format for Complex<T> {
     const TYPE: &'static Type = &Type::Complex(T::TYPE);

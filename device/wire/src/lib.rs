@@ -7,13 +7,17 @@
     target_os = "cuda",
     allow(unused_attributes, reason = "rust-cuda adds a second `no_std`")
 )]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 pub mod batch;
 pub mod cformat;
+#[expect(unsafe_code, reason = "bytemuck derives nothing for a generic struct")]
+mod complex;
 pub mod descriptor;
 pub mod format;
 pub mod ring;
 pub mod scan;
 pub mod types;
 mod writer;
+
+pub use complex::Complex;

@@ -202,9 +202,12 @@ fn contexts_share_a_logger_and_may_come_and_go() {
             &out.text(),
             &[0, 1, 2, 3].map(|tag| tagged_text(tag, 80)).concat(),
         );
-        // Each context counts for itself.
+        // A context's numbers start at its first attach, and count the launches of the GPU's others too.
         let mut numbers: Vec<_> = out.records().iter().map(gprint::Record::launch).collect();
         numbers.dedup();
-        assert_eq!(numbers, [0, 1]);
+        assert!(
+            matches!(numbers[..], [first, 1.., 0, last] if last > first + 2),
+            "{numbers:?}"
+        );
     });
 }

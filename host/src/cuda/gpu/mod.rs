@@ -5,8 +5,8 @@ mod program;
 mod resize;
 mod teardown;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 pub(crate) use teardown::retire;
@@ -16,11 +16,10 @@ use super::marker::Marker;
 use super::memory::GpuMemory;
 use super::modules::Modules;
 use super::stream::StreamRef;
-use super::turn::Naming;
 use crate::model::Error;
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Drain, Filters, Ring, Step, Subject};
-use gprint_decode::{FaultCause, Source};
+use gprint_decode::{FaultCause, KernelCounts, Source};
 
 /// How long a copy may take before it counts as held up by a hung kernel.
 const COPY_WAIT: Duration = Duration::from_millis(500);
@@ -33,7 +32,10 @@ pub(crate) struct Gpu {
     modules: Arc<Modules>,
     /// `None` if the driver can't compile PTX.
     marker: Option<Arc<Marker>>,
-    naming: Arc<Naming>,
+    /// The GPU's ordinal.
+    device: u32,
+    /// It outlives a ring that is resized.
+    kernel_counts: Arc<Mutex<KernelCounts>>,
     memory: Arc<GpuMemory>,
     /// Whether the last sync timed out. Relaxed: it guards nothing.
     timed_out: AtomicBool,
@@ -59,7 +61,8 @@ impl Gpu {
             ring,
             modules: Arc::new(Modules::new(memory.clone())),
             marker,
-            naming: Arc::default(),
+            device: context.device()?,
+            kernel_counts: Arc::default(),
             memory,
             timed_out: AtomicBool::new(false),
         };

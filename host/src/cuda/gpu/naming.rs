@@ -1,12 +1,12 @@
 //! Marks, and the naming of a launch's kernel.
 //!
-//! A context gives its launches consecutive grid ids, whatever their streams. So the launch that
+//! A GPU gives a process's launches consecutive grid ids, whatever their streams. So the launch that
 //! follows a tag has the tag's id plus one, provided that no other comes between them.
 
 use std::time::Duration;
 
 use super::Gpu;
-use crate::cuda::turn::HAS_TURN;
+use crate::cuda::turn::{HAS_TURN, in_turn};
 use crate::cuda::{Context, StreamRef};
 use crate::model::Error;
 use crate::ring::Tag;
@@ -41,7 +41,7 @@ impl Gpu {
         let marker = self.marker.as_ref().ok_or(Error::Unsupported { reason })?;
         // SAFETY: see the type.
         let mark = |_| unsafe { marker.mark(&*context.enter()?, stream, name) };
-        self.naming.in_turn(mark)
+        in_turn(self.device, mark)
     }
 
     /// Calls `launch`, and names the first kernel that it launches on this stream of `context`.
@@ -58,8 +58,8 @@ impl Gpu {
         let Some(marker) = self.marker.as_ref().filter(|_| !is_nameless) else {
             return launch();
         };
-        self.naming.in_turn(|is_alone| {
-            let Some(named) = lock(&self.naming.counts).count(kernel) else {
+        in_turn(self.device, |is_alone| {
+            let Some(named) = lock(&self.kernel_counts).count(kernel) else {
                 return launch();
             };
             let tag = self.ring.add_launch(named.clone());
@@ -70,7 +70,7 @@ impl Gpu {
             }
             launch().inspect_err(|_| {
                 self.ring.revoke_launch(tag);
-                lock(&self.naming.counts).undo(&named);
+                lock(&self.kernel_counts).undo(&named);
             })
         })
     }

@@ -29,7 +29,8 @@ impl Gpu {
             ring,
             modules: Arc::clone(&gpu.modules),
             marker: gpu.marker.clone(),
-            naming: Arc::clone(&gpu.naming),
+            device: gpu.device,
+            kernel_counts: Arc::clone(&gpu.kernel_counts),
             memory: Arc::clone(&gpu.memory),
             timed_out: AtomicBool::new(false),
         };

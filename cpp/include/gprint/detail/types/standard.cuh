@@ -56,7 +56,7 @@ struct MdspanFormat : Format<View<Element, RANK>> {
 
 /// It lets `get<0>(tuple)` find the tuple's own function.
 template <Size>
-void get();
+GPRINT_DETAIL_SHARED void get();
 
 template <class Ty>
 using FirstOf = decltype(example<Ty>().first);

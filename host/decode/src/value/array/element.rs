@@ -131,7 +131,7 @@ macro_rules! complex {
     };
 }
 
-complex!(gprint_device::Complex<T>);
+complex!(gprint_wire::Complex<T>);
 #[cfg(feature = "num-complex")]
 complex!(num_complex::Complex<T>);
 

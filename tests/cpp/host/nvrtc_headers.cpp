@@ -1,0 +1,21 @@
+// NVRTC, which refuses every host function, compiles the headers. This needs no GPU.
+#include <nvrtc.h>
+
+#include <cstdio>
+#include <string>
+
+int main(int /*argc*/, char** argv) {
+  const char* source = R"(
+    #include <gprint/printf.cuh>
+    __global__ void compiled(int n) { printf("%d", n); GPRINTLN("{}", n / 2.0); assert(n > 0); })";
+  const char* flags[] = {"-std=c++17", "-I", argv[1]};
+  nvrtcProgram program = nullptr;
+  nvrtcCreateProgram(&program, source, "compiled.cu", 0, nullptr, nullptr);
+  const nvrtcResult result = nvrtcCompileProgram(program, 3, flags);
+  size_t size = 0;
+  nvrtcGetProgramLogSize(program, &size);
+  std::string log(size, '\0');
+  nvrtcGetProgramLog(program, log.data());
+  std::fputs(log.c_str(), stdout);
+  return result == NVRTC_SUCCESS && size <= 1 ? 0 : 1;
+}
