@@ -3,11 +3,10 @@
 //! A call is known by what it says, and not by where it stands. Only *twins*, which say the same, are told
 //! apart by their positions.
 
-use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use gprint_decode::{Kind, Site};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::survey::Survey;
 
@@ -41,8 +40,15 @@ fn position(site: &Site) -> Position<'_> {
     (site.file(), site.line(), site.column())
 }
 
-/// One run's calls that say the same, each with whether it was reached.
-type Twins<'a> = BTreeMap<Position<'a>, bool>;
+/// A call of one run.
+#[derive(Clone, Copy)]
+struct Call<'a> {
+    /// Twins have the same.
+    kind: u64,
+    side: usize,
+    site: &'a Site,
+    is_reached: bool,
+}
 
 /// Gives each site that was reached the key by which both runs know it.
 pub fn pair(surveys: &mut [Survey; 2]) {
@@ -53,39 +59,49 @@ pub fn pair(surveys: &mut [Survey; 2]) {
         let counts = !site.is_cpp() || modules.iter().all(|run| run.contains(site.module()));
         hash((wording(site), counts.then(|| site.module())))
     };
-    let mut all = FxHashMap::<u64, [Twins<'_>; 2]>::default();
-    for (side, survey) in surveys.iter().enumerate() {
-        for site in &survey.listed {
-            let twins = &mut all.entry(kind_of(site)).or_default()[side];
-            *twins.entry(position(site)).or_default() |= survey.indices.contains_key(&site.id());
-        }
-    }
+    let mut calls = Vec::from_iter(surveys.iter().enumerate().flat_map(|(side, survey)| {
+        survey.listed.iter().map(move |site| {
+            let is_reached = survey.indices.contains_key(&site.id());
+            Call {
+                kind: kind_of(site),
+                side,
+                site,
+                is_reached,
+            }
+        })
+    }));
+    calls.sort_unstable_by_key(|call| (call.kind, call.side, position(call.site)));
     // A dump lists all the calls that a program has, unless the emulator ran it in Rust.
     let has_gpus = surveys.iter().all(|survey| survey.gpu_count > 0);
-    let keys = [0, 1].map(|side| {
-        let key = |site: &Site| {
-            let (kind, own) = (kind_of(site), position(site));
-            let twins = &all[&kind];
-            let is_within =
-                |[a, b]: [usize; 2]| twins[a].keys().all(|at| twins[b].contains_key(at));
-            if is_within([0, 1]) || is_within([1, 0]) {
-                return (hash((kind, own)), false);
+    let mut keys = surveys
+        .each_ref()
+        .map(|survey| vec![(0, false); survey.sites.len()]);
+    for calls in calls.chunk_by(|a, b| a.kind == b.kind) {
+        let (first, second) = calls.split_at(calls.partition_point(|call| call.side == 0));
+        // A generic function's call has several sites.
+        let twins = [first, second].map(|calls| {
+            Vec::from_iter(calls.chunk_by(|a, b| position(a.site) == position(b.site)))
+        });
+        let at = |twin: &&[Call<'_>]| hash(position(twin[0].site));
+        let places = twins
+            .each_ref()
+            .map(|twins| FxHashSet::from_iter(twins.iter().map(at)));
+        let have_moved = !places[0].is_subset(&places[1]) && !places[1].is_subset(&places[0]);
+        let are_as_many = twins[0].len() == twins[1].len();
+        for twins in &twins {
+            let counts =
+                |twin: &&&[Call<'_>]| are_as_many || twin.iter().any(|call| call.is_reached);
+            for (twin, rank) in twins.iter().filter(counts).zip(0..) {
+                // Once they have moved, the n-th is paired with the n-th.
+                let key = hash((calls[0].kind, if have_moved { rank } else { at(twin) }));
+                for &Call { side, site, .. } in twin.iter().filter(|call| call.is_reached) {
+                    let is_bare = site.kind() == Kind::Dbg && site.argument_names().len() == 0;
+                    let is_sure = !have_moved || are_as_many && (has_gpus || site.is_cpp());
+                    keys[side][surveys[side].indices[&site.id()]] = (key, is_bare && !is_sure);
+                }
             }
-            // They have moved, so the n-th is paired with the n-th.
-            let are_as_many = twins[0].len() == twins[1].len();
-            let earlier = twins[side].range(..own);
-            let rank = earlier.filter(|twin| are_as_many || *twin.1).count();
-            let is_bare = site.kind() == Kind::Dbg && site.argument_names().len() == 0;
-            let is_sure = are_as_many && (has_gpus || site.is_cpp());
-            (hash((kind, rank)), is_bare && !is_sure)
-        };
-        Vec::from_iter(
-            surveys[side]
-                .sites
-                .iter()
-                .map(|known| key(known.sample.site())),
-        )
-    });
+        }
+    }
     for (survey, keys) in surveys.iter_mut().zip(keys) {
         for (known, key) in survey.sites.iter_mut().zip(keys) {
             (known.key, known.is_guessed) = key;

@@ -21,7 +21,7 @@ pub struct KnownSite {
     pub key: u64,
     /// Whether the other run's site of that key may be another call.
     pub is_guessed: bool,
-    pub columns: Option<Vec<Column>>,
+    pub columns: Option<Box<[Column]>>,
 }
 
 #[derive(Default)]
@@ -66,6 +66,7 @@ impl Survey {
             }
             true
         })?;
+        survey.sites.shrink_to_fit();
         Ok(Self {
             listed: reader.sites().to_vec(),
             gpu_count: reader.gpu_count(),
@@ -82,7 +83,7 @@ impl Survey {
                 sample: record.with_words(Vec::new()),
                 key: wording(site),
                 is_guessed: false,
-                columns: site.columns(),
+                columns: site.columns().map(|columns| columns[..].into()),
             });
             self.sites.len() - 1
         });

@@ -28,9 +28,9 @@ fn a_row_that_repeats_a_long_name_too_often_is_refused() {
 }
 
 #[test]
-fn diff_takes_more_sites_than_the_tables_do() {
+fn diff_takes_more_fields_than_the_tables_do() {
     let desk = Desk::new();
-    desk.crafted("a", 90_000, &UNIT);
+    desk.crafted("a", 1100, &[&[35, 100, 0], &UNIT.repeat(100)[..]].concat());
     desk.stdout("diff a a");
 }
 

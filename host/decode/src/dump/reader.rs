@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io::Read;
 use std::iter::FusedIterator;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, Weak};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ahead::{Chunks, Payload, Spawn};
 use super::frame::{FILE_HEADER_BYTES, HEADER_BYTES, kind};
@@ -65,6 +65,23 @@ enum Content {
     End,
 }
 
+/// Parses a descriptor, unless another reader has. A viewer reads a dump several times, or two alike.
+fn parse_once(descriptor: &[u8], id: Option<u64>) -> Result<Arc<Site>, BadDescriptor> {
+    static PARSED: LazyLock<Mutex<FxHashMap<u64, Weak<Site>>>> = LazyLock::new(Mutex::default);
+    let mut parsed = PARSED.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = id.and_then(|id| parsed.get(&id)?.upgrade());
+    if let Some(site) = known.filter(|site| *site.descriptor == *descriptor) {
+        return Ok(site);
+    } else if parsed.len() == parsed.capacity() {
+        parsed.retain(|_, site| site.strong_count() > 0);
+        let alive = parsed.len();
+        parsed.reserve(alive);
+    }
+    let site = Arc::new(Site::parse(descriptor)?);
+    parsed.insert(site.id, Arc::downgrade(&site));
+    Ok(site)
+}
+
 impl KnownSites {
     fn read(&mut self, descriptor: &[u8]) -> Result<Content, Error> {
         let id = descriptor.last_chunk().copied().map(u64::from_le_bytes);
@@ -72,7 +89,7 @@ impl KnownSites {
             return Ok(Content::Nothing);
         }
         let known = gprint_wire::descriptor::VERSION;
-        match Site::parse(descriptor) {
+        match parse_once(descriptor, id) {
             Ok(site) => {
                 self.ids.insert(site.id);
                 self.bytes += descriptor.len();
@@ -80,7 +97,7 @@ impl KnownSites {
                 Ok(if self.refused {
                     Content::TooManySites
                 } else {
-                    Content::Event(Event::Site(Arc::new(site)))
+                    Content::Event(Event::Site(site))
                 })
             }
             Err(BadDescriptor::Version(found)) if found > known => Err(Error::Newer {

@@ -293,5 +293,9 @@ pub(crate) fn list<T>(
     bytes: &mut ByteReader<'_>,
     item: impl Fn(&mut ByteReader<'_>) -> Option<T>,
 ) -> Option<Vec<T>> {
-    (0..bytes.u16()?).map(|_| item(bytes)).collect()
+    let mut items: Vec<T> = (0..bytes.u16()?)
+        .map(|_| item(bytes))
+        .collect::<Option<_>>()?;
+    items.shrink_to_fit();
+    Some(items)
 }

@@ -71,6 +71,7 @@ impl Template {
             .flat_map(|step| [Some(step.operand), step.width, step.precision])
             .all(|operand| operand.is_none_or(|operand| operand.location.is_some()));
         let tail = Literal::new(&text);
+        steps.shrink_to_fit();
         Some(Self {
             steps,
             tail,
