@@ -69,6 +69,7 @@ pub const ROWS: &[Row] = &[
     row("printf-one-line", "µs", "What one line adds to that: CUDA printf"),
     row("one-line", "µs", "What one line adds to that: gprint").beside("printf-one-line"),
     row("no-line", "µs", "What gprint's `sync` adds when nothing was logged").by("one-line"),
+    row("own-wait", "µs", "C++: what gprint adds to a launch and the program's own sync, with no line").by("one-line"),
     row("naming", "µs", "What naming its kernel adds to a launch and sync").by("one-line"),
     row("off", "%", "Time added by a call that is switched off at run time"),
     row("printf-registers", "registers", "The kernel with CUDA printf").by("resources"),

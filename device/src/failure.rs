@@ -12,6 +12,7 @@ use gprint_wire::types::{MAX_FAILURE_SLICE, Type};
 use crate::control::Control;
 use crate::format::{Both, Encoder, Held, Words, fixed_words};
 use crate::site::{Descriptor, Site};
+use crate::unattached::Position;
 use crate::writer::{Batch, Lanes};
 use crate::{Format, arch};
 
@@ -26,18 +27,22 @@ const MAX_PAUSES: u32 = 1 << 20;
 #[inline(always)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
 pub fn fail<S: Site, A: Format>(arguments: A) -> ! {
-    let site = Descriptor::<S, A>::announce();
+    #[cfg(not(target_os = "cuda"))]
+    if crate::plain::is_running() {
+        crate::plain::fail::<S, A>(&arguments);
+    }
+    let (site, position) = (Descriptor::<S, A>::announce(), Position::of::<S>());
     if let Some(len @ ..=4) = const { fixed_words(A::TYPE) } {
         let [a, b, c, d] = Held::encode(&arguments);
-        report_words(site, len as u32, a, b, c, d)
+        report_words(site, position, len as u32, a, b, c, d)
     }
-    report(site, arguments)
+    report(site, position, arguments)
 }
 
 #[cold]
 #[inline(never)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
-fn report_words(site: u64, len: u32, a: u64, b: u64, c: u64, d: u64) -> ! {
+fn report_words(site: u64, position: Position, len: u32, a: u64, b: u64, c: u64, d: u64) -> ! {
     if let Some(mut slot) = Slot::claim() {
         macro_rules! push {
             ($($index:literal $word:ident)*) => {$(
@@ -49,18 +54,18 @@ fn report_words(site: u64, len: u32, a: u64, b: u64, c: u64, d: u64) -> ! {
         push!(0 a 1 b 2 c 3 d);
         slot.seal(site);
     }
-    trap_after_reports()
+    trap_after_reports(position)
 }
 
 #[cold]
 #[inline(never)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
-fn report(site: u64, arguments: impl Format) -> ! {
+fn report(site: u64, position: Position, arguments: impl Format) -> ! {
     if let Some(mut slot) = Slot::claim() {
         Encoder::encode(&mut slot, MAX_FAILURE_SLICE, &arguments);
         slot.seal(site);
     }
-    trap_after_reports()
+    trap_after_reports(position)
 }
 
 /// Ends the launch with no report.
@@ -72,7 +77,7 @@ pub fn trap() -> ! {
 /// Waits for the threads that are still writing their reports, and traps, which stops them all.
 #[inline(never)]
 #[cfg_attr(not(target_os = "cuda"), track_caller)]
-fn trap_after_reports() -> ! {
+fn trap_after_reports(position: Position) -> ! {
     if let Some(control) = Control::attached() {
         for _ in 0..MAX_PAUSES {
             // SAFETY: both words are within the control block. The acquire pairs with the fence in
@@ -88,6 +93,9 @@ fn trap_after_reports() -> ! {
             }
             arch::pause();
         }
+    } else if !position.say_failure() {
+        // The thread that says it traps afterwards, which ends this wait.
+        (0..MAX_PAUSES).for_each(|_| arch::pause());
     }
     arch::trap()
 }
@@ -180,6 +188,7 @@ pub fn report_panic_at(file: &str, line: u32, column: u32, message: impl fmt::Di
             format: "{3}",
             names: &["file", "line", "column", "message"],
         };
+        const POSITION: &'static str = "a panic\0";
     }
     fail::<Panic, _>(Both(Both(file, line), Both(column, Formatted(message))))
 }

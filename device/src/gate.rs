@@ -8,15 +8,20 @@ use gprint_wire::ring::{LAUNCH_SLOTS, control, gate, picked_entry};
 use crate::arch::{self, switches};
 use crate::control::Control;
 use crate::site::Site;
+use crate::unattached::Position;
 
 /// Whether this thread is to write a record at `S`.
 #[inline(always)]
 pub fn admits<S: Site>() -> bool {
+    #[cfg(not(target_os = "cuda"))]
+    if crate::plain::is_running() {
+        return crate::plain::admits::<S>();
+    }
     if level_bit::<S>() == 0 {
         return false;
     }
     arch::announce_place(S::PLACE_ID, S::PLACE);
-    !has_filters() || passes_filters(S::PLACE_ID)
+    !has_filters() || passes_filters(S::PLACE_ID, Position::of::<S>())
 }
 
 /// Not zero if the level of `S` is switched on.
@@ -72,8 +77,9 @@ pub fn breaks() -> bool {
 /// Applies the filters besides the level, and spends the budget.
 #[cold]
 #[inline(never)]
-pub(crate) fn passes_filters(place: u64) -> bool {
+pub(crate) fn passes_filters(place: u64, position: Position) -> bool {
     let Some(control) = Control::attached() else {
+        position.say_call_is_lost();
         return false;
     };
     if !in_focus(control) {

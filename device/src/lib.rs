@@ -18,8 +18,8 @@
 //! }
 //! ```
 //!
-//! In a module that no logger is attached to, and on a CPU thread outside the emulator, a log call
-//! does nothing.
+//! On a CPU thread outside the emulator, the macros print and panic as std's do. In a module that no
+//! logger is attached to, the first call says so.
 #![no_std]
 #![cfg_attr(
     target_os = "cuda",
@@ -50,8 +50,11 @@ mod gate;
 #[allow(missing_docs)]
 mod index;
 mod macros;
+#[cfg(not(target_os = "cuda"))]
+mod plain;
 #[allow(missing_docs)]
 mod site;
+mod unattached;
 mod view;
 mod writer;
 

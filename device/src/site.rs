@@ -9,6 +9,8 @@ use crate::{Format, arch};
 /// A log call in the source. Each macro call defines a type that implements it.
 pub trait Site {
     const PLACE: &'static Place;
+    /// Its `file:line`, and a NUL.
+    const POSITION: &'static str;
     const PLACE_ID: u64 = Self::PLACE.id();
     #[allow(clippy::absurd_extreme_comparisons, reason = "features set MAX_LEVEL")]
     const COMPILED_IN: bool = !OFF && Self::PLACE.level <= MAX_LEVEL;
@@ -62,7 +64,13 @@ impl<S: Site, A: Format> Descriptor<S, A> {
     /// Makes sure that the host knows the descriptor, and gives the site id.
     #[inline(always)]
     pub(crate) fn announce() -> u64 {
-        let bytes: &[u8] = if Padded::<S, A, 256>::FITS {
+        arch::announce_site(Self::ID, Self::bytes());
+        Self::ID
+    }
+
+    #[inline(always)]
+    pub(crate) fn bytes() -> &'static [u8] {
+        if Padded::<S, A, 256>::FITS {
             Padded::<S, A, 256>::BYTES
         } else if Padded::<S, A, 1024>::FITS {
             Padded::<S, A, 1024>::BYTES
@@ -72,8 +80,6 @@ impl<S: Site, A: Format> Descriptor<S, A> {
             Padded::<S, A, 16384>::BYTES
         } else {
             Padded::<S, A, MAX_BYTES>::BYTES
-        };
-        arch::announce_site(Self::ID, bytes);
-        Self::ID
+        }
     }
 }

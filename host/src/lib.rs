@@ -100,6 +100,7 @@ pub use gprint_decode::{
 };
 pub use logger::{Builder, Logger};
 pub use model::{Dim, Error, Memory, Overflow};
+pub use process::logger;
 
 /// What `launch!` expands to. It is no part of the public interface.
 #[doc(hidden)]

@@ -84,8 +84,31 @@ fn a_logger_serves_again_after_a_fault() {
 }
 
 #[test]
-fn outside_the_emulator_a_log_call_does_nothing() {
-    let mut evaluated = false;
-    gprintln!("{}", std::mem::replace(&mut evaluated, true));
-    assert!(!evaluated);
+fn a_report_has_the_failing_threads_own_last_lines() {
+    let kernel = || {
+        let thread = thread_idx_x();
+        (0..10)
+            .filter(|_| thread % 5 == 0)
+            .for_each(|step| gprintln!("{thread} in step {step}"));
+        sync_threads();
+        if thread != 25 {
+            gprintln!("another");
+        }
+        sync_threads();
+        assert_ne!(thread, 25);
+    };
+    // SAFETY: the kernel touches no memory.
+    let failed = unsafe { capture(1, 64, kernel) }.unwrap_err();
+    let last = failed
+        .error()
+        .fault()
+        .unwrap()
+        .last_records()
+        .iter()
+        .map(ToString::to_string);
+    let own = (2..10).map(|step| format!("25 in step {step}"));
+    assert_eq!(
+        Vec::from_iter(last),
+        Vec::from_iter(own.chain(vec!["another".into(); 8]))
+    );
 }

@@ -8,6 +8,8 @@ mod arrays;
 mod compat;
 mod crash;
 mod emulator;
+#[cfg(unix)]
+mod endings;
 mod filters;
 mod flow;
 mod hang;
@@ -16,5 +18,6 @@ mod overflow;
 mod programs;
 mod setup;
 mod sinks;
+mod threads;
 mod types;
 mod volume;

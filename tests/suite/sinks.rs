@@ -121,14 +121,17 @@ fn a_slow_sink_loses_nothing_however_long_it_takes() {
 }
 
 #[test]
-fn a_stuck_sink_costs_counted_records_and_hangs_nothing() {
+fn past_the_spool_a_stuck_sink_costs_counted_records_and_hangs_nothing() {
     const RECORDS: u32 = 200_000;
     isolated(|| {
         let (gate, impatient) = (
             Gate::default(),
             builder().ring_size(RING).patience(Duration::from_secs(1)),
         );
-        let (rig, ledger) = Rig::with_ledger(impatient.sink(gate.clone()), RECORDS + 1000);
+        let (rig, ledger) = Rig::with_ledger(
+            impatient.spool(256 << 10).sink(gate.clone()),
+            RECORDS + 1000,
+        );
         let error = rig
             .run(8, 128, &kernel!(numbered::numbered(0, RECORDS)))
             .unwrap_err();

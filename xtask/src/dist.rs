@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
@@ -83,17 +84,49 @@ pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> 
             &prefix.join("share/doc/gprint").join(licence),
         )?;
     }
+    let wraps = install_wrappers(&built, prefix)?;
     let package = workspace.package(LIBRARY)?;
     for (name, folder) in PACKAGE {
         let text = fs::read_to_string(workspace.root.join("cpp/package").join(name))?;
-        let (folder, text) = (
-            prefix.join(folder),
-            text.replace("@VERSION@", &package.version),
-        );
-        fs::create_dir_all(&folder)?;
-        if fs::read_to_string(folder.join(name)).ok().as_ref() != Some(&text) {
-            fs::write(folder.join(name), text)?;
-        }
+        let text = text.replace("@VERSION@", &package.version);
+        let text = text.replace("@WRAPS@", &format!("LINKER:{}", wraps.join("$<COMMA>")));
+        write_if_changed(&prefix.join(folder).join(name), text.as_bytes())?;
+    }
+    Ok(())
+}
+
+/// Installs the wrappers of CUDA's launches and waits, and returns the linker's flags that put them to use.
+fn install_wrappers(built: &Path, prefix: &Path) -> Result<Vec<String>> {
+    let (object, archive) = (
+        built.join("gprint_calls.o"),
+        built.join("libgprint_calls.a"),
+    );
+    let mut cc = Command::new("cc");
+    cc.args("-O2 -fPIC -Wall -Werror -xc -c".split(' '));
+    cc.arg(prefix.join("include/gprint/detail/runtime_calls.h"));
+    cc.arg("-o").arg(&object).read()?;
+    Command::new("ar")
+        .arg("rcsD")
+        .args([&archive, &object])
+        .read()?;
+    write_if_changed(&prefix.join("lib/libgprint_calls.a"), &fs::read(archive)?)?;
+
+    let symbols = Command::new("nm").arg(object).read()?;
+    let names = symbols
+        .split_whitespace()
+        .filter_map(|word| word.strip_prefix("__wrap_"));
+    let wraps = Vec::from_iter(names.map(|name| format!("--wrap={name}")));
+    // pkg-config drops a repeated -Xlinker, which is the one form that both nvcc and cc take. So it gives
+    // one, and this file, which cc reads in its place.
+    let flags = wraps.join("\n-Xlinker ") + "\n";
+    write_if_changed(&prefix.join("lib/gprint_calls.flags"), flags.as_bytes()).map(|()| wraps)
+}
+
+/// Leaves a file alone if it is right, so that no project is rebuilt.
+fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<()> {
+    if fs::read(path).ok().as_deref() != Some(bytes) {
+        fs::create_dir_all(path.parent().unwrap_or(path))?;
+        fs::write(path, bytes)?;
     }
     Ok(())
 }

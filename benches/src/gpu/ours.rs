@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use bench_kernels::scale::SLICE;
 use cust::module::Module;
 use gprint::dump::Reader;
-use gprint::{Builder, Entry, Logger, Memory};
+use gprint::{Builder, Entry, Logger, Memory, process};
 
 use super::attached::{Attached, LARGE_RING, switched_off};
 use super::floors::Floor;
@@ -179,7 +179,21 @@ pub fn one_line() -> Result<()> {
     for (_, added) in stdout::latencies(Digest::default(), unlogged, named)? {
         sample("naming", added);
     }
-    Ok(())
+    // What the wrappers of CUDA's runtime call in a C++ program.
+    let logger = process::open(Logger::builder(), None)?;
+    logger.attach(&ours.module, images::KERNELS)?;
+    let wrapped = || {
+        process::before_launch(true);
+        scale.launch(&bare)?;
+        let wait = process::Wait::begin(Some((&scale.stream).into()));
+        let synced = scale.stream.synchronize();
+        wait.end(synced.is_ok());
+        Ok(synced?)
+    };
+    for (_, added) in stdout::latencies(Digest::default(), unlogged, wrapped)? {
+        sample("own-wait", added);
+    }
+    Ok(process::close(&logger)?)
 }
 
 pub fn off() -> Result<()> {

@@ -223,6 +223,11 @@ class Logger {
     check(gprint_attach_module(logger_, module, image.data(), image.size()));
   }
 
+  /// The same with the image's address alone, as cuModuleLoadData takes it.
+  void attach(CUmod_st* module, const char* image) {
+    check(gprint_attach_module(logger_, module, image, 0));
+  }
+
 #ifdef GPRINT_EMULATOR
   /// Calls `kernel` on the CPU, once for each thread of a launch, and delivers what it logs. It is
   /// called on several OS threads at once.

@@ -32,7 +32,7 @@ struct LiteralSite {
 
   GPRINT_DETAIL_SHARED static constexpr Place place() {
     Place literal = Source::place();
-    literal.kind = wire::Kind::CppPrintf;
+    literal.kind = wire::Kind::CppPrintfLiteral;
     literal.format = FORMAT.text;
     literal.has_format = true;
     return literal;

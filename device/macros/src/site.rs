@@ -179,6 +179,8 @@ impl Site {
                     format: #format,
                     names: &[#(#names),*],
                 };
+                const POSITION: &'static str =
+                    ::core::concat!(::core::file!(), ":", ::core::line!(), "\0");
             }
         }
     }

@@ -13,7 +13,7 @@ pub(super) fn on_machine<R>(action: impl FnOnce(&dyn Machine) -> R) -> R {
     with(action).expect("this is kernel code; on a CPU, call it through `gprint::emulator::capture` or `Logger::emulate`")
 }
 
-/// Outside the emulator the handle is all zeros, like an unattached module's.
+/// Outside the emulator the handle is all zeros.
 #[inline]
 fn handle_word(index: usize) -> u64 {
     with(|machine| machine.handle(index)).unwrap_or(0)
@@ -25,6 +25,15 @@ pub fn control_address() -> u64 {
 
 pub fn switches() -> u32 {
     handle_word(gprint_wire::ring::handle::GATE) as u32
+}
+
+/// An emulated kernel is always attached.
+pub fn note_missed_call() -> bool {
+    false
+}
+
+pub fn print_through_cuda<const SLOT: u64>(_format: &core::ffi::CStr, _text: u64) -> bool {
+    true
 }
 
 pub fn thread_index() -> [u32; 3] {
@@ -144,10 +153,7 @@ pub fn pause() {
 
 #[track_caller]
 pub fn trap() -> ! {
-    with(|machine| machine.trap());
-    panic!(
-        "a kernel's assertion failed on a CPU thread; run the kernel on gprint's emulator to see its values"
-    )
+    on_machine(|machine| machine.trap())
 }
 
 #[cfg(target_arch = "x86_64")]

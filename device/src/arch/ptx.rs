@@ -8,14 +8,19 @@
 //! value in a register.
 
 use core::arch::{asm, global_asm};
+use core::ffi::{CStr, c_char};
 
 use gprint_wire::descriptor::Place;
-use gprint_wire::ring::handle;
+use gprint_wire::ring::{gate, handle};
 
 #[cfg(not(target_feature = "compute_50"))]
-use super::Callee;
+use super::{Callee, Position};
 
-global_asm!(".visible .global .align 8 .b64 GPRINT_HANDLE_V2[3];");
+global_asm!(
+    ".visible .global .align 8 .b64 GPRINT_HANDLE_V2[3] = {{0x4000013F, 0, 0}};",
+    ".global .align 8 .b64 GPRINT_SAID[2];"
+);
+const _: () = assert!(gate::FRESH == 0x4000_013F);
 const _: () = assert!(handle::WORDS == 3 && handle::GATE == 0 && handle::CONTROL == 1);
 const _: () = assert!(gprint_wire::ring::VERSION == 2);
 
@@ -41,6 +46,41 @@ pub fn switches() -> u32 {
         asm!("ld.global.u32 {}, [GPRINT_HANDLE_V2];", out(reg32) switches, options(pure, nomem, nostack))
     };
     switches
+}
+
+/// Switches off the calls of a module that is not attached. Returns whether this thread did so. The swap
+/// fails if the host has written the switches meanwhile. It orders nothing.
+#[inline(always)]
+pub fn note_missed_call() -> bool {
+    let before: u64;
+    // SAFETY: swaps the handle's first word for another value that is safe to act on.
+    unsafe {
+        asm!(
+            "atom.global.cas.b64 {}, [GPRINT_HANDLE_V2], {}, {};", out(reg64) before,
+            in(reg64) u64::from(gate::FRESH), in(reg64) u64::from(gate::MISSED), options(nostack),
+        );
+    }
+    before == u64::from(gate::FRESH)
+}
+
+/// Gives CUDA's printf a format and its one string, unless a thread has used that `SLOT`, which is 0 or 1.
+/// Returns whether it did. The slot holds the argument, so that the kernel needs no stack.
+#[inline(always)]
+pub fn print_through_cuda<const SLOT: u64>(format: &CStr, text: u64) -> bool {
+    unsafe extern "C" {
+        fn vprintf(format: *const c_char, arguments: *const u8) -> i32;
+    }
+    let (slot, before): (u64, u64);
+    // SAFETY: the slot is within the array above, and is written only once. Both texts are C strings.
+    unsafe {
+        asm!("cvta.global.u64 {}, GPRINT_SAID;", out(reg64) slot, options(nomem, nostack));
+        let slot = slot + 8 * SLOT;
+        asm!("atom.cas.b64 {}, [{}], 0, {};", out(reg64) before, in(reg64) slot, in(reg64) text, options(nostack));
+        if before == 0 {
+            vprintf(format.as_ptr(), slot as *const u8);
+        }
+    }
+    before == 0
 }
 
 macro_rules! special_registers {
@@ -285,13 +325,14 @@ pub fn pause() {
 /// It counts the statements that start with a letter or `@`; the comment leaves it only the call.
 #[cfg(not(target_feature = "compute_50"))]
 #[inline(always)]
-pub fn call_if<C: Callee>(condition: u32, ids: [u64; 2], halves: [u32; 8]) {
+pub fn call_if<C: Callee>(condition: u32, ids: [u64; 2], position: Position, halves: [u32; 8]) {
     // SAFETY: the arguments are those of `Callee::call`, which is a safe function with C's ABI.
     unsafe {
         asm!(
             "{{ .reg .pred wanted; /* test */ setp.ne.u32 wanted, {}, 0;",
-            "@wanted call {}, ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}); }}",
+            "@wanted call {}, ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}); }}",
             in(reg32) condition, sym C::call, in(reg64) ids[0], in(reg64) ids[1],
+            in(reg64) position.0,
             in(reg32) halves[0], in(reg32) halves[1], in(reg32) halves[2], in(reg32) halves[3],
             in(reg32) halves[4], in(reg32) halves[5], in(reg32) halves[6], in(reg32) halves[7],
         );

@@ -34,6 +34,13 @@ const HELD_WORDS: usize = 16;
 /// variables, which can be borrowed before the filters run.
 #[inline(always)]
 pub fn log_variables<S: Site, A: Format>(arguments: &A) {
+    #[cfg(not(target_os = "cuda"))]
+    if crate::plain::is_running() {
+        if gate::admits::<S>() {
+            write::<S, A>(arguments);
+        }
+        return;
+    }
     // Scalars in variables can be encoded ahead of the test, as that runs no user code and reads no
     // memory. The call then needs no branch, and ptxas moves the encoding behind the test.
     if const { short::fits::<A>() && A::REFERENCES <= 1 } {
@@ -51,6 +58,10 @@ pub fn log_variables<S: Site, A: Format>(arguments: &A) {
 /// Writes one record, which the filters have let through.
 #[inline(always)]
 pub fn write<S: Site, A: Format>(arguments: &A) {
+    #[cfg(not(target_os = "cuda"))]
+    if crate::plain::is_running() {
+        return crate::plain::print::<S, A>(arguments);
+    }
     if const { short::fits::<A>() } {
         return short::send_if::<S, A>(1, S::PLACE_ID, arguments);
     }

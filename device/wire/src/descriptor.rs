@@ -42,7 +42,7 @@ byte_enum! {
         Panic = 10,
         /// `geprintln!`. The format lacks the newline.
         Eprintln = 11,
-        /// `GPRINTF`, or `printf` with a literal format. The format is C's.
+        /// `GPRINTF`. The format is C's.
         CppPrintf = 16,
         /// `printf` with a format that is known only at run time, and is the first argument.
         CppPrintfDynamic = 17,
@@ -68,6 +68,8 @@ byte_enum! {
         DispShortE = 27,
         /// `gdisp!(long e: ..)`.
         DispLongE = 28,
+        /// `printf` with a literal format.
+        CppPrintfLiteral = 29,
     }
 }
 

@@ -47,10 +47,10 @@ pub mod gate {
     pub const LAUNCHES: u32 = 1 << 11;
     /// `gbreak!` stops.
     pub const BREAK: u32 = 1 << 13;
-    /// What nvcc's handles hold until they are first attached. It sends every call to the filters,
+    /// What a handle holds while no logger is attached. It sends every call to the filters,
     /// which find no control block, and change this to [`MISSED`].
     pub const FRESH: u32 = 1 << 30 | FOCUS | 0x3F;
-    /// A call was made before the first attach, and so was not recorded.
+    /// A call was made meanwhile, and so was not recorded.
     /// [`FOCUS`] still stops the calls of threads that had loaded [`FRESH`].
     pub const MISSED: u32 = 1 << 31 | FOCUS;
 }

@@ -166,7 +166,32 @@ unsafe extern "C" fn gprint_attach_module(
             if module.is_null() {
                 return Err(Failure::argument("the module is null"));
             }
+            let bytes = match bytes {
+                0 if !image.is_null() => length_of(image.cast()),
+                bytes => bytes,
+            };
             Ok(logger.attach_raw(module, slice("the image", image.cast::<u8>(), bytes)?)?)
         })
+    }
+}
+
+/// The length of a cubin or fatbin by its header, and else of PTX by its terminator.
+///
+/// # Safety
+/// `image` is one of those.
+unsafe fn length_of(image: *const c_char) -> usize {
+    // SAFETY: the caller's promise. Each field is within the header of the kind whose magic was found.
+    unsafe {
+        let text = CStr::from_ptr(image).to_bytes();
+        let short = |at| usize::from(image.add(at).cast::<u16>().read_unaligned());
+        let long = |at| image.add(at).cast::<u64>().read_unaligned() as usize;
+        match text {
+            // The tables of segments and sections come last, in either order.
+            [0x7F, b'E', b'L', b'F', ..] => {
+                (long(32) + short(54) * short(56)).max(long(40) + short(58) * short(60))
+            }
+            [0x50, 0xED, 0x55, 0xBA, ..] => short(6) + long(8),
+            _ => text.len(),
+        }
     }
 }

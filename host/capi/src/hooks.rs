@@ -1,12 +1,17 @@
 //! The functions of `detail/hooks.h`, which gprint's own headers call as a program is loaded, launches a
-//! kernel and is unloaded.
+//! kernel, waits for it and is unloaded.
 
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-use gprint::Logger;
 use gprint::process::{self, UNITS, Unit, warn};
+use gprint::{Logger, StreamRef};
 
 use crate::status::{Failure, Status, caught, slice, with};
+
+/// CUDA's `struct CUstream_st`.
+type Stream = c_void;
+/// `gprint_detail_wait`.
+type DetailWait = process::Wait;
 
 /// `gprint_detail_find_handle`.
 type DetailFindHandle = unsafe extern "C" fn(address: *mut *mut c_void) -> *const c_char;
@@ -51,16 +56,43 @@ extern "C" fn gprint_detail_unlist(ticket: u64) {
 
 #[unsafe(no_mangle)]
 extern "C" fn gprint_detail_before_launch() {
-    let attach = || {
-        process::newest().inspect(|logger| logger.before_launch());
-        Ok(())
-    };
-    caught(attach).unwrap_or_else(|failure: Failure| warn(failure.message));
+    unreturned(|| process::before_launch(true));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn gprint_detail_thread_made_logger() -> c_int {
-    process::has_thread_opened().into()
+extern "C" fn gprint_detail_before_launch_anywhere() {
+    unreturned(|| process::before_launch(false));
+}
+
+/// Runs the body of a function that can return no error.
+fn unreturned(body: impl FnOnce()) {
+    let body = || {
+        body();
+        Ok(())
+    };
+    caught(body).unwrap_or_else(|failure: Failure| warn(failure.message));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_detail_before_wait(stream: *const *mut Stream) -> *mut DetailWait {
+    let mut wait = std::ptr::null_mut();
+    // SAFETY: the header passes null, or the address of a stream that the program is about to wait for.
+    let stream = unsafe { stream.as_ref().map(|stream| StreamRef::from_raw(*stream)) };
+    unreturned(|| wait = Box::into_raw(Box::new(DetailWait::begin(stream))));
+    wait
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_detail_after_wait(wait: *mut DetailWait, error: c_int) {
+    if !wait.is_null() {
+        // SAFETY: the header passes, once, what the function above gave it.
+        unreturned(|| unsafe { Box::from_raw(wait) }.end(error == 0));
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn gprint_detail_owns_cout() -> c_int {
+    process::owns_cout().into()
 }
 
 #[unsafe(no_mangle)]

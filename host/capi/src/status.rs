@@ -107,7 +107,7 @@ pub(crate) unsafe fn with(
             Arc::increment_strong_count(logger);
             Arc::from_raw(logger)
         };
-        let (outcome, delivered) = (caught(|| action(&logger)), process::deliver_lines(&logger));
+        let (outcome, delivered) = (caught(|| action(&logger)), logger.deliver_lines());
         outcome.and(delivered.map_err(Failure::from))
     })
 }

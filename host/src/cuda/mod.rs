@@ -14,6 +14,6 @@ mod turn;
 mod units;
 
 pub(crate) use context::Context;
-pub(crate) use gpu::{Gpu, retire};
+pub(crate) use gpu::{Gpu, KernelWait, retire, wait_at_exit};
 pub use stream::StreamRef;
 pub use units::{Unit, Units};

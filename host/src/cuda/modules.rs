@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Mutex};
 
-use gprint_wire::ring::handle;
+use gprint_wire::ring::{gate, handle};
 
 use crate::model::Error;
 use crate::ring::{Device, Handle};
@@ -39,16 +39,6 @@ impl Modules {
         Ok(())
     }
 
-    /// Whether the module whose handle is at `address` is one of these. It takes a copy to tell it
-    /// from one that was unloaded there, or that another logger has attached since.
-    pub(super) fn contains(&self, address: u64) -> bool {
-        let known = lock(&self.handles)
-            .iter()
-            .find(|known| known.0 == address)
-            .copied();
-        known.is_some_and(|(_, words)| self.holds(address, &words))
-    }
-
     fn holds(&self, address: u64, words: &Handle) -> bool {
         let found = [const { AtomicU64::new(0) }; handle::WORDS];
         // SAFETY: the driver checks a copy's range, and fails if the module's memory is gone.
@@ -63,7 +53,7 @@ impl Modules {
 
     /// Leaves every module as if it had never been attached.
     pub(super) fn detach(&self) -> Result<(), Error> {
-        self.rewrite(|words| words.fill(0))
+        self.rewrite(|words| *words = [gate::FRESH.into(), 0, 0])
     }
 
     /// Changes each handle, and forgets the modules that have been unloaded.

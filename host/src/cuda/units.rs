@@ -79,6 +79,12 @@ impl Units {
         self.last_ticket.load(Ordering::Relaxed)
     }
 
+    pub(crate) fn has_sites(&self) -> bool {
+        lock(&self.entries)
+            .values()
+            .any(|entry| matches!(entry, Entry::Descriptor(_)))
+    }
+
     pub(crate) fn slots(&self) -> Vec<Slot> {
         let unit = |entry: &Entry| match entry {
             Entry::Unit(unit) => Some(Arc::clone(unit)),

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+use crossbeam_channel::{Receiver, bounded, select};
 use gprint_decode::{FaultCause, Finding, Source};
 
 use super::desk::Desk;
@@ -15,7 +15,8 @@ use super::{panics, signals, worker};
 use crate::model::{Error, Schedule};
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Drain, Ring};
-use crate::util::thread_named;
+use crate::util::system::without_interrupts;
+use crate::util::{print_diverted, thread_named};
 
 /// Each worker has room for a block of any size.
 const MAX_WORKERS: usize = MAX_THREADS / 1024;
@@ -118,7 +119,8 @@ impl Emulator {
                     let (kernel, _working) = (kernel, working);
                     worker::work(running, desk, max_blocks, kernel.0);
                 };
-                if let Err(cause) = thread_named("gprint emulator").spawn_scoped(scope, work) {
+                let start = || thread_named("gprint emulator").spawn_scoped(scope, work);
+                if let Err(cause) = without_interrupts(start) {
                     running.end(Ending::Error(Error::thread(cause)));
                 }
             }
@@ -130,7 +132,8 @@ impl Emulator {
     /// Until the workers are done, does what they can't while a kernel's thread has their OS thread.
     fn watch(&self, running: &Arc<Running>, desks: &[Arc<Desk>], done: &Receiver<()>) {
         let (start, mut timeout) = (Instant::now(), running.launch.timeout);
-        let (mut faulted, mut has_warned) = (None, false);
+        let (mut faulted, mut has_warned, mut ticked) = (None, false, start);
+        let launch_timeout = timeout.unwrap_or_default();
         let write_parked = |all| {
             for desk in desks {
                 desk.parked.write_overdue(running, all);
@@ -138,9 +141,15 @@ impl Emulator {
         };
         loop {
             let left = timeout.map_or(TICK, |timeout| timeout.saturating_sub(start.elapsed()));
-            if done.recv_timeout(left.min(TICK)) != Err(RecvTimeoutError::Timeout) {
-                return;
+            select! {
+                recv(done) -> _ => return,
+                recv(running.places.1) -> asked => asked.into_iter().for_each(|(place, _waiting)| running.add_place(place)),
+                default(left.min(TICK)) => {}
             }
+            if ticked.elapsed() < left.min(TICK) {
+                continue;
+            }
+            ticked = Instant::now();
             write_parked(false);
             if let Some(report) = desks
                 .iter()
@@ -155,11 +164,13 @@ impl Emulator {
                 write_parked(true);
                 // The signal is about to end the process, so no caller will print this.
                 crate::util::warn(self.ring.crash(cause));
-                self.ring.outlet().warn_if_stuck();
                 desks.iter().for_each(|desk| desk.let_crash_proceed());
             } else if let Some(waited) = timeout.take_if(|timeout| start.elapsed() >= *timeout) {
                 write_parked(true);
                 running.end(Ending::Error(self.ring.time_out(waited, true)));
+            } else if running.has_timed_out() && start.elapsed() > launch_timeout + CRASH_GRACE {
+                // A thread that never gives way keeps the emulation from returning.
+                print_diverted();
             } else if let Some(cause) = running.fault().filter(|_| !has_warned) {
                 let waited = faulted.get_or_insert_with(Instant::now).elapsed();
                 has_warned = waited > self.ring.outlet().patience;
@@ -180,5 +191,6 @@ impl Emulator {
         crate::util::warn(format!(
             "{report}\nThe emulation returns this once its other threads reach a log call, a barrier or their end."
         ));
+        print_diverted();
     }
 }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
+use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use gprint_decode::{Counted, FaultCause, Finding, KernelLaunch, Site};
 use gprint_wire::descriptor;
 use gprint_wire::types::{Scalar, Type};
@@ -54,6 +55,9 @@ pub(super) enum Ending {
     Error(Error),
 }
 
+/// A place, and the channel on which its worker waits.
+type Asked = (&'static descriptor::Place, Sender<()>);
+
 /// What a launch's workers share. The atomics guard no memory, so every access is relaxed.
 pub(super) struct Running {
     pub(super) launch: Request,
@@ -61,6 +65,9 @@ pub(super) struct Running {
     pub(super) ring: Arc<Ring>,
     /// The workers that have a thread that is doing more than spin.
     pub(super) busy_workers: AtomicUsize,
+    /// Places for the launching thread to add. The `log` logger is asked about them, and its answer may
+    /// depend on the thread.
+    pub(super) places: (Sender<Asked>, Receiver<Asked>),
     blocks_started: AtomicU64,
     ended: AtomicBool,
     has_warned_of_stall: AtomicBool,
@@ -74,6 +81,7 @@ impl Running {
             launch,
             ring: Arc::clone(ring),
             busy_workers: AtomicUsize::new(0),
+            places: unbounded(),
             blocks_started: AtomicU64::new(0),
             ended: AtomicBool::new(false),
             has_warned_of_stall: AtomicBool::new(false),
@@ -146,8 +154,18 @@ impl Running {
         START.elapsed().as_nanos() as u64
     }
 
-    pub(super) fn announce_place(&self, place: &'static descriptor::Place) {
+    pub(super) fn add_place(&self, place: &'static descriptor::Place) {
         self.end_on_error(self.ring.add_places([place.into()], &self.launch.filters));
+    }
+
+    pub(super) fn announce_place(&self, place: &'static descriptor::Place) {
+        if place.level != 0 && self.launch.filters.follows_log {
+            let (waiting, added) = bounded(0);
+            // The second call returns once that thread has dropped the sender.
+            let _ = (self.places.0.send((place, waiting)), added.recv());
+        } else {
+            self.add_place(place);
+        }
         if self.launch.filters.limit == Some(0) {
             // No record will bring a site of this place, by which the loss could name it. So here is one,
             // whose arguments are integers.

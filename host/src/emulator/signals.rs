@@ -5,25 +5,18 @@
 
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
-use std::sync::{Once, OnceLock};
+use std::sync::Once;
 use std::{io, mem, ptr};
 
-const SIGNALS: [(c_int, &str); 6] = [
-    (libc::SIGSEGV, "SIGSEGV"),
-    (libc::SIGBUS, "SIGBUS"),
-    (libc::SIGILL, "SIGILL"),
-    (libc::SIGFPE, "SIGFPE"),
-    (libc::SIGABRT, "SIGABRT"),
-    (libc::SIGTRAP, "SIGTRAP"),
-];
-/// A handler needs a stack of its own after an overflow, with extent to take a backtrace.
+use crate::util::handlers::{CRASHES, Handlers};
+
+/// A handler needs a stack of its own after an overflow, with room to take a backtrace.
 const HANDLER_STACK_BYTES: usize = 120 << 10;
 
 /// Gets the signal's name, and the address of a bad access. True if the thread can go on.
 pub(super) type Observer<'a> = dyn Fn(&'static str, Option<usize>) -> bool + 'a;
 
-static EARLIER: [OnceLock<libc::sigaction>; SIGNALS.len()] =
-    [const { OnceLock::new() }; SIGNALS.len()];
+static HANDLERS: Handlers = Handlers::new(handle);
 
 thread_local! {
     static OBSERVER: Cell<Option<*const Observer<'static>>> = const { Cell::new(None) };
@@ -32,39 +25,15 @@ thread_local! {
 pub(super) fn install_handlers() {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
-        for (&(signal, _), earlier) in SIGNALS.iter().zip(&EARLIER) {
-            // SAFETY: zeros are a valid `sigaction`, and `handle` has the form that `SA_SIGINFO` asks
-            // for. These calls fail only for a signal that can't be caught.
-            unsafe {
-                let mut action: libc::sigaction = mem::zeroed();
-                libc::sigaction(signal, ptr::null(), &mut action);
-                if earlier.get_or_init(|| action).sa_sigaction != libc::SIG_IGN {
-                    action.sa_sigaction = handle as *const () as usize;
-                    action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK | libc::SA_RESTART;
-                    libc::sigaction(signal, &action, ptr::null_mut());
-                }
-            }
-        }
+        CRASHES.iter().for_each(|crash| HANDLERS.install(crash.0));
         // SAFETY: `remove_handlers` lives for as long as it is registered. In a shared library it is
         // called when that is unloaded.
         unsafe { libc::atexit(remove_handlers) };
     });
 }
 
-/// Puts the earlier handlers back, unless the program has installed others since.
 extern "C" fn remove_handlers() {
-    for (&(signal, _), earlier) in SIGNALS.iter().zip(&EARLIER) {
-        // SAFETY: zeros are a valid `sigaction`, and so is what the system gave for the earlier one.
-        unsafe {
-            let mut action: libc::sigaction = mem::zeroed();
-            libc::sigaction(signal, ptr::null(), &mut action);
-            if let Some(earlier) = earlier.get()
-                && action.sa_sigaction == handle as *const () as usize
-            {
-                libc::sigaction(signal, earlier, ptr::null_mut());
-            }
-        }
-    }
+    HANDLERS.remove();
 }
 
 /// Runs `body` with a stack for this OS thread's handlers.
@@ -103,15 +72,14 @@ pub(super) fn observe<R>(observer: &Observer<'_>, body: impl FnOnce() -> R) -> R
     body()
 }
 
-// One copy, so that `remove_handlers` knows it by its address.
+// One copy, so that it is known by its address.
 #[inline(never)]
 extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_void) {
-    let mut known = SIGNALS.iter().zip(&EARLIER);
-    let Some((&(_, name), earlier)) = known.find(|(known, _)| known.0 == signal) else {
+    let Some(&(_, name)) = CRASHES.iter().find(|crash| crash.0 == signal) else {
         return;
     };
     // SAFETY: the system passes a valid `info`, which has an address for these two signals. The
-    // observer is set only while it lives. The earlier handler has the form that its flags state.
+    // observer is set only while it lives.
     unsafe {
         let is_access = signal == libc::SIGSEGV || signal == libc::SIGBUS;
         let address = is_access.then(|| (*info).si_addr() as usize);
@@ -123,22 +91,7 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_
                 return;
             }
         }
-        match earlier.get() {
-            Some(action) if action.sa_sigaction == libc::SIG_DFL => {
-                libc::signal(signal, libc::SIG_DFL);
-                libc::raise(signal);
-            }
-            Some(action) if action.sa_flags & libc::SA_SIGINFO != 0 => {
-                type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
-                reset_if_asked(signal, action);
-                mem::transmute::<usize, Handler>(action.sa_sigaction)(signal, info, context);
-            }
-            Some(action) => {
-                reset_if_asked(signal, action);
-                mem::transmute::<usize, extern "C" fn(c_int)>(action.sa_sigaction)(signal);
-            }
-            None => {}
-        }
+        HANDLERS.pass_on(signal, info, context);
     }
 }
 
@@ -159,14 +112,6 @@ unsafe fn shift_program_counter(context: *mut c_void, bytes: i64) {
     unsafe {
         let counter = &mut (*context.cast::<libc::ucontext_t>()).uc_mcontext.pc;
         *counter = counter.wrapping_add_signed(bytes);
-    }
-}
-
-/// A handler that was to run once relies on the default action for the next signal.
-fn reset_if_asked(signal: c_int, action: &libc::sigaction) {
-    if action.sa_flags & libc::SA_RESETHAND != 0 {
-        // SAFETY: the default action is always valid.
-        unsafe { libc::signal(signal, libc::SIG_DFL) };
     }
 }
 

@@ -26,14 +26,19 @@ pub(super) fn on_short_stack(error: Error) {
     ));
 }
 
-/// Says that a C++ program's logger had nothing to attach.
-pub(super) fn on_no_kernel() {
-    warn(
-        "this logger met no kernel; it emulated none, and no file that nvcc compiled includes <gprint/gprint.cuh> and is linked to this libgprint",
-    );
+/// Says that a logger had nothing to attach.
+pub(super) fn on_no_kernel(is_cpp: bool) {
+    warn(match is_cpp {
+        true => {
+            "this logger met no kernel; it emulated none, and no file that nvcc compiled includes <gprint/gprint.cuh> and is linked to this libgprint"
+        }
+        false => {
+            "this logger was never attached to a module, so no kernel could log to it; load with `logger.load_ptx`, or call `logger.attach`"
+        }
+    });
 }
 
-/// Says why nothing was logged, if the cause may be a filter or a missing attach. It is called when the
+/// Says why nothing was logged, if the cause may be a filter. It is called when the
 /// logger closes. `has_logged` says whether any record or loss ever came.
 pub(super) fn on_silence(was_used: bool, has_logged: bool, filters: &Filters, rings: &[&Ring]) {
     let picks_none =
@@ -45,11 +50,7 @@ pub(super) fn on_silence(was_used: bool, has_logged: bool, filters: &Filters, ri
             ));
         }
     }
-    if !was_used && !std::thread::panicking() {
-        warn(
-            "this logger was never attached to a module, so no kernel could log to it; load with `logger.load_ptx`, or call `logger.attach`",
-        );
-    } else if picks_none(&filters.sites) {
+    if picks_none(&filters.sites) {
         warn(
             "GPRINT_SITES matches no log call; give the file and the line on which the macro's name stands",
         );

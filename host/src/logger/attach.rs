@@ -56,13 +56,14 @@ impl Logger {
         }
         let sites: Vec<Arc<Site>> = sites
             .into_iter()
-            .map(|site| self.outlet.register(site))
+            .map(|site| self.shared.outlet.register(site))
             .collect::<Result<_, _>>()?;
         let places = sites.iter().map(|site| Subject::from(&**site));
 
         let state = self.state()?;
-        self.gpu_or_new(context, &state)?
-            .attach(handle, places, &state.filters)
+        let gpu = self.gpu_or_new(context, &state)?;
+        self.claim_lines(gpu.ring());
+        gpu.attach(handle, places, &state.filters)
     }
 
     /// The ring of `context`, which is made on first use.
@@ -70,10 +71,12 @@ impl Logger {
         if let Some(gpu) = self.gpu(context)? {
             return Ok(gpu);
         }
-        advice::on_blocking_launches(self.timeout);
+        super::ending::note_context();
+        advice::on_blocking_launches(self.shared.timeout);
         let (context, source) = (context.owner()?, self.new_source(Some(context.device()?)));
-        let gpu = Gpu::new(context, source, state.config, self.outlet.clone()).map(Arc::new)?;
-        lock(&self.gpus).push(Arc::clone(&gpu));
+        let gpu =
+            Gpu::new(context, source, state.config, self.shared.outlet.clone()).map(Arc::new)?;
+        lock(&self.shared.gpus).push(Arc::clone(&gpu));
         Ok(gpu)
     }
 
@@ -85,7 +88,7 @@ impl Logger {
     pub fn set_ring_size(&mut self, bytes: u64) -> Result<(), Error> {
         let words = ring::words_for(bytes)?;
         let mut state = self.state()?;
-        for gpu in lock(&self.gpus).iter_mut() {
+        for gpu in lock(&self.shared.gpus).iter_mut() {
             let source = self.new_source(None).id;
             Gpu::resize(gpu, (source, words), &state.filters)?;
         }

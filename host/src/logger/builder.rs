@@ -3,27 +3,30 @@
 use std::ffi::OsString;
 use std::fmt;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use gprint_decode::sink::{Console, Facade, Text};
+use gprint_decode::sink::{Console, Declined, Facade, Text};
 use gprint_decode::{
     Decoder, DispFormat, Focus, Order, ParseError, Route, SaveFormat, Saver, Sink, Sites, dump,
     parse,
 };
 use log::LevelFilter;
 
+use super::ending;
 use super::environment::{self, optional};
 use super::on_line::{HeldLines, OnLine};
-use super::state::{Attachments, Logger, State};
+use super::state::{Attachments, Logger, Shared, State};
 use crate::cuda::Units;
 use crate::model::{Emulation, Error, Memory, Overflow, Schedule};
-use crate::pipeline::{AnySink, Outlet};
+use crate::pipeline::{AnySink, Limits, Outlet};
 use crate::ring::{self, Config, Filters};
+use crate::util::{system, warn};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
+const DEFAULT_SPOOL_BYTES: u64 = 4 << 30;
 const MAX_THREADS: usize = 256;
 
 /// Makes a [`Logger`]. A `GPRINT_*` variable that is set overrides the method that names it.
@@ -47,6 +50,7 @@ pub struct Builder {
     timeout: Option<Duration>,
     emulation: Emulation,
     patience: Option<Duration>,
+    spool_bytes: u64,
     threads: Option<u64>,
     pub(super) reads_environment: bool,
     /// Whether the default sinks are used when no other is chosen.
@@ -56,6 +60,8 @@ pub struct Builder {
     log: bool,
     sinks: Vec<Box<dyn Sink>>,
     dump: Option<PathBuf>,
+    /// Whether the dump takes another name if its own is taken. A program that chose it may read it back.
+    may_rename_dump: bool,
     save_dir: Option<PathBuf>,
     save_format: SaveFormat,
     units: Option<&'static Units>,
@@ -87,6 +93,7 @@ impl Builder {
             timeout: None,
             emulation: Emulation::default(),
             patience: None,
+            spool_bytes: DEFAULT_SPOOL_BYTES,
             threads: None,
             reads_environment: true,
             console: true,
@@ -95,6 +102,7 @@ impl Builder {
             log: false,
             sinks: Vec::new(),
             dump: None,
+            may_rename_dump: false,
             save_dir: None,
             save_format: SaveFormat::Npy,
             units: None,
@@ -172,13 +180,21 @@ impl Builder {
         self
     }
 
-    /// How long kernels and syncs wait for sinks that take nothing at all. The default is 10 s.
-    /// On a GPU with a display's watchdog, kernels wait only 1 s unless this is set. `GPRINT_PATIENCE`.
+    /// How long syncs wait for sinks that take nothing at all, and kernels too once the
+    /// [spool](Builder::spool) is full. The default is 10 s, but for ever for the reader of stdout or stderr,
+    /// and 1 s for a kernel under a display's watchdog. `GPRINT_PATIENCE`.
     pub fn patience(self, patience: Duration) -> Self {
         Self {
             patience: Some(patience),
             ..self
         }
+    }
+
+    /// The most bytes of records that wait in a temporary file while the sinks take nothing. The default
+    /// is 4 GiB. `GPRINT_SPOOL`.
+    pub fn spool(mut self, bytes: u64) -> Self {
+        self.spool_bytes = bytes;
+        self
     }
 
     /// The most threads that format text, up to 256. The default is two fewer than the cores, up to
@@ -287,16 +303,73 @@ impl Builder {
     /// Makes a logger that has yet to take its units.
     pub(crate) fn build_unattached(mut self) -> Result<Logger, Error> {
         if self.reads_environment {
-            environment::warn_of_unknown(&self.read_variables(environment::get)?);
+            self.read_environment(&[])?;
         }
+        self.start(false)
+    }
+
+    /// The same for the process's own logger. No caller can mend a variable, so a wrong one is ignored.
+    pub(crate) fn build_for_process(units: &'static Units) -> Result<Logger, Error> {
+        let mut ignored = Vec::new();
+        loop {
+            let mut builder = Self::new();
+            builder.units = units.has_sites().then_some(units);
+            let error = match builder
+                .read_environment(&ignored)
+                .and_then(|()| builder.start(true))
+            {
+                Ok(logger) => return Ok(logger),
+                Err(error) => error,
+            };
+            let variable = match &error {
+                Error::Variable { variable, .. } => variable,
+                Error::RingSize { .. } => "GPRINT_RING",
+                Error::Dump(_) => "GPRINT_DUMP",
+                _ => return Err(error),
+            };
+            warn(format_args!("{error}. {variable} is ignored"));
+            ignored.push(variable);
+            // Without its dump, nothing else would show the lines.
+            ignored.extend((variable == "GPRINT_DUMP").then_some("GPRINT_CONSOLE"));
+        }
+    }
+
+    fn read_environment(&mut self, ignored: &[&str]) -> Result<(), Error> {
+        let get = |name: &str| parse::variable(name).filter(|_| !ignored.contains(&name));
+        self.may_rename_dump = get("GPRINT_DUMP").is_some();
+        self.read_variables(get)
+            .map(|known| environment::warn_of_unknown(&known))
+    }
+
+    fn create_dump(&self, pattern: &Path) -> Result<dump::Writer, dump::Error> {
+        match dump::Writer::create(pattern) {
+            Err(dump::Error::Exists { path, .. }) if self.may_rename_dump => {
+                let dump = dump::Writer::create(&environment::numbered(pattern))?;
+                warn(format_args!(
+                    "{path:?} exists already, so this dump is {:?}",
+                    dump.path()
+                ));
+                Ok(dump)
+            }
+            created => created,
+        }
+    }
+
+    fn start(mut self, is_implicit: bool) -> Result<Logger, Error> {
+        system::fill_closed_streams();
         let config = Config {
             words: ring::words_for(self.ring_bytes)?,
             memory: self.memory,
             overflow: self.overflow,
             has_watchdog: self.patience.is_none(),
         };
-        let dump = self.dump.as_deref().map(dump::Writer::create).transpose()?;
-        let sinks = self.take_sinks();
+        let dump = self
+            .dump
+            .as_deref()
+            .map(|path| self.create_dump(path))
+            .transpose()?;
+        let declined = Declined::default();
+        let sinks = self.take_sinks(&declined);
         let threads = self
             .threads
             .map_or_else(
@@ -307,15 +380,19 @@ impl Builder {
         let mut decoder = Decoder::new(self.order);
 
         decoder.disp = self.disp;
-        let patience = self.patience.unwrap_or(DEFAULT_PATIENCE);
-        let outlet = Outlet::start(sinks, dump, decoder, threads, patience)?;
+        let limits = Limits {
+            patience: self.patience.unwrap_or(DEFAULT_PATIENCE),
+            waits_for_reader: self.patience.is_none(),
+            spool_bytes: self.spool_bytes,
+        };
+        let outlet = Outlet::start(sinks, dump, decoder, threads, limits, declined)?;
         outlet.note_filters(self.filters.narrowing());
-        Ok(Logger {
+        let shared = Arc::new(Shared {
             outlet: Arc::new(outlet),
             timeout: self.timeout,
             emulation: self.emulation,
             disp: self.disp,
-            process: std::process::id(),
+            process: system::process_id(),
             state: Mutex::new(State {
                 config,
                 filters: self.filters,
@@ -332,24 +409,38 @@ impl Builder {
             }),
             kept_error: Mutex::default(),
             lines: self.lines,
-        })
+            is_implicit,
+            is_closed: false.into(),
+        });
+        let logger = Logger {
+            shared,
+            is_owner: true,
+        };
+        ending::enter(&logger).map(|()| logger)
     }
 
-    fn take_sinks(&mut self) -> Vec<AnySink> {
+    fn take_sinks(&mut self, declined: &Declined) -> Vec<AnySink> {
         let prefixed = |text: Text| text.prefix(self.prefix);
-        let facade = || Facade::new(prefixed(Text::stderr()));
         let no_others = self.writers.is_empty() && self.sinks.is_empty();
         let use_defaults = self.console && no_others && self.terminals.is_empty() && !self.log;
+        // The facade can only veto a level that no other sink would take.
+        self.filters.follows_log = no_others
+            && self.dump.is_none()
+            && (use_defaults || self.log && self.terminals.len() < 2);
+        let facade = || {
+            Facade::new(
+                prefixed(Text::stderr()),
+                declined.clone(),
+                self.filters.follows_log,
+            )
+        };
         let mut sinks = Vec::new();
         if use_defaults {
             let console =
                 Console::new(prefixed(Text::stdout())).diverting(Route::Stderr, Text::stderr());
             sinks.push(AnySink::Console(console.diverting(Route::Facade, facade())));
         }
-        // The facade can only veto a level that no other sink would take.
-        self.filters.follows_log = no_others
-            && self.dump.is_none()
-            && (use_defaults || self.log && self.terminals.len() < 2);
+
         let mut facade = self.log.then(facade);
         for text in self.terminals.drain(..) {
             let console = Console::new(prefixed(text));
@@ -400,6 +491,7 @@ impl Builder {
             "GPRINT_BREAK": self.filters.breakpoints => parse::switch,
             "GPRINT_TIMEOUT": self.timeout => optional(parse::duration),
             "GPRINT_PATIENCE": self.patience => parse::duration,
+            "GPRINT_SPOOL": self.spool_bytes => parse::size,
             "GPRINT_THREADS": self.threads => parse::count,
             "GPRINT_SCHEDULE": self.emulation.schedule => Schedule::from_str,
             "GPRINT_EARLY_RETURN": self.emulation.early_return => parse::switch,

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::ffi::{CString, c_void};
-use std::sync::Mutex;
 
 use cust::error::{CudaError, CudaResult};
 use cust::function::{BlockSize, Function, FunctionAttribute, GridSize};
@@ -14,8 +13,6 @@ use gprint_wire::ring::{HANDLE_SYMBOL, handle};
 use super::state::Logger;
 use crate::cuda::{Context, StreamRef};
 use crate::model::{Dim, Error, dim};
-use crate::util::lock;
-use crate::util::warn;
 
 impl<'a> From<&'a Stream> for StreamRef<'a> {
     fn from(stream: &'a Stream) -> Self {
@@ -109,21 +106,21 @@ pub fn fault_or(logger: &Logger, error: Error) -> Error {
     logger.check_for_crash().err().unwrap_or(error)
 }
 
-/// Checks the launch's shape. Returns a count that will have grown after the launch if anything was
-/// logged.
+/// Checks the launch's shape.
+
 #[doc(hidden)]
 pub fn before_launch(
     logger: &Logger,
     function: &Function<'_>,
     grid: GridSize,
     block: BlockSize,
-) -> Result<u64, Error> {
+) -> Result<(), Error> {
     let max_threads = function
         .get_attribute(FunctionAttribute::MaxThreadsPerBlock)
         .map_or(dim::MAX_BLOCK_THREADS, |max| max as u32);
     let (grid, block) = ([grid.x, grid.y, grid.z], [block.x, block.y, block.z]);
     dim::check_launch(Dim(grid), Dim(block), max_threads)?;
-    logger.follow_log_level().map(|()| logger.outlet.arrivals())
+    logger.follow_log_level()
 }
 
 /// `name` is the kernel's, if the macro was given it.
@@ -131,7 +128,6 @@ pub fn before_launch(
 pub fn launch_and_sync(
     logger: &Logger,
     (function, name): (&Function<'_>, Option<&str>),
-    arrivals: u64,
     stream: &Stream,
     shared_bytes: u32,
     arguments: &[*mut c_void],
@@ -150,35 +146,8 @@ pub fn launch_and_sync(
     launched.map_err(|error| fault_or(logger, failed("cuLaunchKernel")(error)))?;
     match logger.sync(stream) {
         Err(Error::Capturing) => Ok(()),
-        Ok(()) if logger.outlet.arrivals() == arrivals => {
-            warn_if_unattached(logger, function, stream)
-        }
         outcome => outcome,
     }
-}
-
-/// Says, once for each module, that a launch was silent because its module logs elsewhere or nowhere.
-fn warn_if_unattached(
-    logger: &Logger,
-    function: &Function<'_>,
-    stream: &Stream,
-) -> Result<(), Error> {
-    static SAID: Mutex<Vec<u64>> = Mutex::new(Vec::new());
-    let context = StreamRef::from(stream).context()?;
-    // SAFETY: the function borrows its module.
-    if let Some(handle) = unsafe { context.find_kernels_handle(function.to_raw().cast()) }?
-        && !logger
-            .gpu(context)?
-            .is_some_and(|gpu| gpu.has_module(handle))
-        && let mut said = lock(&SAID)
-        && !said.contains(&handle)
-    {
-        said.push(handle);
-        warn(
-            "this kernel's module is not attached to the logger, so its log calls don't reach it; load it with `logger.load_ptx`, or call `logger.attach`",
-        );
-    }
-    Ok(())
 }
 
 /// [`launch!`](crate::launch) with a stream.
@@ -188,10 +157,9 @@ macro_rules! __launch_on_gpu {
     (@named $name:expr, $logger:expr, $function:ident, $grid:expr, $block:expr, $shared:expr, $stream:ident, ($($argument:expr),* $(,)?)) => {
         match (&$logger, ($grid).into(), ($block).into()) {
             (logger, grid, block) => match $crate::__private::before_launch(logger, &$function, grid, block) {
-                Ok(arrivals) => $crate::__private::launch_and_sync(
+                Ok(()) => $crate::__private::launch_and_sync(
                     logger,
                     (&$function, $name),
-                    arrivals,
                     &$stream,
                     $shared,
                     // The arguments are temporaries, which live until the launch has copied them.

@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::state::Logger;
+use crate::cuda::KernelWait;
 use crate::emulator::cpp::Program;
 use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
 use crate::model::{Dim, Error, dim};
 use crate::util::lock;
 
-/// How long a close waits for the emulations that are running.
+/// The longest that a close waits for the emulations that are running. One of them may be what closes.
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
 
 impl Logger {
@@ -74,12 +75,12 @@ impl Logger {
         // What the program has printed comes out first, even if the kernel then crashes the process.
         let _ = gprint_decode::sink::write_stdout("");
         // A dump lists the calls that are never reached too, so that `diff` can tell like ones apart.
-        if let Some(own) = &self.units
+        if let Some(own) = &self.shared.units
             && let additions = own.units.additions()
             && std::mem::replace(&mut self.state()?.emulated_additions, additions) != additions
         {
             for site in own.units.sites()? {
-                self.outlet.register(site)?;
+                self.shared.outlet.register(site)?;
             }
         }
         let program = Some(Arc::new(Program::find(shared_bytes as usize)));
@@ -105,9 +106,14 @@ impl Logger {
         let mut state = self.state()?;
         let emulator = match state.idle_emulators.pop() {
             Some(emulator) => emulator,
-            None => Emulator::new(self.new_source(None), state.config, self.outlet.clone())?.into(),
+            None => Emulator::new(
+                self.new_source(None),
+                state.config,
+                self.shared.outlet.clone(),
+            )?
+            .into(),
         };
-        lock(&self.busy_emulators).push(Arc::clone(&emulator));
+        lock(&self.shared.busy_emulators).push(Arc::clone(&emulator));
         state.last_grid = state.last_grid.wrapping_add(1);
         let launch = Request {
             grid,
@@ -117,29 +123,35 @@ impl Logger {
             name: state.emulated_mark.unwrap_or(name_id),
             kernel: name.and_then(|name| state.emulated_kernels.count(name)),
             filters: state.filters.clone(),
-            timeout: self.timeout,
-            settings: self.emulation,
+            timeout: self.shared.timeout,
+            settings: self.shared.emulation,
             cpp,
         };
         drop(state);
+        self.claim_lines(emulator.ring());
         // SAFETY: the caller's promise.
         let outcome = unsafe { emulator.run(launch, kernel) };
-        lock(&self.busy_emulators).retain(|busy| !Arc::ptr_eq(busy, &emulator));
+        lock(&self.shared.busy_emulators).retain(|busy| !Arc::ptr_eq(busy, &emulator));
         // A launch that ends early ends its ring, as a fault ends a GPU's context.
         if !emulator.is_spent() {
-            lock(&self.state).idle_emulators.push(emulator);
+            lock(&self.shared.state).idle_emulators.push(emulator);
         }
         outcome
     }
 
     /// Waits briefly for the running emulations, as when a kernel has called C's `exit`. Those that go
     /// on time out, so that their lines are delivered and the dump doesn't pass for whole.
-    pub(super) fn outwait_emulations(&self) -> Vec<Error> {
-        let (start, busy) = (Instant::now(), || lock(&self.busy_emulators).clone());
-        while !busy().is_empty() && start.elapsed() < CLOSE_WAIT {
+    pub(super) fn outwait_emulations(&self, wait: KernelWait) -> Vec<Error> {
+        let limit = wait.limit.map_or(CLOSE_WAIT, |limit| limit.min(CLOSE_WAIT));
+        let (start, busy) = (Instant::now(), || {
+            let mut busy = lock(&self.shared.busy_emulators).clone();
+            busy.retain(|emulator| !emulator.ring().has_crashed());
+            busy
+        });
+        while !busy().is_empty() && start.elapsed() < limit {
             std::thread::sleep(Duration::from_millis(1));
         }
-        let time_out = |emulator: Arc<Emulator>| emulator.ring().time_out(CLOSE_WAIT, true);
+        let time_out = |emulator: Arc<Emulator>| emulator.ring().time_out(limit, true);
         busy().into_iter().map(time_out).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::{PathBuf, is_separator};
+use std::path::{Path, PathBuf, is_separator};
 use std::sync::Once;
 
 use gprint_decode::{ParseError, parse};
@@ -20,14 +20,6 @@ const OTHERS: [&str; 6] = [
 ];
 /// The name of a dump for which only a folder is given.
 const DUMP_NAME: &str = "run-{n}.gplog";
-
-/// A variable's value without the spaces and quotes around it. An empty one counts as unset.
-pub(crate) fn get(name: &str) -> Option<OsString> {
-    // Windows' `set` keeps the quotes that a shell would take off.
-    let bare = |text: &str| text.trim().trim_matches(['"', '\'']).into();
-    let value = env::var_os(name)?;
-    Some(value.to_str().map(bare).unwrap_or(value)).filter(|value| !value.is_empty())
-}
 
 /// Reads a setting that can also be `none` or `off`.
 pub(super) fn optional<T>(
@@ -64,6 +56,16 @@ pub(super) fn dump_path(value: OsString) -> Option<PathBuf> {
             path
         }
     })
+}
+
+/// The name with `-{n}` before its extension.
+pub(super) fn numbered(path: &Path) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push("-{n}");
+    path.extension()
+        .into_iter()
+        .for_each(|extension| name.extend([".".as_ref(), extension]));
+    path.with_file_name(name)
 }
 
 /// Says which `GPRINT_*` variables are set and mean nothing, once in a process.

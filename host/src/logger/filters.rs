@@ -32,7 +32,7 @@ impl Logger {
     fn change_filters(&self, change: impl FnOnce(&mut Filters)) -> Result<(), Error> {
         let mut state = self.state()?;
         change(&mut state.filters);
-        self.outlet.note_filters(state.filters.narrowing());
+        self.shared.outlet.note_filters(state.filters.narrowing());
         self.send_filters(&mut state)
     }
 
@@ -46,8 +46,8 @@ impl Logger {
     /// Sends the filters again if the program has installed its `log` logger, or changed its level,
     /// since attaching. If another thread has the state, that is left to the next call.
     pub(super) fn follow_log_level(&self) -> Result<(), Error> {
-        match self.state.try_lock() {
-            Ok(state) if state.is_closed => Err(Error::Closed),
+        match self.shared.state.try_lock() {
+            Ok(_) if self.is_closed() => Err(Error::Closed),
             Ok(mut state)
                 if state.filters.follows_log && state.log_level != Some(log::max_level()) =>
             {

@@ -12,15 +12,36 @@ use crate::model::Error;
 impl Logger {
     /// Writes text where the kernels' lines go by default.
     pub(crate) fn print(&self, text: &str) -> io::Result<()> {
-        match &self.lines {
+        match &self.shared.lines {
             Some(lines) => lines.text.add(text),
-            None => write_stdout(text),
+            None => write_stdout(text)?,
         }
+        Ok(())
+    }
+
+    /// Gives its `on_line` the lines so far, on this thread. Within that function it leaves them for the
+    /// next time.
+    pub fn deliver_lines(&self) -> Result<(), Error> {
+        // In a forked child the lines are the parent's.
+        let lines = self
+            .shared
+            .lines
+            .as_ref()
+            .filter(|_| self.check_process().is_ok());
+        lines.map_or(Ok(()), |lines| lines.deliver().map_err(Error::Sink))
+    }
+
+    /// Prints those lines on stderr instead, when no call will return to deliver them.
+    pub(super) fn print_held_lines(&self) {
+        self.shared
+            .lines
+            .iter()
+            .for_each(|lines| lines.text.print());
     }
 
     /// Shows an array as `gdisp!` does, on stdout or through `on_line`.
     pub fn disp(&self, array: &Array, format: Option<DispFormat>) -> io::Result<()> {
-        let text = array.disp().format(format.unwrap_or(self.disp));
+        let text = array.disp().format(format.unwrap_or(self.shared.disp));
         self.print(&text.to_string())
     }
 

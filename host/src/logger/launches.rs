@@ -26,7 +26,10 @@ impl Logger {
         // A stream that is refused here is refused to `launch` too, which reports it.
         let context = stream.context().ok();
         match context.and_then(|context| Some((context, self.gpu(context).ok()??))) {
-            Some((context, gpu)) => gpu.launch_kernel(context, stream, kernel, launch),
+            Some((context, gpu)) => {
+                self.claim_lines(gpu.ring());
+                gpu.launch_kernel(context, stream, kernel, launch)
+            }
             None => launch(),
         }
     }
@@ -38,7 +41,7 @@ impl Logger {
     pub fn mark<'a>(&self, stream: impl Into<StreamRef<'a>>, name: &str) -> Result<(), Error> {
         let stream = stream.into();
         self.attach_units()?;
-        if self.units.is_some() && stream.is_default() {
+        if self.shared.units.is_some() && stream.is_default() {
             let name = self.name_id(name)?;
             self.state()?.emulated_mark = Some(name);
             if Context::existing().is_none() {
@@ -61,7 +64,7 @@ impl Logger {
             state.name_ids.clear();
         }
         let (id, text) = (state.last_name.checked_add(1).unwrap_or(1), Arc::from(name));
-        self.outlet.queue(Event::Name { id, text })?;
+        self.shared.outlet.queue(Event::Name { id, text })?;
         state.last_name = id;
         state.name_ids.insert(name.into(), id);
         Ok(id)

@@ -1,7 +1,7 @@
 //! A program's function for lines, which only the program's own threads may call.
 
 use std::cell::Cell;
-use std::io::{self, BufRead};
+use std::io;
 use std::sync::Mutex;
 
 use crate::util::{HeldText, lock};
@@ -40,11 +40,6 @@ impl HeldLines {
             return Ok(());
         }
         let (mut on_line, _end) = (lock(&self.on_line), EndDelivery);
-        let (mut text, mut line) = (self.text.take()?, Vec::new());
-        while text.read_until(b'\n', &mut line)? > 0 {
-            on_line(&String::from_utf8_lossy(&line));
-            line.clear();
-        }
-        Ok(())
+        self.text.take(&mut *on_line)
     }
 }

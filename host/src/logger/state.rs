@@ -1,7 +1,7 @@
 //! What a logger holds.
 
 use std::fmt;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -14,15 +14,23 @@ use crate::cuda::{Context, Gpu, Units};
 use crate::emulator::launch::Emulator;
 use crate::model::{Emulation, Error};
 use crate::pipeline::Outlet;
-use crate::ring::{Config, Filters};
+use crate::ring::{Config, Filters, Ring};
+use crate::util::system::process_id;
 use crate::util::{lock, warn};
 
 /// Drains what kernels log, and delivers it to sinks.
 ///
 /// It can be shared between threads, and serves any number of modules, streams and contexts. They
-/// and the logger may be dropped in any order. Dropping it delivers what has been logged, but waits
-/// only briefly for kernels that are still running.
+/// and the logger may be dropped in any order. Dropping it waits for the kernels, and delivers what they
+/// logged. So does the end of the process.
 pub struct Logger {
+    pub(crate) shared: Arc<Shared>,
+    /// Whether dropping this closes the logger. Those that gprint keeps for itself don't.
+    pub(super) is_owner: bool,
+}
+
+/// All that a logger holds.
+pub(crate) struct Shared {
     pub(super) outlet: Arc<Outlet>,
     pub(super) timeout: Option<Duration>,
     pub(super) emulation: Emulation,
@@ -43,6 +51,10 @@ pub struct Logger {
     /// An error that arose where none can be returned, for the next sync.
     pub(super) kept_error: Mutex<Option<Error>>,
     pub(crate) lines: Option<HeldLines>,
+    /// Whether it is the process's own, which may have nothing to do.
+    pub(super) is_implicit: bool,
+    /// It is only set while `state` is locked. Relaxed: whoever relies on it has that lock too.
+    pub(super) is_closed: AtomicBool,
 }
 
 #[derive(Default)]
@@ -64,7 +76,6 @@ pub(super) struct State {
     pub(super) name_ids: FxHashMap<Arc<str>, u32>,
     /// Whether a module was ever attached, or a kernel emulated.
     pub(super) used: bool,
-    pub(super) is_closed: bool,
 }
 
 /// Where a logger has attached a program's units.
@@ -78,9 +89,28 @@ pub(super) struct Attachments {
 }
 
 impl Logger {
+    pub(super) fn borrowing(shared: &Arc<Shared>) -> Self {
+        Self {
+            shared: Arc::clone(shared),
+            is_owner: false,
+        }
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.shared.is_closed.load(Ordering::Relaxed)
+    }
+
+    /// Has the ring's next lines printed as this thread's, should it be a test's. No test captures C++'s.
+    pub(crate) fn claim_lines(&self, ring: &Ring) {
+        if self.shared.units.is_none() {
+            self.shared.outlet.claim_lines(ring.source().id);
+        }
+    }
+
     /// Fails in a forked child, where a lock that another thread held would never be released.
     pub(super) fn check_process(&self) -> Result<(), Error> {
-        match self.process == std::process::id() {
+        super::ending::give_way_to_signal();
+        match self.shared.process == process_id() {
             true => Ok(()),
             false => Err(Error::Forked),
         }
@@ -89,8 +119,8 @@ impl Logger {
     /// The state, unless the logger can no longer be used.
     pub(super) fn state(&self) -> Result<MutexGuard<'_, State>, Error> {
         self.check_process()?;
-        Some(lock(&self.state))
-            .filter(|state| !state.is_closed)
+        Some(lock(&self.shared.state))
+            .filter(|_| !self.is_closed())
             .ok_or(Error::Closed)
     }
 
@@ -100,20 +130,21 @@ impl Logger {
 
     pub(super) fn new_source(&self, device: Option<u32>) -> Source {
         let id = self
+            .shared
             .last_source
             .fetch_add(1, Ordering::Relaxed)
             .wrapping_add(1);
         Source { id, device }
     }
 
-    pub(super) fn gpus(&self) -> Vec<Arc<Gpu>> {
-        lock(&self.gpus).clone()
+    pub(crate) fn gpus(&self) -> Vec<Arc<Gpu>> {
+        lock(&self.shared.gpus).clone()
     }
 
     /// The ring that the kernels of `context` write to, if there is one.
     pub(super) fn gpu(&self, context: Context) -> Result<Option<Arc<Gpu>>, Error> {
         let find = |context| {
-            lock(&self.gpus)
+            lock(&self.shared.gpus)
                 .iter()
                 .find(|gpu| gpu.serves(&context))
                 .cloned()

@@ -32,27 +32,26 @@ fn find_handles(units: &Units) -> Result<Vec<Found>, Error> {
 
 impl Logger {
     pub(super) fn has_units(&self) -> bool {
-        (self.units.as_ref()).is_some_and(|own| !own.units.slots().is_empty())
+        (self.shared.units.as_ref()).is_some_and(|own| !own.units.slots().is_empty())
     }
 
-    /// Makes the units log here, in the contexts that exist and in later ones. It makes a context only
-    /// if there is just one GPU, since the program can't then mean another.
+    /// Makes the units log here, in the contexts that exist and in later ones. It doesn't start CUDA.
     pub(crate) fn take_units(&self) {
-        let Some(own) = &self.units else { return };
-        *lock(&own.attached) = Some(FxHashMap::default());
-        if !self.has_units() {
+        let Some(own) = &self.shared.units else {
             return;
-        }
-        let keep = |error| self.keep_error(error);
-        if Context::existing().is_none() && runtime::device_count().is_ok_and(|count| count == 1) {
-            find_handles(own.units).map(drop).unwrap_or_else(keep);
-        }
-        self.attach_units_everywhere().unwrap_or_else(keep);
+        };
+        *lock(&own.attached) = Some(FxHashMap::default());
+        self.before_launch_anywhere();
+    }
+
+    /// Attaches the units in every context that exists. An error waits for the next sync.
+    pub(crate) fn before_launch_anywhere(&self) {
+        (self.attach_units_everywhere()).unwrap_or_else(|error| self.keep_error(error));
     }
 
     /// Leaves the units to another logger from now on.
     pub(crate) fn leave_units(&self) {
-        if let Some(own) = &self.units {
+        if let Some(own) = &self.shared.units {
             *lock(&own.attached) = None;
         }
     }
@@ -92,7 +91,7 @@ impl Logger {
 
     /// Its units, if some of them have yet to be attached in the context.
     fn unattached_in(&self, context: impl FnOnce() -> Option<Context>) -> Option<&Attachments> {
-        let own = self.units.as_ref()?;
+        let own = self.shared.units.as_ref()?;
         let (context, attached) = (context(), lock(&own.attached));
         let attached = attached.as_ref()?;
         let additions = context.and_then(|context| attached.get(&context.id).copied());
@@ -107,7 +106,7 @@ impl Logger {
     ) -> Result<(), Error> {
         self.note_use()?;
         let sites = units.sites()?.into_iter();
-        let sites = sites.map(|site| self.outlet.register(site));
+        let sites = sites.map(|site| self.shared.outlet.register(site));
         let sites = sites.collect::<Result<Vec<_>, _>>()?;
         // The first unit brings the places of all.
         let mut places = sites.iter().map(|site| Subject::from(&**site));
@@ -128,7 +127,7 @@ impl Logger {
             };
             if gpu.has_missed_calls(handle)? {
                 warn(format_args!(
-                    "a kernel of {file} made log calls on GPU {} before the logger knew of it, and they are lost; make the logger first, and call its `attach` before a launch that doesn't use <<< >>>",
+                    "a kernel of {file} made log calls on GPU {} before gprint knew of its launch, and they are lost; include <gprint/gprint.cuh> in the file that launches it, or link as gprint's CMake package and pkg-config file do",
                     context.device()?
                 ));
             }

@@ -1,14 +1,16 @@
 //! Waiting for kernels and for their lines: a sync, a flush, and the logger's end.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use gprint_decode::{Event, FaultCause};
 
-use super::advice;
 use super::state::{Logger, first_error};
-use crate::cuda::{Context, Gpu, StreamRef, retire, runtime};
+use super::{advice, ending};
+use crate::cuda::{Context, Gpu, KernelWait, StreamRef, retire, runtime};
 use crate::model::Error;
+use crate::util::system::is_dying;
 use crate::util::{lock, warn};
 
 impl Logger {
@@ -18,7 +20,7 @@ impl Logger {
     /// If a kernel crashed or failed an assert, that is so too, and the error is an
     /// [`Error::Fault`]. On a stream that is being captured, it fails and leaves the capture valid.
     pub fn sync<'a>(&self, stream: impl Into<StreamRef<'a>>) -> Result<(), Error> {
-        self.sync_within(stream.into(), self.timeout)
+        self.sync_within(stream.into(), self.shared.timeout)
     }
 
     /// As [`Logger::sync`], but after `timeout` it reports where the threads last logged, on stderr
@@ -33,7 +35,7 @@ impl Logger {
 
     fn sync_within(&self, stream: StreamRef<'_>, timeout: Option<Duration>) -> Result<(), Error> {
         self.check_process()?;
-        if self.units.is_none() {
+        if self.shared.units.is_none() {
             return self.sync_stream(stream, timeout);
         } else if stream.is_default() && Context::existing().is_none() {
             // The runtime gives a thread its context at its first call, so this one has launched nothing.
@@ -65,16 +67,19 @@ impl Logger {
     }
 
     fn sync_context(&self, context: Context) -> Result<(), Error> {
-        self.outlet.rouse();
+        self.shared.outlet.rouse();
         match self.gpu(context)? {
-            Some(gpu) => gpu.sync_all_streams(context, self.timeout),
-            None if context.wait_within(self.timeout)? => Ok(()),
-            None => Err(self.time_out_unlogged(self.timeout.unwrap_or_default())),
+            Some(gpu) => {
+                self.claim_lines(gpu.ring());
+                gpu.sync_all_streams(context, self.shared.timeout)
+            }
+            None if context.wait_within(self.shared.timeout)? => Ok(()),
+            None => Err(self.time_out_unlogged(self.shared.timeout.unwrap_or_default())),
         }
     }
 
     fn sync_stream(&self, stream: StreamRef<'_>, timeout: Option<Duration>) -> Result<(), Error> {
-        self.outlet.rouse();
+        self.shared.outlet.rouse();
         let Some((context, gpu)) = self.gpu_of(stream)? else {
             // No kernel can log in this context, but the wait and its limit still hold.
             let late = (!stream.wait_unlogged(timeout)?)
@@ -85,13 +90,14 @@ impl Logger {
                 |waited| Err(self.time_out_unlogged(waited)),
             );
         };
+        self.claim_lines(gpu.ring());
         gpu.sync(context, stream, timeout)?;
         self.follow_log_level()
     }
 
     /// Reports a time-out in a context that has no ring.
     fn time_out_unlogged(&self, waited: Duration) -> Error {
-        self.outlet.deliver_fault(Event::Fault {
+        self.shared.outlet.deliver_fault(Event::Fault {
             source: self.new_source(None),
             cause: FaultCause::Timeout(waited),
             ring_lost: false,
@@ -135,12 +141,15 @@ impl Logger {
     fn flush_gpus(&self, gpus: impl IntoIterator<Item = Arc<Gpu>>) -> Result<(), Error> {
         let mut errors = Vec::new();
         for gpu in gpus {
+            self.claim_lines(gpu.ring());
             let (was_alive, outcome) = (gpu.is_alive(), gpu.flush());
             if !was_alive && !matches!(outcome, Err(Error::SinkStuck { .. })) {
-                lock(&self.gpus).retain(|kept| !Arc::ptr_eq(kept, &gpu));
+                lock(&self.shared.gpus).retain(|kept| !Arc::ptr_eq(kept, &gpu));
             }
             match outcome {
-                Err(Error::Sink(error)) if !errors.is_empty() => self.outlet.keep_error(error),
+                Err(Error::Sink(error)) if !errors.is_empty() => {
+                    self.shared.outlet.keep_error(error)
+                }
                 outcome => errors.extend(outcome.err()),
             }
         }
@@ -160,8 +169,10 @@ impl Logger {
         if matches!(error, Error::NoDriver { .. } | Error::NoGpu) {
             return;
         }
-        let mut kept = lock(&self.kept_error);
+        let mut kept = lock(&self.shared.kept_error);
         match &*kept {
+            // The program doesn't know of this logger, and so won't sync.
+            None if self.shared.is_implicit && self.shared.units.is_some() => warn(error),
             None => *kept = Some(error),
             Some(first) if first.to_string() != error.to_string() => warn(error),
             Some(_) => {}
@@ -171,52 +182,64 @@ impl Logger {
     /// The first of the kept error and these outcomes. The others are printed.
     fn report(&self, outcomes: impl IntoIterator<Item = Result<(), Error>>) -> Result<(), Error> {
         let errors = outcomes.into_iter().filter_map(Result::err);
-        let kept = lock(&self.kept_error).take();
+        let kept = lock(&self.shared.kept_error).take();
         first_error(kept.into_iter().chain(errors).collect())
     }
 
-    /// Ends the logger as dropping it does, and returns the error that a drop can only print. It is
-    /// for a logger that is never dropped, such as one in a `static`.
+    /// Ends the logger as dropping it does, and returns the error that a drop can only print.
     ///
-    /// It delivers what is left, detaches the modules and finishes the dump. Later calls on the
-    /// logger give [`Error::Closed`], and closing again does nothing.
+    /// It waits for the kernels, up to any [time-out](crate::Builder::timeout), delivers what is left,
+    /// detaches the modules and finishes the dump. Later calls on the logger give [`Error::Closed`], and
+    /// closing again does nothing.
     pub fn close(&self) -> Result<(), Error> {
+        // A thread that panics may be the one that a kernel waits for.
+        self.close_within(match self.shared.timeout {
+            None if std::thread::panicking() => KernelWait::AT_EXIT,
+            timeout => KernelWait::up_to(timeout),
+        })
+    }
+
+    pub(super) fn close_within(&self, wait: KernelWait) -> Result<(), Error> {
         match self.state().map(drop) {
             Err(Error::Closed) => return Ok(()),
             usable => usable?,
         }
         let attached = self.attach_units_at_end();
-        self.report([self.close_rings(), attached])
+        let closed = self.report([self.close_rings(wait), attached]);
+        ending::leave(self);
+        closed
     }
 
-    fn close_rings(&self) -> Result<(), Error> {
+    fn close_rings(&self, wait: KernelWait) -> Result<(), Error> {
         let mut state = match self.state() {
             Err(Error::Closed) => return Ok(()),
             state => state?,
         };
-        state.is_closed = true;
-        let _shedding = self.outlet.start_shedding();
-        let gpus = std::mem::take(&mut *lock(&self.gpus));
+        self.shared.is_closed.store(true, Ordering::Relaxed);
+        let _shedding = self.shared.outlet.start_shedding();
+        let gpus = std::mem::take(&mut *lock(&self.shared.gpus));
         let emulators = std::mem::take(&mut state.idle_emulators);
+        // A logger that was made on purpose and never used is a mistake, unless the program ends early.
+        let may_be_unused = self.shared.is_implicit || std::thread::panicking() || is_dying();
         let retired = gpus
             .iter()
-            .map(retire)
+            .map(|gpu| retire(gpu, wait))
             .chain(emulators.iter().map(|idle| idle.deliver_rest()));
-        if !state.used && self.units.is_some() && !self.has_units() {
-            advice::on_no_kernel();
+        if !state.used && !may_be_unused && !self.has_units() {
+            advice::on_no_kernel(self.shared.units.is_some());
         }
         let mut errors: Vec<Error> = retired.filter_map(Result::err).collect();
-        errors.extend(self.outwait_emulations());
+        errors.extend(self.outwait_emulations(wait));
         // The pipeline's own word on a stuck sink has the count.
         errors.retain(|error| !matches!(error, Error::SinkStuck { .. }));
-        errors.extend(self.outlet.close());
+        errors.extend(self.shared.outlet.close());
         let rings = gpus
             .iter()
             .map(|gpu| gpu.ring())
             .chain(emulators.iter().map(|idle| idle.ring()));
         advice::on_silence(
-            state.used || self.units.is_some(),
-            self.outlet.arrivals() > 0,
+            state.used || self.shared.units.is_some(),
+            self.shared.outlet.arrivals() > 0,
             &state.filters,
             &Vec::from_iter(rings),
         );
@@ -226,15 +249,9 @@ impl Logger {
 
 impl Drop for Logger {
     fn drop(&mut self) {
-        match self.close() {
+        match self.is_owner.then(|| self.close()).unwrap_or(Ok(())) {
             // The threads are the parent's, and so are the rings and the dump.
-            Err(Error::Forked) => {
-                let (state, gpus) = (
-                    std::mem::take(&mut self.state),
-                    std::mem::take(&mut self.gpus),
-                );
-                std::mem::forget((state, gpus, Arc::clone(&self.outlet)));
-            }
+            Err(Error::Forked) => std::mem::forget(Arc::clone(&self.shared)),
             outcome => outcome.unwrap_or_else(warn),
         }
     }

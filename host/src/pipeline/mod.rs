@@ -2,23 +2,27 @@
 //!
 //! Events go through a queue to the output thread, which alone calls the sinks. With a dump, they
 //! first pass the recorder's thread, which writes it. Every other thread waits for these two only
-//! while they make progress, so a stuck sink can't hang the program.
+//! while they make progress, or while a pager holds them up, so a stuck sink can't hang the program.
 
 mod backlog;
+mod message;
 mod output;
 mod queue;
 mod recorder;
 mod reply;
 mod shared;
 mod sinks;
+mod spool;
+mod voices;
 mod workers;
 
 use std::sync::Arc;
 use std::time::Duration;
 
+use message::{Message, source_of};
 use output::Output;
-pub(crate) use queue::Watch;
-use queue::{Message, QUEUED_EVENTS, Queue, Shedding};
+pub(crate) use queue::{Limits, Watch};
+use queue::{QUEUED_EVENTS, Queue, Shedding};
 use reply::{Answer, Reply};
 use shared::Shared;
 pub(crate) use sinks::AnySink;
@@ -27,6 +31,7 @@ use crate::model::Error;
 use crate::util::spawn;
 use crate::util::warn;
 use gprint_decode::dump;
+use gprint_decode::sink::Declined;
 use gprint_decode::{Decoded, Decoder};
 use gprint_decode::{Event, Fault, FaultKind, Notice, Site};
 
@@ -36,6 +41,7 @@ pub(crate) struct Outlet {
     first: Arc<Queue>,
     to_output: Arc<Queue>,
     shared: Arc<Shared>,
+    declined: Declined,
     pub(crate) patience: Duration,
 }
 
@@ -45,17 +51,21 @@ impl Outlet {
         dump: Option<dump::Writer>,
         decoder: Decoder,
         threads: usize,
-        patience: Duration,
+        limits: Limits,
+        declined: Declined,
     ) -> Result<Self, Error> {
-        let shared = Arc::new(Shared::new(2 * QUEUED_EVENTS + 2 * threads + 2));
-        let (to_output, inbox) = Queue::new(patience, None);
+        let (to_output, inbox) = Queue::new(limits, None);
+        let shared = Arc::new(Shared::new(
+            2 * QUEUED_EVENTS + 2 * threads + 2,
+            &inbox.progress,
+        ));
         let output = Output::new(&shared, sinks, decoder, threads);
         spawn("gprint output", move || output.run(&inbox)).map_err(Error::thread)?;
         let mut first = Arc::clone(&to_output);
         if let Some(dump) = dump {
             let (next, shared) = (Arc::clone(&to_output), Arc::clone(&shared));
             let inbox;
-            (first, inbox) = Queue::new(patience, Some(&to_output));
+            (first, inbox) = Queue::new(limits, Some(&to_output));
             let record = move || recorder::run(dump, &inbox, &next, &shared);
             spawn("gprint dump", record).map_err(Error::thread)?;
         }
@@ -63,7 +73,8 @@ impl Outlet {
             first,
             to_output,
             shared,
-            patience,
+            declined,
+            patience: limits.patience,
         })
     }
 
@@ -139,7 +150,8 @@ impl Outlet {
 
     /// Queues the event, and gives the means to wait until the sinks have had it and all before it.
     pub(crate) fn deliver(&self, event: Event) -> Result<Delivery<'_>, Error> {
-        self.request(|reply| Message::Event(event, Some(reply)))
+        let source = source_of(&event);
+        self.request(source, |reply| Message::Event(event, Some(reply)))
     }
 
     /// Delivers an [`Event::Fault`], and gives its report.
@@ -180,17 +192,25 @@ impl Outlet {
         self.first.start_shedding()
     }
 
-    /// The process is about to die. If the sinks are stuck, says what they will never have.
-    pub(crate) fn warn_if_stuck(&self) {
-        if self.first.is_known_stuck() || self.to_output.is_known_stuck() {
-            self.close().into_iter().for_each(warn);
-        }
+    /// Has what slow sinks can't take wait on disk, since a display's watchdog lets no kernel wait for them.
+    pub(crate) fn make_urgent(&self) {
+        self.first.make_urgent();
+        self.to_output.make_urgent();
+    }
+
+    /// Has the source's next lines printed as this thread's, should it be a test's.
+    pub(crate) fn claim_lines(&self, source: u32) {
+        self.shared.voices.claim(source);
     }
 
     /// Returns once the sinks have had everything and are dropped, with all their errors.
     pub(crate) fn close(&self) -> Vec<Error> {
-        let outcome = self.request(Message::Close).and_then(Delivery::answer);
+        let outcome = self
+            .request(None, Message::Close)
+            .and_then(Delivery::answer);
         let unsent = self.first.close() + self.to_output.close();
+        self.declined.log_here(None);
+        self.shared.voices.end();
         let stuck = outcome.is_err().then(|| Error::SinkStuck {
             waited: self.patience,
             lost: Some(unsent..=unsent + self.shared.records_in_hand()),
@@ -207,33 +227,46 @@ impl Outlet {
         }
     }
 
-    fn request(&self, message: impl FnOnce(Reply) -> Message) -> Result<Delivery<'_>, Error> {
+    fn request(
+        &self,
+        source: Option<u32>,
+        message: impl FnOnce(Reply) -> Message,
+    ) -> Result<Delivery<'_>, Error> {
         let reply = Reply::default();
         self.first.send(message(reply.clone()))?;
-        Ok(Delivery(self, reply))
+        Ok(Delivery {
+            outlet: self,
+            reply,
+            source,
+        })
     }
 }
 
 /// A message on its way to the sinks.
 #[must_use]
-pub(crate) struct Delivery<'a>(&'a Outlet, Reply);
+pub(crate) struct Delivery<'a> {
+    outlet: &'a Outlet,
+    reply: Reply,
+    source: Option<u32>,
+}
 
 impl Delivery<'_> {
     /// Waits until the sinks have had the message. Fails with the oldest sink error that has not been
     /// returned yet.
     pub(crate) fn wait(self) -> Result<(), Error> {
-        let shared = &self.0.shared;
+        let shared = &self.outlet.shared;
         self.answer()?;
         shared.take_error().map_or(Ok(()), Err)
     }
 
     /// Waits until the sinks have had the message. If it was a fault, returns the report.
     fn answer(self) -> Result<Option<Fault>, Error> {
-        let (queue, mut watch) = (&self.0.first, None);
-        match self
-            .1
-            .wait(|| watch.get_or_insert_with(|| queue.watch()).check_reply())?
-        {
+        let (queue, mut watch) = (&self.outlet.first, None);
+        let answer = self
+            .reply
+            .wait(|| watch.get_or_insert_with(|| queue.watch()).check_reply())?;
+        self.outlet.declined.log_here(self.source);
+        match answer {
             Answer::Delivered(fault) => Ok(fault),
             Answer::Shed => Err(queue.stuck()),
         }

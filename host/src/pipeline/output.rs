@@ -5,7 +5,8 @@ use std::sync::Arc;
 use gprint_decode::batch::count_records;
 use gprint_decode::{Decoded, Decoder, Event, Fault, Notice, progress};
 
-use super::queue::{Inbox, Message};
+use super::message::{Message, source_of};
+use super::queue::Inbox;
 use super::reply::Answer;
 use super::shared::Shared;
 use super::sinks::{AnySink, Sinks};
@@ -18,6 +19,8 @@ pub(super) struct Output {
     workers: Workers,
     sinks: Sinks,
     sites_taken: usize,
+    /// The id of the latest event's source.
+    source: u32,
 }
 
 /// Runs work of gprint's own, whose time must not count against the sinks.
@@ -40,6 +43,7 @@ impl Output {
             workers: Workers::new(sinks.renderers(), threads),
             sinks,
             sites_taken: 0,
+            source: 0,
         }
     }
 
@@ -73,6 +77,7 @@ impl Output {
             Event::Batches { .. } | Event::Loss(_) => self.shared.note_arrival(0),
             _ => {}
         }
+        self.source = source_of(&event).unwrap_or(self.source);
         let events = self.shared.new_sites(&mut self.sites_taken).chain([event]);
         own_work(|| events.for_each(|event| self.decoder.push(event)));
         self.pass_on()
@@ -89,16 +94,20 @@ impl Output {
                 }
                 Decoded::Sync => {
                     while self.write_oldest() {}
-                    self.sinks.each(|sink| sink.sync());
+                    self.sinks
+                        .for_source(self.source, |sinks| sinks.each(|sink| sink.sync()));
                 }
                 Decoded::Notice(notice) => {
                     while self.write_oldest() {}
-                    self.sinks
-                        .each(|sink| sink.notice(&notice).and_then(|()| sink.flush()));
-                    match notice {
-                        Notice::Fault(report) => fault = Some(report),
-                        other => warn(other),
-                    }
+                    let notify = |sinks: &mut Sinks| {
+                        sinks.each(|sink| sink.notice(&notice).and_then(|()| sink.flush()));
+                        match notice {
+                            Notice::Fault(report) => return Some(report),
+                            other => warn(other),
+                        }
+                        None
+                    };
+                    fault = self.sinks.for_source(self.source, notify).or(fault);
                 }
             }
         }
@@ -111,12 +120,16 @@ impl Output {
         oldest.map(|rendered| self.write(rendered)).is_some()
     }
 
-    fn write(&mut self, rendered: Rendered) {
+    fn write(&mut self, mut rendered: Rendered) {
         /// The largest buffer that goes back to the pool. One that a long record has grown is not worth
         /// keeping.
         const POOLED_WORDS: usize = 1 << 17;
         if !self.sinks.is_empty() {
-            self.sinks.write(&rendered);
+            let first = rendered.batches.iter().next();
+            let source = first.map_or(0, |batch| batch.launch().source());
+            rendered = self
+                .sinks
+                .for_source(source, |sinks| (sinks.write(&rendered), rendered).1);
             self.shared.note_written(rendered.batches.records());
         }
         self.workers.recycle(rendered.texts);

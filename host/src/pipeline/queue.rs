@@ -5,12 +5,14 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, bounded};
-use gprint_decode::Event;
 use gprint_decode::progress::{self, Progress};
 
 use super::backlog::Backlog;
-use super::reply::{Answer, POLL, Reply};
+use super::message::Message;
+use super::reply::{Answer, POLL};
+use super::spool::Spool;
 use crate::model::Error;
+use crate::util::system::{is_dying, is_reader_behind};
 use crate::util::{lock, spin_until};
 
 pub(super) const QUEUED_EVENTS: usize = 16;
@@ -18,19 +20,24 @@ pub(super) const QUEUED_EVENTS: usize = 16;
 /// since.
 const KNOWN_STUCK: Duration = Duration::from_millis(100);
 
-pub(super) enum Message {
-    Event(Event, Option<Reply>),
-    /// Batches, with the checksum of their batches in the dump.
-    Summed(Event, u32),
-    /// Wakes the thread, which then spins for the next message.
-    Rouse,
-    Close(Reply),
+/// How long a thread takes nothing before its messages go to the spool.
+const STALL: Duration = Duration::from_millis(100);
+
+/// How a queue treats a thread that takes nothing.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub(crate) patience: Duration,
+    /// Whether the patience starts again while the reader of stdout or stderr is what holds it up.
+    pub(crate) waits_for_reader: bool,
+    pub(crate) spool_bytes: u64,
 }
 
 /// The thread's end of its queue.
 #[derive(Clone)]
 pub(super) struct Inbox {
     receiver: Receiver<Message>,
+    /// What is newer than all that the channel holds of its source.
+    spool: Arc<Mutex<Spool>>,
     /// Whether the thread waits for a message. Relaxed: a wrong answer only delays its waking.
     asleep: Arc<AtomicBool>,
     pub(super) progress: Arc<Progress>,
@@ -38,14 +45,20 @@ pub(super) struct Inbox {
 
 impl Inbox {
     pub(super) fn is_empty(&self) -> bool {
-        self.receiver.is_empty()
+        self.receiver.is_empty() && lock(&self.spool).is_empty()
     }
 
     /// Waits for a message. `None` once the queue is gone.
     pub(super) fn next(&self) -> Option<Message> {
-        spin_until(|| !self.is_empty());
-        self.asleep.store(self.is_empty(), Ordering::Relaxed);
-        let message = self.receiver.recv().ok();
+        let mut spool = lock(&self.spool);
+        let spooled = self.receiver.is_empty().then(|| spool.pop()).flatten();
+        drop(spool);
+        let message = spooled.or_else(|| {
+            spin_until(|| !self.receiver.is_empty());
+            self.asleep
+                .store(self.receiver.is_empty(), Ordering::Relaxed);
+            self.receiver.recv().ok()
+        });
         self.asleep.store(false, Ordering::Relaxed);
         if !matches!(message, Some(Message::Rouse)) {
             progress::step();
@@ -60,7 +73,11 @@ pub(super) struct Queue {
     inbox: Inbox,
     /// The queue that this one's thread fills, whose progress counts too.
     next: Option<Arc<Queue>>,
-    patience: Duration,
+    limits: Limits,
+    /// Whether senders can't wait for a thread that is merely slow.
+    is_urgent: AtomicBool,
+    /// The value of `progress()` when a sender last found no room, and since when it has had that value.
+    last_move: Mutex<(u64, Instant)>,
     /// The value of `progress()` when the thread was last found stuck.
     stuck_at: AtomicU64,
     /// How many [`Shedding`] guards are alive.
@@ -72,10 +89,11 @@ pub(super) struct Queue {
 }
 
 impl Queue {
-    pub(super) fn new(patience: Duration, next: Option<&Arc<Self>>) -> (Arc<Self>, Inbox) {
+    pub(super) fn new(limits: Limits, next: Option<&Arc<Self>>) -> (Arc<Self>, Inbox) {
         let (sender, receiver) = bounded(QUEUED_EVENTS);
         let inbox = Inbox {
             receiver,
+            spool: Arc::default(),
             asleep: Arc::default(),
             progress: Arc::default(),
         };
@@ -83,7 +101,9 @@ impl Queue {
             sender,
             inbox: inbox.clone(),
             next: next.cloned(),
-            patience,
+            limits,
+            is_urgent: AtomicBool::new(false),
+            last_move: Mutex::new((u64::MAX, Instant::now())),
             stuck_at: AtomicU64::new(u64::MAX),
             shedders: AtomicU32::new(0),
             has_shed: AtomicBool::new(false),
@@ -120,7 +140,7 @@ impl Queue {
 
     pub(super) fn stuck(&self) -> Error {
         Error::SinkStuck {
-            waited: self.patience,
+            waited: self.limits.patience,
             lost: None,
         }
     }
@@ -141,18 +161,45 @@ impl Queue {
         self.shedders.load(Ordering::Relaxed) > 0
     }
 
+    pub(super) fn make_urgent(&self) {
+        self.is_urgent.store(true, Ordering::Relaxed);
+    }
+
+    fn has_stalled(&self) -> bool {
+        let (mut last_move, progress) = (lock(&self.last_move), self.progress());
+        if last_move.0 != progress {
+            *last_move = (progress, Instant::now());
+        }
+        last_move.1.elapsed() >= STALL
+    }
+
+    /// Puts the message in the channel or the spool, or gives it back within `wait`.
+    fn put(&self, mut message: Message, wait: Duration) -> Option<Message> {
+        let is_spooling = !lock(&self.inbox.spool).is_empty();
+        if !is_spooling {
+            message = self.sender.send_timeout(message, wait).err()?.into_inner();
+        }
+        // A thread that moves is waited for, so that a flood doesn't pass through the disk.
+        if self.is_urgent.load(Ordering::Relaxed) || self.has_stalled() {
+            let refused = lock(&self.inbox.spool).push(message, self.limits.spool_bytes);
+            // The thread may have emptied the channel meanwhile. If that is full, it has not.
+            let _ = self.sender.try_send(Message::Rouse);
+            message = refused?;
+        }
+        if is_spooling {
+            std::thread::sleep(wait / 10);
+        }
+        Some(message)
+    }
+
     /// Takes the message if there is room soon, or else gives it back.
     pub(super) fn offer(&self, mut message: Message) -> Option<Message> {
         if self.is_closed.load(Ordering::Relaxed) {
             std::thread::sleep(POLL);
             return Some(message);
         }
-        let put = |message, wait| {
-            self.sender
-                .send_timeout(message, wait)
-                .err()
-                .map(|full| full.into_inner())
-        };
+        let put = |message, wait| self.put(message, wait);
+
         if !self.sheds() && !self.has_shed.load(Ordering::Relaxed) {
             return put(message, POLL);
         }
@@ -191,9 +238,8 @@ impl Queue {
     pub(super) fn close(&self) -> u64 {
         self.is_closed.store(true, Ordering::Relaxed);
         let mut backlog = std::mem::take(&mut *lock(&self.backlog));
-        self.inbox
-            .receiver
-            .try_iter()
+        let spooled = std::mem::take(&mut *lock(&self.inbox.spool)).abandon();
+        (self.inbox.receiver.try_iter().chain(spooled))
             .for_each(|message| shed(message, &mut backlog));
         backlog.records()
     }
@@ -253,9 +299,12 @@ impl Watch<'_> {
             < if is_known {
                 KNOWN_STUCK
             } else {
-                queue.patience
+                queue.limits.patience
             }
         {
+            return Ok(());
+        } else if queue.limits.waits_for_reader && !is_dying() && is_reader_behind() {
+            self.since = Instant::now();
             return Ok(());
         }
         queue.stuck_at.store(progress, Ordering::Relaxed);

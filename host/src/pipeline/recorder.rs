@@ -7,7 +7,8 @@ use std::io;
 use gprint_decode::dump::Writer;
 use gprint_decode::progress;
 
-use super::queue::{Inbox, Message, Queue};
+use super::message::Message;
+use super::queue::{Inbox, Queue};
 use super::reply::Answer;
 use super::shared::Shared;
 

@@ -5,9 +5,11 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use gprint_decode::progress::Progress;
 use gprint_decode::{Event, Site};
 use rustc_hash::FxHashMap;
 
+use super::voices::Voices;
 use crate::model::Error;
 use crate::util::{Pool, lock};
 
@@ -28,16 +30,18 @@ pub(super) struct Shared {
     /// Records that the output thread has taken from its queue, and the sinks have not had.
     in_hand: AtomicU64,
     pub(super) words: Pool<Vec<u64>>,
+    pub(super) voices: Voices,
 }
 
 impl Shared {
-    pub(super) fn new(buffers: usize) -> Self {
+    pub(super) fn new(buffers: usize, progress: &Arc<Progress>) -> Self {
         Self {
             registry: Mutex::default(),
             errors: Mutex::default(),
             arrivals: AtomicU64::new(0),
             in_hand: AtomicU64::new(0),
             words: Pool::new(buffers),
+            voices: Voices::new(progress),
         }
     }
 

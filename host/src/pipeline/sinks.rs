@@ -47,6 +47,28 @@ impl Sinks {
         self.sinks.is_empty()
     }
 
+    /// Does `job` with the sinks, on the thread that is to print that source's lines.
+    pub(super) fn for_source<T: Send + 'static>(
+        &mut self,
+        source: u32,
+        job: impl FnOnce(&mut Self) -> T + Send + 'static,
+    ) -> T {
+        let Some(voice) = self.shared.voices.of(source) else {
+            return job(self);
+        };
+        let mut lent = Self {
+            sinks: std::mem::take(&mut self.sinks),
+            shared: Arc::clone(&self.shared),
+        };
+        let (back, returned) = crossbeam_channel::bounded(1);
+        let _ = voice.send(Box::new(move || _ = back.send((job(&mut lent), lent))));
+        let result;
+        (result, *self) = returned
+            .recv()
+            .expect("a voice runs every job, and a sink's panic is caught");
+        result
+    }
+
     pub(super) fn renderers(&self) -> Vec<Option<Renderer>> {
         let renderer = |any: &Option<AnySink>| match any {
             Some(AnySink::Console(console)) => Some(console.renderer()),

@@ -1,20 +1,14 @@
-//! The process's open loggers. The newest has the program's units, and all are closed at exit.
+//! The loggers that serve the whole process. The program's C++ units log to the newest that it has opened,
+//! and to the process's own logger if there is none.
 
 use std::cell::Cell;
-use std::ffi::c_int;
-use std::panic::catch_unwind;
-use std::sync::{Arc, Mutex, MutexGuard, Once};
-use std::time::Duration;
-use std::{io, ptr};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::cuda::Units;
-use crate::logger::{Builder, Logger, OnLine};
+use crate::logger::{Builder, Logger, OnLine, THREAD_WAIT};
 use crate::model::Error;
-use crate::util::{divert_warnings, join_ended_threads, lock, warn, with_default_floats};
-
-/// How long the last close waits for threads to end. Only a hung kernel or a stuck sink keeps one that
-/// long.
-const THREAD_WAIT: Duration = Duration::from_secs(2);
+use crate::util::system::process_id;
+use crate::util::{divert_warnings, join_ended_threads, lock, warn};
 
 /// The program's C++ units and their sites.
 pub static UNITS: Units = Units::new();
@@ -22,14 +16,17 @@ pub static UNITS: Units = Units::new();
 struct Open {
     /// The id of the process to which the loggers belong.
     process: u32,
-    /// Oldest first.
-    loggers: Vec<Arc<Logger>>,
+    /// The process's own logger.
+    shared: Option<&'static Arc<Logger>>,
+    /// Those that the program has opened, oldest first.
+    opened: Vec<Arc<Logger>>,
 }
 
 /// Never held over a call on a logger.
 static OPEN: Mutex<Open> = Mutex::new(Open {
     process: 0,
-    loggers: Vec::new(),
+    shared: None,
+    opened: Vec::new(),
 });
 
 /// Held while the units pass from one logger to another.
@@ -39,15 +36,12 @@ thread_local! {
     static HAS_OPENED: Cell<bool> = const { Cell::new(false) };
 }
 
-unsafe extern "C" {
-    safe fn atexit(handler: extern "C" fn()) -> c_int;
-}
-
 impl Open {
     /// The list. A forked child starts afresh, since it has none of its parent's threads.
     fn lock() -> MutexGuard<'static, Self> {
-        let (mut open, process) = (lock(&OPEN), std::process::id());
+        let (mut open, process) = (lock(&OPEN), process_id());
         if std::mem::replace(&mut open.process, process) != process {
+            open.shared = None;
             open.change(|loggers| std::mem::forget(std::mem::take(loggers)));
         }
         open
@@ -56,94 +50,121 @@ impl Open {
     /// Changes the list. Warnings then go to the only logger's `on_line`, which may be all that the user
     /// sees. With several loggers, there is no telling whose they are.
     fn change(&mut self, change: impl FnOnce(&mut Vec<Arc<Logger>>)) {
-        change(&mut self.loggers);
-        divert_warnings(match &self.loggers[..] {
-            [only] => only.lines.as_ref().map(|lines| lines.text.clone()),
+        change(&mut self.opened);
+        divert_warnings(match &self.opened[..] {
+            [only] => only.shared.lines.as_ref().map(|lines| lines.text.clone()),
             _ => None,
         });
     }
 
-    fn has(&self, logger: &Logger) -> bool {
-        self.loggers.iter().any(|open| ptr::eq(&**open, logger))
+    /// Oldest first. The end of the process closes loggers, and a static's destructor may launch later.
+    fn usable(&self) -> impl DoubleEndedIterator<Item = &Arc<Logger>> {
+        self.shared
+            .into_iter()
+            .chain(&self.opened)
+            .filter(|logger| !logger.is_closed())
     }
+}
+
+/// The logger that a program and its libraries share. It is made from the `GPRINT_*` variables at the
+/// first call, and is closed when the process ends.
+///
+/// A variable that makes no sense draws a warning, and is ignored.
+///
+/// ```
+/// // SAFETY: the kernel touches no memory.
+/// unsafe { gprint::logger().emulate(1, 4, || gprint_device::gprintln!("hello"))? };
+/// # Ok::<(), gprint::Error>(())
+/// ```
+///
+/// # Panics
+/// If the system refuses it a thread.
+pub fn logger() -> &'static Logger {
+    let logger = shared().unwrap_or_else(|error| panic!("{error}"));
+    logger
+        .gpus()
+        .iter()
+        .for_each(|gpu| logger.claim_lines(gpu.ring()));
+    logger
+}
+
+fn shared() -> Result<&'static Arc<Logger>, Error> {
+    let existing = || Open::lock().shared.filter(|logger| !logger.is_closed());
+    if let Some(logger) = existing() {
+        return Ok(logger);
+    }
+    let _handover = lock(&HANDOVER);
+    if let Some(logger) = existing() {
+        return Ok(logger);
+    }
+    let logger = &*Box::leak(Box::new(Arc::new(Builder::build_for_process(&UNITS)?)));
+    if newest().is_none() {
+        logger.take_units();
+    }
+    Open::lock().shared = Some(logger);
+    Ok(logger)
 }
 
 /// Makes a logger to which the program's units log from now on, until a newer one is opened.
 ///
-/// `on_line` takes all its text in place of stdout and stderr, at each [`deliver_lines`].
+/// `on_line` takes all its text in place of stdout and stderr, at each [`Logger::deliver_lines`].
 pub fn open(mut builder: Builder, on_line: Option<OnLine>) -> Result<Arc<Logger>, Error> {
-    static CLOSES_AT_EXIT: Once = Once::new();
     if let Some(on_line) = on_line {
         builder = builder.on_line(on_line);
     }
     let logger = Arc::new(builder.units(&UNITS).build_unattached()?);
     let _handover = lock(&HANDOVER);
     HAS_OPENED.set(true);
-    newest().inspect(|older| older.leave_units());
+    if let Some(older) = newest() {
+        older.leave_units();
+        older.deliver_so_far(None);
+    }
     Open::lock().change(|loggers| loggers.push(Arc::clone(&logger)));
     logger.take_units();
-    // Handlers run newest first, so this one precedes those that CUDA has just registered.
-    CLOSES_AT_EXIT.call_once(|| _ = atexit(close_all));
     Ok(logger)
 }
 
 /// Closes a logger from [`open`], and passes the units back to the one before it. The last joins the
 /// threads of all. In a forked child it does nothing.
 pub fn close(logger: &Logger) -> Result<(), Error> {
-    if !Open::lock().has(logger) {
+    let is_it = |open: &Arc<Logger>| std::ptr::eq(&**open, logger);
+    if !Open::lock().opened.iter().any(is_it) {
         return Ok(());
     }
-    let is_other = |open: &Arc<Logger>| !ptr::eq(&**open, logger);
     let handover = lock(&HANDOVER);
+    let had_units = newest().is_some_and(|newest| is_it(&newest));
     let closed = logger.close();
-    let older = Open::lock()
-        .loggers
+    let older = newest();
+    older
         .iter()
-        .rfind(|open| is_other(open))
-        .cloned();
-    if let Some(older) = &older
-        && newest().is_some_and(|newest| !is_other(&newest))
-    {
-        older.take_units();
-    }
+        .filter(|_| had_units)
+        .for_each(|older| older.take_units());
     drop(handover);
-    let delivered = deliver_lines(logger);
-    Open::lock().change(|loggers| loggers.retain(is_other));
+    let delivered = logger.deliver_lines();
+    Open::lock().change(|loggers| loggers.retain(|open| !is_it(open)));
     if older.is_none() {
+        crate::logger::stop_listening_if_idle();
         join_ended_threads(THREAD_WAIT);
     }
     closed.and(delivered)
 }
 
-extern "C" fn close_all() {
-    // A panic has been printed, and must not leave a C function.
-    let _ = catch_unwind(|| {
-        with_default_floats(|| {
-            while let Some(logger) = newest() {
-                close(&logger).unwrap_or_else(warn);
-            }
-        })
-    });
-}
-
-/// Gives the logger's `on_line` the lines so far, on this thread. Within that function it leaves them
-/// for the next time.
-pub fn deliver_lines(logger: &Logger) -> Result<(), Error> {
-    // In a forked child the lines are the parent's.
-    let lines = logger.lines.as_ref().filter(|_| Open::lock().has(logger));
-    let delivered = lines.map_or(Ok(()), |lines| lines.deliver());
-    delivered.map_err(|error| {
-        let message = format!("lines for the callback were lost in their temporary file: {error}");
-        Error::Sink(io::Error::other(message))
-    })
-}
-
 /// The logger that has the program's units.
-pub fn newest() -> Option<Arc<Logger>> {
-    Open::lock().loggers.last().cloned()
+pub(super) fn newest() -> Option<Arc<Logger>> {
+    Open::lock().usable().next_back().cloned()
+}
+
+/// The same, but it makes the process's own logger if there is none and the program has a log call.
+pub(super) fn newest_or_shared() -> Option<Arc<Logger>> {
+    newest().or_else(|| UNITS.has_sites().then(shared)?.map_err(warn).ok().cloned())
+}
+
+/// Oldest first.
+pub(super) fn all() -> Vec<Arc<Logger>> {
+    Open::lock().usable().cloned().collect()
 }
 
 /// Whether this thread has ever opened a logger.
-pub fn has_thread_opened() -> bool {
+pub(super) fn has_thread_opened() -> bool {
     HAS_OPENED.get()
 }

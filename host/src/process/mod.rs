@@ -1,12 +1,15 @@
-//! What belongs to the whole process: its C++ units, the loggers that serve them, and their end at exit.
+//! What belongs to the whole process: its own logger, its C++ units, and the loggers that serve them.
 //!
 //! The C library is built on this. A program has one copy of it, whichever languages it uses.
 
 mod host_call;
 mod loggers;
+mod runtime_calls;
 
 pub use host_call::print_host_call;
-pub use loggers::{UNITS, close, deliver_lines, has_thread_opened, newest, open};
+pub use loggers::logger;
+pub use loggers::{UNITS, close, open};
+pub use runtime_calls::{Wait, before_launch, owns_cout};
 
 pub use crate::cuda::{Unit, Units};
 pub use crate::logger::OnLine;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use gprint_decode::Event;
-use gprint_wire::batch::ALIGN_WORDS;
+use gprint_wire::batch::{ALIGN_WORDS, Header};
 
 use super::hold_up::HoldUp;
 use super::memory::Region;
@@ -293,6 +293,11 @@ impl Feed {
     /// `end`. They span at most one lap, which is the ring's length.
     pub(super) fn last_lap(&self, end: u64) -> Range<u64> {
         self.tail.max(end.saturating_sub(self.capacity()))..end
+    }
+
+    /// The batches of the last lines that were read of the thread that wrote `failure`.
+    pub(super) fn last_lines(&self, failure: &Header) -> Vec<u64> {
+        super::last_lines::find(self.words.host(), self.tail, failure)
     }
 
     /// The last lap of the ring or of a copy of it, for when the cursor can't be read.

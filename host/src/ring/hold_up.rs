@@ -36,7 +36,7 @@ impl HoldUp {
         let say =
             |text: &'static str| drop(crate::util::spawn("gprint advice", move || warn(text)));
         if self.is_too_long {
-            SAID_WATCHDOG.call_once(|| say("this GPU drives a display, and its watchdog ends long kernels, so they wait only a second for slow sinks; set GPRINT_PATIENCE to wait longer, or use a dump"));
+            SAID_WATCHDOG.call_once(|| say("this GPU drives a display, and its watchdog ends long kernels, so they wait only a second for the host; set GPRINT_PATIENCE to wait longer, or raise GPRINT_RING"));
         }
         if !gprint_decode::IS_OPTIMISED && behind >= UNOPTIMISED_WAIT {
             SAID_UNOPTIMISED.call_once(|| say("a kernel is waiting for the logger, which was built without optimisation; add `opt-level = 3` under `[profile.dev.package.gprint]` and `[profile.dev.package.gprint-decode]` in Cargo.toml, or run with --release"));

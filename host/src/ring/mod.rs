@@ -11,6 +11,7 @@ mod filters;
 mod handle;
 mod hold_up;
 mod kernels;
+mod last_lines;
 mod losses;
 mod mailbox;
 mod memory;
@@ -22,6 +23,7 @@ mod shared;
 mod tests;
 mod tripwire;
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -47,6 +49,9 @@ pub(crate) struct Ring {
     /// The state of syncs and reports. A thread that also needs the feed locks this first.
     reader: Mutex<Reader>,
     feed: Arc<SharedFeed>,
+    /// A tail up to which the sinks have had all. Its release and acquire put their writes before those of a
+    /// thread that relies on it.
+    delivered: AtomicU64,
 }
 
 impl Ring {
@@ -64,6 +69,7 @@ impl Ring {
             shared,
             reader,
             feed,
+            delivered: AtomicU64::new(0),
         })
     }
 
@@ -199,8 +205,38 @@ impl Ring {
 
     /// The part of [`Ring::sync`] that no hung kernel can hold up. `None` if it is not enough.
     pub(crate) fn sync_without_copies(&self) -> Option<Result<Delivery<'_>, Error>> {
-        let is_done = lock_within(&self.reader, SPIN)?.catch_up_within_wire();
-        is_done.then(|| self.end_launches())
+        lock_within(&self.reader, SPIN)?.catch_up_within_wire()?;
+        Some(self.end_launches())
+    }
+
+    /// As [`Ring::sync`], after a wait of the program's own. If nothing was logged it costs next to
+    /// nothing. It copies from the device only if `can_copy` says that no other stream holds that up.
+    pub(crate) fn deliver_so_far(&self, can_copy: impl FnOnce() -> bool) -> Result<(), Error> {
+        let tail =
+            lock_within(&self.reader, SPIN).and_then(|mut reader| reader.catch_up_within_wire());
+        match tail {
+            // A dump counts the waits, as they tell a graph's silent replays apart.
+            Some(tail)
+                if tail == self.delivered.load(Ordering::Acquire) && !self.outlet().has_dump() =>
+            {
+                Ok(())
+            }
+            Some(tail) => {
+                self.end_launches()?.wait()?;
+                self.delivered.store(tail, Ordering::Release);
+                Ok(())
+            }
+            None if self.has_crashed() => Ok(()),
+            None if can_copy() => self.sync_with_copies()?.wait(),
+            None => {
+                self.reader().read_without_copies()?;
+                self.end_launches()?.wait()
+            }
+        }
+    }
+
+    pub(crate) fn source(&self) -> Source {
+        self.shared.source
     }
 
     /// The rest of [`Ring::sync`], which copies the cursor from the device. The reader is unlocked
@@ -237,9 +273,10 @@ impl Ring {
             None => Ok(()),
         };
         match read {
-            Ok(()) | Err(Error::SinkStuck { .. }) => self
-                .shared
-                .deliver_fault(FaultCause::Timeout(waited), false),
+            Ok(()) | Err(Error::SinkStuck { .. }) => {
+                self.shared
+                    .deliver_fault(FaultCause::Timeout(waited), false, |_| Vec::new())
+            }
             Err(error) => error,
         }
     }

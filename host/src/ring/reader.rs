@@ -51,8 +51,8 @@ impl Reader {
     }
 
     /// Tries to catch up with no copy from the device, which an untripped tripwire allows. Returns
-    /// whether every finished batch has been sent on.
-    pub(super) fn catch_up_within_wire(&mut self) -> bool {
+    /// the tail, if every finished batch has been sent on.
+    pub(super) fn catch_up_within_wire(&mut self) -> Option<u64> {
         let mut feed = self.feed.lock();
         let wire = self.tripwire.intact(&self.ring.mailbox);
         let is_done = wire
@@ -64,7 +64,7 @@ impl Reader {
         if is_done {
             self.tripwire.note_sync(feed.tail());
         }
-        is_done
+        is_done.then(|| feed.tail())
     }
 
     /// A position for a new tripwire, if one would be of use. The caller writes it to the device before
@@ -240,7 +240,9 @@ impl Reader {
         // The fault's report tells of a lost ring. Only one that keeps the last records has a count.
         self.read_remains(ring_lost && self.keeps_last())
             .unwrap_or_else(warn);
-        let error = self.ring.deliver_fault(cause, ring_lost);
+        let error = self.ring.deliver_fault(cause, ring_lost, |failure| {
+            self.feed.lock().last_lines(failure)
+        });
         self.fault = error.fault().cloned();
         error
     }

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use gprint_decode::{Event, FaultCause, Source};
+use gprint_wire::batch::Header;
+use gprint_wire::ring::mailbox;
 
 use super::config::{Config, WATCHDOG_WAIT};
 use super::control::Control;
@@ -44,6 +46,9 @@ impl Shared {
             true => outlet.patience.min(WATCHDOG_WAIT),
             false => outlet.patience,
         };
+        if config.has_watchdog && source.device.is_some() {
+            outlet.make_urgent();
+        }
         let addresses = (words.address_of(0), mailbox.address());
         Ok(Self {
             source,
@@ -91,10 +96,20 @@ impl Shared {
             .map(drop)
     }
 
-    /// Reports a fault, with the failed asserts and panics that are in the mailbox.
-    pub(super) fn deliver_fault(&self, cause: FaultCause, ring_lost: bool) -> Error {
+    /// Reports a fault, with the failed asserts and panics that are in the mailbox. `last_lines` gives the
+    /// batches of a failed thread's last lines.
+    pub(super) fn deliver_fault(
+        &self,
+        cause: FaultCause,
+        ring_lost: bool,
+        last_lines: impl FnOnce(&Header) -> Vec<u64>,
+    ) -> Error {
         let is_hang = matches!(cause, FaultCause::Timeout(_));
-        let failures = self.mailbox.failures();
+        let mut failures = self.mailbox.failures();
+        let lines = Header::read(&failures).map(last_lines).unwrap_or_default();
+        if failures.len() + lines.len() <= mailbox::FAILURE_SLOTS * mailbox::FAILURE_WORDS {
+            failures.extend(lines);
+        }
         // If the sinks are stuck, the report is still due, and only lacks the kernels' names.
         let _ = self.queue_kernels_of(&failures);
         self.outlet.deliver_fault(Event::Fault {

@@ -1,7 +1,12 @@
-//! What all the other folders use: locks, threads, and gprint's own lines.
+//! What all the other folders use: locks, threads, signals, and gprint's own lines.
 
 mod float_mode;
+#[cfg(unix)]
+pub(crate) mod handlers;
 mod held_text;
+pub(crate) mod plea;
+#[cfg_attr(not(unix), path = "no_system.rs")]
+pub(crate) mod system;
 mod threads;
 mod warnings;
 
@@ -11,5 +16,5 @@ pub(crate) use threads::{
     Pool, SPIN, Thread, cores, join_ended_threads, lock, lock_within, panic_text, spawn,
     spin_until, thread_named,
 };
-pub(crate) use warnings::divert_warnings;
 pub use warnings::warn;
+pub(crate) use warnings::{divert_warnings, print_diverted};

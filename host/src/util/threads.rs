@@ -26,7 +26,7 @@ static UNJOINED: Mutex<Vec<(u32, JoinHandle<()>)>> = Mutex::new(Vec::new());
 /// Waits up to `wait` for those threads, and joins the ones that have ended. A library that is about to
 /// be unloaded must leave none running.
 pub(crate) fn join_ended_threads(wait: Duration) {
-    let (start, process) = (Instant::now(), std::process::id());
+    let (start, process) = (Instant::now(), super::system::process_id());
     loop {
         let mut unjoined = lock(&UNJOINED);
         // A forked child has none of its parent's threads.
@@ -60,14 +60,14 @@ impl Thread {
 impl Drop for Thread {
     fn drop(&mut self) {
         if let Some(handle) = self.0.take() {
-            lock(&UNJOINED).push((std::process::id(), handle));
+            lock(&UNJOINED).push((super::system::process_id(), handle));
             join_ended_threads(Duration::ZERO);
         }
     }
 }
 
 pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<Thread> {
-    let handle = thread_named(name).spawn(work)?;
+    let handle = super::system::without_interrupts(|| thread_named(name).spawn(work))?;
     Ok(Thread(Some(handle)))
 }
 

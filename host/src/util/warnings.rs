@@ -12,7 +12,7 @@ static DIVERTED: Mutex<Option<(HeldText, u32)>> = Mutex::new(None);
 
 /// Sends later warnings to this text, or to stderr.
 pub(crate) fn divert_warnings(text: Option<HeldText>) {
-    *lock(&DIVERTED) = text.map(|text| (text, std::process::id()));
+    *lock(&DIVERTED) = text.map(|text| (text, super::system::process_id()));
 }
 
 /// Prints `gprint: message` on stderr, or gives it to the `on_line` of the process's only logger. An
@@ -20,8 +20,15 @@ pub(crate) fn divert_warnings(text: Option<HeldText>) {
 pub fn warn(message: impl Display) {
     let (line, diverted) = (format!("gprint: {message}\n"), lock(&DIVERTED).clone());
     // A forked child's lines are not for its parent's function.
-    let diverted = diverted.filter(|(_, process)| *process == std::process::id());
-    if diverted.is_none_or(|(text, _)| text.add(&line).is_err()) {
-        let _ = write_stderr(&line);
+    let diverted = diverted.filter(|(_, process)| *process == super::system::process_id());
+    match diverted {
+        Some((text, _)) => text.add(&line),
+        None => _ = write_stderr(&line),
     }
+}
+
+/// Prints on stderr the text that waits for the only logger's `on_line`, as no call will return to deliver it.
+pub(crate) fn print_diverted() {
+    let diverted = lock(&DIVERTED).clone();
+    diverted.iter().for_each(|(text, _)| text.print());
 }

@@ -35,6 +35,12 @@ if(NOT GPRINT_TEST_GPU)
   return()
 endif()
 
+foreach(stream legacy per-thread)
+  gprint_test_program(forgetful_${stream} forgetful/kernels.cu forgetful/host.cu)
+  target_compile_options(forgetful_${stream} PRIVATE --default-stream=${stream})
+  host_test(forgetful_${stream})
+endforeach()
+
 foreach(variant plain rdc debug lto per_thread)
   add_library(linked_${variant} SHARED units/library.cu)
   add_library(loaded_${variant} MODULE units/library.cu)

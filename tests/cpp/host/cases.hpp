@@ -17,10 +17,13 @@ struct Case {
   void (*run)();
   /// Its stdout and stderr, which share a pipe. `*` stands for any text.
   const char* output;
+  /// The signal of which it dies, or 0.
+  int signal;
 };
 
-#define CASE(function, output) \
-  Case { #function, function, output }
+#define CASE(function, output) Case{#function, function, output, 0}
+#define DYING_CASE(function, signal, output) \
+  Case { #function, function, output, signal }
 
 /// Whether this process runs that case. A static constructor can ask, too.
 inline bool is_case(const char* name) {
@@ -40,7 +43,8 @@ inline void shell(const std::string& command) {
   if (std::system(command.c_str()) != 0) std::printf("failed: %s\n", command.c_str());
 }
 
-/// Runs the case in a new folder, and returns whether it exits with 0 and prints what it should.
+/// Runs the case in a new folder, and returns whether it ends as it should, and prints what it
+/// should.
 inline bool passes(const Case& test) {
   std::string folder = std::filesystem::temp_directory_path() / "gprint-XXXXXX", output;
   int ends[2];
@@ -65,7 +69,8 @@ inline bool passes(const Case& test) {
   std::filesystem::remove_all(folder);
   std::string pattern;
   for (const char c : std::string(test.output)) pattern += c == '*' ? "*" : std::string{'\\', c};
-  const bool passed = status == 0 && fnmatch(pattern.c_str(), output.c_str(), 0) == 0;
+  const bool passed =
+      (status & ~WCOREFLAG) == test.signal && fnmatch(pattern.c_str(), output.c_str(), 0) == 0;
   const bool skipped = status == 0 && output.rfind("skipped", 0) == 0;
   std::printf("%s: %s", test.name, skipped ? output.c_str() : passed ? "ok\n" : "FAILED\n");
   if (!passed && !skipped) {

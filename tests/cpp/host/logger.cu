@@ -188,6 +188,39 @@ void exit_finishes_the_dump() {
   shell("gprint show run.gplog");
 }
 
+void callback_has_no_temporary_file() {
+  setenv("TMPDIR", "/dev/null/missing", 1);
+  size_t lines = 0;
+  Logger logger(Options().on_line([&](std::string_view) { ++lines; }));
+  print_error([&] {
+    launch(logger, flood, 1, 20000);
+    logger.sync();
+  });
+  lines = 0;
+  launch(logger, flood, 1, 3);
+  logger.sync();
+  std::printf("%zu\n", lines);
+}
+
+__host__ __device__ void check_on_the_host(int n) {
+  GPRINTLN("held");
+  GASSERT(n < 3);
+}
+
+void callback_and_a_failed_assert_on_the_host() {
+  const Logger logger(Options().on_line([](std::string_view) {}));
+  check_on_the_host(7);
+}
+
+void stdout_is_closed() {
+  close(STDOUT_FILENO);
+  setenv("GPRINT_DUMP", "run.gplog", 1);
+  Logger logger;
+  launch(logger, say, 1, 0);
+  logger.close();
+  shell("gprint show run.gplog >&2");
+}
+
 void no_launch() { Logger logger; }
 
 void exit_in_a_kernel() {
@@ -301,6 +334,9 @@ int main(int argc, char** argv) {
                "*logger.cu:13 block 0 thread 0: kernel 5 thread 0\n"),
           CASE(assert_is_thrown, "5 *n < 3*n is 7*"),
           CASE(exit_with_a_live_logger, "> kernel 0 thread 0\n"),
+          CASE(callback_has_no_temporary_file, "7 * lines for the callback were lost*TMPDIR*\n3\n"),
+          DYING_CASE(callback_and_a_failed_assert_on_the_host, SIGABRT, "*n < 3*held\n"),
+          CASE(stdout_is_closed, "kernel 0 thread 0\n"),
           CASE(exit_finishes_the_dump, "> kernel 0 thread 0\nkernel 0 thread 0\n"),
 #ifdef GPRINT_EMULATOR
           CASE(no_launch, "gprint: this logger met no kernel; it emulated none*"),

@@ -45,6 +45,35 @@ TEST(printf_needs_no_edit_and_no_literal) {
   CHECK_EQ(count[0], 2);
 }
 
+__global__ void rows(int count, bool are_ended) {
+  for (int row = 0; row < count; ++row) {
+    for (unsigned turn = 0; turn < blockDim.x; ++turn) {
+      if (turn == threadIdx.x) printf("%d ", 10 * row + turn);
+      __syncthreads();
+    }
+    if (are_ended && threadIdx.x == 0) printf("\n");
+    __syncthreads();
+  }
+}
+
+__global__ void own_lines(unsigned unended) {
+  printf("%d:", threadIdx.x);
+  __syncthreads();
+  if (threadIdx.x != unended) printf(" done\n");
+}
+
+TEST(printf_gives_only_the_programs_bytes_and_keeps_a_threads_line_whole) {
+  Rig rig({"order", "arrival"});
+  rig.run(1, 4, rows, 2, true);
+  CHECK_EQ(rig.text(), "0 1 2 3 \n10 11 12 13 \n");
+  rig.run(1, 3, own_lines, 9U);
+  CHECK_EQ(rig.text(), "0: done\n1: done\n2: done\n");
+  rig.run(1, 3, own_lines, 1U);
+  CHECK_EQ(rig.text(), "0: done\n2: done\n1:");
+  rig.run(1, 2, rows, 2, false);
+  CHECK_EQ(rig.text(), "0 1 10 11 ");
+}
+
 constexpr int ASSERT_LINE = __LINE__ + 2;
 __host__ __device__ constexpr int half_of(int n) {
   assert(n % 2 == 0);

@@ -84,9 +84,24 @@ fn a_logger_leaves_a_new_context_with_its_old_handle_alone() {
 }
 
 #[test]
-fn a_logger_that_is_dropped_under_a_hung_kernel_says_so_and_hangs_none() {
+fn a_logger_that_is_dropped_waits_for_a_quiet_kernel_and_says_so() {
     let stderr = stderr_of(&[], || {
-        let rig = Rig::new(builder().ring_size(SMALLEST_RING));
+        let rig = Rig::new(builder());
+        let flag = rig.hang(&rig.stream);
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_secs(5));
+            flag.raise();
+        });
+        drop(rig.logger);
+        assert_eq!(rig.out.text(), "waiting\nraised\n");
+    });
+    assert_eq!(stderr.matches("is waiting for a kernel").count(), 1);
+}
+
+#[test]
+fn a_logger_with_a_time_out_that_is_dropped_under_a_hung_kernel_says_so_and_hangs_none() {
+    let stderr = stderr_of(&[], || {
+        let rig = Rig::new(builder().ring_size(SMALLEST_RING).timeout(BRIEF));
         let flag = rig.hang(&rig.stream);
         // This one finds the logger gone, and has far more to say than the ring holds.
         rig.start(4, 600, numbered);
@@ -96,7 +111,7 @@ fn a_logger_that_is_dropped_under_a_hung_kernel_says_so_and_hangs_none() {
         assert_eq!(rig.out.text(), "waiting\n");
     });
     assert_contains(&stderr, "1 thread last at");
-    assert_contains(&stderr, "sync first");
+    assert_contains(&stderr, "has stopped waiting");
 }
 
 #[test]

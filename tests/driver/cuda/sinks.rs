@@ -93,10 +93,10 @@ fn flood(builder: Builder, gate: &Flag) -> Rig {
 }
 
 #[test]
-fn a_stuck_sink_costs_the_dump_nothing_and_learns_its_loss_when_it_resumes() {
+fn without_a_spool_a_stuck_sink_costs_the_dump_nothing_and_learns_its_loss_when_it_resumes() {
     let (folder, gate) = (tempfile::tempdir().unwrap(), Flag::default());
     let path = folder.path().join("run.gplog");
-    let rig = flood(builder().dump(&path), &gate);
+    let rig = flood(builder().spool(0).dump(&path), &gate);
     gate.raise();
     wait_until("a sync to succeed", || rig.sync().is_ok());
     rig.logger.close().unwrap();
@@ -106,6 +106,21 @@ fn a_stuck_sink_costs_the_dump_nothing_and_learns_its_loss_when_it_resumes() {
     );
     assert_eq!(rig.out.losses()[0].cause(), LossCause::SinkStuck);
     assert_eq!(rig.out.records().len() as u64 + lost(&rig.out), FLOOD);
+}
+
+#[test]
+fn what_a_stuck_sink_cant_take_waits_for_it_in_order() {
+    for builder in [builder(), builder().dump("/dev/null")] {
+        let gate = Flag::default();
+        let rig = flood(builder, &gate);
+        gate.raise();
+        wait_until("a sync to succeed", || rig.run(1, 1, || {}).is_ok());
+        assert_eq!(
+            rig.out.text(),
+            String::from_iter((0..FLOOD).map(|n| format!("{n}\n")))
+        );
+        assert!(rig.out.notices().is_empty());
+    }
 }
 
 #[test]
@@ -136,9 +151,12 @@ fn closing_counts_what_a_stuck_sink_never_had() {
 }
 
 #[test]
-fn a_kernel_waits_for_slow_sinks_only_briefly_under_a_watchdog() {
-    let stderr = stderr_of(&[], || {
-        let (gate, builder) = (Flag::default(), Logger::builder().ring_size(SMALLEST_RING));
+fn under_a_watchdog_a_slow_sink_holds_up_no_kernel_and_only_a_full_spool_loses() {
+    let run = |spool: u64| {
+        let (gate, builder) = (
+            Flag::default(),
+            Logger::builder().ring_size(SMALLEST_RING).spool(spool),
+        );
         // Each record is progress, so without the watchdog the kernel would wait for as long as it took.
         struct Slow(Flag);
         impl Sink for Slow {
@@ -158,9 +176,10 @@ fn a_kernel_waits_for_slow_sinks_only_briefly_under_a_watchdog() {
         rig.stream.synchronize().unwrap();
         gate.raise();
         rig.sync().unwrap();
-        assert!(lost(&rig.out) > 0);
+        assert_eq!(lost(&rig.out) > 0, spool < 1 << 30);
         assert_eq!(rig.out.records().len() as u64 + lost(&rig.out), FLOOD);
-    });
+    };
+    let stderr = stderr_of(&[], || [1 << 30, 64 << 10].into_iter().for_each(run));
     assert_contains(stderr, "watchdog");
 }
 
@@ -169,7 +188,12 @@ fn a_kernel_waits_for_slow_sinks_only_briefly_under_a_watchdog() {
 fn an_unoptimised_logger_that_holds_a_kernel_up_says_so_once() {
     let stderr = stderr_of(&[], || {
         let gate = Flag::default();
-        let rig = Rig::new(builder().ring_size(SMALLEST_RING).sink(Stuck(gate.clone())));
+        let rig = Rig::new(
+            builder()
+                .ring_size(SMALLEST_RING)
+                .spool(0)
+                .sink(Stuck(gate.clone())),
+        );
         rig.start(1, 1, || (0..FLOOD).for_each(|n| gprintln!("{n}")));
         std::thread::sleep(Duration::from_secs(5));
         gate.raise();

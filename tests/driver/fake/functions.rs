@@ -306,11 +306,7 @@ export! {
         Ok(())
     }
 
-    fn cuFuncGetModule(module: *mut Handle, function: Handle) {
-        let state = Device::get(function.ordinal()).lock();
-        *module = state.functions.get(&function).ok_or(Code::INVALID_HANDLE)?.0;
-        Ok(())
-    }
+
 
     fn cuLaunchKernel(
         function: Handle,

@@ -7,8 +7,9 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use gprint::{Entry, Error, Logger, Memory, Order, Overflow, dump};
+use gprint::{Builder, Entry, Error, Logger, Memory, Order, Overflow, dump};
 
+use super::endings::Last;
 use super::program::{BackEnd, CONTEXTS, Program, Thing, Trouble, Wait};
 use super::script::{Call, Script};
 use super::sinks::{Misbehaving, Shared};
@@ -68,30 +69,51 @@ struct Cuda {
 }
 
 pub fn run(program: &Program) -> Result<Run, String> {
-    let host = Host {
-        program,
-        script: Arc::new(Script::new(program)),
-        sink: Shared::new(),
-        text: Shared::new(),
-        sink_has_failed: Flag::default(),
-        waits: Shared::new(),
-    };
-    let folder = tempfile::tempdir().unwrap();
+    let (host, folder) = (Host::new(program), tempfile::tempdir().unwrap());
     let path = folder.path().join("run.gplog");
-    host.main(host.logger(&path))?;
-    let dump: Result<_, _> = dump::Reader::open(path).and_then(Iterator::collect);
-    Ok(Run {
-        program: program.clone(),
-        waits: host.waits.take(),
-        sink: host.sink.take(),
-        dump: dump.map_err(|error| error.to_string())?,
-        text: String::from_utf8(host.text.take()).unwrap(),
-        script: host.script,
-    })
+    host.main(host.builder(&path).build().unwrap(), None)?;
+    host.finish(&path)
 }
 
-impl Host<'_> {
-    fn logger(&self, dump: &Path) -> Logger {
+/// Runs the program until it would drop its logger, and calls `end`, which ends the process. `judge` is
+/// called as the logger closes.
+pub fn run_until(program: &Program, end: &dyn Fn(), judge: fn(Result<Run, String>)) -> ! {
+    let host = &*Box::leak(Box::new(Host::new(Box::leak(Box::new(program.clone())))));
+    let path = std::env::temp_dir().join("run.gplog");
+    let builder = host
+        .builder(&path)
+        .sink(Last(Some(Box::new(move || judge(host.finish(&path))))));
+    panic!(
+        "the process went on: {:?}",
+        host.main(builder.build().unwrap(), Some(end))
+    );
+}
+
+impl<'a> Host<'a> {
+    fn new(program: &'a Program) -> Self {
+        Self {
+            program,
+            script: Arc::new(Script::new(program)),
+            sink: Shared::new(),
+            text: Shared::new(),
+            sink_has_failed: Flag::default(),
+            waits: Shared::new(),
+        }
+    }
+
+    fn finish(&self, dump: &Path) -> Result<Run, String> {
+        let dump: Result<_, _> = dump::Reader::open(dump).and_then(Iterator::collect);
+        Ok(Run {
+            program: self.program.clone(),
+            waits: self.waits.take(),
+            sink: self.sink.take(),
+            dump: dump.map_err(|error| error.to_string())?,
+            text: String::from_utf8(self.text.take()).unwrap(),
+            script: Arc::clone(&self.script),
+        })
+    }
+
+    fn builder(&self, dump: &Path) -> Builder {
         let settings = self.program.settings;
         let mut builder = Logger::builder()
             .ignore_environment()
@@ -120,11 +142,9 @@ impl Host<'_> {
             .sink(self.sink.clone())
             .writer(self.text.clone())
             .dump(dump)
-            .build()
-            .unwrap()
     }
 
-    fn main(&self, mut logger: Logger) -> Verdict {
+    fn main(&self, mut logger: Logger, end: Option<&dyn Fn()>) -> Verdict {
         let mut cuda = Cuda::default();
         if self.program.back_end == BackEnd::FakeDriver {
             self.set_up(&mut cuda, &logger);
@@ -160,6 +180,11 @@ impl Host<'_> {
         let mut logger = Some(logger);
         for thing in &self.program.drops {
             match *thing {
+                Thing::Logger if end.is_some() && verdict.is_ok() => {
+                    // A signal gives kernels only a second, which a busy machine may not.
+                    poll(|| cuda.streams.iter().all(Stream::is_idle));
+                    end.iter().for_each(|end| end());
+                }
                 Thing::Logger => drop(logger.take()),
                 Thing::Streams => cuda.streams.clear(),
                 Thing::Modules => cuda.modules.clear(),

@@ -1,6 +1,7 @@
 //! Made-up programs. A seed gives a [`program::Program`], whose `script` lists every log call of
 //! every thread. `host` runs it, and `oracle` judges what came out. See docs/testing.md.
 
+mod endings;
 mod entries;
 mod host;
 mod oracle;
@@ -44,6 +45,22 @@ fn on_the_emulator() {
 #[test]
 fn on_the_fake_driver() {
     run_seeds(BackEnd::FakeDriver);
+}
+
+#[test]
+fn to_the_end_of_the_process() {
+    if let Ok(seed) = std::env::var(endings::SEED).map(|seed| seed.parse().unwrap()) {
+        let back_end = if seed % 5 == 0 {
+            BackEnd::Emulator
+        } else {
+            BackEnd::FakeDriver
+        };
+        let program = program::programs(back_end).new_tree(&mut runner(seed));
+        endings::run_to_the_end(seed, &program.unwrap().current());
+    }
+    let failure = |seed| Some(format!("seed {seed}: {}", endings::judge(seed).err()?));
+    let failures: Vec<String> = seeds().filter_map(failure).take(MAX_FAILURES).collect();
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 
 /// `GPRINT_TEST_SEEDS` is a range such as `0..10000`, or one seed.

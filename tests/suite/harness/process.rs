@@ -1,7 +1,7 @@
 //! Tests in processes of their own: this program again, asked for the one test.
 
 use std::io::{BufRead, BufReader, Read};
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
@@ -35,6 +35,9 @@ pub fn isolated(test: impl FnOnce()) {
 pub struct Output {
     pub stdout: String,
     pub stderr: String,
+    pub status: ExitStatus,
+    /// The folder in which it ran.
+    pub folder: tempfile::TempDir,
 }
 
 /// The processes of one test, which run side by side. A test can have only one such set.
@@ -43,6 +46,7 @@ pub struct Children {
     cases: Vec<Vec<(String, String)>>,
     stdout_lines: usize,
     seats: usize,
+    may_die: bool,
 }
 
 impl Children {
@@ -51,6 +55,7 @@ impl Children {
             cases: vec![Vec::new(); count],
             stdout_lines: usize::MAX,
             seats: 1,
+            may_die: false,
         }
     }
 
@@ -74,6 +79,14 @@ impl Children {
     pub fn head(self, stdout_lines: usize) -> Self {
         Self {
             stdout_lines,
+            ..self
+        }
+    }
+
+    /// A child may end with any status.
+    pub fn dying(self) -> Self {
+        Self {
+            may_die: true,
             ..self
         }
     }
@@ -156,7 +169,10 @@ impl Children {
         });
         let failure = loop {
             match child.try_wait().unwrap() {
-                Some(status) => break (!status.success()).then(|| format!("ended with {status}")),
+                Some(status) => {
+                    break (!status.success() && !self.may_die)
+                        .then(|| format!("ended with {status}"));
+                }
                 None if start.elapsed() > deadline() => {
                     let threads = threads_of(child.id());
                     child.kill().unwrap();
@@ -173,7 +189,12 @@ impl Children {
         let failure = failure.or(stdout.is_none().then(|| "never started the test".into()));
         let stdout = stdout.unwrap_or_default();
         match failure {
-            None => Ok(Output { stdout, stderr }),
+            None => Ok(Output {
+                stdout,
+                stderr,
+                status: child.wait().unwrap(),
+                folder,
+            }),
             Some(failure) => Err(format!(
                 "child {case} {:?} {failure}\n-- its stdout ends:\n{}\n-- its stderr ends:\n{}",
                 self.cases[case],

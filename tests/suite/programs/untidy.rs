@@ -113,7 +113,6 @@ fn launching_a_module_that_is_not_attached_says_so_once() {
         let (attached, stream) = (&rig.module, &rig.stream);
         // SAFETY: the kernel takes one `u32`, and logs nothing for 0.
         unsafe { gprint::launch!(rig.logger, attached.masked<<<1, 1, 0, stream>>>(0u32)) }.unwrap();
-        eprintln!("then");
         // The driver may put the next module where this one was.
         drop(rig.module);
         let module = Module::from_ptx(PTX, &[]).unwrap();
@@ -123,6 +122,30 @@ fn launching_a_module_that_is_not_attached_says_so_once() {
                 .unwrap();
         }
     })[0];
-    assert!(output.stderr.starts_with("then\n"), "{}", output.stderr);
-    assert_eq!(output.stderr.matches("is not attached").count(), 1);
+    assert_eq!(output.stdout.lines().count(), 1, "{}", output.stdout);
+    let call = format!("lines.rs:{} is lost", suite_kernels::lines::TAGGED_LINE);
+    assert_contains(&output.stdout, &[&call, "gprint::logger().load_ptx"]);
+}
+
+#[test]
+fn a_module_with_no_logger_says_so_and_names_a_failed_assert() {
+    let outputs = Children::new(2).run(|case| {
+        let _context = cust::quick_init().unwrap();
+        let module = match case {
+            0 => Module::from_ptx(PTX, &[]).unwrap(),
+            _ => Logger::new().unwrap().load_ptx(PTX, &[]).unwrap(),
+        };
+        let stream = new_stream();
+        start(&module, &stream, 64, 256, &kernel!(faults::all_fail(1u32)));
+        stream.synchronize().unwrap_err();
+    });
+    for output in outputs {
+        assert_eq!(
+            output.stdout.matches("a kernel failed at ").count(),
+            1,
+            "{}",
+            output.stdout
+        );
+        assert_contains(&output.stdout, &["faults.rs:", "gprint::logger().load_ptx"]);
+    }
 }

@@ -38,7 +38,8 @@ struct Descriptor {
 
 /// Whether it is GDISP, GFPRINTF or GSAVE.
 GPRINT_DETAIL_SHARED constexpr bool takes_numeric_arrays(wire::Kind kind) {
-  return kind < wire::Kind::CppPrintf || kind >= wire::Kind::DispShort;
+  return kind < wire::Kind::CppPrintf ||
+         (kind >= wire::Kind::DispShort && kind <= wire::Kind::DispLongE);
 }
 
 /// The file's name without its folder and extension. It serves as the module and the `log` target.
@@ -165,10 +166,17 @@ struct Stored {
   u64 words[sizeof...(WORDS)];
 #ifndef __CUDA_ARCH__
   static constexpr u64 on_host[] = {WORDS...};
-  static inline const Registration registration{on_host, sizeof on_host};
+  static const Registration registration;
   using Forced = Instantiated<&registration>;
 #endif
 };
+
+#ifndef __CUDA_ARCH__
+// It comes first, as another static's constructor may launch the kernel.
+template <u64... WORDS>
+const Registration Stored<WORDS...>::registration
+    __attribute__((init_priority(101))){on_host, sizeof on_host};
+#endif
 
 template <u64... WORDS>
 GPRINT_DETAIL_KEPT __device__ const Stored<WORDS...> in_image = {{WORDS...}};

@@ -23,6 +23,14 @@ void gprint_detail_unlist(uint64_t ticket);
 
 /* Attaches the registered units where this thread is about to launch a kernel. */
 void gprint_detail_before_launch(void);
+/* The same on every GPU that is in use, for a graph. */
+void gprint_detail_before_launch_anywhere(void);
+
+/* These stand around a wait of the program's for a stream's context, or with null for any. The
+ * second takes CUDA's error, delivers the kernels' lines, and prints the report of a crash. */
+typedef struct gprint_detail_wait gprint_detail_wait;
+gprint_detail_wait* gprint_detail_before_wait(struct CUstream_st* const* stream);
+void gprint_detail_after_wait(gprint_detail_wait* wait, int error);
 
 /* Prints a call that the host itself has made. */
 void gprint_detail_print_host_call(const void* descriptor, size_t descriptor_bytes,
@@ -31,8 +39,8 @@ void gprint_detail_print_host_call(const void* descriptor, size_t descriptor_byt
 /* Does a gprint_sync, and copies device, managed or host memory. */
 gprint_status gprint_detail_copy(gprint_logger* logger, void* to, const void* from, size_t bytes);
 
-/* Whether this thread has ever made a logger. */
-int gprint_detail_thread_made_logger(void);
+/* Whether this thread has made a logger, or is the first to ask. */
+int gprint_detail_owns_cout(void);
 
 #ifdef __cplusplus
 }

@@ -13,8 +13,8 @@ use super::tables::{Decoded, Ready, Tables};
 use super::whereabouts::LastSites;
 use crate::batch::{Batches, Offsets};
 use crate::model::{
-    Failure, Fault, FaultCause, KernelLaunch, Launch, LossCause, LossCounts, Notice, Order, Record,
-    Report, Source,
+    Failure, Fault, FaultCause, KernelLaunch, Kind, Launch, LossCause, LossCounts, Notice, Order,
+    Record, Report, Source,
 };
 use crate::util::lanes_of;
 
@@ -431,14 +431,24 @@ impl SourceState {
             true => self.last_sites.report(self.unsynced, find, tables),
             false => (Vec::new(), Vec::new()),
         };
-        let failures = self.index(failures, tables).into_records();
-        let failures = failures.map(Failure::new).collect();
+        let (failures, own): (Vec<_>, _) = (self.index(failures, tables).into_records())
+            .partition(|record| matches!(record.site.kind(), Kind::Assert | Kind::Panic));
+        let failures = failures.into_iter().map(Failure::new).collect();
         if still_running {
             self.pass_on_all(tables);
         } else {
             self.finish(tables);
         }
-        let last_records = self.last_records.iter().cloned().collect();
+        // The failed thread's own lines come first, if others' have crowded them out.
+        let thread = |record: &Record| (record.launch.grid, record.block, record.thread);
+        let is_own = |last: &&Record| own.first().is_some_and(|own| thread(own) == thread(last));
+        let crowded_out =
+            (own.len()).saturating_sub(self.last_records.iter().filter(is_own).count());
+        let last_records = own[..crowded_out]
+            .iter()
+            .chain(&self.last_records)
+            .cloned()
+            .collect();
         self.sync_sinks(tables);
         tables.notify(Notice::Fault(Fault(Arc::new(Report {
             cause,

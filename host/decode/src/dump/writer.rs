@@ -113,6 +113,11 @@ pub struct Writer {
 }
 
 impl Writer {
+    /// The file's name.
+    pub fn path(&self) -> &Path {
+        &self.chunks.path
+    }
+
     /// Fills in `{n}`, `{pid}` and `{rank}`, and creates the file and its folder.
     pub fn create(pattern: &Path) -> Result<Self, Error> {
         let (mut file, path) = path::create(pattern)?;

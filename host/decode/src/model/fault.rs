@@ -123,7 +123,7 @@ impl Fault {
         &self.0.failures
     }
 
-    /// The last few records before the fault, oldest first.
+    /// The last few records before the fault, and the first failed thread's last few, oldest first.
     pub fn last_records(&self) -> &[Record] {
         &self.0.last_records
     }

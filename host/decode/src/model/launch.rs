@@ -94,6 +94,11 @@ impl Launch {
         self.arrival
     }
 
+    /// The id of its [`Source`](crate::Source).
+    pub fn source(&self) -> u32 {
+        self.grid.0
+    }
+
     /// See [`Record::device`](crate::Record::device).
     pub fn device(&self) -> Option<u32> {
         self.device

@@ -41,6 +41,7 @@ pub struct Site {
     /// The least length in words of a record that may decode to [`LARGE_VALUES`].
     pub(crate) large_words: usize,
     kind: Kind,
+    is_drop_in: bool,
     properties: &'static Properties,
     level: Option<log::Level>,
     line: u32,
@@ -143,7 +144,7 @@ impl Site {
             ),
             descriptor::Kind::Dbg => (Kind::Dbg, Recipe::Dbg),
             descriptor::Kind::Save => (Kind::Save, Recipe::Save),
-            descriptor::Kind::CppPrintf => (
+            descriptor::Kind::CppPrintf | descriptor::Kind::CppPrintfLiteral => (
                 Kind::Fprintf,
                 Recipe::Printf(printf::Program::compile(&format, &types)),
             ),
@@ -166,6 +167,10 @@ impl Site {
             types,
             recipe,
             kind,
+            is_drop_in: matches!(
+                call,
+                descriptor::Kind::CppPrintfLiteral | descriptor::Kind::CppPrintfDynamic
+            ),
             properties: kind.properties(),
             large_words,
             level,
@@ -283,6 +288,11 @@ impl Site {
     /// Whether the kernel itself formats one of the arguments, as with `ViaDebug`.
     pub fn formats_in_kernel(&self) -> bool {
         self.types.iter().any(Type::is_formatted_in_kernel)
+    }
+
+    /// Whether it is a plain `printf`, which `printf.cuh` has sent through gprint.
+    pub(crate) fn is_drop_in(&self) -> bool {
+        self.is_drop_in
     }
 
     /// Whether it is a call in C++.

@@ -1,7 +1,8 @@
 //! The sink that passes records to the `log` crate's logger.
 
+use std::collections::VecDeque;
 use std::io;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use log::kv::Value;
 use log::{Level, LevelFilter, Metadata, STATIC_MAX_LEVEL};
@@ -39,7 +40,7 @@ static NOTE_STAND_IN: extern "C" fn() = {
 
 /// Whether the program has installed a `log` logger. `log` has no way to ask, so it compares the logger
 /// with `STAND_IN`. The first two tests are for a logger that was installed before `main`.
-fn logger_is_installed() -> bool {
+pub(super) fn logger_is_installed() -> bool {
     log::max_level() != LevelFilter::Off
         || size_of_val(log::logger()) != 0
         || STAND_IN
@@ -54,21 +55,91 @@ pub fn logger_takes(level: Level, target: &str) -> bool {
     level <= STATIC_MAX_LEVEL && (!logger_is_installed() || level <= log::max_level() && enabled())
 }
 
+/// The lines that the `log` logger would not take on the sink's thread. It may on the program's own, as
+/// `tracing`'s scoped subscribers do. Clones share them.
+#[derive(Clone, Default)]
+pub struct Declined(Arc<Mutex<Held>>);
+
+#[derive(Default)]
+struct Held {
+    lines: VecDeque<(Record, String)>,
+    bytes: usize,
+}
+
+impl Held {
+    const MAX_BYTES: usize = 16 << 20;
+
+    fn bytes_of(text: &str) -> usize {
+        size_of::<(Record, String)>() + text.len()
+    }
+}
+
+impl Declined {
+    fn lock(&self) -> MutexGuard<'_, Held> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Keeps the line, unless there are too many.
+    fn keep(&self, record: &Record, text: &str) -> bool {
+        let mut held = self.lock();
+        let has_room = held.bytes < Held::MAX_BYTES;
+        if has_room {
+            held.bytes += Held::bytes_of(text);
+            held.lines
+                .push_back((record.with_words(Vec::new()), text.to_owned()));
+        }
+        has_room
+    }
+
+    /// Logs on this thread the lines of that source, or of all.
+    pub fn log_here(&self, source: Option<u32>) {
+        let mut held = self.lock();
+        let is_due = |line: &(Record, String)| source.is_none_or(|id| id == line.0.launch.source());
+        let due: VecDeque<_>;
+        (due, held.lines) = std::mem::take(&mut held.lines)
+            .into_iter()
+            .partition(is_due);
+        held.bytes -= due
+            .iter()
+            .map(|line| Held::bytes_of(&line.1))
+            .sum::<usize>();
+        drop(held);
+        due.iter()
+            .for_each(|(record, text)| log_lines(record, text));
+    }
+}
+
 /// Sends lines to the `log` logger, or to `without_logger` if none is installed. Lines without a level
 /// go as `Info`.
 pub struct Facade {
     lines: Lines,
     without_logger: Text,
+    declined: Declined,
+    is_all_wanted: bool,
 }
 
 impl Facade {
-    /// A sink that has had no record yet.
-    pub fn new(without_logger: Text) -> Self {
+    /// A sink that has had no record yet. `is_all_wanted` says that the logger has accepted the site of
+    /// each record with a level, on some thread. One that `declined` has no room for then goes to
+    /// `without_logger`.
+    pub fn new(without_logger: Text, declined: Declined, is_all_wanted: bool) -> Self {
         Self {
             lines: Lines::default(),
             without_logger,
+            declined,
+            is_all_wanted,
         }
     }
+}
+
+/// Logs the line, or leaves it to the program's thread. Returns false if neither could be done.
+fn offer(declined: &Declined, record: &Record, text: &str) -> bool {
+    let level = record.level().unwrap_or(Level::Info);
+    if level > log::max_level() || logger_takes(level, record.site().target()) {
+        log_lines(record, text);
+        return true;
+    }
+    declined.keep(record, text)
 }
 
 fn log_lines(record: &Record, text: &str) {
@@ -118,8 +189,14 @@ impl Sink for Facade {
         if !logger_is_installed() {
             return self.without_logger.record(record);
         }
-        self.lines.push(record, log_lines);
-        Ok(())
+        let mut is_taken = true;
+        (self.lines).push(record, |first, text| {
+            is_taken = offer(&self.declined, first, text)
+        });
+        match is_taken || !self.is_all_wanted || record.level().is_none() {
+            true => Ok(()),
+            false => self.without_logger.record(record),
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -127,7 +204,7 @@ impl Sink for Facade {
     }
 
     fn sync(&mut self) -> io::Result<()> {
-        self.lines.end_finished(log_lines);
+        (self.lines).end_finished(|first, text| _ = offer(&self.declined, first, text));
         log::logger().flush();
         self.without_logger.sync()
     }

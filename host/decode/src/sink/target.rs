@@ -28,11 +28,27 @@ pub fn write_stderr(text: &str) -> io::Result<()> {
 fn flush_c_stdout() {
     #[cfg(target_os = "linux")]
     {
+        use std::time::{Duration, Instant};
+
+        /// A thread that has crashed within `printf` never lets go of the stream.
+        const LOCK_WAIT: Duration = Duration::from_millis(200);
         unsafe extern "C" {
             static mut stdout: *mut libc::FILE;
+            fn ftrylockfile(stream: *mut libc::FILE) -> libc::c_int;
+            fn funlockfile(stream: *mut libc::FILE);
         }
-        // SAFETY: this is the C library's own stream, which locks itself.
-        unsafe { libc::fflush(stdout) };
+        let start = Instant::now();
+        // SAFETY: this is the C library's own stream, and it is unlocked once for the one lock.
+        unsafe {
+            while ftrylockfile(stdout) != 0 {
+                if start.elapsed() > LOCK_WAIT {
+                    return;
+                }
+                std::thread::sleep(Duration::from_micros(50));
+            }
+            libc::fflush(stdout);
+            funlockfile(stdout);
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use log::Level;
 
 use super::Sink;
 use super::lines::{Author, Lines, write_piece};
+use super::pieces::{Joining, Pieces};
 use super::target::Target;
 use crate::batch::Batches;
 use crate::model::Record;
@@ -25,6 +26,7 @@ pub struct Text {
     target: Target,
     pace: Pace,
     style: Style,
+    pieces: Pieces,
     lines: Lines,
     buffer: Buffer,
 }
@@ -35,6 +37,8 @@ struct Buffer {
     /// The thread whose line was written last, to this buffer or already out, if that line lacks its
     /// newline.
     unfinished: Option<Author>,
+    /// Whether a plain `printf` began that line. Another's text then follows with no newline of ours.
+    is_drop_in: bool,
 }
 
 impl Buffer {
@@ -62,6 +66,7 @@ impl Text {
                 prefix: false,
                 color,
             },
+            pieces: Pieces::default(),
             lines: Lines::default(),
             buffer: Buffer::default(),
         }
@@ -104,7 +109,8 @@ impl Text {
 
     /// Writes what [`Style::render`] made, unless it might continue an unfinished line.
     pub(crate) fn write_rendered(&mut self, text: &str) -> io::Result<bool> {
-        let is_clear = self.lines.is_empty() && self.buffer.unfinished.is_none();
+        let is_clear =
+            self.pieces.is_empty() && self.lines.is_empty() && self.buffer.unfinished.is_none();
         if is_clear && !text.is_empty() {
             self.write_buffer()?;
             self.target.write(text, &mut self.pace)?;
@@ -125,9 +131,13 @@ impl Text {
 
 impl Sink for Text {
     fn record(&mut self, record: &Record) -> io::Result<()> {
-        self.lines.push(record, |first, text| {
-            self.style.write_lines(first, text, &mut self.buffer)
-        });
+        let mut write = |record: &Record, joining| {
+            (self.style).write_record(record, joining, &mut self.lines, &mut self.buffer)
+        };
+        match self.style.prefix {
+            true => write(record, Joining::ByThread),
+            false => self.pieces.push(record, write),
+        }
         if self.buffer.text.len() >= BUFFER_BYTES {
             self.write_buffer()
         } else {
@@ -146,6 +156,9 @@ impl Sink for Text {
     }
 
     fn sync(&mut self) -> io::Result<()> {
+        self.pieces.end_finished(|record, joining| {
+            (self.style).write_record(record, joining, &mut self.lines, &mut self.buffer)
+        });
         self.lines
             .end_finished(|first, text| self.style.write_lines(first, text, &mut self.buffer));
         self.flush()
@@ -187,13 +200,30 @@ impl Style {
         Some(())
     }
 
+    fn write_record(self, record: &Record, joining: Joining, lines: &mut Lines, out: &mut Buffer) {
+        if joining == Joining::ByThread {
+            return lines.push(record, |first, text| self.write_lines(first, text, out));
+        }
+        // What another macro has left of a line comes first.
+        let own =
+            |first: &Record| (first.launch.grid, first.block) == (record.launch.grid, record.block);
+        lines.end(own, |first, text| self.write_lines(first, text, out));
+        let mut text = String::new();
+        write_piece(record, &mut text);
+        if !text.is_empty() {
+            self.write_lines(record, &text, out);
+        }
+    }
+
     fn write_lines(self, first: &Record, text: &str, out: &mut Buffer) {
         // A sync of another stream may have brought out the start of this line.
-        if !Author::continues(out.unfinished, first) {
+        let is_drop_in = first.site.is_drop_in() && !self.prefix;
+        if !Author::continues(out.unfinished, first) && !(is_drop_in && out.is_drop_in) {
             out.start_line();
             self.write_head(first, &mut out.text);
         }
         out.text.push_str(text);
+        out.is_drop_in = is_drop_in;
         out.unfinished = (!text.ends_with('\n')).then(|| Author::of(first));
     }
 

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-pub(crate) use teardown::retire;
+pub(crate) use teardown::{KernelWait, retire, wait_at_exit};
 
 use super::context::Context;
 use super::marker::Marker;
@@ -167,7 +167,7 @@ impl Gpu {
         can_copy.unwrap_or(true)
     }
 
-    fn time_out(&self, waited: Duration) -> Error {
+    pub(crate) fn time_out(&self, waited: Duration) -> Error {
         self.ring.time_out(waited, self.can_copy(Duration::ZERO))
     }
 
@@ -208,9 +208,9 @@ impl Gpu {
         }
     }
 
-    /// Whether the module whose handle is at `address` logs here.
-    #[cfg_attr(not(feature = "cust"), expect(dead_code))]
-    pub(crate) fn has_module(&self, address: u64) -> bool {
-        self.modules.contains(address)
+    /// See [`Ring::deliver_so_far`].
+    pub(crate) fn deliver_so_far(&self) -> Result<(), Error> {
+        let delivered = self.ring.deliver_so_far(|| self.can_copy(Duration::ZERO));
+        delivered.map_err(|error| self.explain(error))
     }
 }

@@ -16,7 +16,7 @@ use rustc_hash::FxHashSet;
 
 use crate::emulator::memory::HostDevice;
 use crate::model::{Memory, Overflow};
-use crate::pipeline::{AnySink, Outlet};
+use crate::pipeline::{AnySink, Limits, Outlet};
 use crate::ring::{Config, Filters, Handle, Ring};
 use crate::util::lock;
 
@@ -115,7 +115,12 @@ impl Rig {
             None,
             Decoder::new(Order::Arrival),
             1,
-            Duration::from_secs(60),
+            Limits {
+                patience: Duration::from_secs(60),
+                waits_for_reader: false,
+                spool_bytes: 0,
+            },
+            Default::default(),
         );
         let source = Source {
             id: 1,

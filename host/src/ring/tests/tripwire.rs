@@ -10,9 +10,9 @@ use crate::model::{Memory, Overflow};
 
 fn with_a_wire(overflow: Overflow) -> Rig {
     let rig = Rig::new(Memory::Mapped, overflow);
-    assert!(!rig.ring.reader().catch_up_within_wire());
+    assert!(rig.ring.reader().catch_up_within_wire().is_none());
     rig.sync();
-    assert!(rig.ring.reader().catch_up_within_wire());
+    assert!(rig.ring.reader().catch_up_within_wire().is_some());
     rig
 }
 
@@ -27,7 +27,7 @@ fn most_short_launches_need_no_cursor() {
     let (rig, mut skipped) = (with_a_wire(Overflow::Wait), 0);
     for number in 0..500 {
         rig.write(0, number..number + 1, |_| false);
-        skipped += u64::from(rig.ring.reader().catch_up_within_wire());
+        skipped += u64::from(rig.ring.reader().catch_up_within_wire().is_some());
         rig.sync();
         assert_eq!(rig.ledger().delivered(), number + 1);
     }
@@ -39,9 +39,9 @@ fn a_batch_behind_a_gap_of_any_length_is_noticed() {
     for gap in (8..RING_WORDS - SHORT_WORDS).step_by(8) {
         let rig = with_a_wire(Overflow::Wait);
         reserve(&rig, gap);
-        assert!(rig.ring.reader().catch_up_within_wire());
+        assert!(rig.ring.reader().catch_up_within_wire().is_some());
         rig.write(0, 0..1, |_| false);
-        assert!(!rig.ring.reader().catch_up_within_wire(), "{gap}");
+        assert!(rig.ring.reader().catch_up_within_wire().is_none(), "{gap}");
     }
 }
 
@@ -50,7 +50,7 @@ fn a_dropped_batch_is_noticed() {
     let rig = with_a_wire(Overflow::KeepFirst);
     reserve(&rig, RING_WORDS);
     rig.write(0, 0..1, |_| false);
-    assert!(!rig.ring.reader().catch_up_within_wire());
+    assert!(rig.ring.reader().catch_up_within_wire().is_none());
 }
 
 #[test]
@@ -60,9 +60,9 @@ fn floods_meet_no_wire_and_calm_brings_it_back() {
     rig.ring.poll();
     rig.sync();
     assert_eq!(rig.control_word(control::TRIPWIRE).load(Relaxed), 0);
-    assert!(!rig.ring.reader().catch_up_within_wire());
+    assert!(rig.ring.reader().catch_up_within_wire().is_none());
     rig.sync();
-    assert!(rig.ring.reader().catch_up_within_wire());
+    assert!(rig.ring.reader().catch_up_within_wire().is_some());
 }
 
 #[test]

@@ -110,7 +110,6 @@ void launch_before_the_logger() {
 
 void other_launches() {
   Logger logger;
-  logger.attach();
   launch_without_chevrons(1);
   cudaDeviceReset();
   logger.attach();
@@ -190,7 +189,7 @@ void every_device() {
 
 #define EVERYWHERE(value) \
   "main " value "\nsecond " value "\nlibrary " value "\nonly in the library\n"
-#define MISSED "gprint: a kernel of * made log calls on GPU 0 before the logger knew of it*\n"
+
 #define SLOW "begun\nended\n"
 #ifdef __CUDACC_RDC__
 #define ACROSS "across\n"
@@ -207,9 +206,9 @@ int main(int argc, char** argv) {
           CASE(library_loaded_later,
                "library 0\nonly in the library\nmain 0\nlibrary 1\nonly in the library\nmain 1\n"),
           CASE(reset, EVERYWHERE("1") EVERYWHERE("2") "synced\nmain 3\n"),
-          CASE(reset_after_a_failed_assert, "error 5: *on purpose*"),
-          CASE(launch_before_the_logger, MISSED "main 2\n"),
-          CASE(other_launches, "main 1\nmain 2\n" MISSED "main 4\n"),
+          CASE(reset_after_a_failed_assert, "gprint: a kernel failed an assertion*on purpose*"),
+          CASE(launch_before_the_logger, "main 1\nmain 2\n"),
+          CASE(other_launches, "main 1\nmain 2\nmain 3\nmain 4\n"),
           CASE(streams,
                SLOW "device\n" SLOW "stream\n" SLOW "default\n" SLOW "from a new thread\n"),
           CASE(first_launch_is_captured, "error 1: *intact*\ncudaSuccess\nmain 1\nmain 1\n"),

@@ -137,6 +137,7 @@ enum class Kind : u8 {
   DispLongG = 26,
   DispShortE = 27,
   DispLongE = 28,
+  CppPrintfLiteral = 29,
 };
 
 enum class Scalar : u8 {

@@ -69,6 +69,14 @@ fn quantity(text: &str, factor: impl Fn(&str) -> Option<f64>) -> Option<f64> {
     (value.is_finite() && value >= 0.0).then_some(value)
 }
 
+/// A variable's value without the spaces and quotes around it. An empty one counts as unset.
+pub fn variable(name: &str) -> Option<std::ffi::OsString> {
+    // Windows' `set` keeps the quotes that a shell would take off.
+    let bare = |text: &str| text.trim().trim_matches(['"', '\'']).into();
+    let value = std::env::var_os(name)?;
+    Some(value.to_str().map(bare).unwrap_or(value)).filter(|value| !value.is_empty())
+}
+
 /// Parses a size in bytes. A ring's size is a power of two, so `M`, `MB` and `MiB` all mean 2^20.
 pub fn size(text: &str) -> Result<u64, ParseError> {
     let factor = |unit: &str| {

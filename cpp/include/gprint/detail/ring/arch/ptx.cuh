@@ -28,7 +28,8 @@ extern "C" {
 #ifdef __CUDACC_RDC__
 inline
 #endif
-    __device__ gprint::detail::u64 GPRINT_DETAIL_HANDLE[gprint::detail::wire::handle::WORDS];
+    __device__ gprint::detail::u64 GPRINT_DETAIL_HANDLE[gprint::detail::wire::handle::WORDS] = {
+        gprint::detail::wire::gate::FRESH};
 }
 #endif
 
@@ -125,9 +126,16 @@ GPRINT_DETAIL_INLINE u32 switches() {
 /// unrecorded. The swap fails if the host has written the switches meanwhile. It orders nothing.
 GPRINT_DETAIL_INLINE void note_missed_call() {
   const u64 gate = __cvta_generic_to_global(&GPRINT_DETAIL_HANDLE[wire::handle::GATE]);
-  if (load(gate) == wire::gate::FRESH) {
-    compare_exchange(gate, wire::gate::FRESH, wire::gate::MISSED);
+  if (load(gate) != wire::gate::FRESH) return;
+  [[maybe_unused]] const u64 before = compare_exchange(gate, wire::gate::FRESH, wire::gate::MISSED);
+#ifdef __CUDACC_RTC__
+  // No host knows of this module, so CUDA's own printf has to say it.
+  if (before == wire::gate::FRESH) {
+    printf(
+        "gprint: a call in a module from NVRTC is lost, as no logger has attached it; call "
+        "logger.attach(module, image)\n");
   }
+#endif
 }
 
 GPRINT_DETAIL_INLINE Index thread_index() {

@@ -1,0 +1,215 @@
+//! Programs that keep their logger to the end, and end badly.
+
+use std::os::unix::process::ExitStatusExt;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::Duration;
+
+use gprint::{Entry, Logger};
+
+use crate::harness::{Children, Kernel, assert_contains, sorted_lines, tagged_text};
+
+/// Runs a kernel for the process's logger, and on a GPU waits for it without gprint.
+fn run_unsynced(threads: u32, kernel: &Kernel) -> Result<(), String> {
+    #[cfg(feature = "gpu")]
+    {
+        use crate::harness::gpu::{PTX, enter_context, new_stream, start};
+        enter_context();
+        let (module, stream) = (gprint::logger().load_ptx(PTX, &[]).unwrap(), new_stream());
+        start(&module, &stream, 1, threads, kernel);
+        stream.synchronize().map_err(|error| error.to_string())
+    }
+    #[cfg(not(feature = "gpu"))]
+    // SAFETY: the suite's kernels have no data race.
+    unsafe { gprint::logger().emulate(1, threads, &kernel.on_cpu) }
+        .map_err(|error| error.to_string())
+}
+
+fn raise(signal: i32) {
+    // SAFETY: it takes only a number.
+    unsafe { libc::raise(signal) };
+}
+
+/// Each way to end, and its signal.
+const ENDINGS: [(fn(), Option<i32>); 8] = [
+    (|| std::process::exit(3), None),
+    (|| std::process::abort(), Some(libc::SIGABRT)),
+    (|| raise(libc::SIGINT), Some(libc::SIGINT)),
+    (|| raise(libc::SIGTERM), Some(libc::SIGTERM)),
+    (|| raise(libc::SIGHUP), Some(libc::SIGHUP)),
+    // SAFETY: the write faults, which is its purpose.
+    (
+        || unsafe { std::ptr::without_provenance_mut::<u64>(8).write_volatile(1) },
+        Some(libc::SIGSEGV),
+    ),
+    (|| _ = overflow_stack(0), Some(libc::SIGABRT)),
+    (
+        || {
+            let _held = std::io::stdout().lock();
+            raise(libc::SIGINT);
+        },
+        Some(libc::SIGINT),
+    ),
+];
+
+#[expect(unconditional_recursion)]
+fn overflow_stack(depth: u64) -> u64 {
+    std::hint::black_box([depth; 1000]).len() as u64 + overflow_stack(depth + 1)
+}
+
+#[test]
+fn every_ending_delivers_the_lines_ends_the_dump_and_keeps_its_status() {
+    let children = Children::with_variables(&[&[("GPRINT_DUMP", "run.gplog")][..]; ENDINGS.len()]);
+    let outputs = children.dying().run(|case| {
+        run_unsynced(32, &kernel!(lines::tagged(1u32))).unwrap();
+        ENDINGS[case].0();
+    });
+    for (output, (_, signal)) in outputs.iter().zip(ENDINGS) {
+        assert_eq!(output.status.signal(), signal, "{}", output.stderr);
+        assert_eq!(output.status.code(), signal.is_none().then_some(3));
+        assert_eq!(
+            sorted_lines(&output.stdout),
+            sorted_lines(&tagged_text(1, 32))
+        );
+        let dump = gprint::dump::Reader::open(output.folder.path().join("run.gplog")).unwrap();
+        let entries = Vec::from_iter(dump.map(Result::unwrap));
+        assert!(
+            !entries
+                .iter()
+                .any(|entry| matches!(entry, Entry::Notice(_))),
+            "{}: {:?}",
+            output.stderr,
+            entries.last()
+        );
+        assert_eq!(
+            entries
+                .iter()
+                .filter(|entry| matches!(entry, Entry::Record(_)))
+                .count(),
+            32
+        );
+    }
+}
+
+#[cfg(feature = "gpu")]
+#[test]
+fn a_failed_assert_is_reported_once_however_the_program_then_ends() {
+    let outputs = Children::new(3).dying().run(|case| {
+        run_unsynced(32, &kernel!(faults::all_fail(1u32))).unwrap_err();
+        ENDINGS[case].0();
+    });
+    for output in outputs {
+        assert_eq!(
+            output
+                .stderr
+                .matches("a kernel failed an assertion")
+                .count(),
+            1,
+            "{}",
+            output.stderr
+        );
+        assert_contains(&output.stdout, &["filler"]);
+    }
+}
+
+#[cfg(not(feature = "gpu"))]
+skipped!("only a GPU fails unseen": a_failed_assert_is_reported_once_however_the_program_then_ends);
+
+#[test]
+fn the_programs_own_handlers_keep_working_and_the_logger_with_them() {
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    static EARLIER: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    extern "C" fn count(signal: i32, info: *mut libc::siginfo_t, context: *mut libc::c_void) {
+        CALLS.fetch_add(1, Ordering::Relaxed);
+        if let Some(&earlier) = EARLIER.get() {
+            // SAFETY: it is gprint's handler, which takes these arguments.
+            let earlier: extern "C" fn(i32, *mut libc::siginfo_t, *mut libc::c_void) =
+                unsafe { std::mem::transmute(earlier) };
+            earlier(signal, info, context);
+        }
+    }
+    // SAFETY: the handler only counts, and calls the one before it.
+    let install = || unsafe {
+        let (mut action, mut before): (libc::sigaction, libc::sigaction) = std::mem::zeroed();
+        (action.sa_sigaction, action.sa_flags) = (count as *const () as usize, libc::SA_SIGINFO);
+        libc::sigaction(libc::SIGINT, &action, &mut before);
+        before.sa_sigaction
+    };
+    // The second comes after gprint's and calls it, as signal-hook's does.
+    let outputs = Children::new(2).run(|case| {
+        if case == 1 {
+            gprint::logger();
+            EARLIER.set(install()).unwrap();
+        } else {
+            install();
+        }
+        for tag in [1, 2] {
+            run_unsynced(1, &kernel!(lines::tagged(tag))).unwrap();
+            raise(libc::SIGINT);
+            println!("handled {}", CALLS.load(Ordering::Relaxed));
+        }
+    });
+    for output in outputs {
+        assert_eq!(
+            output.stdout,
+            "tag 1 thread 0\nhandled 1\ntag 2 thread 0\nhandled 2\n"
+        );
+    }
+}
+
+#[test]
+fn a_pager_that_outlasts_the_patience_costs_no_line() {
+    const LINES: u32 = 1 << 20;
+    Children::one().run(|_| {
+        let (mut reader, writer) = std::io::pipe().unwrap();
+        // SAFETY: both are open.
+        unsafe {
+            libc::dup2(
+                std::os::fd::AsRawFd::as_raw_fd(&writer),
+                libc::STDOUT_FILENO,
+            )
+        };
+        let rig = crate::harness::Rig::new(Logger::builder().ring_size(64 << 10));
+        let pager = std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_secs(12));
+            std::io::BufRead::lines(std::io::BufReader::new(&mut reader))
+                .take(LINES as usize)
+                .count()
+        });
+        rig.run(LINES / 256, 256, &kernel!(lines::tagged(1u32)))
+            .unwrap();
+        assert_eq!(pager.join().unwrap(), LINES as usize);
+    });
+}
+
+#[test]
+fn a_wrong_variable_costs_the_processs_logger_no_line() {
+    let wrong = [
+        ("GPRINT_LEVEL", "loud"),
+        ("GPRINT_RING", "1"),
+        ("GPRINT_DUMP", "/dev/null/x"),
+        ("GPRINT_CONSOLE", "0"),
+    ];
+    let output = &Children::with_variables(&[&wrong])
+        .run(|_| run_unsynced(1, &kernel!(lines::hi())).unwrap())[0];
+    assert_eq!(output.stdout, "hi\n");
+    assert_eq!(
+        output.stderr.matches(" is ignored\n").count(),
+        3,
+        "{}",
+        output.stderr
+    );
+}
+
+#[test]
+fn a_dump_whose_name_is_taken_gets_the_next() {
+    let output = &Children::with_variables(&[&[("GPRINT_DUMP", "run.gplog")]]).run(|_| {
+        std::fs::write("run.gplog", "kept").unwrap();
+        run_unsynced(1, &kernel!(lines::hi())).unwrap();
+    })[0];
+    assert_contains(&output.stderr, &["exists already", "run-0.gplog"]);
+    assert_eq!(
+        std::fs::read(output.folder.path().join("run.gplog")).unwrap(),
+        b"kept"
+    );
+    gprint::dump::Reader::open(output.folder.path().join("run-0.gplog")).unwrap();
+}
