@@ -206,7 +206,7 @@ fn contexts_share_a_logger_and_may_come_and_go() {
         let mut numbers: Vec<_> = out.records().iter().map(gprint::Record::launch).collect();
         numbers.dedup();
         assert!(
-            matches!(numbers[..], [first, 1.., 0, last] if last > first + 2),
+            matches!(numbers[..], [first, (1..), 0, last] if last > first + 2),
             "{numbers:?}"
         );
     });

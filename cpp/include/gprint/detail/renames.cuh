@@ -20,7 +20,6 @@
 #pragma redefine_extname cudaMemcpy2DFromArray_ptds __wrap_cudaMemcpy2DFromArray_ptds
 #pragma redefine_extname cudaMemcpy3D_ptds __wrap_cudaMemcpy3D_ptds
 #pragma redefine_extname cudaLaunchKernelExC_ptsz __wrap_cudaLaunchKernelExC_ptsz
-#pragma redefine_extname cudaGraphLaunch_ptsz __wrap_cudaGraphLaunch_ptsz
 #else
 #define GPRINT_DETAIL_WRAPPED(name, suffix) __asm__("__wrap_" name)
 #pragma redefine_extname cudaStreamSynchronize __wrap_cudaStreamSynchronize
@@ -30,8 +29,13 @@
 #pragma redefine_extname cudaMemcpy2DFromArray __wrap_cudaMemcpy2DFromArray
 #pragma redefine_extname cudaMemcpy3D __wrap_cudaMemcpy3D
 #pragma redefine_extname cudaLaunchKernelExC __wrap_cudaLaunchKernelExC
-#pragma redefine_extname cudaGraphLaunch __wrap_cudaGraphLaunch
 #endif
+
+// Under nvcc the per-thread form of this one is an inline function, which calls the plain one.
+#pragma push_macro("cudaGraphLaunch")
+#undef cudaGraphLaunch
+#pragma redefine_extname cudaGraphLaunch __wrap_cudaGraphLaunch
+#pragma pop_macro("cudaGraphLaunch")
 
 // nvcc refuses the pragma for a name that has overloads, and clang a label for one that has been
 // used. So under clang these are left to the linker's --wrap.
