@@ -50,7 +50,7 @@ gprint_status gprint_open(const char* const* settings, gprint_line_callback on_l
                           gprint_logger** logger);
 
 /* Delivers what is left, ends the logger's threads, and frees it, even if there is an error. Null
- * is ignored. A logger that is open at exit() is closed then. */
+ * is ignored. A logger that is open when the process ends is closed then. */
 gprint_status gprint_close(gprint_logger* logger);
 
 /* Waits for the current device, as cudaDeviceSynchronize does. On return, all that its kernels
@@ -79,9 +79,8 @@ typedef const char* (*gprint_launch_callback)(void* user);
 gprint_status gprint_launch(gprint_logger* logger, struct CUstream_st* stream, const char* kernel,
                             gprint_launch_callback launch, void* user);
 
-/* Attaches the program's kernels on the current device. <<< >>> and gprint_launch do this too.
- * Call it before any other kind of launch, if since gprint_open the program has begun to use
- * another device, reset this one, or loaded a library with kernels. */
+/* Attaches the program's kernels on the current device. Only a launch that gprint doesn't see needs
+ * it: see "Launches and waits" in the manual. */
 gprint_status gprint_attach(gprint_logger* logger);
 
 /* Attaches a CUmodule of the current context, such as one from NVRTC or from Rust. `image` is the

@@ -7,8 +7,8 @@ use crate::model::{Entry, Notice, Record};
 /// Takes a logger's records, in order, on a thread of the logger's.
 ///
 /// A sink that returns an error or panics is removed, and the next sync says so. A
-/// [`BrokenPipe`](io::ErrorKind::BrokenPipe) removes it quietly. A slow sink slows the kernels; a
-/// stuck one costs records, which are counted.
+/// [`BrokenPipe`](io::ErrorKind::BrokenPipe) removes it quietly. A slow sink slows the kernels. For a
+/// stuck one, records wait on disk.
 pub trait Sink: Send {
     /// Takes one record. Clone it to keep it.
     fn record(&mut self, record: &Record) -> io::Result<()>;
