@@ -1,9 +1,8 @@
 //! Calls in plain Rust, on a CPU thread that is no kernel's. They print and panic as std's macros do.
 
-use std::string::String;
 use std::vec::Vec;
 
-use gprint_decode::sink::{print_host_call, shows_on_host};
+use gprint_decode::sink::{HostCall, shows_on_host};
 
 use crate::Format;
 use crate::arch::emulation;
@@ -29,26 +28,24 @@ pub(crate) fn admits<S: Site>() -> bool {
     )
 }
 
-fn message<S: Site, A: Format>(arguments: &A) -> (gprint_decode::Site, String) {
+fn with_call<S: Site, A: Format, T>(arguments: &A, action: impl FnOnce(HostCall<'_>) -> T) -> T {
     let mut words = Vec::new();
     Encoder::encode(&mut words, usize::MAX, arguments);
-    let site = gprint_decode::Site::parse(Descriptor::<S, A>::bytes()).ok();
-    let decoded =
-        site.and_then(|site| Some((site.host_message(bytemuck::cast_slice(&words))?, site)));
-    let (message, site) = decoded.expect("gprint reads its own descriptors");
-    (site, message)
+    let call = HostCall::new(Descriptor::<S, A>::bytes(), bytemuck::cast_slice(&words));
+    action(call.expect("gprint reads its own descriptors"))
 }
 
 #[cold]
 pub(crate) fn print<S: Site, A: Format>(arguments: &A) {
-    let (site, message) = message::<S, A>(arguments);
-    if let Err(error) = print_host_call(&site, &message) {
-        panic!("failed printing the call at {site}: {error}");
+    if let Some(Err(error)) =
+        with_call::<S, A, _>(arguments, |call| call.record().then(|| call.print()))
+    {
+        panic!("failed printing a kernel's call: {error}");
     }
 }
 
 #[cold]
 #[track_caller]
 pub(crate) fn fail<S: Site, A: Format>(arguments: &A) -> ! {
-    panic!("{}", message::<S, A>(arguments).1)
+    panic!("{}", with_call::<S, A, _>(arguments, |call| call.message))
 }

@@ -15,10 +15,10 @@ fn prints_the_demos_lines_or_says_that_it_has_no_driver() {
         assert!(output.status.success(), "{stderr}");
         assert_eq!(
             String::from_utf8(output.stdout).unwrap(),
-            include_str!("demo.txt")
+            concat!(include_str!("demo.txt"), "x runs from 0.5 to 42.125\n")
         );
     } else {
         assert_eq!(output.status.code(), Some(1), "{stderr}");
-        assert!(stderr.starts_with("error: no CUDA driver"), "{stderr}");
+        assert!(stderr.contains("error: no CUDA driver"), "{stderr}");
     }
 }

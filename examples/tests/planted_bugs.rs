@@ -1,5 +1,6 @@
 //! The emulator finds each example's planted bug, and the fixed examples are right on either back end.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::process::Command;
 
@@ -103,6 +104,30 @@ fn the_softmax_s_first_nan_is_in_its_dump() {
     assert_eq!(
         lines.find(|line| line.contains("NaN")).unwrap(),
         "row 9 of length 0: exp(-inf - -inf) = NaN"
+    );
+}
+
+#[test]
+fn the_blur_s_dump_and_its_reference_s_part_at_the_tiles_ends() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut blur = Command::new(env!("CARGO_BIN_EXE_blur"));
+    blur.envs([("GPRINT_DUMP", "run.gplog"), ("GPRINT_CONSOLE", "0")]);
+    assert_eq!(
+        blur.current_dir(&folder).output().unwrap().stdout,
+        b"6 of 256 cells are wrong\n"
+    );
+    let [kernel, host] = ["run.gplog", "run-host.gplog"].map(|name| {
+        let dump = gprint::dump::Reader::open(folder.path().join(name)).unwrap();
+        BTreeSet::from_iter(dump.filter_map(|entry| match entry.unwrap() {
+            gprint::Entry::Record(record) => Some(record.to_string()),
+            gprint::Entry::Notice(notice) => panic!("{notice}"),
+            _ => None,
+        }))
+    });
+    assert_eq!(host.len(), 256);
+    assert_eq!(
+        kernel.difference(&host).next().unwrap(),
+        "[0][31]: 0 1 3 give 1.3333334"
     );
 }
 

@@ -66,6 +66,7 @@ fn every_ending_delivers_the_lines_ends_the_dump_and_keeps_its_status() {
     for (output, (_, signal)) in outputs.iter().zip(ENDINGS) {
         assert_eq!(output.status.signal(), signal, "{}", output.stderr);
         assert_eq!(output.status.code(), signal.is_none().then_some(3));
+        assert!(!output.stderr.contains("gprint:"), "{}", output.stderr);
         assert_eq!(
             sorted_lines(&output.stdout),
             sorted_lines(&tagged_text(1, 32))
@@ -156,18 +157,85 @@ fn the_programs_own_handlers_keep_working_and_the_logger_with_them() {
     }
 }
 
+/// Makes stdout a pipe, and gives its other end.
+fn pipe_stdout() -> std::io::PipeReader {
+    let (reader, writer) = std::io::pipe().unwrap();
+    // SAFETY: both are open.
+    unsafe {
+        libc::dup2(
+            std::os::fd::AsRawFd::as_raw_fd(&writer),
+            libc::STDOUT_FILENO,
+        )
+    };
+    reader
+}
+
+#[test]
+fn an_end_that_a_pager_holds_up_says_so_and_blames_no_kernel() {
+    let outputs = Children::new(2).dying().run(|case| {
+        let _unread = pipe_stdout();
+        gprint::logger();
+        std::thread::spawn(|| {
+            // SAFETY: the kernel touches no memory.
+            unsafe { gprint::logger().emulate(1, 64, || gprint_device::gprintln!("{:2000}", 1)) }
+        });
+        // SAFETY: it is given one entry.
+        while unsafe {
+            libc::poll(
+                &mut libc::pollfd {
+                    fd: 1,
+                    events: libc::POLLOUT,
+                    revents: 0,
+                },
+                1,
+                0,
+            )
+        } != 0
+        {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        ENDINGS[case + 1].0();
+        std::thread::sleep(Duration::from_secs(60));
+    });
+    for output in outputs {
+        assert_eq!(
+            output.stderr,
+            "gprint: the process is ending, and its kernels' last lines may not be out\n"
+        );
+    }
+}
+
+#[test]
+fn an_emulation_that_outlasts_the_process_is_reported_once() {
+    let outputs = Children::new(3).dying().run(|case| {
+        let (started, has_started) = std::sync::mpsc::channel();
+        let kernel = move || {
+            gprint_device::gprintln!("waiting");
+            started.send(()).unwrap();
+            std::thread::sleep(Duration::from_secs(60));
+        };
+        // SAFETY: the kernel has one thread.
+        std::thread::spawn(move || unsafe { gprint::logger().emulate(1, 1, kernel) });
+        has_started.recv().unwrap();
+        ENDINGS[case].0();
+        std::thread::sleep(Duration::from_secs(60));
+    });
+    for output in outputs {
+        let reports = output.stderr.matches("still running").count();
+        assert_eq!(
+            (&*output.stdout, reports),
+            ("waiting\n", 1),
+            "{}",
+            output.stderr
+        );
+    }
+}
+
 #[test]
 fn a_pager_that_outlasts_the_patience_costs_no_line() {
     const LINES: u32 = 1 << 20;
     Children::one().run(|_| {
-        let (mut reader, writer) = std::io::pipe().unwrap();
-        // SAFETY: both are open.
-        unsafe {
-            libc::dup2(
-                std::os::fd::AsRawFd::as_raw_fd(&writer),
-                libc::STDOUT_FILENO,
-            )
-        };
+        let mut reader = pipe_stdout();
         let rig = crate::harness::Rig::new(Logger::builder().ring_size(64 << 10));
         let pager = std::thread::spawn(move || {
             std::thread::sleep(Duration::from_secs(12));

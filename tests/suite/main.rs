@@ -10,6 +10,7 @@ mod crash;
 mod emulator;
 #[cfg(unix)]
 mod endings;
+mod events;
 mod filters;
 mod flow;
 mod hang;

@@ -24,7 +24,8 @@ const HOST: Rows = &[
     &["util"],
 ];
 const DECODER: Rows = &[
-    &["sink", "dump", "compare"],
+    &["sink"],
+    &["dump", "compare"],
     &["decode"],
     &["batch"],
     &["model"],

@@ -1,12 +1,13 @@
-//! Runs the demo's kernel with cudarc in place of cust, attaching by the driver's raw handles.
+//! Runs a Rust kernel and a CUDA C++ one with cudarc in place of cust. NVRTC compiles the second.
 //!
 //! Both cudarc and gprint load the driver at run time, so this builds with no CUDA toolkit and
 //! starts on any machine: `cargo run -p gprint-examples --features cudarc --bin cudarc`.
 
 use std::process::ExitCode;
 
-use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg, sys};
-use gprint::{Logger, Order, StreamRef};
+use cudarc::driver::{CudaContext, LaunchConfig, PushKernelArg};
+use cudarc::nvrtc::{CompileOptions, compile_ptx_with_opts};
+use gprint::{Logger, Order};
 use gprint_examples::{PTX, Result};
 
 const X: [f32; 8] = [0.5, -1.25, 2.0, 100.0, 0.001, f32::NAN, 7.0, 42.125];
@@ -21,38 +22,35 @@ fn main() -> ExitCode {
 }
 
 fn run() -> Result {
-    // Without this test, cudarc would panic.
-    // SAFETY: the library that it loads is NVIDIA's driver.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(
-            "no CUDA driver was found; install NVIDIA's driver, or run `demo`, which needs none"
-                .into(),
-        );
-    }
-    let context = CudaContext::new(0)?;
+    // cudarc panics if there is no driver.
+    let context = std::panic::catch_unwind(|| CudaContext::new(0)).map_err(
+        |_| "no CUDA driver was found; install NVIDIA's driver, or run `demo`, which needs none",
+    )??;
     eprintln!("Running on the GPU: {}", context.name()?);
-    let stream = context.new_stream()?;
-    let check = context.load_module(PTX.into())?.load_function("check")?;
-
+    let stream = context.default_stream();
     let logger = Logger::builder().order(Order::Thread).build()?;
-    // cudarc keeps a module's handle to itself, but any of the module's functions leads to it.
-    let mut module = std::ptr::null_mut();
-    // SAFETY: `check` keeps its module loaded, and no kernel has been launched.
-    unsafe {
-        sys::cuFuncGetModule(&mut module, check.cu_function()).result()?;
-        logger.attach_raw(module.cast(), PTX)?;
-    }
-
     let x = stream.clone_htod(&X)?;
-    // SAFETY: the kernel takes one slice, which is launched as its address and length. The stream
-    // outlives the sync.
-    unsafe {
-        stream
-            .launch_builder(&check)
-            .arg(&x)
-            .arg(&X.len())
-            .launch(SHAPE)?;
-        logger.sync(StreamRef::from_raw(stream.cu_stream().cast()))?;
-    }
-    Ok(())
+
+    let run = |name: &str, image: &str| -> Result {
+        let kernel = logger.load_module(&context, image)?.load_function(name)?;
+        let (mut launch, len) = (stream.launch_builder(&kernel), X.len());
+        // SAFETY: each kernel takes an address and a length.
+        logger.launch_kernel(&stream, name, || unsafe {
+            launch.arg(&x).arg(&len).launch(SHAPE)
+        })?;
+        Ok(logger.sync(&stream)?)
+    };
+    run("check", PTX)?;
+
+    let folder = tempfile::tempdir()?;
+    let options = CompileOptions {
+        include_paths: vec![gprint_build::write_headers(&folder)?.display().to_string()],
+        options: vec!["-std=c++17".into(), "-arch=compute_75".into()],
+        name: Some("ends.cu".into()),
+        ..CompileOptions::default()
+    };
+    run(
+        "ends",
+        &compile_ptx_with_opts(include_str!("../ends.cu"), options)?.to_src(),
+    )
 }

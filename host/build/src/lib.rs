@@ -18,13 +18,15 @@
 //! gprint_device::panic_handler!(report);
 //! ```
 //!
-//! [`Toolchain::find`] says which compiler is used.
+//! [`Toolchain::find`] says which compiler is used. For kernels in CUDA C++, [`write_headers`] gives
+//! nvcc or NVRTC gprint's headers.
 
 #![forbid(unsafe_code)]
 
 mod arch;
 mod builder;
 mod error;
+mod headers;
 mod inputs;
 mod line_info;
 mod messages;
@@ -33,6 +35,7 @@ mod toolchain;
 
 pub use builder::Builder;
 pub use error::Error;
+pub use headers::write_headers;
 pub use toolchain::Toolchain;
 
 /// rustc's name for NVIDIA GPUs.

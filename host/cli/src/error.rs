@@ -64,6 +64,8 @@ pub enum Error {
         "--where names `{name}`, which no record has; the names are {known}; write one that has operators as arg(\"a + b\")"
     )]
     UnknownName { name: String, known: String },
+    #[error("no call in {name} has all the arguments of --key; its calls are: {calls}")]
+    NoKey { name: String, calls: String },
     #[error("--where can't be decided for any record: {0}")]
     NeverDecided(&'static str),
     #[error(

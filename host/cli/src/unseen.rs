@@ -15,6 +15,8 @@ pub struct Unseen {
     timed_out: bool,
     /// `--where` could not be decided for some records.
     undecided: bool,
+    /// Only one of two runs was recorded with filters.
+    filtered_unlike: bool,
     /// How many records lack some of their values, and the site of the first.
     partial: Option<(u64, Arc<Site>)>,
     /// The first site whose numbers may be hidden in text that the kernel formatted.
@@ -35,6 +37,10 @@ impl Unseen {
 
     pub fn filtered(&mut self, counts: Counts) {
         self.undecided |= counts.undecided > 0;
+    }
+
+    pub fn filtered_unlike(&mut self) {
+        self.filtered_unlike = true;
     }
 
     /// Counts a record that was cut short, can't be read, or has a view that is out of bounds.
@@ -78,6 +84,10 @@ impl Unseen {
             (self.records, records),
             (self.timed_out, timed_out),
             (self.undecided, undecided),
+            (
+                self.filtered_unlike,
+                "only one run was recorded with filters",
+            ),
         ];
         let flagged = flagged.into_iter().filter(|reason| reason.0);
         flagged

@@ -128,6 +128,16 @@ impl Context {
         parent.map_or(Ok(self), |parent| unsafe { Self::of(self.driver, parent) })
     }
 
+    /// The address of the handle in the module that holds a kernel, if it has one.
+    ///
+    /// # Safety
+    /// `function` is a kernel of a loaded module.
+    #[cfg_attr(not(feature = "cudarc"), expect(dead_code))]
+    pub(crate) unsafe fn find_kernels_handle(&self, function: Raw) -> Result<Option<u64>, Error> {
+        // SAFETY: the caller's promise.
+        unsafe { self.find_handle(self.driver.function_module(function)?) }
+    }
+
     /// # Safety
     /// `function` is of a loaded module.
     #[cfg_attr(not(feature = "cust"), expect(dead_code))]

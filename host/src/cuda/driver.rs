@@ -129,6 +129,7 @@ functions! {
     unload_module = cuModuleUnload(module: Raw);
     find_global = cuModuleGetGlobal_v2([u64] bytes: &mut usize, module: Raw, name: *const c_char);
     find_function = cuModuleGetFunction([Raw] module: Raw, name: *const c_char);
+    function_module = cuFuncGetModule([Raw] function: Raw);
     launch = cuLaunchKernel(function: Raw, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint, block_z: c_uint, shared_bytes: c_uint, stream: Raw, parameters: *mut *mut c_void, extra: *mut *mut c_void);
 }
 

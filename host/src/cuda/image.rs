@@ -95,6 +95,20 @@ fn in_ptx(ptx: &str) -> Result<Vec<Site>, Error> {
     ptx.split('{').filter_map(site).collect()
 }
 
+/// Names among which are those of the image's kernels: PTX's entries, or a cubin's sections of code.
+#[cfg(feature = "cudarc")]
+pub(crate) fn kernel_names(image: &[u8]) -> impl Iterator<Item = &str> {
+    let after = |start: &'static str| {
+        memmem::find_iter(image, start).map(move |at| image[at + start.len()..].trim_ascii_start())
+    };
+    after(".entry").chain(after(".text.")).filter_map(|rest| {
+        let name = rest
+            .split(|byte| !byte.is_ascii_alphanumeric() && !b"_$".contains(byte))
+            .next()?;
+        str::from_utf8(name).ok()
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use gprint_wire::descriptor::{Kind, Place};

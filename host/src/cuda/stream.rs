@@ -9,10 +9,12 @@ use super::driver::{self, Code, Driver, Refusal};
 use crate::model::Error;
 use crate::util::SPIN;
 
-/// A borrowed CUDA stream. A `&cust::stream::Stream` converts to it.
+/// A borrowed CUDA stream. A reference to cust's or cudarc's converts to it.
 #[derive(Clone, Copy, Debug)]
 pub struct StreamRef<'a> {
     pub(super) handle: *mut c_void,
+    /// Its context, or null to ask CUDA. A default stream's is then the current one.
+    context: *mut c_void,
     borrow: PhantomData<&'a ()>,
 }
 
@@ -24,12 +26,23 @@ impl StreamRef<'_> {
     pub unsafe fn from_raw(stream: *mut c_void) -> Self {
         Self {
             handle: stream,
+            context: std::ptr::null_mut(),
             borrow: PhantomData,
         }
     }
 
+    /// # Safety
+    /// `context` is the stream's, and stays alive as long.
+    #[cfg(feature = "cudarc")]
+    pub(crate) unsafe fn in_context(self, context: *mut c_void) -> Self {
+        Self { context, ..self }
+    }
+
     pub(crate) fn context(self) -> Result<Context, Error> {
-        if self.handle.is_null() {
+        if !self.context.is_null() {
+            // SAFETY: see `in_context`.
+            return unsafe { Context::of(driver::get()?, self.context) };
+        } else if self.handle.is_null() {
             return Context::current();
         }
         let driver = driver::get()?;

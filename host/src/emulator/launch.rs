@@ -29,8 +29,10 @@ const CRASH_GRACE: Duration = Duration::from_secs(1);
 pub(crate) struct Emulator {
     drain: Drain,
     ring: Arc<Ring>,
-    /// A sync has failed, so there may be more to deliver. Only its owner touches it.
+    /// There may be more to deliver. Relaxed, as the ring has its own lock.
     has_rest: AtomicBool,
+    /// The launch's threads have all ended. Relaxed: a stale value only prolongs a close's wait.
+    has_ended: AtomicBool,
     /// A launch ended early, and may have left batches half written. Only its owner touches it.
     spent: AtomicBool,
 }
@@ -47,6 +49,7 @@ impl Emulator {
             drain: Drain::start(&ring)?,
             ring,
             has_rest: AtomicBool::new(false),
+            has_ended: AtomicBool::new(true),
             spent: AtomicBool::new(false),
         })
     }
@@ -59,9 +62,13 @@ impl Emulator {
         self.spent.load(Ordering::Relaxed)
     }
 
-    /// Delivers what a failed sync left.
+    pub(crate) fn is_running(&self) -> bool {
+        !self.has_ended.load(Ordering::Relaxed) && !self.ring.has_crashed()
+    }
+
+    /// Delivers what a launch that has ended, or a failed sync, left.
     pub(crate) fn deliver_rest(&self) -> Result<(), Error> {
-        if self.has_rest.load(Ordering::Relaxed) {
+        if self.has_rest.load(Ordering::Relaxed) && !self.ring.has_crashed() {
             self.ring.sync()?.wait()?;
             self.has_rest.store(false, Ordering::Relaxed);
         }
@@ -81,7 +88,9 @@ impl Emulator {
         }
         self.has_rest.store(true, Ordering::Relaxed);
         self.drain.rouse();
+        self.has_ended.store(false, Ordering::Relaxed);
         self.run_blocks(&running, &SharedKernel(kernel));
+        self.has_ended.store(true, Ordering::Relaxed);
         let ending = running.take_ending();
         self.spent.store(ending.is_some(), Ordering::Relaxed);
         match ending {

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use gprint_decode::sink::{Console, Declined, Facade, Text};
+use gprint_decode::sink::{Callers, Console, Facade, Text, logger_levels};
 use gprint_decode::{
     Decoder, DispFormat, Focus, Order, ParseError, Route, SaveFormat, Saver, Sink, Sites, dump,
     parse,
@@ -16,7 +16,7 @@ use gprint_decode::{
 use log::LevelFilter;
 
 use super::ending;
-use super::environment::{self, optional};
+use super::environment;
 use super::on_line::{HeldLines, OnLine};
 use super::state::{Attachments, Logger, Shared, State};
 use crate::cuda::Units;
@@ -342,16 +342,9 @@ impl Builder {
     }
 
     fn create_dump(&self, pattern: &Path) -> Result<dump::Writer, dump::Error> {
-        match dump::Writer::create(pattern) {
-            Err(dump::Error::Exists { path, .. }) if self.may_rename_dump => {
-                let dump = dump::Writer::create(&environment::numbered(pattern))?;
-                warn(format_args!(
-                    "{path:?} exists already, so this dump is {:?}",
-                    dump.path()
-                ));
-                Ok(dump)
-            }
-            created => created,
+        match self.may_rename_dump {
+            true => dump::Writer::create_or_number(pattern),
+            false => dump::Writer::create(pattern),
         }
     }
 
@@ -368,8 +361,8 @@ impl Builder {
             .as_deref()
             .map(|path| self.create_dump(path))
             .transpose()?;
-        let declined = Declined::default();
-        let sinks = self.take_sinks(&declined);
+        let callers = Arc::default();
+        let sinks = self.take_sinks(&callers);
         let threads = self
             .threads
             .map_or_else(
@@ -385,7 +378,7 @@ impl Builder {
             waits_for_reader: self.patience.is_none(),
             spool_bytes: self.spool_bytes,
         };
-        let outlet = Outlet::start(sinks, dump, decoder, threads, limits, declined)?;
+        let outlet = Outlet::start(sinks, dump, decoder, threads, limits, callers)?;
         outlet.note_filters(self.filters.narrowing());
         let shared = Arc::new(Shared {
             outlet: Arc::new(outlet),
@@ -396,7 +389,7 @@ impl Builder {
             state: Mutex::new(State {
                 config,
                 filters: self.filters,
-                log_level: Some(log::max_level()),
+                log_level: Some(logger_levels()),
                 ..State::default()
             }),
             gpus: Mutex::default(),
@@ -419,7 +412,7 @@ impl Builder {
         ending::enter(&logger).map(|()| logger)
     }
 
-    fn take_sinks(&mut self, declined: &Declined) -> Vec<AnySink> {
+    fn take_sinks(&mut self, callers: &Arc<Callers>) -> Vec<AnySink> {
         let prefixed = |text: Text| text.prefix(self.prefix);
         let no_others = self.writers.is_empty() && self.sinks.is_empty();
         let use_defaults = self.console && no_others && self.terminals.is_empty() && !self.log;
@@ -430,7 +423,7 @@ impl Builder {
         let facade = || {
             Facade::new(
                 prefixed(Text::stderr()),
-                declined.clone(),
+                Arc::clone(callers),
                 self.filters.follows_log,
             )
         };
@@ -487,9 +480,9 @@ impl Builder {
             "GPRINT_LEVEL": self.filters.level => parse::level,
             "GPRINT_FOCUS": self.filters.focus => Focus::from_str,
             "GPRINT_SITES": self.filters.sites => Sites::from_str,
-            "GPRINT_LIMIT": self.filters.limit => optional(parse::count),
+            "GPRINT_LIMIT": self.filters.limit => parse::optional(parse::count),
             "GPRINT_BREAK": self.filters.breakpoints => parse::switch,
-            "GPRINT_TIMEOUT": self.timeout => optional(parse::duration),
+            "GPRINT_TIMEOUT": self.timeout => parse::optional(parse::duration),
             "GPRINT_PATIENCE": self.patience => parse::duration,
             "GPRINT_SPOOL": self.spool_bytes => parse::size,
             "GPRINT_THREADS": self.threads => parse::count,
@@ -510,10 +503,10 @@ impl Builder {
                     cause,
                 });
             }
-            self.dump = environment::dump_path(value);
+            self.dump = parse::dump_path(value);
         }
         if let Some(value) = get("GPRINT_SAVE_DIR") {
-            self.save_dir = Some(environment::path(value));
+            self.save_dir = Some(parse::path(value));
         }
         Ok(known)
     }

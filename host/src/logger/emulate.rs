@@ -129,8 +129,12 @@ impl Logger {
         };
         drop(state);
         self.claim_lines(emulator.ring());
+        let (spans, source) = (self.shared.outlet.spans(), emulator.ring().source().id);
+        spans.note_launch(source, None, 0);
         // SAFETY: the caller's promise.
         let outcome = unsafe { emulator.run(launch, kernel) };
+        // Even one that failed has ended.
+        let Ok(()) = spans.around_wait(source, None, || Ok::<_, std::convert::Infallible>(()));
         lock(&self.shared.busy_emulators).retain(|busy| !Arc::ptr_eq(busy, &emulator));
         // A launch that ends early ends its ring, as a fault ends a GPU's context.
         if !emulator.is_spent() {
@@ -143,15 +147,20 @@ impl Logger {
     /// on time out, so that their lines are delivered and the dump doesn't pass for whole.
     pub(super) fn outwait_emulations(&self, wait: KernelWait) -> Vec<Error> {
         let limit = wait.limit.map_or(CLOSE_WAIT, |limit| limit.min(CLOSE_WAIT));
-        let (start, busy) = (Instant::now(), || {
-            let mut busy = lock(&self.shared.busy_emulators).clone();
-            busy.retain(|emulator| !emulator.ring().has_crashed());
-            busy
-        });
-        while !busy().is_empty() && start.elapsed() < limit {
+        let (outlet, start) = (&self.shared.outlet, Instant::now());
+        let busy = || lock(&self.shared.busy_emulators).clone();
+        let (mut progress, mut since) = (outlet.progress(), start);
+        while busy().iter().any(|emulator| emulator.is_running()) && since.elapsed() < limit {
             std::thread::sleep(Duration::from_millis(1));
+            let has_logged = std::mem::replace(&mut progress, outlet.progress()) != progress;
+            if has_logged && wait.is_renewed && start.elapsed() + limit < outlet.patience {
+                since = Instant::now();
+            }
         }
-        let time_out = |emulator: Arc<Emulator>| emulator.ring().time_out(limit, true);
-        busy().into_iter().map(time_out).collect()
+        let end = |emulator: Arc<Emulator>| match emulator.is_running() {
+            true => Some(emulator.ring().time_out(limit, true)),
+            false => emulator.deliver_rest().err(),
+        };
+        busy().into_iter().filter_map(end).collect()
     }
 }

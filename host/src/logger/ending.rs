@@ -123,7 +123,7 @@ extern "C" fn close_at_exit() {
         let close = |logger: &Logger| {
             logger
                 .close_within(KernelWait::AT_EXIT)
-                .unwrap_or_else(warn)
+                .unwrap_or_else(Error::print)
         };
         let _ = for_each_logger(&loggers, close).recv();
         divert_warnings(None);
@@ -189,8 +189,12 @@ fn answer(plea: Plea) -> bool {
     let close = |logger: &Logger| {
         let closed = logger.close_within(KernelWait::up_to(Some(KERNEL_WAIT)));
         logger.print_held_lines();
-        closed.unwrap_or_else(warn);
+        closed.unwrap_or_else(Error::print);
     };
+    if plea == Plea::Crash && !can_start_threads() {
+        loggers.iter().for_each(close);
+        return true;
+    }
     let closing = for_each_logger(&loggers, close);
     if ends_within(&closing, RING_WAIT) {
         return true;
@@ -200,10 +204,13 @@ fn answer(plea: Plea) -> bool {
         logger.shared.outlet.close().into_iter().for_each(warn);
         logger.print_held_lines();
     };
-    match plea {
-        // After a stack overflow, Rust's handler keeps new threads from starting.
-        Plea::Crash => loggers.iter().for_each(close_sinks),
-        _ => _ = ends_within(&for_each_logger(&loggers, close_sinks), ANSWER_WAIT),
-    }
+    ends_within(&for_each_logger(&loggers, close_sinks), ANSWER_WAIT);
     ends_within(&closing, RING_WAIT)
+}
+
+/// After a stack overflow, Rust's handler keeps new threads from starting.
+fn can_start_threads() -> bool {
+    let (starting, started) = bounded::<()>(0);
+    let _ = spawn("gprint ending", move || drop(starting));
+    started.recv_timeout(Duration::from_millis(200)) != Err(RecvTimeoutError::Timeout)
 }

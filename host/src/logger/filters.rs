@@ -1,5 +1,6 @@
 //! Changing a logger's filters.
 
+use gprint_decode::sink::logger_levels;
 use gprint_decode::{Focus, Sites};
 use log::LevelFilter;
 
@@ -37,7 +38,7 @@ impl Logger {
     }
 
     fn send_filters(&self, state: &mut State) -> Result<(), Error> {
-        state.log_level = Some(log::max_level());
+        state.log_level = Some(logger_levels());
         self.gpus()
             .iter()
             .try_for_each(|gpu| gpu.apply(&state.filters))
@@ -49,7 +50,7 @@ impl Logger {
         match self.shared.state.try_lock() {
             Ok(_) if self.is_closed() => Err(Error::Closed),
             Ok(mut state)
-                if state.filters.follows_log && state.log_level != Some(log::max_level()) =>
+                if state.filters.follows_log && state.log_level != Some(logger_levels()) =>
             {
                 self.send_filters(&mut state)
             }

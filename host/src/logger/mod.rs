@@ -8,6 +8,8 @@ mod builder;
 mod by_name;
 mod capture;
 mod compare;
+#[cfg(feature = "cudarc")]
+mod cudarc;
 #[cfg(feature = "cust")]
 pub(crate) mod cust;
 mod emulate;

@@ -6,7 +6,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use gprint_decode::{DispFormat, KernelCounts, Source};
-use log::LevelFilter;
 use rustc_hash::FxHashMap;
 
 use super::on_line::HeldLines;
@@ -15,8 +14,8 @@ use crate::emulator::launch::Emulator;
 use crate::model::{Emulation, Error};
 use crate::pipeline::Outlet;
 use crate::ring::{Config, Filters, Ring};
+use crate::util::lock;
 use crate::util::system::process_id;
-use crate::util::{lock, warn};
 
 /// Drains what kernels log, and delivers it to sinks.
 ///
@@ -61,8 +60,8 @@ pub(crate) struct Shared {
 pub(super) struct State {
     pub(super) config: Config,
     pub(super) filters: Filters,
-    /// `log::max_level()` when the filters were last sent to the GPUs.
-    pub(super) log_level: Option<LevelFilter>,
+    /// The facade's levels when the filters were last sent to the GPUs.
+    pub(super) log_level: Option<[usize; 2]>,
     pub(super) idle_emulators: Vec<Arc<Emulator>>,
     /// The last ids that were given to an emulated grid and to a launch's name.
     pub(super) last_grid: u32,
@@ -156,8 +155,10 @@ impl Logger {
 /// Returns the first error, and prints the others, which no one would else hear of.
 pub(super) fn first_error(mut errors: Vec<Error>) -> Result<(), Error> {
     errors.dedup_by_key(|error| error.to_string());
-    errors.iter().skip(1).for_each(warn);
-    errors.into_iter().next().map_or(Ok(()), Err)
+    let mut errors = errors.into_iter();
+    let first = errors.next();
+    errors.for_each(Error::print);
+    first.map_or(Ok(()), Err)
 }
 
 impl fmt::Debug for Logger {

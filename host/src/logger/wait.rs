@@ -71,7 +71,11 @@ impl Logger {
         match self.gpu(context)? {
             Some(gpu) => {
                 self.claim_lines(gpu.ring());
-                gpu.sync_all_streams(context, self.shared.timeout)
+                let sync = || gpu.sync_all_streams(context, self.shared.timeout);
+                self.shared
+                    .outlet
+                    .spans()
+                    .around_wait(gpu.ring().source().id, None, sync)
             }
             None if context.wait_within(self.shared.timeout)? => Ok(()),
             None => Err(self.time_out_unlogged(self.shared.timeout.unwrap_or_default())),
@@ -252,7 +256,7 @@ impl Drop for Logger {
         match self.is_owner.then(|| self.close()).unwrap_or(Ok(())) {
             // The threads are the parent's, and so are the rings and the dump.
             Err(Error::Forked) => std::mem::forget(Arc::clone(&self.shared)),
-            outcome => outcome.unwrap_or_else(warn),
+            outcome => outcome.unwrap_or_else(Error::print),
         }
     }
 }

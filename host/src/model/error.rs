@@ -141,7 +141,7 @@ pub enum Error {
     Sink(io::Error),
 
     /// A sink is not taking records.
-    #[error("a sink has taken nothing for {waited:?}, so {}. Mend the sink, or raise GPRINT_PATIENCE", stuck_outcome(lost.as_ref()))]
+    #[error("a sink has taken nothing for {waited:?}, so {}. Mend the sink, or raise GPRINT_PATIENCE. Stdout takes nothing while the program holds its lock", stuck_outcome(lost.as_ref()))]
     #[non_exhaustive]
     SinkStuck {
         waited: Duration,
@@ -177,6 +177,7 @@ fn stuck_outcome(lost: Option<&RangeInclusive<u64>>) -> String {
             "not all records are out; they follow if it resumes, and closing the logger counts them"
                 .into()
         }
+        Some((_, 0)) => "it may lack the last notices, though it has every record".into(),
         Some((least, most)) if least == most => {
             format!("{} never reached the sinks", Counted(most, "record"))
         }
@@ -194,6 +195,13 @@ impl Error {
         match self {
             Self::Fault(fault) => Some(fault),
             _ => None,
+        }
+    }
+
+    /// Prints an error that no call returns, unless it is a hang, whose report is printed when it is made.
+    pub(crate) fn print(self) {
+        if self.fault().map(Fault::kind) != Some(gprint_decode::FaultKind::Timeout) {
+            crate::util::warn(self);
         }
     }
 

@@ -31,7 +31,7 @@ use crate::model::Error;
 use crate::util::spawn;
 use crate::util::warn;
 use gprint_decode::dump;
-use gprint_decode::sink::Declined;
+use gprint_decode::sink::{Callers, Spans};
 use gprint_decode::{Decoded, Decoder};
 use gprint_decode::{Event, Fault, FaultKind, Notice, Site};
 
@@ -41,7 +41,7 @@ pub(crate) struct Outlet {
     first: Arc<Queue>,
     to_output: Arc<Queue>,
     shared: Arc<Shared>,
-    declined: Declined,
+    callers: Arc<Callers>,
     pub(crate) patience: Duration,
 }
 
@@ -52,7 +52,7 @@ impl Outlet {
         decoder: Decoder,
         threads: usize,
         limits: Limits,
-        declined: Declined,
+        callers: Arc<Callers>,
     ) -> Result<Self, Error> {
         let (to_output, inbox) = Queue::new(limits, None);
         let shared = Arc::new(Shared::new(
@@ -73,7 +73,7 @@ impl Outlet {
             first,
             to_output,
             shared,
-            declined,
+            callers,
             patience: limits.patience,
         })
     }
@@ -201,6 +201,11 @@ impl Outlet {
     /// Has the source's next lines printed as this thread's, should it be a test's.
     pub(crate) fn claim_lines(&self, source: u32) {
         self.shared.voices.claim(source);
+        self.spans().note_thread(source);
+    }
+
+    pub(crate) fn spans(&self) -> &Spans {
+        &self.callers.spans
     }
 
     /// Returns once the sinks have had everything and are dropped, with all their errors.
@@ -209,7 +214,8 @@ impl Outlet {
             .request(None, Message::Close)
             .and_then(Delivery::answer);
         let unsent = self.first.close() + self.to_output.close();
-        self.declined.log_here(None);
+        self.callers.log_here(None);
+        self.callers.spans.clear();
         self.shared.voices.end();
         let stuck = outcome.is_err().then(|| Error::SinkStuck {
             waited: self.patience,
@@ -265,7 +271,7 @@ impl Delivery<'_> {
         let answer = self
             .reply
             .wait(|| watch.get_or_insert_with(|| queue.watch()).check_reply())?;
-        self.outlet.declined.log_here(self.source);
+        self.outlet.callers.log_here(self.source);
         match answer {
             Answer::Delivered(fault) => Ok(fault),
             Answer::Shed => Err(queue.stuck()),

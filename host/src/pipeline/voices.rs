@@ -51,12 +51,10 @@ impl Voices {
     pub(super) fn claim(&self, source: u32) {
         let current = thread::current();
         let (id, is_maker) = (current.id(), current.id() == self.maker);
-        if current.name().is_none_or(|name| name == "main")
-            || is_maker && !self.is_used.load(Ordering::Relaxed)
-        {
+        if current.name().is_none_or(|name| name == "main") {
             return;
         }
-        self.is_used.store(true, Ordering::Relaxed);
+        self.is_used.fetch_or(!is_maker, Ordering::Relaxed);
         let mut claims = lock(&self.claims);
         let known = claims.voices.iter().position(|voice| voice.0 == id);
         let known = known.and_then(|index| claims.voices.remove(index));

@@ -94,7 +94,6 @@ fn run(ring: &Ring, signals: &Signals) {
 impl Drop for Drain {
     fn drop(&mut self) {
         self.stop();
-        // A panic there has been printed already.
-        let _ = self.thread.take().map(Thread::join);
+        self.thread.take().into_iter().for_each(Thread::join);
     }
 }

@@ -62,17 +62,27 @@ pub(crate) fn fill_closed_streams() {
 
 /// Whether stdout or stderr has no room, as when its reader is a pager or a paused terminal.
 pub(crate) fn is_reader_behind() -> bool {
-    [libc::STDOUT_FILENO, libc::STDERR_FILENO]
-        .into_iter()
-        .any(|fd| {
-            let mut stream = libc::pollfd {
-                fd,
-                events: libc::POLLOUT,
-                revents: 0,
-            };
-            // SAFETY: it is given one entry.
-            unsafe { libc::poll(&mut stream, 1, 0) == 0 }
-        })
+    is_full(libc::STDOUT_FILENO) || is_full(libc::STDERR_FILENO)
+}
+
+fn is_full(fd: c_int) -> bool {
+    let mut stream = libc::pollfd {
+        fd,
+        events: libc::POLLOUT,
+        revents: 0,
+    };
+    // SAFETY: it is given one entry.
+    unsafe { libc::poll(&mut stream, 1, 0) == 0 }
+}
+
+/// Says that a signal ends the process before the loggers are done. It may be called in a handler.
+fn say_cut_short() {
+    const TEXT: &str =
+        "gprint: the process is ending, and its kernels' last lines may not be out\n";
+    if !is_full(libc::STDERR_FILENO) {
+        // SAFETY: the text has this length. std's stderr has a lock, which a stuck thread may hold.
+        unsafe { libc::write(libc::STDERR_FILENO, TEXT.as_ptr().cast(), TEXT.len()) };
+    }
 }
 
 /// Runs `body`, whose new threads then leave Ctrl-C and its like to the program's.
@@ -128,8 +138,6 @@ impl Drop for Listening {
 impl Pleas {
     /// Answers each plea with `action`, which returns whether it did all in time.
     pub(crate) fn answer(mut self, action: impl Fn(Plea) -> bool) {
-        const CUT_SHORT: &str =
-            "gprint: the process is ending, and its kernels' last lines may not be out\n";
         let mut byte = [0];
         while self.0.read_exact(&mut byte).is_ok() && byte != [u8::MAX] {
             let plea = match byte[0] {
@@ -137,15 +145,8 @@ impl Pleas {
                 signal if INTERRUPTS.contains(&signal.into()) => Plea::Interrupt,
                 _ => Plea::Crash,
             };
-            if !action(plea) && plea != Plea::Deliver && !is_reader_behind() {
-                // SAFETY: the text has this length. std's stderr has a lock, which a stuck thread may hold.
-                unsafe {
-                    libc::write(
-                        libc::STDERR_FILENO,
-                        CUT_SHORT.as_ptr().cast(),
-                        CUT_SHORT.len(),
-                    )
-                };
+            if !action(plea) && plea != Plea::Deliver {
+                say_cut_short();
             }
             if plea == Plea::Interrupt {
                 with_interrupts_blocked(false, || die_of(byte[0].into()));
@@ -166,6 +167,9 @@ fn plead(byte: u8, wait: Duration) -> bool {
     let is_sent = send(byte);
     while is_sent && ANSWERED.load(SeqCst) <= number && start.elapsed() < wait {
         std::thread::sleep(Duration::from_micros(100));
+    }
+    if is_sent && wait == CRASH_WAIT && ANSWERED.load(SeqCst) <= number {
+        say_cut_short();
     }
     is_sent
 }

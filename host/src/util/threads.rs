@@ -35,12 +35,20 @@ pub(crate) fn join_ended_threads(wait: Duration) {
         let ended = Vec::from_iter(unjoined.extract_if(.., |thread| thread.1.is_finished()));
         let is_done = unjoined.is_empty() || start.elapsed() >= wait;
         drop(unjoined);
-        // A panic there has been printed already.
-        ended.into_iter().for_each(|thread| _ = thread.1.join());
+        ended.into_iter().for_each(|thread| join(thread.1));
         if is_done {
             return;
         }
         thread::sleep(Duration::from_micros(100));
+    }
+}
+
+/// Waits for the thread, unless a signal is ending the process: after a stack overflow, Rust's handler
+/// keeps threads from ending.
+fn join(thread: JoinHandle<()>) {
+    if !super::system::is_dying() {
+        // A panic there has been printed already.
+        let _ = thread.join();
     }
 }
 
@@ -52,8 +60,8 @@ impl Thread {
         self.0.iter().for_each(|handle| handle.thread().unpark());
     }
 
-    pub(crate) fn join(mut self) -> thread::Result<()> {
-        self.0.take().map_or(Ok(()), JoinHandle::join)
+    pub(crate) fn join(mut self) {
+        self.0.take().into_iter().for_each(join);
     }
 }
 

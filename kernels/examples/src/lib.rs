@@ -1,6 +1,7 @@
 //! The kernels of the programs in examples/, one module for each.
 #![no_std]
 
+pub mod blur;
 pub mod channel;
 pub mod debugger;
 pub mod demo;

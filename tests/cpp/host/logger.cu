@@ -20,6 +20,15 @@ template <class T, int N>
 __global__ void pair(T value) {
   GPRINTLN("{} {}", value, N);
 }
+template <class T>
+__host__ __device__ void log_square(T i, T square) {
+  GPRINTF("%d squared is %d\n", static_cast<int>(i), static_cast<int>(square));
+  GDEBUG("{} {} {}", i, square, "a text that is short");
+}
+__global__ void squares(int wrong) {
+  const int i = static_cast<int>(threadIdx.x);
+  log_square(i, i == wrong ? 0 : i * i);
+}
 __global__ void count_up(float* x) { x[threadIdx.x] = static_cast<float>(threadIdx.x); }
 
 namespace {
@@ -221,6 +230,19 @@ void stdout_is_closed() {
   shell("gprint show run.gplog >&2");
 }
 
+void kernel_beside_its_reference() {
+  setenv("GPRINT_DUMP", "run.gplog", 1);
+  setenv("GPRINT_CONSOLE", "0", 1);
+  Logger logger;
+  launch(logger, squares, 4, 2);
+  for (size_t i = 0; i < 4; i++) log_square(i, i * i);
+}
+
+void diff_by_key() {
+  shell("GPRINT_TEST_CASE=kernel_beside_its_reference /proc/" + std::to_string(getpid()) + "/exe");
+  shell("gprint diff run.gplog run-host.gplog --key i; echo $?");
+}
+
 void no_launch() { Logger logger; }
 
 void exit_in_a_kernel() {
@@ -336,6 +358,8 @@ int main(int argc, char** argv) {
           CASE(exit_with_a_live_logger, "> kernel 0 thread 0\n"),
           CASE(callback_has_no_temporary_file, "7 * lines for the callback were lost*TMPDIR*\n3\n"),
           DYING_CASE(callback_and_a_failed_assert_on_the_host, SIGABRT, "*n < 3*held\n"),
+          CASE(kernel_beside_its_reference, ""),
+          CASE(diff_by_key, "*left out 1 call*The runs part at i=2:\n  square: 0 against 4\n*at 1 key of 4.\n1\n"),
           CASE(stdout_is_closed, "kernel 0 thread 0\n"),
           CASE(exit_finishes_the_dump, "> kernel 0 thread 0\nkernel 0 thread 0\n"),
 #ifdef GPRINT_EMULATOR

@@ -308,6 +308,12 @@ export! {
 
 
 
+    fn cuFuncGetModule(module: *mut Handle, function: Handle) {
+        let state = Device::get(function.ordinal()).lock();
+        *module = state.functions.get(&function).ok_or(Code::INVALID_HANDLE)?.0;
+        Ok(())
+    }
+
     fn cuLaunchKernel(
         function: Handle,
         _grid_x: c_uint,

@@ -31,7 +31,6 @@ pub fn scaled(full: u32, emulated: u32) -> u32 {
 
 /// A kernel of `suite_kernels` with its arguments.
 pub struct Kernel {
-    #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
     pub name: &'static str,
     /// Each launch parameter, in the low bytes of a word.
     #[cfg_attr(not(feature = "gpu"), expect(dead_code))]

@@ -1,6 +1,6 @@
 //! Rewrites what C, C++ and Python programmers type in `--where` as Rust has it.
 
-use proc_macro2::{Delimiter, Group, Ident, Punct, Spacing, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Literal, Punct, Spacing, TokenStream, TokenTree};
 
 /// A number such as `.5`, `1.f` or `5UL` as Rust writes it. Any other word stays as it is.
 fn number(word: &str) -> String {
@@ -18,7 +18,7 @@ fn number(word: &str) -> String {
     }
 }
 
-/// Rewrites the numbers in a text.
+/// Rewrites the numbers in a text, and its strings in single quotes.
 pub fn with_rust_numbers(mut text: &str) -> String {
     let mut out = String::new();
     let in_name = |c: char| c.is_alphanumeric() || "_.)]".contains(c);
@@ -47,10 +47,13 @@ pub fn with_rust_numbers(mut text: &str) -> String {
         };
         let word;
         (word, text) = text.split_at(len.unwrap_or(text.len()));
-        out += &if is_number {
-            number(word)
-        } else {
-            word.to_owned()
+        out += &match word
+            .strip_prefix('\'')
+            .and_then(|rest| rest.strip_suffix('\''))
+        {
+            _ if is_number => number(word),
+            Some(text) if text.chars().count() != 1 && !text.contains('\\') => format!("{text:?}"),
+            _ => word.to_owned(),
         };
     }
     out
@@ -60,7 +63,7 @@ fn twice(mark: char) -> [TokenTree; 2] {
     [Spacing::Joint, Spacing::Alone].map(|spacing| Punct::new(mark, spacing).into())
 }
 
-/// Rewrites `and`, `or`, `not`, `True` and `False` in one level of brackets.
+/// Rewrites `and`, `or`, `not`, `True`, `False` and a null pointer in one level of brackets.
 pub fn with_rust_logic(tokens: Vec<TokenTree>) -> Vec<TokenTree> {
     let is = |token: &TokenTree, words: &[&str]| matches!(token, TokenTree::Ident(word) if words.iter().any(|known| word == known));
     let mut rewritten = Vec::new();
@@ -72,6 +75,7 @@ pub fn with_rust_logic(tokens: Vec<TokenTree>) -> Vec<TokenTree> {
         let operand = part[nots..]
             .iter()
             .map(|token| match is(token, &["True", "False"]) {
+                _ if is(token, &["NULL", "nullptr"]) => Literal::u8_unsuffixed(0).into(),
                 true => Ident::new(&token.to_string().to_lowercase(), token.span()).into(),
                 false => token.clone(),
             });

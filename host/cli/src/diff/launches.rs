@@ -35,7 +35,8 @@ impl Launch {
         Self {
             site,
             label: record.launch_name().map(|label| hash(label) as u32),
-            kernel: launch.kernel().map(hash),
+            kernel: (launch.kernel())
+                .map(|name| hash(Vec::from_iter(name.bytes().filter(|byte| *byte != b' ')))),
             gpu: launch.device(),
             number: launch.number(),
             replay: launch.replay() as u32,

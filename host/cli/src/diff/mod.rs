@@ -7,6 +7,7 @@ mod allowed;
 mod calls;
 mod faults;
 mod judge;
+mod keyed;
 mod launches;
 mod matching;
 mod outcome;
@@ -23,6 +24,7 @@ use std::process::ExitCode;
 
 use self::allowed::Allowed;
 use self::judge::Judge;
+use self::keyed::Keyed;
 use self::launches::Launches;
 use self::report::Report;
 use self::run::{Missing, Run};
@@ -42,6 +44,14 @@ pub struct Diff {
     /// Count it as a difference when launches, or the calls of a thread, come in another order
     #[arg(long)]
     strict_order: bool,
+    /// Pair a call's records by these arguments, and not by launch and thread: `row,column`
+    #[arg(
+        long,
+        value_name = "NAMES",
+        value_delimiter = ',',
+        conflicts_with = "strict_order"
+    )]
+    key: Vec<String>,
     #[command(flatten)]
     allowed: Allowed,
     #[command(flatten)]
@@ -49,8 +59,8 @@ pub struct Diff {
 }
 
 impl Diff {
-    /// Pairs the calls and the launches, and sorts both runs by them.
-    fn read(&self, unseen: &mut Unseen) -> Result<[Run; 2]> {
+    /// Opens the dumps, and pairs their calls.
+    fn survey(&self) -> Result<([Dump; 2], [Survey; 2], Launches)> {
         let (mut a, mut b) = (Dump::open(&self.a, false)?, Dump::open(&self.b, false)?);
         a.keep().and_then(|()| b.keep())?;
         let mut launches = Launches::default();
@@ -59,6 +69,12 @@ impl Diff {
             Survey::of(&b, &self.filter, 1, &mut launches)?,
         ];
         calls::pair(&mut surveys);
+        Ok(([a, b], surveys, launches))
+    }
+
+    /// Pairs the launches too, and sorts both runs by them.
+    fn read(&self, unseen: &mut Unseen) -> Result<[Run; 2]> {
+        let ([a, b], surveys, launches) = self.survey()?;
         // A program with one GPU may have run on any, or on the emulator.
         let [places_a, places_b] = launches.pair(surveys.iter().any(|survey| survey.gpu_count > 1));
         let [survey_a, survey_b] = surveys;
@@ -68,6 +84,14 @@ impl Diff {
             Run::read((a, survey_a, places_a), &self.filter, unseen)?,
             Run::read((b, survey_b, places_b), &filter_b, unseen)?,
         ];
+        // What only the other run has may have been hidden by this one's own filters.
+        for side in [0, 1] {
+            let [own, other] = [side, 1 - side].map(|side| &runs[side].found.filtered);
+            if own.run_was_filtered && !other.run_was_filtered && own.passed != other.passed {
+                runs[side].found.missing = runs[side].found.missing.max(Missing::Ends);
+                unseen.filtered_unlike();
+            }
+        }
         // A launch that one run's fault cut short may not have begun before the other's.
         if let [Some(a), Some(b)] = runs.each_mut().map(|run| run.found.first_cut.as_mut()) {
             *a = u64::min(*a, *b);
@@ -76,7 +100,28 @@ impl Diff {
         Ok(runs)
     }
 
+    fn execute_by_key(self) -> Result<ExitCode> {
+        let (dumps, surveys, _) = self.survey()?;
+        let names = &Vec::from_iter(self.key.iter().map(|name| name.trim().to_owned()));
+        let keyed = Keyed {
+            names,
+            dumps,
+            surveys,
+            tolerance: self.allowed.into(),
+        };
+        match keyed.compare(&self.filter)? {
+            (differences, doubts) if !differences.is_empty() => {
+                tell(differences, doubts).map(|()| ExitCode::FAILURE)
+            }
+            (_, doubts) if !doubts.is_empty() => Err(Error::Inconclusive(doubts.join(", and "))),
+            _ => Ok(ExitCode::SUCCESS),
+        }
+    }
+
     pub fn execute(mut self) -> Result<ExitCode> {
+        if !self.key.is_empty() {
+            return self.execute_by_key();
+        }
         self.filter.picks_any_value = true;
         let mut unseen = Unseen::default();
         let runs = self.read(&mut unseen)?;
@@ -108,14 +153,23 @@ impl Diff {
                 Ok(ExitCode::SUCCESS)
             };
         }
-        for doubt in doubts {
-            report.differences += &format!("Not all could be compared: {doubt}.\n");
-        }
+        tell(report.differences, doubts)?;
         let may_be_misaligned = runs.iter().any(|run| run.found.missing == Missing::Any);
-        match terminal::print(&report.differences).map_err(Error::from) {
-            Err(error) if !error.is_closed_pipe() => Err(error),
-            _ if may_be_misaligned && !report.faults_differ => Err(Error::Misaligned),
-            _ => Ok(ExitCode::FAILURE),
+        match may_be_misaligned && !report.faults_differ {
+            true => Err(Error::Misaligned),
+            false => Ok(ExitCode::FAILURE),
         }
+    }
+}
+
+fn tell(mut differences: String, doubts: Vec<String>) -> Result<()> {
+    differences.extend(
+        doubts
+            .iter()
+            .map(|doubt| format!("Not all could be compared: {doubt}.\n")),
+    );
+    match terminal::print(&differences).map_err(Error::from) {
+        Err(error) if !error.is_closed_pipe() => Err(error),
+        _ => Ok(()),
     }
 }

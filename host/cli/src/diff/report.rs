@@ -184,7 +184,7 @@ fn first_difference(
     Ok(report + &lines)
 }
 
-fn values(
+pub fn values(
     compare::Difference {
         path,
         texts: [a, b],

@@ -33,13 +33,15 @@ pub struct Survey {
     pub listed: Vec<Arc<Site>>,
     pub gpu_count: usize,
     pub has_large_record: bool,
+    /// About how much memory its records would take, each with a key.
+    pub record_bytes: u64,
 }
 
 impl Survey {
     /// Reads the whole run whatever the filters, so that they don't change how launches are paired.
     pub fn of(dump: &Dump, filter: &Filter, side: usize, launches: &mut Launches) -> Result<Self> {
         let (mut survey, mut reused, mut last) = (Self::default(), None, None);
-        let mut has_large_record = false;
+        let (mut has_large_record, mut record_bytes) = (false, 0);
         let mut add = |record: &Record| {
             launches.add(
                 side,
@@ -53,6 +55,8 @@ impl Survey {
                 Piece::Batches(batches) => {
                     for batch in batches.iter() {
                         has_large_record |= batch.is_large();
+                        record_bytes += u64::from(batch.lanes().count_ones())
+                            * (300 + 8 * batch.record_words() as u64);
                         let call = (batch.site().id(), batch.launch().arrival());
                         if last.replace(call) != Some(call) {
                             add(batch.origin(batch.lanes().trailing_zeros(), &mut reused));
@@ -71,6 +75,7 @@ impl Survey {
             listed: reader.sites().to_vec(),
             gpu_count: reader.gpu_count(),
             has_large_record,
+            record_bytes,
             ..survey
         })
     }

@@ -24,7 +24,13 @@ impl FromStr for Launches {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let mut launches = Self::default();
-        for item in text.split(',').map(str::trim) {
+        let mut depth = 0;
+        // A template's arguments have commas of their own.
+        let parts_items = |c: char| {
+            depth += i32::from(c == '<') - i32::from(c == '>');
+            c == ',' && depth == 0
+        };
+        for item in text.split(parts_items).map(str::trim) {
             if item.contains(char::is_alphabetic) {
                 (launches.focuses).extend(format!("kernel={item}").parse::<Focus>());
                 // A label may have a comma in it.

@@ -5,9 +5,10 @@ use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use gprint_decode::dump::{Piece, Reader};
-use gprint_decode::{DispFormat, Failure, Notice, Order, Record};
+use gprint_decode::{DispFormat, Failure, Notice, Order, Record, lanes_of};
 
 use super::progress::Progress;
+use super::sieve::Sieve;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 
@@ -133,6 +134,30 @@ impl Dump {
             progress.advance_to(reader.offset());
         }
         Ok(reader)
+    }
+
+    /// Gives `visit` every record, and whether it passes the filter. It prints no notice.
+    pub fn each_record(
+        &self,
+        filter: &Filter,
+        pass: Pass<'_>,
+        mut visit: impl FnMut(&Record, bool) -> io::Result<()>,
+    ) -> Result<()> {
+        let (mut reader, mut sieve, mut record) =
+            (self.reader(filter, pass)?, Sieve::new(filter), None);
+        while let Some(piece) = reader.next_piece() {
+            let Piece::Batches(batches) = piece.map_err(|cause| self.error(cause))? else {
+                continue;
+            };
+            for batch in batches.iter() {
+                let slot = sieve.slot(batch);
+                let [_, passing] = sieve.pick(batch, slot);
+                lanes_of(batch.lanes()).try_for_each(|lane| {
+                    visit(batch.record(lane, &mut record), passing >> lane & 1 != 0)
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// Reads the dump again, up to the record with this [number](super::record_number). If that is a failed

@@ -2,6 +2,7 @@
 
 mod ahead;
 mod fold;
+mod neighbours;
 mod screen;
 mod threads;
 
@@ -12,11 +13,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use clap::ColorChoice;
+use clap::builder::RangedU64ValueParser;
 use gprint_decode::sink::EachLine;
 use gprint_decode::{DispFormat, Order, Sink};
 
 use self::ahead::Ahead;
 use self::fold::Fold;
+use self::neighbours::{Neighbours, Window};
 use self::screen::{Screen, Style, Who};
 use crate::error::Result;
 use crate::filter::Filter;
@@ -43,6 +46,12 @@ pub struct Show {
     /// Print the same line from many threads once, with their range
     #[arg(long)]
     fold: bool,
+    /// Also show the N records that each match's thread logged before it
+    #[arg(short = 'B', long, value_name = "N", value_parser = count(), conflicts_with_all = ["fold", "follow"])]
+    before: Option<usize>,
+    /// The same after it
+    #[arg(short = 'A', long, value_name = "N", value_parser = count(), conflicts_with_all = ["fold", "follow"])]
+    after: Option<usize>,
     /// When to colour levels and prefixes
     #[arg(long, value_name = "WHEN", default_value = "auto", ignore_case = true)]
     color: ColorChoice,
@@ -56,6 +65,10 @@ pub struct Show {
     filter: Filter,
 }
 
+fn count() -> RangedU64ValueParser<usize> {
+    (0..=neighbours::MAX).into()
+}
+
 impl Show {
     pub fn execute(self) -> Result<()> {
         let dumps = Dump::open_all(&self.dumps, self.follow)?;
@@ -67,16 +80,45 @@ impl Show {
             }
             choice => choice == ColorChoice::Always,
         };
+        let has_neighbours = self.before.or(self.after).is_some();
         let screen = Mutex::new(Screen::new(Style {
-            prefix: self.prefix,
+            prefix: self.prefix || has_neighbours,
             color,
             raw: self.raw,
         }));
         if self.follow {
             return self.follow_all(dumps, screen);
         }
-        (dumps.iter()).try_for_each(|dump| self.show(dump, &screen))?;
+        for mut dump in dumps {
+            match has_neighbours {
+                true => self.show_with_neighbours(&mut dump, &mut lock(&screen))?,
+                false => self.show(&dump, &screen)?,
+            }
+        }
         self.filter.check()
+    }
+
+    fn show_with_neighbours(&self, dump: &mut Dump, screen: &mut Screen) -> Result<()> {
+        dump.keep()?;
+        let mut neighbours = Neighbours {
+            screen,
+            dump: (self.dumps.len() > 1).then_some(dump.name.as_str()),
+            before: self.before.unwrap_or(0),
+            after: self.after.unwrap_or(0),
+            window: Window::default(),
+        };
+        let pass = Pass {
+            order: Order::Thread,
+            disp: self.disp,
+            ..Pass::default()
+        };
+        dump.each_record(&self.filter, pass, |record, is_match| {
+            neighbours.add(record, is_match)
+        })?;
+        screen.flush()?;
+        // This tells of its losses and faults, and of filters that pass nothing.
+        dump.read(&self.filter, Pass::default(), |_| Ok(()))
+            .map(drop)
     }
 
     /// Follows each dump on a thread of its own, since a reader blocks until its file grows. This

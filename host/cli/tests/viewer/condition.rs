@@ -250,7 +250,6 @@ fn mistakes_and_huge_conditions_are_refused() {
     for (condition, cause) in [
         ("i = 1", "as in Rust"),
         ("0 < i < 3", "chained"),
-        ("name == 'a b'", "as in Rust"),
         ("(i > 1", "bracket"),
         ("x == i // 2", "`//` is no operator"),
         ("i > 1,000", "as in Rust"),
@@ -360,6 +359,8 @@ fn conditions_as_c_and_python_programmers_type_them() {
         ("x==100000000000", "3"),
         ("x<100000000000", "01"),
         (r#"i==0&&arg("\"a~.5~and\"")=="a~.5~and""#, "0"),
+        (r#"i==1&&arg("\"a~.5~and\"")=='a~.5~and'"#, "1"),
+        ("i==NULL", "0"),
     ] {
         let shown = desk.stdout(&format!("show run --where {condition}"));
         let threads: String = shown.lines().map(|line| &line[..1]).collect();

@@ -122,6 +122,38 @@ fn an_extra_launch_of_another_kernel_shifts_nothing() {
 }
 
 #[test]
+fn spaces_in_a_templates_name_make_no_difference() {
+    let desk = Desk::new();
+    for (dump, name) in [("a", "step<float,2>"), ("b", "step< float, 2 >")] {
+        launch_as(&desk.builder(dump).build().unwrap(), name, 1, || {
+            gprintln!("one")
+        });
+    }
+    desk.stdout("diff a b");
+    for filter in [
+        "--launch 9,step<float,~2>#0",
+        "--kernel step<float,2>",
+        "--focus launch=step<float,~2>#0",
+    ] {
+        assert_eq!(desk.stdout(&format!("show b {filter}")), "one\n");
+    }
+}
+
+#[test]
+fn what_only_one_runs_filter_hid_is_a_doubt() {
+    let desk = Desk::new();
+    for (dump, focus) in [("all", "*"), ("first", "thread=0")] {
+        let logger = desk
+            .builder(dump)
+            .focus(focus.parse().unwrap())
+            .build()
+            .unwrap();
+        launch(&logger, 1, 2, || gprintln!("one"));
+    }
+    desk.refuses("diff all first", "only one run was recorded with filters");
+}
+
+#[test]
 fn kernels_that_race_are_told_apart() {
     for are_known in [false, true] {
         let desk = Desk::new();

@@ -1,6 +1,7 @@
 //! The viewer as a user runs it, on dumps of emulated kernels.
 
 mod bounds;
+mod by_key;
 mod condition;
 mod crafted;
 mod diff;

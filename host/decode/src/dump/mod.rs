@@ -5,6 +5,7 @@
 mod ahead;
 mod events;
 mod frame;
+mod of_host;
 mod path;
 mod reader;
 mod scan;
@@ -14,5 +15,6 @@ mod writer;
 
 pub use crate::model::{Damage, DumpError as Error};
 pub use ahead::Spawn;
+pub(crate) use of_host::record_host_call;
 pub use reader::{Piece, Reader};
 pub use writer::{Writer, checksum_of_batches};

@@ -73,6 +73,16 @@ fn claim(path: &Path) -> std::io::Result<Option<File>> {
     }
 }
 
+/// The name with `suffix` before its extension.
+pub(super) fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.file_stem().unwrap_or_default().to_owned();
+    name.push(suffix);
+    if let Some(extension) = path.extension() {
+        name.extend([".".as_ref(), extension]);
+    }
+    path.with_file_name(name)
+}
+
 /// Fills in the pattern's placeholders and creates the file. Returns it and its path.
 pub(super) fn create(pattern: &Path) -> Result<(File, PathBuf), Error> {
     let (rank, mut number) = (rank(), 0);

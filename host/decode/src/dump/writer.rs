@@ -113,9 +113,19 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// The file's name.
-    pub fn path(&self) -> &Path {
-        &self.chunks.path
+    /// As [`Writer::create`], but if the name is taken it adds a number, and says so on stderr.
+    pub fn create_or_number(pattern: &Path) -> Result<Self, Error> {
+        let taken = match Self::create(pattern) {
+            Err(Error::Exists { path }) => path,
+            created => return created,
+        };
+        let writer = Self::create(&path::with_suffix(pattern, "-{n}"))?;
+        let path = &writer.chunks.path;
+        let _ = writeln!(
+            io::stderr(),
+            "gprint: {taken:?} exists already, so this dump is {path:?}"
+        );
+        Ok(writer)
     }
 
     /// Fills in `{n}`, `{pid}` and `{rank}`, and creates the file and its folder.

@@ -5,7 +5,7 @@ use super::{Kind, Line, Site};
 impl Site {
     /// The message of a call here that the host itself made. `None` if the values in `payload` can't be
     /// read.
-    pub fn host_message(&self, payload: &[u8]) -> Option<String> {
+    pub(crate) fn host_message(&self, payload: &[u8]) -> Option<String> {
         let mut message = String::new();
         self.render(payload, &mut message).map(|()| message)
     }

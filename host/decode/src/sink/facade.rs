@@ -1,4 +1,4 @@
-//! The sink that passes records to the `log` crate's logger.
+//! The sink that passes records to the `log` crate's logger, or to a subscriber of `tracing`.
 
 use std::collections::VecDeque;
 use std::io;
@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use log::kv::Value;
 use log::{Level, LevelFilter, Metadata, STATIC_MAX_LEVEL};
 
+use super::events::{Spans, subscriber_takes, subscribers_level};
 use super::lines::Lines;
 use super::{Sink, Text};
 use crate::model::Record;
@@ -48,17 +49,31 @@ pub(super) fn logger_is_installed() -> bool {
             .is_some_and(|stand_in| *stand_in != current_logger())
 }
 
+/// The most verbose levels of `log` and of `tracing`. A new logger or subscriber usually changes them.
+pub fn logger_levels() -> [usize; 2] {
+    [log::max_level() as usize, subscribers_level()]
+}
+
 /// Whether a record of this level and target would be shown.
 pub fn logger_takes(level: Level, target: &str) -> bool {
+    subscriber_takes(level, target).unwrap_or_else(|| log_takes(level, target))
+}
+
+fn log_takes(level: Level, target: &str) -> bool {
     let enabled =
         || log::logger().enabled(&Metadata::builder().level(level).target(target).build());
     level <= STATIC_MAX_LEVEL && (!logger_is_installed() || level <= log::max_level() && enabled())
 }
 
-/// The lines that the `log` logger would not take on the sink's thread. It may on the program's own, as
-/// `tracing`'s scoped subscribers do. Clones share them.
-#[derive(Clone, Default)]
-pub struct Declined(Arc<Mutex<Held>>);
+/// What a [`Facade`] shares with the program's threads.
+#[derive(Default)]
+pub struct Callers {
+    /// The lines that the `log` logger would not take on the sink's thread. It may on the program's own,
+    /// as a subscriber that is set for one thread does.
+    declined: Mutex<Held>,
+    /// The launches' spans.
+    pub spans: Spans,
+}
 
 #[derive(Default)]
 struct Held {
@@ -74,9 +89,9 @@ impl Held {
     }
 }
 
-impl Declined {
+impl Callers {
     fn lock(&self) -> MutexGuard<'_, Held> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.declined.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Keeps the line, unless there are too many.
@@ -91,7 +106,7 @@ impl Declined {
         has_room
     }
 
-    /// Logs on this thread the lines of that source, or of all.
+    /// Logs on this thread the declined lines of that source, or of all.
     pub fn log_here(&self, source: Option<u32>) {
         let mut held = self.lock();
         let is_due = |line: &(Record, String)| source.is_none_or(|id| id == line.0.launch.source());
@@ -114,32 +129,34 @@ impl Declined {
 pub struct Facade {
     lines: Lines,
     without_logger: Text,
-    declined: Declined,
+    callers: Arc<Callers>,
     is_all_wanted: bool,
 }
 
 impl Facade {
     /// A sink that has had no record yet. `is_all_wanted` says that the logger has accepted the site of
-    /// each record with a level, on some thread. One that `declined` has no room for then goes to
+    /// each record with a level, on some thread. A declined one that `callers` has no room for then goes to
     /// `without_logger`.
-    pub fn new(without_logger: Text, declined: Declined, is_all_wanted: bool) -> Self {
+    pub fn new(without_logger: Text, callers: Arc<Callers>, is_all_wanted: bool) -> Self {
         Self {
             lines: Lines::default(),
             without_logger,
-            declined,
+            callers,
             is_all_wanted,
         }
     }
 }
 
 /// Logs the line, or leaves it to the program's thread. Returns false if neither could be done.
-fn offer(declined: &Declined, record: &Record, text: &str) -> bool {
+fn offer(callers: &Callers, record: &Record, text: &str) -> bool {
     let level = record.level().unwrap_or(Level::Info);
-    if level > log::max_level() || logger_takes(level, record.site().target()) {
+    if callers.spans.emit(record, text) {
+        return true;
+    } else if level > log::max_level() || log_takes(level, record.site().target()) {
         log_lines(record, text);
         return true;
     }
-    declined.keep(record, text)
+    callers.keep(record, text)
 }
 
 fn log_lines(record: &Record, text: &str) {
@@ -183,15 +200,15 @@ fn log_lines(record: &Record, text: &str) {
 
 impl Sink for Facade {
     fn record(&mut self, record: &Record) -> io::Result<()> {
-        if record.level().is_some_and(|level| level > STATIC_MAX_LEVEL) {
+        if self.callers.spans.has_subscriber(record) {
+        } else if record.level().is_some_and(|level| level > STATIC_MAX_LEVEL) {
             return Ok(());
-        }
-        if !logger_is_installed() {
+        } else if !logger_is_installed() {
             return self.without_logger.record(record);
         }
         let mut is_taken = true;
         (self.lines).push(record, |first, text| {
-            is_taken = offer(&self.declined, first, text)
+            is_taken = offer(&self.callers, first, text)
         });
         match is_taken || !self.is_all_wanted || record.level().is_none() {
             true => Ok(()),
@@ -204,7 +221,7 @@ impl Sink for Facade {
     }
 
     fn sync(&mut self) -> io::Result<()> {
-        (self.lines).end_finished(|first, text| _ = offer(&self.declined, first, text));
+        (self.lines).end_finished(|first, text| _ = offer(&self.callers, first, text));
         log::logger().flush();
         self.without_logger.sync()
     }

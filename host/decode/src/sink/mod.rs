@@ -3,6 +3,8 @@
 mod capture;
 mod console;
 mod each_line;
+#[cfg_attr(not(feature = "tracing"), path = "no_events.rs")]
+mod events;
 mod facade;
 mod host_call;
 mod interface;
@@ -16,8 +18,9 @@ mod text;
 pub use capture::Capture;
 pub use console::{Console, Renderer};
 pub use each_line::EachLine;
-pub use facade::{Declined, Facade, logger_takes};
-pub use host_call::{print_host_call, shows_on_host};
+pub use events::Spans;
+pub use facade::{Callers, Facade, logger_levels, logger_takes};
+pub use host_call::{HostCall, shows_on_host};
 pub use interface::Sink;
 pub use json::JsonLines;
 pub use target::{write_stderr, write_stdout};

@@ -118,8 +118,9 @@ impl Gpu {
         stream: StreamRef<'_>,
         timeout: Option<Duration>,
     ) -> Result<(), Error> {
-        self.try_sync(context, stream, timeout)
-            .map_err(|error| self.explain(error))
+        let (spans, on) = (self.ring.outlet().spans(), Some(stream.handle.addr()));
+        let sync = || self.try_sync(context, stream, timeout);
+        (spans.around_wait(self.ring.source().id, on, sync)).map_err(|error| self.explain(error))
     }
 
     fn try_sync(

@@ -62,6 +62,8 @@ impl Gpu {
             let Some(named) = lock(&self.kernel_counts).count(kernel) else {
                 return launch();
             };
+            let (spans, source) = (self.ring.outlet().spans(), self.ring.source());
+            spans.note_launch(source.id, Some(&named), stream.handle.addr());
             let tag = self.ring.add_launch(named.clone());
             if is_alone {
                 // SAFETY: see the type.

@@ -21,7 +21,7 @@ pub(crate) struct KernelWait {
     /// `None` is for ever.
     pub(crate) limit: Option<Duration>,
     /// Whether that starts again, up to the patience, while they keep logging.
-    is_renewed: bool,
+    pub(crate) is_renewed: bool,
 }
 
 impl KernelWait {

@@ -61,7 +61,7 @@ template <class Ty, int RANK>
 struct Format<View<Ty, RANK>> {
   static_assert(Format<Ty>::SHAPE == Shape::row && Format<Ty>::ARGUMENT.ranges == 0,
                 "gprint: a view's elements are numbers, bools or complex numbers; for other "
-                "types use gprint::span, and for char, signed char");
+                "types give gprint::span to GPRINTLN or GDBG, and for char, use signed char");
   static constexpr grammar::Argument ARGUMENT{grammar::Sort::record};
   static constexpr Shape SHAPE = Shape::whole;
   static constexpr i64 WIRE_BYTES = VARIES;

@@ -22,7 +22,7 @@
 
 // These stand around code that calls a logged type's own functions. If device code would call one
 // that is only for the host, nvcc by itself only warns, and then logs a wrong value.
-#if defined(__NVCC_DIAG_PRAGMA_SUPPORT__) && !defined(__CUDACC_RTC__)
+#if defined(__NVCC_DIAG_PRAGMA_SUPPORT__) && defined(__CUDACC__) && !defined(__CUDACC_RTC__)
 #define GPRINT_DETAIL_BEGIN_USERS_CODE                                \
   _Pragma("nv_diagnostic push") _Pragma("nv_diag_error 20011, 20013") \
       _Pragma("nv_diag_suppress 20014, 20015")

@@ -57,6 +57,23 @@ fn is_separator(c: char) -> bool {
     c.is_whitespace() || "=:,;()[]".contains(c)
 }
 
+/// A kernel's name without its spaces and its letters' case.
+fn plain(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes()
+        .filter(|byte| *byte != b' ')
+        .map(|byte| byte.to_ascii_lowercase())
+}
+
+/// Where the kernel's name at the start of `text` ends. A template's arguments may have commas and spaces.
+fn end_of_name(text: &str) -> usize {
+    let mut depth = 0;
+    let end = text.find(|c: char| {
+        depth += i32::from(c == '<') - i32::from(c == '>');
+        depth == 0 && (c.is_whitespace() || ",;#".contains(c))
+    });
+    end.unwrap_or(text.len())
+}
+
 impl Focus {
     /// Whether the record's launch and thread are picked.
     pub fn contains(&self, record: &Record) -> bool {
@@ -102,7 +119,7 @@ impl Focus {
             &kernel[namespace..],
             &template[namespace..],
         ];
-        let is_named = |wanted: &String| names.iter().any(|name| name.eq_ignore_ascii_case(wanted));
+        let is_named = |wanted: &String| names.iter().any(|name| plain(name).eq(plain(wanted)));
         self.ranges[LAUNCH].contains(&u32::try_from(number).unwrap_or(u32::MAX))
             && self.kernel.as_ref().is_none_or(is_named)
     }
@@ -125,17 +142,15 @@ impl Focus {
             // `launch=step#7` names a kernel too.
             let names_kernel = |after_key: &&str| {
                 let value = after_key.trim_start_matches(is_separator);
-                let word = value.split_whitespace().next().unwrap_or_default();
-                word.find('#').is_some_and(|at| at > 0)
-                    && !word.starts_with(|c: char| c.is_ascii_digit())
+                let (name, after) = value.split_at(end_of_name(value));
+                after.starts_with('#') && name.starts_with(|c: char| !c.is_ascii_digit())
             };
             let launch = rest.strip_prefix("launch").filter(names_kernel);
             let (key, first, len) = match rest.strip_prefix("kernel").or(launch) {
                 Some(after_key) if focus.kernel.is_none() => {
                     let value = after_key.trim_start_matches(is_separator);
-                    let end = value.find(|c: char| c.is_whitespace() || ",;#".contains(c));
                     let name;
-                    (name, rest) = value.split_at(end.unwrap_or(value.len()));
+                    (name, rest) = value.split_at(end_of_name(value));
                     focus.kernel = Some(Some(name).filter(|name| !name.is_empty())?.into());
                     rest = rest.trim_start_matches(is_separator);
                     if !rest.starts_with('#') {
@@ -218,10 +233,10 @@ mod tests {
     fn a_kernel_needs_no_namespace_or_template_arguments() {
         let picks = |name: &str| {
             let focus: Focus = format!("kernel={name}").parse().unwrap();
-            focus.picks_launch(Some("sim::step<std::byte>"), 0)
+            focus.picks_launch(Some("sim::step<std::byte,2>"), 0)
         };
         assert!(
-            ["step", "sim::step", "step<std::byte>"]
+            ["step", "sim::step", "step< std::byte, 2 >"]
                 .into_iter()
                 .all(picks)
         );

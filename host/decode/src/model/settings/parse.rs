@@ -1,6 +1,8 @@
 //! Words, sizes, counts and durations, whatever their letter case and spacing.
 
+use std::ffi::OsString;
 use std::ops::RangeInclusive;
+use std::path::{PathBuf, is_separator};
 use std::time::Duration;
 
 use log::LevelFilter;
@@ -70,11 +72,48 @@ fn quantity(text: &str, factor: impl Fn(&str) -> Option<f64>) -> Option<f64> {
 }
 
 /// A variable's value without the spaces and quotes around it. An empty one counts as unset.
-pub fn variable(name: &str) -> Option<std::ffi::OsString> {
+pub fn variable(name: &str) -> Option<OsString> {
     // Windows' `set` keeps the quotes that a shell would take off.
     let bare = |text: &str| text.trim().trim_matches(['"', '\'']).into();
     let value = std::env::var_os(name)?;
     Some(value.to_str().map(bare).unwrap_or(value)).filter(|value| !value.is_empty())
+}
+
+/// Reads a setting that can also be `none` or `off`.
+pub fn optional<T>(
+    parse: fn(&str) -> Result<T, ParseError>,
+) -> impl Fn(&str) -> Result<Option<T>, ParseError> {
+    move |text| match text.to_lowercase().as_str() {
+        "none" | "off" | "no" | "never" | "unlimited" => Ok(None),
+        _ => parse(text).map(Some),
+    }
+}
+
+/// A path, with a leading `~` replaced by the home folder. A shell doesn't do that inside quotes.
+pub fn path(value: OsString) -> PathBuf {
+    let path = PathBuf::from(value);
+    let in_home = path.strip_prefix("~").ok().zip(std::env::home_dir());
+    in_home.map_or_else(|| path.clone(), |(rest, home)| home.join(rest))
+}
+
+/// A path or, as `None`, a word for "off". A word for "on" is the current folder.
+fn optional_path(value: OsString) -> Option<PathBuf> {
+    match optional(switch)(&value.to_string_lossy()) {
+        Ok(on) => on.unwrap_or(false).then(|| ".".into()),
+        Err(_) => Some(path(value)),
+    }
+}
+
+/// The dump that `GPRINT_DUMP` asks for, if it asks for one.
+pub fn dump_path(value: OsString) -> Option<PathBuf> {
+    let names_folder = value.to_string_lossy().ends_with(is_separator);
+    optional_path(value).map(|path| {
+        if names_folder || path.is_dir() {
+            path.join("run-{n}.gplog")
+        } else {
+            path
+        }
+    })
 }
 
 /// Parses a size in bytes. A ring's size is a power of two, so `M`, `MB` and `MiB` all mean 2^20.
