@@ -88,7 +88,7 @@ fn a_report_has_the_failing_threads_own_last_lines() {
     let kernel = || {
         let thread = thread_idx_x();
         (0..10)
-            .filter(|_| thread % 5 == 0)
+            .filter(|_| thread.is_multiple_of(5))
             .for_each(|step| gprintln!("{thread} in step {step}"));
         sync_threads();
         if thread != 25 {

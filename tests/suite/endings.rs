@@ -36,8 +36,8 @@ const ENDINGS: [(fn(), Option<i32>); 8] = [
     (|| raise(libc::SIGINT), Some(libc::SIGINT)),
     (|| raise(libc::SIGTERM), Some(libc::SIGTERM)),
     (|| raise(libc::SIGHUP), Some(libc::SIGHUP)),
-    // SAFETY: the write faults, which is its purpose.
     (
+        // SAFETY: the write faults, which is its purpose.
         || unsafe { std::ptr::without_provenance_mut::<u64>(8).write_volatile(1) },
         Some(libc::SIGSEGV),
     ),

@@ -253,7 +253,10 @@ impl Logger {
 
 impl Drop for Logger {
     fn drop(&mut self) {
-        match self.is_owner.then(|| self.close()).unwrap_or(Ok(())) {
+        if !self.is_owner {
+            return;
+        }
+        match self.close() {
             // The threads are the parent's, and so are the rings and the dump.
             Err(Error::Forked) => std::mem::forget(Arc::clone(&self.shared)),
             outcome => outcome.unwrap_or_else(Error::print),

@@ -11,6 +11,7 @@ use super::shared::Shared;
 use super::workers::Rendered;
 use crate::util::warn;
 
+#[expect(clippy::large_enum_variant, reason = "a logger has only a few")]
 pub(crate) enum AnySink {
     /// A text sink, whose text the formatting threads make.
     Console(Console),

@@ -359,7 +359,9 @@ int main(int argc, char** argv) {
           CASE(callback_has_no_temporary_file, "7 * lines for the callback were lost*TMPDIR*\n3\n"),
           DYING_CASE(callback_and_a_failed_assert_on_the_host, SIGABRT, "*n < 3*held\n"),
           CASE(kernel_beside_its_reference, ""),
-          CASE(diff_by_key, "*left out 1 call*The runs part at i=2:\n  square: 0 against 4\n*at 1 key of 4.\n1\n"),
+          CASE(diff_by_key,
+               "*left out 1 call*The runs part at i=2:\n  square: 0 against 4\n*at 1 key of "
+               "4.\n1\n"),
           CASE(stdout_is_closed, "kernel 0 thread 0\n"),
           CASE(exit_finishes_the_dump, "> kernel 0 thread 0\nkernel 0 thread 0\n"),
 #ifdef GPRINT_EMULATOR

@@ -55,6 +55,7 @@ pub fn run_to_the_end(seed: u64, program: &Program) -> ! {
     };
     host::run_until(program, &end, |run| {
         let verdict = run.and_then(|run| oracle::check(&run));
+        #[expect(clippy::explicit_write, reason = "libtest would capture `println!`")]
         writeln!(io::stdout(), "{}", verdict.err().unwrap_or(PASSED.into())).unwrap();
     })
 }

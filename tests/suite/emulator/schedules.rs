@@ -229,6 +229,7 @@ fn only_addresses_may_differ_between_schedules() {
             let tickets = AtomicU32::new(0);
             // SAFETY: a block's threads take turns on the emulator.
             let kernel = || {
+                // SAFETY: the array is this block's.
                 log(tickets.fetch_add(1, Relaxed) as usize, unsafe {
                     &mut *data
                 })

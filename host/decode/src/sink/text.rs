@@ -218,7 +218,7 @@ impl Style {
     fn write_lines(self, first: &Record, text: &str, out: &mut Buffer) {
         // A sync of another stream may have brought out the start of this line.
         let is_drop_in = first.site.is_drop_in() && !self.prefix;
-        if !Author::continues(out.unfinished, first) && !(is_drop_in && out.is_drop_in) {
+        if !(Author::continues(out.unfinished, first) || is_drop_in && out.is_drop_in) {
             out.start_line();
             self.write_head(first, &mut out.text);
         }
