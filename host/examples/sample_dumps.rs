@@ -263,7 +263,7 @@ fn losses() -> Result<(), Error> {
 }
 
 fn faults() -> Result<(), Error> {
-    let logger = dump("faults").build()?;
+    let logger = dump("faults").early_return(false).build()?;
     let (x, long) = ([1u8, 2, 3], [0u8; 1030]);
     let failures: [&(dyn Fn(usize) + Sync); 9] = [
         &|i| gassert!(i < 1, "{i} is too large for {x:?}"),

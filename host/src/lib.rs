@@ -66,6 +66,7 @@ pub mod sink {
 pub mod emulator {
     mod batch;
     mod block;
+    pub(crate) mod check;
     pub(crate) mod cpp;
     mod desk;
     pub(crate) mod launch;

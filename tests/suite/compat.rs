@@ -60,7 +60,7 @@ fn launch(builder: Builder, Shape(grid, block, bytes): Shape, kernel: &Kernel) {
 fn in_each_order() -> impl Iterator<Item = Builder> {
     let schedules = [Schedule::Forward, Schedule::Reverse, Schedule::Seed(5)];
     let tried = schedules.into_iter().take(if GPU { 1 } else { 3 });
-    tried.map(|schedule| builder().schedule(schedule).early_return(true))
+    tried.map(|schedule| builder().schedule(schedule))
 }
 
 /// Runs a kernel that checks itself, and fails with all that it found wrong, once each.

@@ -20,8 +20,9 @@ fn a_barrier_that_some_never_reach_names_them() {
     let kernel = || {
         gprintln!("here");
         if !(40..50).contains(&thread_idx_x()) {
-            sync_threads();
+            return sync_threads();
         }
+        sync_threads();
     };
     // SAFETY: the kernel touches no memory.
     let failed = unsafe { capture(1, 64, kernel) }.unwrap_err();
@@ -31,7 +32,7 @@ fn a_barrier_that_some_never_reach_names_them() {
         &[
             "10 threads of block 0",
             &format!("emulator.rs:{line}"),
-            "threads 40 to 49 returned",
+            "threads 40 to 49 waited at",
         ],
     );
     assert_text(&failed.output().text(), &"here\n".repeat(64));

@@ -15,7 +15,7 @@ use crate::{cpp, driver, imports, model, package, picked, ptx, released};
 /// A check counts as skipped, and not as failed, if its error is [`Missing`].
 type Check = fn(&Workspace) -> Result<()>;
 
-const CHECKS: [(&str, Check); 16] = [
+const CHECKS: [(&str, Check); 17] = [
     ("fmt", |_| {
         cargo("fmt --all --check -- xtask/released/manual.rs").run()
     }),
@@ -34,6 +34,7 @@ const CHECKS: [(&str, Check); 16] = [
     ("gdb", |workspace| {
         tests_that_need(workspace, &tools::GDB, "debugger")
     }),
+    ("checked", tests_of_the_checker),
     ("model", |workspace| {
         model::check(workspace, &tools::spin()?)
     }),
@@ -227,6 +228,17 @@ fn tests_that_need(workspace: &Workspace, program: &Program, target: &str) -> Re
         program.package
     );
     Ok(())
+}
+
+/// The tests whose kernels `gprint-rustc` has instrumented.
+fn tests_of_the_checker(workspace: &Workspace) -> Result<()> {
+    on_the_workspace(workspace, "build --bin=gprint-rustc").run()?;
+    let mut test = cargo_test(workspace);
+    test.env(
+        "RUSTC_WORKSPACE_WRAPPER",
+        workspace.target.join("debug/gprint-rustc"),
+    );
+    test.args(["--test=checked", "--", "--ignored"]).run()
 }
 
 fn kernel_builds(workspace: &Workspace) -> Result<()> {

@@ -12,6 +12,7 @@ use crate::programs::VIEWER;
 use crate::workspace::Workspace;
 
 const LIBRARY: &str = "gprint-capi";
+const COMPILERS: &str = "gprint-emucc";
 /// The folders of headers, and where each goes in the prefix.
 const HEADERS: [(&str, &str); 2] = [
     ("cpp/include", "include"),
@@ -46,23 +47,25 @@ pub fn run(workspace: &Workspace, args: &[String], started_in: &Path) -> Result<
     Ok(())
 }
 
-/// Builds the library and the viewer, and installs everything.
+/// Builds the library and the programs, and installs everything.
 pub fn install(workspace: &Workspace, prefix: &Path, profile: Profile) -> Result<()> {
     let mut build = cargo("build");
-    build.args(["--package", LIBRARY, "--package", VIEWER]);
+    build.args([LIBRARY, VIEWER, COMPILERS].map(|name| format!("--package={name}")));
     build
         .args(matches!(profile, Profile::Release).then_some("--release"))
         .run()?;
     install_built(workspace, prefix, profile)
 }
 
-/// Installs everything, with the library and the viewer as they were last built.
+/// Installs everything, with the library and the programs as they were last built.
 pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> Result<()> {
     let built = workspace.target.join(match profile {
         Profile::Debug => "debug",
         Profile::Release => "release",
     });
-    copy(&built.join("gprint"), &prefix.join("bin/gprint"))?;
+    for program in ["gprint", "gprint-emucc", "gprint-rustc"] {
+        copy(&built.join(program), &prefix.join("bin").join(program))?;
+    }
     copy(
         &built.join("libgprint_capi.a"),
         &prefix.join("lib/libgprint.a"),
@@ -84,6 +87,12 @@ pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> 
             &prefix.join("share/doc/gprint").join(licence),
         )?;
     }
+    install_archive(
+        "gprint_hooks",
+        &workspace.root.join("cpp/sanitizer_hooks.c"),
+        &built,
+        prefix,
+    )?;
     let wraps = install_wrappers(&built, prefix)?;
     let package = workspace.package(LIBRARY)?;
     for (name, folder) in PACKAGE {
@@ -95,22 +104,27 @@ pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> 
     Ok(())
 }
 
-/// Installs the wrappers of CUDA's launches and waits, and returns the linker's flags that put them to use.
-fn install_wrappers(built: &Path, prefix: &Path) -> Result<Vec<String>> {
-    let (object, archive) = (
-        built.join("gprint_calls.o"),
-        built.join("libgprint_calls.a"),
-    );
+/// Installs a static library of one C file, and returns its object.
+fn install_archive(name: &str, source: &Path, built: &Path, prefix: &Path) -> Result<PathBuf> {
+    let (object, archive) = (built.join(format!("{name}.o")), format!("lib{name}.a"));
     let mut cc = Command::new("cc");
     cc.args("-O2 -fPIC -Wall -Werror -xc -c".split(' '));
-    cc.arg(prefix.join("include/gprint/detail/runtime_calls.h"));
-    cc.arg("-o").arg(&object).read()?;
+    cc.arg(source).arg("-o").arg(&object).read()?;
     Command::new("ar")
         .arg("rcsD")
-        .args([&archive, &object])
+        .args([&built.join(&archive), &object])
         .read()?;
-    write_if_changed(&prefix.join("lib/libgprint_calls.a"), &fs::read(archive)?)?;
+    write_if_changed(
+        &prefix.join("lib").join(&archive),
+        &fs::read(built.join(&archive))?,
+    )
+    .map(|()| object)
+}
 
+/// Installs the wrappers of CUDA's launches and waits, and returns the linker's flags that put them to use.
+fn install_wrappers(built: &Path, prefix: &Path) -> Result<Vec<String>> {
+    let source = prefix.join("include/gprint/detail/runtime_calls.h");
+    let object = install_archive("gprint_calls", &source, built, prefix)?;
     let symbols = Command::new("nm").arg(object).read()?;
     let names = symbols
         .split_whitespace()

@@ -1,6 +1,8 @@
 // The intrinsics for integers and bits, and loads and stores with a cache hint.
 #pragma once
 
+#include "bridge.hpp"
+
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA has chosen these names.
 
 namespace gprint::detail::emulator {
@@ -85,20 +87,28 @@ inline int __mul24(int x, int y) {
   const auto low_bits = [](int n) -> long long { return (n & 0x7FFFFF) - (n & 0x800000); };
   return static_cast<int>(low_bits(x) * low_bits(y));
 }
+inline int __hadd(int x, int y) { return static_cast<int>((0LL + x + y) >> 1); }
+inline int __rhadd(int x, int y) { return static_cast<int>((1LL + x + y) >> 1); }
+inline unsigned __uhadd(unsigned x, unsigned y) {
+  return static_cast<unsigned>((0ULL + x + y) >> 1);
+}
+inline unsigned __urhadd(unsigned x, unsigned y) {
+  return static_cast<unsigned>((1ULL + x + y) >> 1);
+}
 inline unsigned __usad(unsigned x, unsigned y, unsigned z) { return (x < y ? y - x : x - y) + z; }
 inline unsigned __sad(int x, int y, unsigned z) {
   return __usad(static_cast<unsigned>(x) ^ 1U << 31, static_cast<unsigned>(y) ^ 1U << 31, z);
 }
 
-#define GPRINT_DETAIL_LOAD(name) \
-  template <class T>             \
-  T name(const T* address) {     \
-    return *address;             \
+#define GPRINT_DETAIL_LOAD(name)                     \
+  template <class T>                                 \
+  GPRINT_DETAIL_IN_CALLER T name(const T* address) { \
+    return *address;                                 \
   }
-#define GPRINT_DETAIL_STORE(name)  \
-  template <class T, class U>      \
-  void name(T* address, U value) { \
-    *address = value;              \
+#define GPRINT_DETAIL_STORE(name)                          \
+  template <class T, class U>                              \
+  GPRINT_DETAIL_IN_CALLER void name(T* address, U value) { \
+    *address = value;                                      \
   }
 GPRINT_DETAIL_LOAD(__ldg)
 GPRINT_DETAIL_LOAD(__ldca)

@@ -31,7 +31,33 @@ void gprint_detail_give_way(bool is_idle, const char* file, uint32_t line);
 // These end the launch, and return only outside an emulation.
 void gprint_detail_trap(void);
 void gprint_detail_fail(const char* message, const char* file, uint32_t line);
+
+/// Tells the checker of an atomic operation that is about to be done. `kind` is an `Atomic`.
+void gprint_detail_atomic(const volatile void* address, size_t bytes, uint32_t kind,
+                          const char* file, uint32_t line);
+/// Only a program with checked code has this, from cpp/sanitizer_hooks.c.
+__attribute__((weak)) void gprint_detail_watch(void (*on_event)(), const void* context);
+
+// The buffers that kernels may use. A checked one has unused bytes on each side.
+void* gprint_detail_allocate(size_t bytes, bool is_device, bool is_checked, const char* file,
+                             uint32_t line);
+void gprint_detail_lend(void* memory, size_t bytes, const char* file, uint32_t line);
+/// False if no buffer starts there.
+bool gprint_detail_free(void* memory);
+/// Notes what a copy, or with no source a fill, will write. False, with a warning, if it leaves a
+/// buffer.
+bool gprint_detail_note_copy(void* to, const void* from, size_t bytes, const char* file,
+                             uint32_t line);
 }
+
+/// For the emulator's own functions, whose accesses are no business of the checker's.
+#ifdef __clang__
+#define GPRINT_DETAIL_UNCHECKED __attribute__((disable_sanitizer_instrumentation))
+#else
+#define GPRINT_DETAIL_UNCHECKED __attribute__((no_sanitize_thread))
+#endif
+/// For a built-in function that touches the kernel's memory, so that a report names its caller.
+#define GPRINT_DETAIL_IN_CALLER inline __attribute__((always_inline))
 
 namespace gprint::detail::emulator {
 
@@ -74,6 +100,10 @@ struct SourceLine {
 
 /// How a lane's result comes from the values of the lanes that met.
 enum Combine : uint32_t { EQUAL = 32, ADD, MIN, MAX, AND, OR, XOR };
+
+/// What an atomic operation does with the old value: it replaces it, counts on from it, or changes
+/// it in a way that a kernel may first test with a plain read.
+enum Atomic : uint32_t { STORE, COUNT, COMBINE };
 
 }  // namespace gprint::detail::emulator
 

@@ -32,6 +32,22 @@ To saturate(From whole) {
   return whole >= static_cast<From>(Limits::max()) ? Limits::max() : static_cast<To>(whole);
 }
 
+/// The value as it stands, so that the compiler can't fuse its operation with the next.
+template <class T>
+T rounded(T value) {
+  const volatile T kept = value;
+  return kept;
+}
+
+/// As `fmin`, or as `fmax`, but that -0 is less than +0.
+template <class T>
+T extreme(T a, T b, bool wants_least) {
+  if (a == b) return (signbit(a) != 0) == wants_least ? a : b;
+  return isnan(b) || (wants_least ? a < b : a > b) ? a : b;
+}
+
+inline float fast_power(float x, float y) { return exp2f(y * log2f(x)); }
+
 /// The sine of π × `x`. It is exact where that is 0 or ±1.
 inline double sine_of_half_turns(double x) {
   const double within_turn = remainder(x, 2), size = fabs(within_turn);
@@ -43,20 +59,23 @@ inline double cosine_of_half_turns(double x) { return sin(M_PI * (0.5 - fabs(rem
 
 }  // namespace gprint::detail::emulator
 
-#define GPRINT_DETAIL_EXTREME(name, of_floats, before)             \
+#define GPRINT_DETAIL_EXTREME(name, wants_least, before)           \
   template <class A, class B>                                      \
   gprint::detail::emulator::Common<A, B> name(A first, B second) { \
     using T = gprint::detail::emulator::Common<A, B>;              \
     const T a = static_cast<T>(first), b = static_cast<T>(second); \
     if constexpr (std::is_floating_point_v<T>) {                   \
-      return of_floats(a, b);                                      \
+      return gprint::detail::emulator::extreme(a, b, wants_least); \
     } else {                                                       \
       return (before) ? a : b;                                     \
     }                                                              \
   }
-GPRINT_DETAIL_EXTREME(min, fmin, a < b)
-GPRINT_DETAIL_EXTREME(max, fmax, a > b)
+GPRINT_DETAIL_EXTREME(min, true, a < b)
+GPRINT_DETAIL_EXTREME(max, false, a > b)
 #undef GPRINT_DETAIL_EXTREME
+
+inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
+inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
 
 #define GPRINT_DETAIL_FUNCTION(name, result)                             \
   template <class = void>                                                \
@@ -91,27 +110,29 @@ inline void sincospif(float x, float* sine, float* cosine) {
 #define __logf(...) logf(__VA_ARGS__)
 #define __log2f(...) log2f(__VA_ARGS__)
 #define __log10f(...) log10f(__VA_ARGS__)
-#define __powf(...) powf(__VA_ARGS__)
+#define __powf(...) gprint::detail::emulator::fast_power(__VA_ARGS__)
 #define __sinf(...) sinf(__VA_ARGS__)
 #define __cosf(...) cosf(__VA_ARGS__)
 #define __tanf(...) tanf(__VA_ARGS__)
 #define __tanhf(...) tanhf(__VA_ARGS__)
 #define __sincosf(...) sincosf(__VA_ARGS__)
 
-inline float __saturatef(float x) { return fminf(fmaxf(x, 0), 1); }
+inline float __saturatef(float x) { return min(max(x, 0.0F), 1.0F); }
 inline float fdividef(float x, float y) { return x / y; }
-inline float __fdividef(float x, float y) { return x / y; }
+inline float __fdividef(float x, float y) {
+  return fabsf(y) > 0x1p126F ? x * copysignf(0, y) : x / y;
+}
 inline float __frsqrt_rn(float x) { return rsqrtf(x); }
 inline float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 inline double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 inline float __double2float_rn(double x) { return static_cast<float>(x); }
 
-#define GPRINT_DETAIL_ARITHMETIC(letter, T)               \
-  inline T __##letter##add_rn(T x, T y) { return x + y; } \
-  inline T __##letter##sub_rn(T x, T y) { return x - y; } \
-  inline T __##letter##mul_rn(T x, T y) { return x * y; } \
-  inline T __##letter##div_rn(T x, T y) { return x / y; } \
-  inline T __##letter##rcp_rn(T x) { return 1 / x; }      \
+#define GPRINT_DETAIL_ARITHMETIC(letter, T)                                                  \
+  inline T __##letter##add_rn(T x, T y) { return gprint::detail::emulator::rounded(x + y); } \
+  inline T __##letter##sub_rn(T x, T y) { return gprint::detail::emulator::rounded(x - y); } \
+  inline T __##letter##mul_rn(T x, T y) { return gprint::detail::emulator::rounded(x * y); } \
+  inline T __##letter##div_rn(T x, T y) { return x / y; }                                    \
+  inline T __##letter##rcp_rn(T x) { return 1 / x; }                                         \
   inline T __##letter##sqrt_rn(T x) { return sqrt(x); }
 GPRINT_DETAIL_ARITHMETIC(f, float)
 GPRINT_DETAIL_ARITHMETIC(d, double)

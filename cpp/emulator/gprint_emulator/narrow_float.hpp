@@ -41,16 +41,20 @@ struct NarrowFormat {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 
 // A double has more than twice the digits, so rounding its result again gives the nearest.
-#define GPRINT_DETAIL_NARROW_ARITHMETIC(T, T2, op, name, name2)                        \
-  inline T operator op(const T& a, const T& b) { return double{a} op double{b}; }      \
-  inline T2 operator op(const T2& a, const T2& b) { return {a.x op b.x, a.y op b.y}; } \
-  inline T& operator op## = (T & a, const T& b) { return a = a op b; }                 \
-  inline T2& operator op## = (T2 & a, const T2& b) { return a = a op b; }              \
-  inline T name(T a, T b) { return a op b; }                                           \
+#define GPRINT_DETAIL_NARROW_ARITHMETIC(T, T2, op, name, name2)                                    \
+  GPRINT_DETAIL_IN_CALLER T operator op(const T& a, const T& b) { return double{a} op double{b}; } \
+  GPRINT_DETAIL_IN_CALLER T2 operator op(const T2& a, const T2& b) {                               \
+    return {a.x op b.x, a.y op b.y};                                                               \
+  }                                                                                                \
+  GPRINT_DETAIL_IN_CALLER T& operator op## = (T & a, const T& b) { return a = a op b; }            \
+  GPRINT_DETAIL_IN_CALLER T2& operator op## = (T2 & a, const T2& b) { return a = a op b; }         \
+  inline T name(T a, T b) { return a op b; }                                                       \
   inline T2 name2(T2 a, T2 b) { return a op b; }
 
-#define GPRINT_DETAIL_NARROW_COMPARISON(T, op, name)                               \
-  inline bool operator op(const T& a, const T& b) { return float{a} op float{b}; } \
+#define GPRINT_DETAIL_NARROW_COMPARISON(T, op, name)                 \
+  GPRINT_DETAIL_IN_CALLER bool operator op(const T& a, const T& b) { \
+    return float{a} op float{b};                                     \
+  }                                                                  \
   inline bool __h##name(T a, T b) { return a op b; }
 
 #define GPRINT_DETAIL_NARROW_FUNCTION(T, name, of_double) \
@@ -66,7 +70,7 @@ struct NarrowFormat {
     constexpr T(T##_raw raw) : __x(raw.x) {}                                                     \
     template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>              \
     T(Number x) : __x(Format::narrow(static_cast<double>(x))) {}                                 \
-    operator float() const { return Format::widen(__x); }                                        \
+    GPRINT_DETAIL_IN_CALLER operator float() const { return Format::widen(__x); }                \
     constexpr operator T##_raw() const { return {__x}; }                                         \
                                                                                                  \
    protected:                                                                                    \
@@ -111,13 +115,13 @@ struct NarrowFormat {
   GPRINT_DETAIL_NARROW_COMPARISON(T, <=, le)                                                     \
   GPRINT_DETAIL_NARROW_COMPARISON(T, >, gt)                                                      \
   GPRINT_DETAIL_NARROW_COMPARISON(T, >=, ge)                                                     \
-  inline bool operator!=(const T& a, const T& b) { return !(a == b); }                           \
+  GPRINT_DETAIL_IN_CALLER bool operator!=(const T& a, const T& b) { return !(a == b); }          \
   inline bool __hne(T a, T b) { return a < b || a > b; }                                         \
-  inline T operator-(const T& a) { return -float{a}; }                                           \
+  GPRINT_DETAIL_IN_CALLER T operator-(const T& a) { return -float{a}; }                          \
   inline bool __hisnan(T a) { return isnan(float{a}); }                                          \
   inline int __hisinf(T a) { return isinf(float{a}) ? (float{a} < 0 ? -1 : 1) : 0; }             \
-  inline T __hmin(T a, T b) { return fminf(a, b); }                                              \
-  inline T __hmax(T a, T b) { return fmaxf(a, b); }                                              \
+  inline T __hmin(T a, T b) { return min(float{a}, float{b}); }                                  \
+  inline T __hmax(T a, T b) { return max(float{a}, float{b}); }                                  \
   inline T __hfma(T a, T b, T c) { return fma(double{a}, double{b}, double{c}); }                \
   inline T2 __hfma2(T2 a, T2 b, T2 c) { return {__hfma(a.x, b.x, c.x), __hfma(a.y, b.y, c.y)}; } \
   GPRINT_DETAIL_NARROW_FUNCTION(T, __hneg, -)                                                    \

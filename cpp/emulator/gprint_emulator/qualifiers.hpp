@@ -3,9 +3,17 @@
 
 // NOLINTBEGIN(bugprone-reserved-identifier): CUDA has chosen these names.
 
+// gprint-emucc finds these in the preprocessor's output, and then removes or replaces them.
+#ifndef GPRINT_DETAIL_UNEDITED
 #define __host__
 #define __device__
 #define __global__
+// A block runs on one OS thread, and `thread_local` alone can follow `static`, `extern` or nothing.
+// libgprint finds these variables in the symbol table by their alignment. That also leaves unused
+// bytes after each, where it looks for writes.
+#define __shared__ __attribute__((aligned(8192))) thread_local
+#endif
+
 #define __constant__
 #define __managed__
 #define __grid_constant__
@@ -16,11 +24,6 @@
 #define __forceinline__ inline
 // Empty, since the standard library writes `__attribute__((__noinline__))`.
 #define __noinline__
-
-// A block runs on one OS thread, and `thread_local` alone can follow `static`, `extern` or nothing.
-// libgprint finds these variables in the symbol table by their alignment. That also leaves unused
-// bytes after each, where it looks for writes.
-#define __shared__ __attribute__((aligned(8192))) thread_local
 
 // Unused bytes before this file's first variable, after its last, and after the program's last. The
 // labels tell them from padding, which would mark the next variable as shared.

@@ -14,6 +14,8 @@ GPRINT_DETAIL_BUILT_IN uint3 threadIdx = {0, 0, 0};
 GPRINT_DETAIL_BUILT_IN uint3 blockIdx = {0, 0, 0};
 GPRINT_DETAIL_BUILT_IN dim3 blockDim = {1, 1, 1};
 GPRINT_DETAIL_BUILT_IN dim3 gridDim = {1, 1, 1};
+/// The counter of a cooperative launch's barrier. Other launches have none.
+GPRINT_DETAIL_BUILT_IN unsigned* gprint_detail_grid_counter = nullptr;
 // NOLINTEND(misc-definitions-in-headers)
 #undef GPRINT_DETAIL_BUILT_IN
 
@@ -32,10 +34,13 @@ __attribute__((visibility("default"))) Exceptions* exceptions() __asm__("__cxa_g
 /// Keeps the running thread's indices and exceptions while others run on its OS thread.
 class Turn {
  public:
-  Turn() : thread_(threadIdx), block_(blockIdx), exceptions_(*exceptions()) { *exceptions() = {}; }
+  GPRINT_DETAIL_UNCHECKED Turn()
+      : thread_(threadIdx), block_(blockIdx), exceptions_(*exceptions()) {
+    *exceptions() = {};
+  }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
-  ~Turn() {
+  GPRINT_DETAIL_UNCHECKED ~Turn() {
     threadIdx = thread_;
     blockIdx = block_;
     *exceptions() = exceptions_;

@@ -1,5 +1,5 @@
 // Gives an `extern __shared__` array its memory on the emulator, where it is otherwise an undefined
-// reference. Under nvcc it does nothing.
+// reference. Under nvcc and gprint-emucc it does nothing.
 //
 //   GPRINT_EXTERN_SHARED(tile);              // for `extern __shared__ float tile[];`
 //   GPRINT_EXTERN_SHARED(outer, inner, row); // for `row` in the namespace `outer::inner`
@@ -8,7 +8,7 @@
 // same address, as on a GPU.
 #pragma once
 
-#ifdef GPRINT_EMULATOR
+#if defined(GPRINT_EMULATOR) && !defined(GPRINT_DETAIL_UNEDITED)
 
 /// Takes a name, after up to three namespaces.
 #define GPRINT_EXTERN_SHARED(...)                                                  \

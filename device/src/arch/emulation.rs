@@ -3,6 +3,7 @@
 use core::alloc::Layout;
 use core::cell::Cell;
 use core::fmt;
+use core::ops::Range;
 use core::panic::Location;
 
 use gprint_wire::descriptor::Place;
@@ -75,6 +76,10 @@ pub unsafe trait Block {
     fn active_lanes(&self, at: SourceLine) -> u32;
     /// Lets other threads run. `is_idle` says that this one has changed nothing, as in a spin.
     fn give_way(&self, is_idle: bool, at: SourceLine);
+    /// Tells any checker of an atomic operation on these bytes, before it is done.
+    fn atomic(&self, bytes: Range<usize>, kind: Atomic, at: SourceLine);
+    /// Tells any checker of a fence, or that the next atomic operation releases.
+    fn fence(&self);
     /// Announces a C++ call's site and place, which are both in its descriptor.
     fn announce_descriptor(&self, id: u64, descriptor: &[u8]);
     /// The array that `id` stands for, which is declared at `at`.
@@ -82,8 +87,19 @@ pub unsafe trait Block {
     fn dynamic_shared_memory(&self, at: SourceLine) -> *mut u8;
 }
 
+/// What an atomic operation does with the old value.
+#[derive(Clone, Copy, Debug)]
+pub enum Atomic {
+    Load,
+    Store,
+    /// It counts on from it.
+    Count,
+    /// It changes it in a way that a kernel may first test with a plain read, as a maximum does.
+    Combine,
+}
+
 /// A place in a kernel's source. Places in one file are ordered as they stand there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceLine {
     pub line: u32,
     /// Zero if it is not known.
@@ -93,7 +109,7 @@ pub struct SourceLine {
 
 impl SourceLine {
     #[track_caller]
-    pub(super) fn caller() -> Self {
+    pub(crate) fn caller() -> Self {
         let at = Location::caller();
         Self {
             line: at.line(),

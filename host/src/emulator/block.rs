@@ -4,6 +4,7 @@ use corosensei::stack::DefaultStack;
 use gprint_decode::{Coordinates, Finding, unravel};
 use gprint_device::__private::emulation::{self, Position};
 
+use super::check::Checker;
 use super::machine::{Core, Wait};
 use super::order::Order;
 use super::thread::{Context, Thread};
@@ -36,7 +37,7 @@ pub(super) struct Block<'a> {
 impl<'a> Block<'a> {
     pub(super) fn new(core: Core, kernel: &'a dyn Fn()) -> Self {
         let launch = &core.running.launch;
-        let thread = |linear| Thread::new(unravel(linear, launch.block.0), linear % 32);
+        let thread = |linear| Thread::new(unravel(linear, launch.block.0), linear);
         Self {
             threads: (0..launch.block_threads()).map(thread).collect(),
             warps: Vec::new(),
@@ -50,9 +51,9 @@ impl<'a> Block<'a> {
     /// Becomes the block with this linear index.
     pub(super) fn begin(&mut self, index: u64) {
         let launch = &self.core.running.launch;
-        let (schedule, [x, y, _]) = (launch.settings.schedule, launch.grid.0.map(u64::from));
+        let schedule = launch.settings.schedule;
         self.core.position.set(Position {
-            block: [index % x, index / x % y, index / x / y].map(|axis| axis as u32),
+            block: launch.grid.unravel(index),
             ..self.core.position.get()
         });
         // A guard sees reads at one end of an array, so blocks and schedules take turns at which.
@@ -63,6 +64,7 @@ impl<'a> Block<'a> {
         };
         let guards_starts = (index ^ flip) & 1 == 1;
         self.core.shared.borrow_mut().begin_block(guards_starts);
+        self.core.check(|checker| checker.begin_block(index));
         self.warps.clear();
         let warps = self.threads.chunks(32).map(|lanes| Warp::new(lanes.len()));
         self.warps.extend(warps);
@@ -166,6 +168,7 @@ impl Scheduler<'_> {
         for thread in self.threads.iter_mut() {
             thread.stop(&mut self.context);
         }
+        core.check(Checker::end_block);
         Outcome::Finished
     }
 
@@ -198,6 +201,7 @@ impl Scheduler<'_> {
             core.running.end_with(Finding::Barrier, report);
             return false;
         }
+        core.check(Checker::pass_barrier);
         self.threads
             .iter_mut()
             .for_each(|thread| thread.answer = votes);

@@ -5,16 +5,21 @@
 
 use std::alloc::Layout;
 use std::cell::{Cell, RefCell};
+use std::ffi::c_void;
+use std::ops::Range;
 use std::panic::resume_unwind;
 use std::sync::Arc;
 use std::thread::panicking;
 
 use corosensei::Yielder;
 use gprint_decode::{FaultCause, Finding, Origin};
-use gprint_device::__private::emulation::{Block, Machine, Position, SourceLine, WarpCall, Write};
+use gprint_device::__private::emulation::{
+    Atomic, Block, Machine, Position, SourceLine, WarpCall, Write,
+};
 use gprint_wire::descriptor::Place;
 use rustc_hash::FxHashSet;
 
+use super::check::{Checker, Event, Verdict};
 use super::cpp::Variables;
 use super::desk::{Crash, Desk};
 use super::order::undefined_byte;
@@ -73,9 +78,10 @@ pub(super) type Suspender = Yielder<Option<u64>, Wait>;
 pub(super) struct Core {
     pub(super) running: Arc<Running>,
     pub(super) desk: Arc<Desk>,
-    /// What fills unwritten shared memory, and a shuffle from a lane that takes no part.
+    /// What fills unwritten shared memory.
     pub(super) undefined: u8,
     pub(super) shared: RefCell<SharedMemory>,
+    checker: Option<RefCell<Checker>>,
     /// Of the thread that is running. The scheduler sets these two.
     pub(super) position: Cell<Position>,
     pub(super) stack_limit: Cell<usize>,
@@ -108,6 +114,7 @@ impl Core {
             .map(Variables::new)
             .unwrap_or_default();
         Self {
+            checker: (running.check.as_ref()).map(|check| Checker::new(check, undefined).into()),
             running,
             desk,
             undefined,
@@ -128,9 +135,93 @@ impl Core {
         Origin { block, thread }
     }
 
+    /// Calls `action` with the checker, if the launch has one. What that itself does is not checked.
+    #[inline]
+    pub(super) fn check<R>(&self, action: impl FnOnce(&mut Checker) -> R) -> Option<R> {
+        Some(action(&mut *self.checker.as_ref()?.try_borrow_mut().ok()?))
+    }
+
+    /// Calls `turn`, in which the thread with this linear index and stack runs, under any checker.
+    #[inline]
+    pub(super) fn watch<R>(&self, thread: u32, stack: Range<usize>, turn: impl FnOnce() -> R) -> R {
+        let Some(check) = (self.running.check.as_ref()).filter(|_| !self.is_writing.get()) else {
+            return turn();
+        };
+        self.check(|checker| checker.begin_turn(thread, stack));
+        // SAFETY: the handler takes a core, and is taken back while this one is borrowed.
+        let outcome = unsafe {
+            (check.watch)(Some(Self::on_event), std::ptr::from_ref(self).cast());
+            let _unwatch = scopeguard::guard((), |()| (check.watch)(None, std::ptr::null()));
+            turn()
+        };
+        self.check(|checker| checker.settle(&self.shared));
+        outcome
+    }
+
+    /// # Safety
+    /// `core` is that of the running thread.
+    unsafe extern "C" fn on_event(
+        address: usize,
+        len: usize,
+        event: u32,
+        code: usize,
+        core: *const c_void,
+    ) {
+        // SAFETY: the caller's promise.
+        let core = unsafe { &*core.cast::<Self>() };
+        if event != Event::Read as u32
+            || core.check(|checker| checker.is_idle_read(address, len, code)) == Some(false)
+        {
+            core.check_event(address, len, event, code);
+        }
+    }
+
+    #[inline(never)]
+    fn check_event(&self, address: usize, len: usize, event: u32, code: usize) {
+        while let Ok(event) = bytemuck::checked::try_cast(event)
+            && let Some(Err(verdict)) =
+                self.check(|checker| checker.on_event(event, address, len, code, &self.shared))
+        {
+            self.heed(verdict);
+        }
+    }
+
+    /// The caller may be a hook, through which no thread can be unwound.
+    #[cold]
+    fn heed(&self, verdict: Verdict) {
+        let give_way = self.running.check.as_ref().and_then(|check| check.give_way);
+        match (verdict, give_way) {
+            // SAFETY: it is the header's function, which any thread of the kernel may call.
+            (Verdict::Spins, Some(give_way)) => return unsafe { give_way() },
+            (Verdict::Spins, None) => {
+                let at = SourceLine {
+                    line: 0,
+                    column: 0,
+                    file: "a volatile or atomic read",
+                };
+                if panicking() || self.suspend(Wait::GiveWay { is_idle: true, at }).is_some() {
+                    return;
+                }
+            }
+            (Verdict::Stops(found), _) => self.running.end_with(found.0, found.1),
+        }
+        loop {
+            self.suspend(Wait::Done);
+        }
+    }
+
     /// Ends the launch if the thread that ran last has missed a shared array.
     #[inline]
     pub(super) fn check_shared_memory(&self) {
+        // In a C++ program's checked code, the checker has seen every access.
+        if self
+            .running
+            .check
+            .as_ref()
+            .is_some_and(|check| check.is_strict())
+        {
+            return;
+        }
         let overrun = self.shared.borrow_mut().find_near_overrun();
         if let Some(overrun) = overrun.filter(|_| !self.running.has_ended()) {
             let report = format!("{} {overrun}", self.origin());
@@ -156,13 +247,17 @@ impl Core {
         false
     }
 
-    fn wait(&self, wait: Wait) -> u64 {
+    fn suspend(&self, wait: Wait) -> Option<u64> {
         let suspender = self.suspender.get();
         // SAFETY: only kernel code calls the machine, and the coroutine that it runs in has put its
         // own suspender here, which lives as long as that coroutine.
         let answer = unsafe { &*suspender }.suspend(wait);
         self.suspender.set(suspender);
-        answer.unwrap_or_else(|| self.stop())
+        answer
+    }
+
+    fn wait(&self, wait: Wait) -> u64 {
+        self.suspend(wait).unwrap_or_else(|| self.stop())
     }
 
     /// As `wait`, but a thread that is unwinding gets `alone` at once.
@@ -305,6 +400,18 @@ unsafe impl Block for Core {
 
     fn give_way(&self, is_idle: bool, at: SourceLine) {
         self.wait_for_others(Wait::GiveWay { is_idle, at }, 0);
+    }
+
+    fn atomic(&self, bytes: Range<usize>, kind: Atomic, at: SourceLine) {
+        if let Some(Err(verdict)) =
+            self.check(|checker| checker.atomic(bytes, kind, at, &self.shared))
+        {
+            self.heed(verdict);
+        }
+    }
+
+    fn fence(&self) {
+        self.check(|checker| checker.fence(&self.shared));
     }
 
     fn announce_descriptor(&self, id: u64, descriptor: &[u8]) {

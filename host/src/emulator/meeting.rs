@@ -3,8 +3,9 @@
 use gprint_decode::lanes_of;
 use gprint_device::__private::emulation::{Combine, WarpCall};
 
-use super::machine::Wait;
+use super::machine::{Core, Wait};
 use super::thread::{Thread, answer, lanes_where};
+use crate::model::Schedule;
 
 /// The lanes of `among` that have made the same call.
 pub(super) fn arrived(lanes: &[Thread], among: u32, call: &WarpCall) -> u32 {
@@ -17,7 +18,10 @@ pub(super) fn arrived(lanes: &[Thread], among: u32, call: &WarpCall) -> u32 {
 }
 
 /// Answers each call that all the `live` lanes of its mask have made, and gives those lanes.
-pub(super) fn answer_complete(lanes: &mut [Thread], waiting: u32, live: u32, undefined: u8) -> u32 {
+pub(super) fn answer_complete(lanes: &mut [Thread], waiting: u32, live: u32, core: &Core) -> u32 {
+    // From a lane that takes no part, a GPU's shuffle gives zero. Other schedules show who counts on that.
+    let is_forward = core.running.launch.settings.schedule == Schedule::Forward;
+    let undefined = if is_forward { 0 } else { core.undefined };
     let (mut rest, mut answered) = (waiting, 0);
     while let Some(first) = lanes_of(rest).next() {
         rest &= !(1 << first);
@@ -27,6 +31,7 @@ pub(super) fn answer_complete(lanes: &mut [Thread], waiting: u32, live: u32, und
         let group = call.mask & live;
         if group & !waiting == 0 && arrived(lanes, waiting, &call) == group {
             combine(lanes, group, call.combine, undefined);
+            core.check(|checker| checker.meet(lanes[0].linear as usize / 32, group, group == live));
             answered |= group;
             rest &= !group;
         }

@@ -4,18 +4,20 @@
 pub(super) struct Names {
     pub(super) barrier: &'static str,
     pub(super) breakpoint: &'static str,
-    /// Follows "set GPRINT_EARLY_RETURN=1".
-    pub(super) early_return: &'static str,
+    pub(super) warp_barrier: &'static str,
+    pub(super) fence: &'static str,
 }
 
 pub(super) const RUST: Names = Names {
     barrier: "sync_threads",
     breakpoint: "gbreak!",
-    early_return: " or call `Builder::early_return`",
+    warp_barrier: "sync_warp",
+    fence: "device_fence",
 };
 
 pub(super) const CPP: Names = Names {
     barrier: "__syncthreads",
     breakpoint: "GBREAK",
-    early_return: "",
+    warp_barrier: "__syncwarp",
+    fence: "__threadfence",
 };

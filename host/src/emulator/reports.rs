@@ -19,12 +19,9 @@ pub(super) fn barrier(
         .iter()
         .all(|thread| matches!(thread.wait, Wait::Done));
     let cure = if all_returned {
-        format!(
-            " GPUs let a thread return first; to allow that here, set GPRINT_EARLY_RETURN=1{}.",
-            names.early_return
-        )
+        " GPUs let a thread return first, but GPRINT_EARLY_RETURN is off."
     } else {
-        String::new()
+        ""
     };
     format!(
         "{} of block {} never reached the barrier at {at}: {}. Every thread of a block must reach the same `{}`.{cure}",

@@ -9,6 +9,7 @@ use gprint_decode::{Counted, FaultCause, Finding, KernelLaunch, Site};
 use gprint_wire::descriptor;
 use gprint_wire::types::{Scalar, Type};
 
+use super::check::{Check, Hooks};
 use super::cpp::Program;
 use super::names::{CPP, Names, RUST};
 use super::order;
@@ -33,6 +34,8 @@ pub(crate) struct Request {
     pub(crate) settings: Emulation,
     /// Only for a C++ kernel.
     pub(crate) cpp: Option<Arc<Program>>,
+    /// Only in a program with instrumented code.
+    pub(crate) hooks: Option<Hooks>,
 }
 
 impl Request {
@@ -61,6 +64,7 @@ type Asked = (&'static descriptor::Place, Sender<()>);
 /// What a launch's workers share. The atomics guard no memory, so every access is relaxed.
 pub(super) struct Running {
     pub(super) launch: Request,
+    pub(super) check: Option<Arc<Check>>,
     pub(super) handle: Handle,
     pub(super) ring: Arc<Ring>,
     /// The workers that have a thread that is doing more than spin.
@@ -76,7 +80,13 @@ pub(super) struct Running {
 
 impl Running {
     pub(super) fn new(launch: Request, ring: &Arc<Ring>) -> Result<Self, Error> {
+        let kernel = launch
+            .kernel
+            .as_ref()
+            .map(|named| format!("{}#{}", named.kernel, named.number));
+        let check = |hooks| Arc::new(Check::new(hooks, kernel, launch.grid, launch.block));
         Ok(Self {
+            check: launch.hooks.clone().map(check),
             handle: ring.apply(&launch.filters)?,
             launch,
             ring: Arc::clone(ring),
@@ -89,9 +99,18 @@ impl Running {
         })
     }
 
-    /// Why the launch ended early, if it did.
+    /// Why the launch ended early, or else what the checker found. If there are both, that is printed, as
+    /// it may be the cause.
     pub(super) fn take_ending(&self) -> Option<Ending> {
-        lock(&self.ending).take()
+        let found = self
+            .check
+            .as_ref()
+            .and_then(|check| check.take_report(self.launch.names()));
+        let ending = lock(&self.ending).take();
+        if let (Some(_), Some(FaultCause::Emulator(_, report))) = (&ending, &found) {
+            crate::util::warn(report);
+        }
+        ending.or(found.map(Ending::Fault))
     }
 
     /// Stops every thread where it next lets others run. The first reason stands.

@@ -242,6 +242,42 @@ impl SharedMemory {
         })
     }
 
+    /// The bytes and name of the array that has this address, or has it in a margin or guard. If `is_far`,
+    /// that of the nearest variable.
+    pub(super) fn array_near(
+        &self,
+        address: usize,
+        is_far: bool,
+    ) -> Option<(Range<usize>, String)> {
+        let absolute = |base: *mut u8, range: &Range<usize>| {
+            base.addr() + range.start..base.addr() + range.end
+        };
+        let has = |array: &&Array| {
+            address.wrapping_sub(array.base.addr()) < array.pages.end + GUARD_BYTES
+        };
+        if let Some(array) = self.arrays.iter().find(has) {
+            let name = match array.key {
+                Key::Declared(_) => format!("the array that is declared at {}", array.at),
+                Key::Dynamic => "`dynamic_shared_mem`".into(),
+            };
+            return Some((absolute(array.base, &array.placed.as_ref()?.array), name));
+        }
+        let variables = self.variables.iter();
+        let near = variables.filter(|(_, placed)| {
+            is_far || absolute(placed.base, &placed.extent).contains(&address)
+        });
+        let (name, placed) = near.min_by_key(|(_, placed)| {
+            let bytes = absolute(placed.base, &placed.array);
+            address.abs_diff(address.clamp(bytes.start, bytes.end))
+        })?;
+        let name = name
+            .as_ref()
+            .map_or("the launch's `extern __shared__` array".into(), |name| {
+                format!("`{}`", name.rsplit("::").next().unwrap_or(name))
+            });
+        Some((absolute(placed.base, &placed.array), name))
+    }
+
     /// An access that a guard caught, or a write close to an array.
     #[inline]
     pub(super) fn find_near_overrun(&mut self) -> Option<Overrun> {

@@ -1,5 +1,7 @@
 //! One GPU thread: a coroutine, and what it is waiting for.
 
+use std::ops::Range;
+
 use corosensei::stack::{DefaultStack, Stack};
 use corosensei::{Coroutine, CoroutineResult};
 use gprint_device::__private::emulation::Position;
@@ -22,20 +24,21 @@ pub(super) struct Thread {
     pub(super) wait: Wait,
     /// What it gets when it is next resumed.
     pub(super) answer: u64,
-    lane: u32,
-    stack_limit: usize,
+    /// Its index within the block, as one number.
+    pub(super) linear: u32,
+    stack: Range<usize>,
     /// Only while it has started and is not done.
     coroutine: Option<Coroutine<Option<u64>, Wait, (), DefaultStack>>,
 }
 
 impl Thread {
-    pub(super) fn new(index: [u32; 3], lane: u32) -> Self {
+    pub(super) fn new(index: [u32; 3], linear: u32) -> Self {
         Self {
             index,
             wait: Wait::Done,
             answer: 0,
-            lane,
-            stack_limit: 0,
+            linear,
+            stack: 0..0,
             coroutine: None,
         }
     }
@@ -89,7 +92,7 @@ impl Thread {
                 return core.running.end(Ending::Error(error));
             }
         };
-        self.stack_limit = stack.limit().get();
+        self.stack = stack.limit().get()..stack.base().get();
         // SAFETY: the caller's promise.
         self.coroutine = Some(unsafe {
             Coroutine::with_stack_unchecked(stack, move |suspender, _| {
@@ -106,12 +109,12 @@ impl Thread {
         };
         core.position.set(Position {
             thread: self.index,
-            lane: self.lane,
+            lane: self.linear % 32,
             ..core.position.get()
         });
-        core.stack_limit.set(self.stack_limit);
+        core.stack_limit.set(self.stack.start);
         core.is_stopping.set(false);
-        self.wait = match coroutine.resume(answer) {
+        self.wait = match core.watch(self.linear, self.stack.clone(), || coroutine.resume(answer)) {
             CoroutineResult::Yield(Wait::Done) if core.running.launch.cpp.is_some() => {
                 self.discard(context);
                 Wait::Done

@@ -133,7 +133,7 @@ impl Warp {
 
     /// Ends a round. Lanes at a log call or at `activemask` wait for as long as others may join them.
     fn release(&mut self, lanes: &mut [Thread], context: &mut Context<'_>, ends_turn: bool) {
-        let met = meeting::answer_complete(lanes, self.meeting, self.live, context.core.undefined);
+        let met = meeting::answer_complete(lanes, self.meeting, self.live, context.core);
         (self.meeting, self.ready) = (self.meeting & !met, self.ready | met);
         let is_unmet = met == 0 && self.meeting != 0;
         self.rounds_unmet = if is_unmet {

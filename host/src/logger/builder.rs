@@ -210,8 +210,8 @@ impl Builder {
         self
     }
 
-    /// Lets an emulated thread return while others of its block go on to a barrier, as GPUs do. By
-    /// default that is an error. `GPRINT_EARLY_RETURN`.
+    /// Whether an emulated thread may return while others of its block go on to a barrier. By default it
+    /// may, as on a GPU. `GPRINT_EARLY_RETURN`.
     pub fn early_return(mut self, allowed: bool) -> Self {
         self.emulation.early_return = allowed;
         self

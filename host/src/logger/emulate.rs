@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::state::Logger;
 use crate::cuda::KernelWait;
+use crate::emulator::check::{Hooks, hooks_of_program};
 use crate::emulator::cpp::Program;
 use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
@@ -64,12 +65,13 @@ impl Logger {
     /// Runs a C++ kernel, with a name if it has one and with this many bytes of dynamic shared memory.
     ///
     /// # Safety
-    /// As for [`Logger::emulate`]. A thread may be ended without unwinding.
+    /// As for [`Logger::emulate`]. A thread may be ended without unwinding. Any hooks are the program's.
     #[cfg(all(feature = "cpp", target_os = "linux"))]
     pub unsafe fn emulate_cpp(
         &self,
         name: Option<&str>,
         (grid, block, shared_bytes): (Dim, Dim, u32),
+        hooks: Option<Hooks>,
         kernel: &dyn Fn(),
     ) -> Result<(), Error> {
         // What the program has printed comes out first, even if the kernel then crashes the process.
@@ -83,7 +85,7 @@ impl Logger {
                 self.shared.outlet.register(site)?;
             }
         }
-        let program = Some(Arc::new(Program::find(shared_bytes as usize)));
+        let program = Some((Arc::new(Program::find(shared_bytes as usize)), hooks));
         // SAFETY: the caller's promise.
         unsafe { self.emulate_any(name, grid, block, shared_bytes, kernel, program) }
     }
@@ -97,9 +99,17 @@ impl Logger {
         block: Dim,
         shared_bytes: u32,
         kernel: &dyn Fn(),
-        cpp: Option<Arc<Program>>,
+        cpp: Option<(Arc<Program>, Option<Hooks>)>,
     ) -> Result<(), Error> {
         self.note_use()?;
+        let (cpp, hooks) = cpp.unzip();
+        let hooks = hooks.unwrap_or_else(|| {
+            hooks_of_program().map(|watch| Hooks {
+                watch,
+                give_way: None,
+                host: None,
+            })
+        });
         dim::check_launch(grid, block, dim::MAX_BLOCK_THREADS)?;
         dim::check_shared_bytes(shared_bytes)?;
         let name_id = name.map_or(Ok(0), |name| self.name_id(name))?;
@@ -126,6 +136,7 @@ impl Logger {
             timeout: self.shared.timeout,
             settings: self.shared.emulation,
             cpp,
+            hooks,
         };
         drop(state);
         self.claim_lines(emulator.ring());
@@ -133,6 +144,7 @@ impl Logger {
         spans.note_launch(source, None, 0);
         // SAFETY: the caller's promise.
         let outcome = unsafe { emulator.run(launch, kernel) };
+        super::ending::give_way_to_signal();
         // Even one that failed has ended.
         let Ok(()) = spans.around_wait(source, None, || Ok::<_, std::convert::Infallible>(()));
         lock(&self.shared.busy_emulators).retain(|busy| !Arc::ptr_eq(busy, &emulator));

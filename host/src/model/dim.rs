@@ -58,6 +58,14 @@ pub(crate) fn check_launch(Dim(grid): Dim, Dim(block): Dim, max_threads: u32) ->
     }
 }
 
+impl Dim {
+    /// The coordinates of the element with this linear index.
+    pub(crate) fn unravel(self, index: u64) -> [u32; 3] {
+        let [x, y, _] = self.0.map(u64::from);
+        [index % x, index / x % y, index / x / y].map(|axis| axis as u32)
+    }
+}
+
 fn cure(dimension: &str, value: u64) -> &'static str {
     if value == 0 {
         "; round a division up, as `div_ceil` does"

@@ -88,9 +88,18 @@ impl fmt::Display for Schedule {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Emulation {
     pub(crate) schedule: Schedule,
     /// Whether a thread may return while others of its block go on to a barrier.
     pub(crate) early_return: bool,
+}
+
+impl Default for Emulation {
+    fn default() -> Self {
+        Self {
+            schedule: Schedule::Forward,
+            early_return: true,
+        }
+    }
 }

@@ -154,7 +154,12 @@ pub(super) fn newest() -> Option<Arc<Logger>> {
     Open::lock().usable().next_back().cloned()
 }
 
-/// The same, but it makes the process's own logger if there is none and the program has a log call.
+/// The same, or else the process's own logger.
+pub fn current() -> Result<Arc<Logger>, Error> {
+    newest().map_or_else(|| shared().cloned(), Ok)
+}
+
+/// As [`newest`], but it makes the process's own logger if there is none and the program has a log call.
 pub(super) fn newest_or_shared() -> Option<Arc<Logger>> {
     newest().or_else(|| UNITS.has_sites().then(shared)?.map_err(warn).ok().cloned())
 }

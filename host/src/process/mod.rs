@@ -8,9 +8,11 @@ mod runtime_calls;
 
 pub use host_call::print_host_call;
 pub use loggers::logger;
-pub use loggers::{UNITS, close, open};
+pub use loggers::{UNITS, close, current, open};
 pub use runtime_calls::{Wait, before_launch, owns_cout};
 
 pub use crate::cuda::{Unit, Units};
+pub use crate::emulator::check::buffers::{allocate, free, lend, note_copy};
+pub use crate::emulator::check::{Hooks, HostMemory, Watch};
 pub use crate::logger::OnLine;
 pub use crate::util::{warn, with_default_floats};

@@ -168,6 +168,48 @@ __global__ void numbers(float one) {
   }
 }
 
+__device__ bool is_minus_zero(float x) { return __float_as_uint(x) == 0x80000000; }
+
+/// As `numbers`, at the edges of the functions' ranges.
+__global__ void edges(float one) {
+  const int i = static_cast<int>(one);
+  const float zero = one - 1, infinity = one / zero, nan = zero * infinity;
+  HOLDS(isnan(__powf(-2 * one, 2)) && is_near(__powf(2 * one, 3), 8) && __powf(zero, 2) == 0);
+  HOLDS(isnan(__powf(zero, zero)));
+  HOLDS(__fdividef(1e38F * one, 1e38F * one) == 0 && isnan(__fdividef(infinity, 1e38F * one)));
+  HOLDS(is_near(fdividef(1e38F * one, 1e38F * one), 1) && __fdividef(one, zero) == infinity);
+  HOLDS(__hadd(5000 * i, 3) == 2501 && __hadd(-3 * i, 0) == -2 &&
+        __rhadd(INT_MAX, INT_MAX - i) == INT_MAX);
+  HOLDS(__uhadd(ALL, ALL - i) == ALL - 1 && __urhadd(ALL, ALL - i) == ALL && umin(ALL, i) == 1);
+  const __half plus = __float2half(zero), minus = __float2half(-zero);
+  HOLDS(is_minus_zero(__half2float(__hmin(minus, plus))) &&
+        is_minus_zero(__half2float(__hmin(plus, minus))));
+  HOLDS(!is_minus_zero(__half2float(__hmax(minus, plus))) &&
+        __hmax(__float2half(nan), plus) == plus);
+  HOLDS(is_minus_zero(min(zero, -zero)) && is_minus_zero(min(-zero, zero)) &&
+        !is_minus_zero(max(-zero, zero)));
+  HOLDS(!is_minus_zero(__saturatef(-zero)) && __saturatef(-infinity) == 0);
+  const float near_one = one + 0x1p-12F;
+  HOLDS(__fadd_rn(__fmul_rn(near_one, near_one), -1 - 0x1p-11F) == 0);
+  HOLDS(__fmaf_rn(near_one, near_one, -1 - 0x1p-11F) == 0x1p-24F);
+  HOLDS(__expf(-infinity) == 0 && __logf(zero) == -infinity && isnan(__logf(-one)) &&
+        isnan(__sinf(infinity)));
+  HOLDS(rsqrtf(zero) == infinity && rsqrtf(-zero) == -infinity && __frcp_rn(-zero) == -infinity);
+  HOLDS(__double2int_rn(nan) == INT_MIN && __float2uint_rn(nan) == 0 &&
+        __float2ull_rz(infinity) == ~0ULL);
+  HOLDS(__clz(-i) == 0 && __ffs(i - 1) == 0 && __mulhi(INT_MIN * i, INT_MIN) == 1 << 30);
+}
+
+/// As in NVIDIA's reduction, which counts on zeros from the lanes that take no part.
+__global__ void shuffles_from_outside(float* sum) {
+  float mine = static_cast<float>(threadIdx.x + 1);
+  const unsigned mask = __ballot_sync(ALL, threadIdx.x < 8);
+  if (threadIdx.x < 8) {
+    for (int by = 16; by > 0; by /= 2) mine += __shfl_down_sync(mask, mine, by);
+  }
+  if (threadIdx.x == 0) *sum = mine;
+}
+
 __global__ void untrue() { HOLDS(threadIdx.x == 0); }
 
 const char* const SCHEDULES[] = {"forward", "reverse", "7"};
@@ -214,5 +256,9 @@ TEST(builtin_atomics) {
 TEST(builtin_numbers) {
   Rig rig;
   rig.run(1, 1, numbers, 1.0F);
+  rig.run(1, 1, edges, 1.0F);
+  const Buffer<float> sum(1);
+  rig.run(1, 32, shuffles_from_outside, sum.get());
+  CHECK_EQ(sum[0], 36);
   CHECK_EQ(rig.text(), "");
 }

@@ -90,11 +90,11 @@ __global__ void ends_the_process(int* address) {
 }  // namespace
 
 TEST(emulator_finds_a_missed_barrier) {
-  Rig rig;
+  Rig rig({"early_return", "0"});
   const std::string report = rig.report(GPRINT_ERROR_CRASH, 1, 64, returns_early);
   CHECK_CONTAINS(report, join("emulator.cu:", BARRIER_LINE, ": threads 60 to 63 returned"));
   CHECK_CONTAINS(report, "the same `__syncthreads`");
-  Rig({"early_return", "1"}).run(1, 64, returns_early);
+  Rig().run(1, 64, returns_early);
 }
 
 TEST(emulator_finds_a_wrong_mask_or_width) {

@@ -165,23 +165,25 @@ fn a_bad_width_panics_at_the_kernel_s_line() {
 }
 
 #[test]
-fn an_early_return_is_an_error_that_names_the_setting() {
+fn an_early_return_is_an_error_only_if_the_setting_says_so() {
     let kernel = || {
         if thread_idx_x() < 40 {
             sync_threads();
         }
     };
+    // SAFETY: the kernel touches no memory.
+    unsafe { builder().build().unwrap().emulate(1, 64, kernel) }.unwrap();
     assert_contains(
-        fault_of(builder(), FaultKind::Barrier, kernel),
-        &["GPRINT_EARLY_RETURN=1"],
+        fault_of(builder().early_return(false), FaultKind::Barrier, kernel),
+        &["GPRINT_EARLY_RETURN is off"],
     );
-    // The setting excuses no thread that is at another barrier.
+    // No thread may be at another barrier.
     let kernel = || match thread_idx_x() {
         0 => {}
         1 => sync_threads(),
         _ => sync_threads(),
     };
-    let fault = fault_of(builder().early_return(true), FaultKind::Barrier, kernel);
+    let fault = fault_of(builder(), FaultKind::Barrier, kernel);
     assert_contains(fault, &["62 threads", "threads 2 to 63 waited at"]);
 }
 

@@ -47,11 +47,11 @@ fn a_seed_shuffles_blocks_warps_and_lanes_and_repeats() {
 }
 
 #[test]
-fn the_variables_set_the_schedule_and_allow_early_returns() {
+fn the_variables_set_the_schedule_and_forbid_early_returns() {
     let cases: [&[_]; 2] = [
         &[
             ("GPRINT_SCHEDULE", " Reverse "),
-            ("GPRINT_EARLY_RETURN", "yes"),
+            ("GPRINT_EARLY_RETURN", "No"),
         ],
         &[("GPRINT_SCHEDULE", "-1")],
     ];
@@ -69,7 +69,7 @@ fn the_variables_set_the_schedule_and_allow_early_returns() {
         );
         let kernel = || (thread_idx_x() == 0).then(sync_threads).unwrap_or(());
         // SAFETY: the kernel touches no memory.
-        unsafe { Logger::new().unwrap().emulate(1, 2, kernel) }.unwrap();
+        unsafe { Logger::new().unwrap().emulate(1, 2, kernel) }.unwrap_err();
     });
 }
 

@@ -52,7 +52,7 @@ fn with_headers(toolkit: &Path) -> PathBuf {
 }
 
 /// Lints each source file with the headers that it includes. One that `build` compiles gets its flags
-/// from there. A `.cc` file is C++23, and the others are read as CUDA, which takes a toolkit.
+/// from there, unless it is unedited CUDA. A `.cc` file is C++23, and the others are read as CUDA, which takes a toolkit.
 pub fn tidy(build: &Path, prefix: &Path, toolkit: Option<&Path>) -> Result<()> {
     let database = fs::read_to_string(build.join("compile_commands.json"))?;
     // clang's CUDA headers include one of cuRAND's, of which they need nothing.
@@ -74,7 +74,9 @@ pub fn tidy(build: &Path, prefix: &Path, toolkit: Option<&Path>) -> Result<()> {
         let mut tidy = Command::new("clang-tidy");
         tidy.args(["--quiet", "--config-file=.clang-tidy", &file])
             .args(&machine);
-        if database.contains(&format!("/{file}\"")) {
+        if file.ends_with(".c") && file.starts_with("cpp/") {
+            tidy.arg("--");
+        } else if database.contains(&format!("/{file}\"")) && !file.contains("/unedited/") {
             tidy.arg("-p").arg(build);
         } else if file.ends_with(".cc") {
             tidy.args(["--", "-std=gnu++23", "-I"])
@@ -84,7 +86,8 @@ pub fn tidy(build: &Path, prefix: &Path, toolkit: Option<&Path>) -> Result<()> {
                 "-- -xcuda -std=c++17 --cuda-host-only -nocudalib -Wno-unknown-cuda-version"
                     .split(' '),
             );
-            tidy.args(["-I", super::EXAMPLE]);
+            tidy.args(["-I", super::EXAMPLE, "-isystem"]);
+            tidy.arg(with_headers(toolkit).join("include/cccl"));
             tidy.arg(format!("--cuda-path={}", with_headers(toolkit).display()));
             tidy.arg("-I")
                 .arg(prefix.join("include"))

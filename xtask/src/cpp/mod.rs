@@ -115,7 +115,11 @@ fn folder(workspace: &Workspace, name: &str) -> PathBuf {
 /// Installs the debug build that the other checks make. Naming a test gives it their features too.
 pub fn install_for_tests(workspace: &Workspace, prefix: PathBuf) -> Result<Cmake> {
     let cmake = Cmake::new(prefix)?;
-    checks::on_the_workspace(workspace, "build --lib --bin=gprint --test=headers").run()?;
+    checks::on_the_workspace(
+        workspace,
+        "build --lib --bin=gprint --bin=gprint-emucc --bin=gprint-rustc --test=headers",
+    )
+    .run()?;
     dist::install_built(workspace, &cmake.prefix, Profile::Debug)?;
     Ok(cmake)
 }

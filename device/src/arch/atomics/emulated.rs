@@ -4,12 +4,30 @@
 use core::sync::atomic::{self, AtomicU32, AtomicU64, Ordering};
 
 use super::{Scope, Update, Word};
+use crate::arch::emulation::{Atomic, Block, SourceLine, with};
 use crate::arch::threads::give_way;
 
 pub fn fence(order: Ordering, _scope: Scope) {
     if order != Ordering::Relaxed {
         atomic::fence(order);
     }
+    note_release(order);
+}
+
+fn note_release(order: Ordering) {
+    if !matches!(order, Ordering::Relaxed | Ordering::Acquire) {
+        with(|machine| machine.block().map(Block::fence));
+    }
+}
+
+/// Tells the emulator of an operation that is about to be done.
+#[track_caller]
+fn note<Word>(word: *mut Word, kind: Atomic) {
+    let (bytes, at) = (
+        word.addr()..word.addr() + size_of::<Word>(),
+        SourceLine::caller(),
+    );
+    with(|machine| machine.block().map(|block| block.atomic(bytes, kind, at)));
 }
 
 macro_rules! words {
@@ -17,6 +35,7 @@ macro_rules! words {
         impl Word for $word {
             #[track_caller]
             unsafe fn load(word: *mut Self, order: Ordering, _scope: Scope) -> Self {
+                note(word, Atomic::Load);
                 // SAFETY: the caller's promise.
                 let value = unsafe { <$atomic>::from_ptr(word) }.load(order);
                 give_way(true);
@@ -25,13 +44,21 @@ macro_rules! words {
 
             #[track_caller]
             unsafe fn store(word: *mut Self, value: Self, order: Ordering, _scope: Scope) {
+                note_release(order);
+                note(word, Atomic::Store);
                 // SAFETY: the caller's promise.
                 unsafe { <$atomic>::from_ptr(word) }.store(value, order);
                 give_way(false);
             }
 
             #[track_caller]
-            unsafe fn update(word: *mut Self, update: Update<Self>, operand: Self, _order: Ordering, _scope: Scope) -> Self {
+            unsafe fn update(word: *mut Self, update: Update<Self>, operand: Self, order: Ordering, _scope: Scope) -> Self {
+                note_release(order);
+                note(word, match update {
+                    Update::Exchange => Atomic::Store,
+                    Update::Add | Update::AddFloat | Update::Xor => Atomic::Count,
+                    _ => Atomic::Combine,
+                });
                 let new = |old: Self| match update {
                     Update::And => old & operand,
                     Update::Or => old | operand,

@@ -7,7 +7,9 @@ use std::ffi::{CStr, c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::slice;
 
-use gprint_device::__private::emulation::{self, Block, Combine, Machine, SourceLine, WarpCall};
+use gprint_device::__private::emulation::{
+    self, Atomic, Block, Combine, Machine, SourceLine, WarpCall,
+};
 use gprint_device::__private::report_panic_at;
 
 /// Calls `action` with this OS thread's machine, if it has one. A panic, which would be gprint's own
@@ -32,7 +34,7 @@ unsafe fn text(literal: *const c_char) -> &'static str {
 
 /// # Safety
 /// As for [`text`].
-unsafe fn source_line(file: *const c_char, line: u32) -> SourceLine {
+pub(super) unsafe fn source_line(file: *const c_char, line: u32) -> SourceLine {
     // SAFETY: the caller's promise.
     let (file, column) = (unsafe { text(file) }, 0);
     SourceLine { line, column, file }
@@ -169,6 +171,21 @@ unsafe extern "C" fn gprint_detail_give_way(is_idle: bool, file: *const c_char, 
     // SAFETY: the caller passes a literal.
     let at = unsafe { source_line(file, line) };
     in_block(|block| block.give_way(is_idle, at));
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gprint_detail_atomic(
+    address: usize,
+    len: usize,
+    kind: u32,
+    file: *const c_char,
+    line: u32,
+) {
+    // SAFETY: the caller passes a literal.
+    let at = unsafe { source_line(file, line) };
+    // The numbers are those of the header's `Atomic`.
+    let kind = [Atomic::Store, Atomic::Count, Atomic::Combine][kind as usize % 3];
+    in_block(|block| block.atomic(address..address + len, kind, at));
 }
 
 #[unsafe(no_mangle)]

@@ -24,6 +24,9 @@ const BARRIER: u32 = 3;
 const WARP: u32 = 4;
 const SHARED_MEMORY: u32 = 5;
 const SIGNAL: u32 = 6;
+const RACE: u32 = 7;
+const UNDEFINED: u32 = 8;
+const ILLEGAL: u32 = 9;
 
 /// A flag of a loss that [`reads_as_guess`], and is none.
 const COUNTED: u32 = 1 << 31;
@@ -100,6 +103,9 @@ pub(super) fn encode<'a>(event: &'a Event, fields: &mut Vec<u8>) -> (u32, &'a [u
                         Finding::Warp => WARP,
                         Finding::SharedMemory => SHARED_MEMORY,
                         Finding::Signal => SIGNAL,
+                        Finding::Race => RACE,
+                        Finding::Undefined => UNDEFINED,
+                        Finding::Illegal => ILLEGAL,
                     };
                     (code, Duration::ZERO, message.as_str())
                 }
@@ -194,6 +200,9 @@ pub(super) fn decode(kind: u32, payload: &[u8]) -> Option<Event> {
                     WARP => FaultCause::Emulator(Finding::Warp, text.to_owned()),
                     SHARED_MEMORY => FaultCause::Emulator(Finding::SharedMemory, text.to_owned()),
                     SIGNAL => FaultCause::Emulator(Finding::Signal, text.to_owned()),
+                    RACE => FaultCause::Emulator(Finding::Race, text.to_owned()),
+                    UNDEFINED => FaultCause::Emulator(Finding::Undefined, text.to_owned()),
+                    ILLEGAL => FaultCause::Emulator(Finding::Illegal, text.to_owned()),
                     _ => return None,
                 },
                 ring_lost: flags & 1 != 0,

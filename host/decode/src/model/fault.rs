@@ -29,6 +29,13 @@ pub enum FaultKind {
     SharedMemory,
     /// On the emulator, a thread crashed the process, as with a bad address or a stack overflow.
     Signal,
+    /// In checked code on the emulator, two threads raced. The launch ran to its end.
+    Race,
+    /// In checked code, a thread read unwritten memory, or did arithmetic that a GPU does differently. The
+    /// launch ran to its end.
+    Undefined,
+    /// In checked code, a thread used an address that it may not, or divided by zero.
+    Illegal,
 }
 
 /// What a back end knows of a fault.
@@ -53,6 +60,12 @@ pub enum Finding {
     SharedMemory,
     /// See [`FaultKind::Signal`].
     Signal,
+    /// See [`FaultKind::Race`].
+    Race,
+    /// See [`FaultKind::Undefined`].
+    Undefined,
+    /// See [`FaultKind::Illegal`].
+    Illegal,
 }
 
 /// The report of a launch that crashed, failed an assert, or hung.
@@ -102,6 +115,9 @@ impl Fault {
                 Finding::Warp => FaultKind::Warp,
                 Finding::SharedMemory => FaultKind::SharedMemory,
                 Finding::Signal => FaultKind::Signal,
+                Finding::Race => FaultKind::Race,
+                Finding::Undefined => FaultKind::Undefined,
+                Finding::Illegal => FaultKind::Illegal,
             },
             (Some(failure), _) if failure.record.site.properties().is_panic => FaultKind::Panic,
             (Some(_), _) => FaultKind::Assert,

@@ -158,6 +158,9 @@ impl<W: Write> JsonLines<W> {
                     FaultKind::Warp => "warp",
                     FaultKind::SharedMemory => "shared-memory",
                     FaultKind::Signal => "signal",
+                    FaultKind::Race => "race",
+                    FaultKind::Undefined => "undefined",
+                    FaultKind::Illegal => "illegal",
                 };
                 let error = Nullable(fault.cuda_error().map(Quoted));
                 (

@@ -48,7 +48,7 @@ inline u64 sum(u32 group, u64 value) {
   return (group & lanes_below()) == 0 ? total : value;
 }
 
-inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+GPRINT_DETAIL_UNCHECKED inline void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 inline void pause() { gprint_detail_pause(); }
 [[noreturn]] inline void trap() { __trap(); }
 
@@ -56,10 +56,12 @@ inline void pause() { gprint_detail_pause(); }
 inline u64* word(u64 address) { return reinterpret_cast<u64*>(address); }
 
 /// Every load is an acquire, which pairs with `store` and with the host's release of the tail.
-inline u64 load(u64 address) { return __atomic_load_n(word(address), __ATOMIC_ACQUIRE); }
+GPRINT_DETAIL_UNCHECKED inline u64 load(u64 address) {
+  return __atomic_load_n(word(address), __ATOMIC_ACQUIRE);
+}
 inline u64 load_acquire(u64 address) { return load(address); }
 inline u64 load_cached(u64 address) { return load(address); }
-inline void store(u64 address, u64 value) {
+GPRINT_DETAIL_UNCHECKED inline void store(u64 address, u64 value) {
   __atomic_store_n(word(address), value, __ATOMIC_RELEASE);
 }
 
@@ -68,15 +70,15 @@ inline void store_pair(u64 address, u64 first, u64 second) {
   store(address + 8, second);
 }
 
-inline u64 fetch_add(u64 address, u64 value) {
+GPRINT_DETAIL_UNCHECKED inline u64 fetch_add(u64 address, u64 value) {
   return __atomic_fetch_add(word(address), value, __ATOMIC_RELAXED);
 }
 
-inline u64 fetch_or(u64 address, u64 value) {
+GPRINT_DETAIL_UNCHECKED inline u64 fetch_or(u64 address, u64 value) {
   return __atomic_fetch_or(word(address), value, __ATOMIC_RELAXED);
 }
 
-inline u64 compare_exchange(u64 address, u64 expected, u64 desired) {
+GPRINT_DETAIL_UNCHECKED inline u64 compare_exchange(u64 address, u64 expected, u64 desired) {
   __atomic_compare_exchange_n(word(address), &expected, desired, false, __ATOMIC_RELAXED,
                               __ATOMIC_RELAXED);
   return expected;

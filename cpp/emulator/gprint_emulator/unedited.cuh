@@ -1,0 +1,191 @@
+// What gprint-emucc puts in front of a .cu file: what nvcc provides, and what `<<< >>>` and
+// `extern __shared__` become.
+#pragma once
+
+#include <stddef.h>
+
+#if defined(__SANITIZE_THREAD__) && !defined(__clang__)
+// g++ leaves these to the sanitizer's own library to intercept.
+extern "C" void* memcpy(void*, const void*, size_t) noexcept __asm__("__tsan_memcpy");
+extern "C" void* memmove(void*, const void*, size_t) noexcept __asm__("__tsan_memmove");
+extern "C" void* memset(void*, int, size_t) noexcept __asm__("__tsan_memset");
+#endif
+
+#include <assert.h>
+#include <stdio.h>
+
+#include <cmath>
+#include <gprint/gprint.cuh>
+#include <tuple>
+#include <utility>
+#ifdef GPRINT_DETAIL_DEVICE_PASS
+#include <gprint/printf.cuh>
+#endif
+
+// gprint-emucc looks for this name to choose the compiler's flags.
+#ifdef __clang__
+using gprint_detail_is_clang = void;
+#endif
+
+// NOLINTBEGIN(bugprone-reserved-identifier): CUDA has chosen these names, and the linker the last
+// two.
+#define __CUDACC__ 1
+#define __CUDACC_VER_MAJOR__ 12
+#define __CUDACC_VER_MINOR__ 0
+#ifdef GPRINT_DETAIL_DEVICE_PASS
+#define __CUDA_ARCH__ GPRINT_DETAIL_DEVICE_PASS
+#endif
+
+#undef __managed__
+#define __managed__ __attribute__((section("gprint_managed")))
+extern "C" __attribute__((weak, visibility("hidden"))) char __start_gprint_managed[],
+    __stop_gprint_managed[];
+// NOLINTEND(bugprone-reserved-identifier)
+
+/// Every `extern __shared__` array. It holds the most that a launch may ask for, and a margin.
+inline
+    __attribute__((visibility("hidden"))) __shared__ char gprint_detail_dynamic_shared[228 << 10];
+
+namespace gprint::detail::emulator {
+
+__attribute__((
+    error("gprint's emulator runs no inline PTX; put it under #ifndef GPRINT_EMULATOR"))) void
+inline_ptx();
+
+/// Chooses between the two bodies of a `__host__ __device__` function.
+constexpr bool is_on_device() { return !__builtin_is_constant_evaluated() && is_running(); }
+
+/// Initialises a reference to an `extern __shared__` array.
+struct DynamicShared {
+  template <class Array>
+  operator Array&() const {
+    return *reinterpret_cast<Array*>(gprint_detail_dynamic_shared);
+  }
+};
+
+/// What a kernel's threads read of the host's memory.
+template <class Kernel, class... Argument>
+struct Parameters {
+  void operator()() const { std::apply(kernel, arguments); }
+
+  Kernel kernel;
+  std::tuple<Argument...> arguments;
+  unsigned grid_counter;
+};
+
+template <class T>
+const volatile void* address_in([[maybe_unused]] const T& argument) {
+  if constexpr (std::is_convertible_v<T, const volatile void*> && std::is_pointer_v<T>) {
+    return argument;
+  } else {
+    return nullptr;
+  }
+}
+
+/// What stands between `<<<` and `>>>`, with the kernel's name.
+struct Shape {
+  Shape(const char* name, dim3 grid, dim3 block, size_t shared_bytes = 0,
+        cudaStream_t /*stream*/ = nullptr, GPRINT_DETAIL_CALLER)
+      : name(name), grid(grid), block(block), shared_bytes(shared_bytes), at(at) {}
+
+  template <class Kernel, class... Argument>
+  cudaError_t launch(Kernel kernel, const Argument&... arguments) const {
+    if (is_running()) fail("the emulator lets no kernel launch another", at);
+    if (gprint_detail_crash != cudaSuccess) return outcome();
+    if (const size_t bytes = +__stop_gprint_managed - +__start_gprint_managed; bytes != 0) {
+      gprint_detail_lend(__start_gprint_managed, bytes, at.file, 0);
+    }
+    Parameters<Kernel, Argument...> parameters{kernel, {arguments...}, 0};
+
+    const volatile void* const pointers[] = {address_in(arguments)..., nullptr};
+    const Launch<decltype(parameters)> context{parameters, at,
+                                               is_cooperative ? &parameters.grid_counter : nullptr};
+    gprint_detail_kernel described = context.describe(name, grid, block, shared_bytes);
+    described.parameters = &parameters, described.parameter_bytes = sizeof parameters;
+    described.pointers = pointers, described.pointer_count = sizeof...(Argument);
+    const auto error = static_cast<cudaError_t>(gprint_detail_launch(&described));
+    if (error != cudaErrorInvalidConfiguration) gprint_detail_crash = error;
+    return outcome(error);
+  }
+
+  const char* name;
+  dim3 grid, block;
+  size_t shared_bytes;
+  SourceLine at;
+  bool is_cooperative = false;
+};
+
+/// Takes the arguments of a kernel that is one function, and converts them as a call would.
+template <class Call, class... Parameter>
+struct ToFunction {
+  void operator()(Parameter... arguments) const { shape.launch(kernel, arguments...); }
+
+  /// The rest have defaults.
+  template <class... Argument,
+            class = std::enable_if_t<(sizeof...(Argument) < sizeof...(Parameter))>>
+  void operator()(Argument... arguments) const {
+    shape.launch(call, arguments...);
+  }
+
+  Shape shape;
+  void (*kernel)(Parameter...);
+  Call call;
+};
+
+struct Pointer {
+  template <class... Parameter>
+  auto operator()(void (*kernel)(Parameter...)) const {
+    return kernel;
+  }
+};
+
+template <class Call, class... Parameter>
+ToFunction<Call, Parameter...> to_function(Shape shape, void (*kernel)(Parameter...), Call call) {
+  return {shape, kernel, call};
+}
+
+/// `kernel<<<shape>>>`. `find` gives the kernel to its argument, and `call` calls it, which serves
+/// for overloads and for templates that are yet to be deduced.
+template <class Find, class Call>
+auto chevrons([[maybe_unused]] Find find, Call call, Shape shape) {
+  if constexpr (std::is_invocable_v<Find, Pointer>) {
+    return to_function(shape, find(Pointer()), call);
+  } else {
+    return [=](auto... arguments) { shape.launch(call, arguments...); };
+  }
+}
+
+template <class... Parameter, size_t... EACH>
+cudaError_t launch_with(Shape shape, void (*kernel)(Parameter...),
+                        [[maybe_unused]] void** arguments, std::index_sequence<EACH...> /*all*/) {
+  return shape.launch(kernel, *static_cast<Parameter*>(arguments[EACH])...);
+}
+
+}  // namespace gprint::detail::emulator
+
+/// gprint-emucc removes a cast of the kernel to `void*`, since its type tells those of the
+/// arguments.
+template <class... Parameter>
+cudaError_t cudaLaunchKernel(void (*kernel)(Parameter...), dim3 grid, dim3 block, void** arguments,
+                             size_t shared_bytes = 0, cudaStream_t stream = nullptr,
+                             GPRINT_DETAIL_CALLER) {
+  namespace emulator = gprint::detail::emulator;
+  return emulator::launch_with({nullptr, grid, block, shared_bytes, stream, at}, kernel, arguments,
+                               std::index_sequence_for<Parameter...>());
+}
+
+template <class... Parameter>
+cudaError_t cudaLaunchCooperativeKernel(void (*kernel)(Parameter...), dim3 grid, dim3 block,
+                                        void** arguments, size_t shared_bytes = 0,
+                                        cudaStream_t stream = nullptr, GPRINT_DETAIL_CALLER) {
+  namespace emulator = gprint::detail::emulator;
+  int blocks = 0;
+  cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel,
+                                                static_cast<int>(block.x * block.y * block.z), 0);
+  if (1LL * grid.x * grid.y * grid.z > blocks * cudaDeviceProp().multiProcessorCount) {
+    return emulator::outcome(cudaErrorCooperativeLaunchTooLarge);
+  }
+  emulator::Shape shape{nullptr, grid, block, shared_bytes, stream, at};
+  shape.is_cooperative = true;
+  return emulator::launch_with(shape, kernel, arguments, std::index_sequence_for<Parameter...>());
+}
