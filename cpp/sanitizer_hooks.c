@@ -11,7 +11,7 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): compilers chose the names.
  */
 
-/* The numbers of `Event` in host/src/emulator/check/mod.rs. */
+/* The numbers of `Event` in host/src/emulator/check/checker.rs. */
 enum {
   READ,
   WRITE,
@@ -25,7 +25,8 @@ enum {
   MISALIGNED,
   WIDE_SHIFT,
   WIDE_CAST,
-  BAD_DIVISION
+  BAD_DIVISION,
+  BAD_INDEX
 };
 
 typedef void Handler(const volatile void* address, size_t bytes, uint32_t event, const void* code,
@@ -154,6 +155,7 @@ void __ubsan_handle_type_mismatch_v1(const struct Mismatch* mismatch, void* addr
 
 void __ubsan_handle_shift_out_of_bounds(void) { TELL(WIDE_SHIFT, NULL, 0); }
 void __ubsan_handle_float_cast_overflow(void) { TELL(WIDE_CAST, NULL, 0); }
+void __ubsan_handle_out_of_bounds(void) { TELL(BAD_INDEX, NULL, 0); }
 void __ubsan_handle_divrem_overflow(void) { TELL(BAD_DIVISION, NULL, 0); }
 
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */

@@ -53,7 +53,10 @@ class thread_group {
     namespace emulator = gprint::detail::emulator;
     if (mask_ != 0) return __syncwarp(mask_, at);
     if (size_ == emulator::block_threads()) return __syncthreads(at);
-    emulator::arrive_and_wait(emulator::counter_of_tile(size_, at), size_, at);
+    __syncwarp(~0U, at);
+    if (thread_rank() % 32 == 0)
+      emulator::arrive_and_wait(emulator::counter_of_tile(size_, at), size_ / 32, at);
+    __syncwarp(~0U, at);
   }
 
   /// The lanes, if the group is within a warp.

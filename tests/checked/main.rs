@@ -122,6 +122,20 @@ fn locks_allocations_and_log_calls_are_no_races() {
     assert_eq!(all.lock().unwrap().len(), 256);
 }
 
+#[test]
+#[ignore = "it needs gprint-rustc"]
+fn memory_that_std_has_filled_is_written() {
+    // SAFETY: there is one thread.
+    let out = unsafe {
+        capture(1, 1, || {
+            let table = std::slice::from_raw_parts_mut(shared_array![u32; 64], 64);
+            table.fill(u32::MAX);
+            gprintln!("{:x}", std::hint::black_box(table)[9]);
+        })
+    };
+    assert_eq!(out.unwrap().text(), "ffffffff\n");
+}
+
 #[derive(Clone, Copy, Debug)]
 enum Step {
     Access {

@@ -45,9 +45,9 @@ void gprint_detail_lend(void* memory, size_t bytes, const char* file, uint32_t l
 /// False if no buffer starts there.
 bool gprint_detail_free(void* memory);
 /// Notes what a copy, or with no source a fill, will write. False, with a warning, if it leaves a
-/// buffer.
-bool gprint_detail_note_copy(void* to, const void* from, size_t bytes, const char* file,
-                             uint32_t line);
+/// buffer. In `device_sides`, 1 says that the target must be in one, and 2 that the source must.
+bool gprint_detail_note_copy(void* to, const void* from, size_t bytes, uint32_t device_sides,
+                             const char* file, uint32_t line);
 }
 
 /// For the emulator's own functions, whose accesses are no business of the checker's.

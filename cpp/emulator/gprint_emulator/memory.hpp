@@ -36,6 +36,11 @@ cudaError_t allocate(T** pointer, size_t bytes, bool is_device, SourceLine at) {
   return answer(pointer, static_cast<T*>(memory));
 }
 
+/// The bits of a copy's kind say which sides are the device's. Only the checker holds it to them.
+inline uint32_t device_sides(cudaMemcpyKind kind) {
+  return gprint_detail_watch == nullptr ? 0 : static_cast<uint32_t>(kind) % 4;
+}
+
 }  // namespace gprint::detail::emulator
 
 template <class T>
@@ -87,9 +92,10 @@ cudaError_t cudaHostGetDevicePointer(T** device, void* host, unsigned /*flags*/)
 
 GPRINT_DETAIL_DONE(cudaMemPrefetchAsync, const void*, size_t, int, cudaStream_t = nullptr)
 
-inline cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind /*kind*/,
+inline cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind,
                               GPRINT_DETAIL_CALLER) {
-  const bool fits = gprint_detail_note_copy(to, from, bytes, at.file, at.line);
+  const uint32_t sides = gprint::detail::emulator::device_sides(kind);
+  const bool fits = gprint_detail_note_copy(to, from, bytes, sides, at.file, at.line);
   if (fits && bytes != 0) memmove(to, from, bytes);
   return gprint::detail::emulator::valid_if(fits);
 }
@@ -112,7 +118,8 @@ inline cudaError_t cudaMemcpy2D(void* to, size_t to_pitch, const void* from, siz
 }
 
 inline cudaError_t cudaMemset(void* to, int byte, size_t bytes, GPRINT_DETAIL_CALLER) {
-  const bool fits = gprint_detail_note_copy(to, nullptr, bytes, at.file, at.line);
+  const uint32_t sides = gprint::detail::emulator::device_sides(cudaMemcpyHostToDevice);
+  const bool fits = gprint_detail_note_copy(to, nullptr, bytes, sides, at.file, at.line);
   if (fits && bytes != 0) memset(to, byte, bytes);
   return gprint::detail::emulator::valid_if(fits);
 }
@@ -130,24 +137,24 @@ cudaError_t cudaGetSymbolAddress(void** address, T& symbol, GPRINT_DETAIL_CALLER
 
 template <class T>
 cudaError_t cudaMemcpyToSymbol(T& symbol, const void* from, size_t bytes, size_t offset = 0,
-                               cudaMemcpyKind kind = cudaMemcpyHostToDevice,
+                               cudaMemcpyKind /*kind*/ = cudaMemcpyHostToDevice,
                                cudaStream_t /*stream*/ = nullptr, GPRINT_DETAIL_CALLER) {
   if (offset > sizeof(T) || bytes > sizeof(T) - offset) {
     return gprint::detail::emulator::valid_if(false);
   }
   auto* start = const_cast<char*>(reinterpret_cast<const volatile char*>(&symbol));
-  return cudaMemcpy(start + offset, from, bytes, kind, at);
+  return cudaMemcpy(start + offset, from, bytes, cudaMemcpyDefault, at);
 }
 
 template <class T>
 cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
-                                 cudaMemcpyKind kind = cudaMemcpyDeviceToHost,
+                                 cudaMemcpyKind /*kind*/ = cudaMemcpyDeviceToHost,
                                  cudaStream_t /*stream*/ = nullptr, GPRINT_DETAIL_CALLER) {
   if (offset > sizeof(T) || bytes > sizeof(T) - offset) {
     return gprint::detail::emulator::valid_if(false);
   }
   const auto* start = const_cast<const char*>(reinterpret_cast<const volatile char*>(&symbol));
-  return cudaMemcpy(to, start + offset, bytes, kind, at);
+  return cudaMemcpy(to, start + offset, bytes, cudaMemcpyDefault, at);
 }
 
 #define cudaMemcpyToSymbolAsync cudaMemcpyToSymbol

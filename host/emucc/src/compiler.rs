@@ -20,9 +20,9 @@ const LIKE_NVCC: &str =
 const CHECKS: &str =
     "-fsanitize=thread,alignment,shift-exponent,float-cast-overflow,integer-divide-by-zero";
 /// The passes that are turned off would move an access out of its branch, or away from its line.
-const CHECKS_OF_GCC: &str = "--param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0 -Wno-tsan \
+const CHECKS_OF_GCC: &str = "-fsanitize=bounds --param=tsan-distinguish-volatile=1 --param=tsan-instrument-func-entry-exit=0 -Wno-tsan \
     -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -fno-tree-loop-im -fno-tree-sink -fno-ipa-modref";
-const CHECKS_OF_CLANG: &str = "-mllvm -tsan-distinguish-volatile -mllvm -tsan-instrument-func-entry-exit=0 \
+const CHECKS_OF_CLANG: &str = "-fsanitize=array-bounds -mllvm -tsan-distinguish-volatile -mllvm -tsan-instrument-func-entry-exit=0 \
     -mllvm -tsan-instrument-read-before-write -fno-optimize-sibling-calls";
 const LINK_HOOKS: &str = "-Wl,-u,gprint_detail_watch,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=_Znwm,--wrap=_Znam";
 

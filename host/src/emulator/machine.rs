@@ -107,7 +107,13 @@ impl Core {
             lane: 0,
             grid_id: launch.grid_id,
         };
-        let undefined = undefined_byte(launch.settings.schedule);
+        // Rust's `fill` is not instrumented, so the checker must be able to tell `u32::MAX` from unwritten bytes.
+        let is_checked_rust = running.check.is_some() && launch.cpp.is_none();
+        let undefined = if is_checked_rust {
+            0xA5
+        } else {
+            undefined_byte(launch.settings.schedule)
+        };
         let variables = launch
             .cpp
             .as_deref()

@@ -12,7 +12,7 @@ pub use loggers::{UNITS, close, current, open};
 pub use runtime_calls::{Wait, before_launch, owns_cout};
 
 pub use crate::cuda::{Unit, Units};
-pub use crate::emulator::check::buffers::{allocate, free, lend, note_copy};
+pub use crate::emulator::check::buffers::{allocate, free, is_in_buffer, lend, note_copy};
 pub use crate::emulator::check::{Hooks, HostMemory, Watch};
 pub use crate::logger::OnLine;
 pub use crate::util::{warn, with_default_floats};

@@ -288,7 +288,7 @@ __global__ void spins(volatile int* flag, int* value) {
 __global__ void idioms(int* results) {
   __shared__ char letters[64];
   const int t = static_cast<int>(threadIdx.x);
-  if (t > results[0]) atomicMax(&results[0], t);
+  if (results[0] < t + factor) atomicMax(&results[0], t + factor);
   results[1] = 1;
   if (t >= 48) return;
   letters[t] = static_cast<char>(t);

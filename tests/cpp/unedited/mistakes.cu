@@ -75,6 +75,16 @@ __global__ void in_step(int* result) {
 
 void volatile_reduction() { in_step<<<1, 32>>>(zeros(1)); }
 
+__global__ void count_volatile() {
+  __shared__ volatile unsigned n;
+  n = 0;
+  __syncthreads();
+#line 135
+  if (threadIdx.x % 32 == 0) n += 1;
+}
+
+void volatile_between_warps() { count_volatile<<<1, 64>>>(); }
+
 __global__ void count() {
 #line 140
   if (blockIdx.x == 0) total = 0;
@@ -154,6 +164,19 @@ __global__ void numbers(unsigned* x, float large, unsigned zero) {
 
 void arithmetic() { numbers<<<1, 1>>>(zeros<unsigned>(4), 1e38F, 0), tell(); }
 
+__global__ void indexes(int* x, int index) {
+  static __device__ int rows[2][4];
+#line 195
+  *x = rows[0][index];
+}
+
+void outside_its_row() { indexes<<<1, 1>>>(zeros(1), 4); }
+
+void swapped_copy() {
+  int host = 0;
+  printf("%d\n", cudaMemcpy(&host, zeros(1), 4, cudaMemcpyHostToDevice));
+}
+
 __global__ void claims(int n) {
   printf("checking %d\n", n);
 #line 200
@@ -208,6 +231,9 @@ int main(int argc, char** argv) {
           CASE(shared_overrun, "*past the end of shared memory, at *:180: byte 12000 of the 16 *"),
           CASE(shared_unwritten, "*never written, at *:180: byte 12 of the 16 shared *"),
           CASE(arithmetic, "*:190 converted*:191 converted*:192 shifted*by zero*:193\ncudaError*"),
+          CASE(volatile_between_warps, "*thread 0 wrote*:135\n*thread 32 read*:135\n*"),
+          CASE(outside_its_row, "*:195 used an index outside*"),
+          CASE(swapped_copy, "*its target is not the device's memory*\n1\n"),
           CASE(failed_assert, "checking 5\n*:200 claims#0 *`n < 3` failed*cudaErrorAssert\n"),
           CASE(bad_calls, "gprint: *2000*\n9\ngprint: the call at *:210 fails*\n1\ncudaSuccess\n"),
       });

@@ -42,11 +42,20 @@ unsafe extern "C" fn gprint_detail_note_copy(
     to: usize,
     from: usize,
     len: usize,
+    device_sides: u32,
     file: *const c_char,
     line: u32,
 ) -> bool {
     // SAFETY: see above.
     let at = unsafe { source_line(file, line) };
+    for (side, name, address) in [(1, "target", to), (2, "source", from)] {
+        if device_sides & side != 0 && len > 0 && !process::is_in_buffer(address) {
+            process::warn(format_args!(
+                "the call at {at} fails, as its {name} is not the device's memory; check the order of its arguments, and that the buffer has not been freed"
+            ));
+            return false;
+        }
+    }
     let warn = |bytes| {
         process::warn(format_args!(
             "the call at {at} fails, as it asks for {bytes}"

@@ -281,6 +281,10 @@ impl fmt::Display for Fault {
         if !report.filters.is_empty() {
             write!(f, "\nSome calls were hidden by {}.", report.filters)?;
         }
+        // That launch ran to its end, so its last lines say nothing of the mistake.
+        if matches!(self.kind(), FaultKind::Race | FaultKind::Undefined) {
+            return Ok(());
+        }
         if !report.last_records.is_empty() {
             let when = if self.last_records_are_old() {
                 ", all before the last sync"

@@ -138,6 +138,11 @@ pub fn free(start: usize) -> bool {
     buffer.is_some()
 }
 
+/// Whether the address is in a buffer.
+pub fn is_in_buffer(address: usize) -> bool {
+    near(address).is_some_and(|buffer| buffer.bytes.contains(&address))
+}
+
 /// Notes a copy that the host is about to make, or with no source a fill. It fails with the name of a buffer
 /// that is too small.
 pub fn note_copy(to: usize, from: Option<usize>, len: usize) -> Result<(), String> {

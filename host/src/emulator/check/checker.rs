@@ -20,6 +20,7 @@ use crate::util::lock;
 
 /// After this many volatile or atomic reads in one turn, a thread is taken to be spinning.
 const SPIN_READS: u32 = 1024;
+const READS_AT_HAND: usize = 64;
 const SITES_AT_HAND: usize = 512;
 
 /// What cpp/sanitizer_hooks.c tells of.
@@ -40,6 +41,7 @@ pub(in crate::emulator) enum Event {
     WideShift,
     WideCast,
     BadDivision,
+    BadIndex,
 }
 
 /// Why a thread can't just go on.
@@ -76,8 +78,8 @@ pub(in crate::emulator) struct Checker {
     me: Stamp,
     stack: Range<usize>,
     spin_reads: u32,
-    /// The address and code of its latest plain read.
-    last_read: (usize, usize),
+    /// The latest plain read at each remainder of an address: that address, the code, and the thread.
+    last_reads: [(usize, usize, u32); READS_AT_HAND],
     /// A hook comes before its access, so these wait until that has been made.
     acquiring: Option<usize>,
     overwrite: Option<Overwrite>,
@@ -89,6 +91,12 @@ fn bytes_of(access: Access) -> Vec<u8> {
     // SAFETY: the kernel's own access is to the same bytes. Others may write them, so they are read as atomics.
     let bytes = unsafe { std::slice::from_raw_parts(start, access.len) };
     bytes.iter().map(|byte| byte.load(Relaxed)).collect()
+}
+
+/// Buffers start at multiples of 256, so the higher bits must count too.
+#[inline]
+fn read_slot(address: usize) -> usize {
+    (address as u32).wrapping_mul(0x9E37_79B9) as usize >> (32 - READS_AT_HAND.ilog2())
 }
 
 type Shared<'a> = &'a RefCell<SharedMemory>;
@@ -107,7 +115,7 @@ impl Checker {
             me: Stamp(0),
             stack: 0..0,
             spin_reads: 0,
-            last_read: (0, 0),
+            last_reads: [(0, 0, 0); READS_AT_HAND],
             acquiring: None,
             overwrite: None,
         }
@@ -135,8 +143,7 @@ impl Checker {
 
     /// The thread with this linear index is about to run.
     pub(in crate::emulator) fn begin_turn(&mut self, thread: u32, stack: Range<usize>) {
-        (self.me, self.stack) = (self.clocks.stamp(thread), stack);
-        (self.spin_reads, self.last_read) = (0, (0, 0));
+        (self.me, self.stack, self.spin_reads) = (self.clocks.stamp(thread), stack, 0);
     }
 
     /// Does what had to wait for the thread's last access to be made.
@@ -174,8 +181,8 @@ impl Checker {
         at: SourceLine,
         shared: Shared<'_>,
     ) -> Result<(), Verdict> {
-        let (address, peek) = self.last_read;
-        if matches!(kind, Atomic::Combine) && address == bytes.start {
+        let (address, peek, thread) = self.last_reads[read_slot(bytes.start)];
+        if matches!(kind, Atomic::Combine) && (address, thread) == (bytes.start, self.me.thread()) {
             let number = self.number(Site::Code(peek));
             if self.known.insert([u16::MAX, number]) {
                 lock(&self.check.findings).peeks.push(Site::Code(peek));
@@ -207,7 +214,7 @@ impl Checker {
         len: usize,
         code: usize,
     ) -> bool {
-        self.last_read = (address, code);
+        self.last_reads[read_slot(address)] = (address, code, self.me.thread());
         let window = self.shadow.at_hand(address);
         let offset = address.wrapping_sub(window.start);
         if offset >= window.len || len.wrapping_sub(1) >= window.len - offset {
@@ -310,6 +317,7 @@ impl Checker {
     ) {
         let did = match event {
             Event::Fence => return self.fence(shared),
+            Event::BadIndex => "used an index outside its array, or outside its row",
             Event::WideShift => {
                 "shifted by a negative count, or by the type's width or more. A GPU then shifts all bits out, and this CPU does not"
             }
@@ -320,7 +328,7 @@ impl Checker {
         };
         let number = self.number(site);
         if self.known.insert([number, u16::MAX]) {
-            self.add(Mistake::Arithmetic {
+            self.add(Mistake::Undefined {
                 origin: self.check.origin(self.me),
                 site,
                 did,
@@ -497,10 +505,11 @@ impl Checker {
         shared: Shared<'_>,
     ) {
         let manners = stamps.map(Stamp::manner);
-        // Code that makes a warp's lanes pass values through `volatile` counts on their running in step.
+        // Code that passes values through `volatile` with no fence counts on threads that run in step.
         let counts_on_step = || {
             !manners.iter().any(|manner| manner.is_atomic())
-                && self.clocks.ticks.distance(earlier, me) == Distance::Lanes
+                && (self.shadow.at_hand(access.address).is_shared
+                    || self.clocks.ticks.distance(earlier, me) == Distance::Lanes)
         };
         let conflicts = manners.iter().any(|manner| manner.writes())
             && (manners.iter().any(|manner| manner.is_plain()) || counts_on_step());
@@ -573,8 +582,12 @@ impl Checker {
     fn add_unwritten(&mut self, access: Access, site: u16, shared: Shared<'_>) {
         if self.known.insert([site, u16::MAX]) {
             let deed = self.deed(self.me.doing(access.manner, 0, site));
+            let hint = match self.shadow.at_hand(access.address).is_shared {
+                true => ". If another thread is to write it first, a barrier is missing",
+                false => "",
+            };
             self.add(Mistake::Unwritten {
-                place: self.describe(access.address, shared),
+                place: self.describe(access.address, shared) + hint,
                 deed,
             });
         }

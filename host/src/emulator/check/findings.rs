@@ -87,8 +87,8 @@ pub(super) enum Mistake {
         place: String,
         deed: Deed,
     },
-    /// An operation whose result is not the same on a GPU.
-    Arithmetic {
+    /// An operation whose result may not be the same on a GPU.
+    Undefined {
         origin: Origin,
         site: Site,
         did: &'static str,
@@ -100,7 +100,7 @@ pub(super) enum Mistake {
 #[derive(Default)]
 pub(super) struct Findings {
     pub(super) mistakes: Vec<Mistake>,
-    /// Plain reads that a thread made just ahead of an atomic operation, as a loop with `atomicCAS` does.
+    /// Plain reads that a thread made ahead of its own atomic operation, as a loop with `atomicCAS` does.
     pub(super) peeks: Vec<Site>,
 }
 
@@ -130,7 +130,7 @@ impl Findings {
                     let text = format!("{} read memory that was never written, at {line}: {place}", deed.origin);
                     others.push(([line, "unwritten".into()], text));
                 }
-                Mistake::Arithmetic { origin, site, did } => {
+                Mistake::Undefined { origin, site, did } => {
                     let line = site.line();
                     others.push(([line.clone(), did.to_string()], format!("{origin} at {line} {did}")));
                 }
