@@ -12,7 +12,9 @@ use crate::cuda::{KernelWait, wait_at_exit};
 use crate::model::Error;
 use crate::util::plea::{ANSWER_WAIT, KERNEL_WAIT, Plea};
 use crate::util::system::{self, Listening};
-use crate::util::{divert_warnings, join_ended_threads, lock, spawn, warn, with_default_floats};
+use crate::util::{
+    can_start_threads, divert_warnings, join_ended_threads, lock, spawn, warn, with_default_floats,
+};
 
 /// How long to wait for threads to end. Only a hung kernel or a stuck sink keeps one that long.
 pub(crate) const THREAD_WAIT: Duration = Duration::from_secs(2);
@@ -186,16 +188,20 @@ fn answer(plea: Plea) -> bool {
         );
     }
     divert_warnings(None);
-    let close = |logger: &Logger| {
-        let closed = logger.close_within(KernelWait::up_to(Some(KERNEL_WAIT)));
+    fn close(logger: &Logger, limit: Option<Duration>) {
+        let closed = logger.close_within(KernelWait::up_to(limit));
         logger.print_held_lines();
         closed.unwrap_or_else(Error::print);
-    };
+    }
     if plea == Plea::Crash && !can_start_threads() {
-        loggers.iter().for_each(close);
+        // The wait for kernels then has no limit, and the handler's may end it.
+        loggers
+            .iter()
+            .for_each(|logger| logger.deliver_so_far(None));
+        loggers.iter().for_each(|logger| close(logger, None));
         return true;
     }
-    let closing = for_each_logger(&loggers, close);
+    let closing = for_each_logger(&loggers, |logger| close(logger, Some(KERNEL_WAIT)));
     if ends_within(&closing, RING_WAIT) {
         return true;
     }
@@ -206,11 +212,4 @@ fn answer(plea: Plea) -> bool {
     };
     ends_within(&for_each_logger(&loggers, close_sinks), ANSWER_WAIT);
     ends_within(&closing, RING_WAIT)
-}
-
-/// After a stack overflow, Rust's handler keeps new threads from starting.
-fn can_start_threads() -> bool {
-    let (starting, started) = bounded::<()>(0);
-    let _ = spawn("gprint ending", move || drop(starting));
-    started.recv_timeout(Duration::from_millis(200)) != Err(RecvTimeoutError::Timeout)
 }

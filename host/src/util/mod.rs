@@ -13,8 +13,8 @@ mod warnings;
 pub use float_mode::with_default_floats;
 pub(crate) use held_text::HeldText;
 pub(crate) use threads::{
-    Pool, SPIN, Thread, cores, join_ended_threads, lock, lock_within, panic_text, spawn,
-    spin_until, thread_named,
+    Pool, SPIN, Thread, can_start_threads, cores, join_ended_threads, lock, lock_within,
+    panic_text, spawn, spin_until, thread_named,
 };
 pub use warnings::warn;
 pub(crate) use warnings::{divert_warnings, print_diverted};

@@ -79,6 +79,15 @@ pub(crate) fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Res
     Ok(Thread(Some(handle)))
 }
 
+/// After a stack overflow, Rust's handler keeps new threads from starting.
+pub(crate) fn can_start_threads() -> bool {
+    let (starting, started) = bounded::<()>(0);
+    spawn("gprint ending", move || drop(starting)).is_ok()
+        && started
+            .recv_timeout(Duration::from_millis(200))
+            .is_err_and(|error| error.is_disconnected())
+}
+
 /// Its stack has the size that a C program's threads get. glibc takes the program's thread-local
 /// variables out of it, and an emulated C++ kernel's `__shared__` variables are among those.
 pub(crate) fn thread_named(name: &str) -> thread::Builder {

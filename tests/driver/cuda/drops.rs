@@ -151,3 +151,32 @@ fn a_record_that_goes_with_a_device_ring_is_counted_once() {
         );
     }
 }
+
+/// Rust's handler for that keeps threads from starting and from ending.
+#[test]
+fn a_stack_overflow_closes_the_logger_and_blames_no_kernel() {
+    #[expect(unconditional_recursion)]
+    fn overflow(depth: u64) -> u64 {
+        std::hint::black_box([depth; 1000]).len() as u64 + overflow(depth + 1)
+    }
+    if std::env::var_os("OVERFLOWS").is_some() {
+        let rig = Rig::new(builder().stdout());
+        rig.stream.launch(&rig.module, 1, 1, hi);
+        overflow(0);
+    }
+    let mut child = std::process::Command::new("sh");
+    child
+        .args(["-c", r#"ulimit -c 0; exec "$0" "$1" --exact --nocapture"#])
+        .env("OVERFLOWS", "1");
+    let output = child
+        .arg(std::env::current_exe().unwrap())
+        .arg(std::thread::current().name().unwrap())
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(
+        stdout.ends_with("hi\n") && stderr.ends_with("aborting\n"),
+        "{stdout}{stderr}"
+    );
+}

@@ -104,9 +104,12 @@ fn one_stream_syncs_while_another_hangs() {
 }
 
 #[test]
-fn dropping_the_logger_waits_for_no_hung_kernel_and_hangs_none() {
+fn dropping_the_logger_waits_for_a_hung_kernel_until_its_time_out_and_hangs_none() {
     let outputs = Children::new(2).run(|case| {
-        let ((rig, out), flag) = (Rig::capturing(builder().ring_size(64 << 10)), Flag::new());
+        let patient = builder()
+            .ring_size(64 << 10)
+            .timeout(std::time::Duration::from_secs(5));
+        let ((rig, out), flag) = (Rig::capturing(patient), Flag::new());
         rig.run(1, 1, &kernel!(numbered::numbered(0, 0))).unwrap();
         rig.start(1, 1, &kernel!(hangs::wait_for(flag.address())));
         // This one finds the logger gone, and has far more to say than the ring holds.
@@ -124,7 +127,7 @@ fn dropping_the_logger_waits_for_no_hung_kernel_and_hangs_none() {
     });
     assert_contains(
         &outputs[0].stderr,
-        &["still running", "1 thread last at", "sync first"],
+        &["still running", "1 thread last at", "has stopped waiting"],
     );
     assert!(
         outputs[1].stderr.ends_with("dropping\ndropped\n"),

@@ -8,6 +8,7 @@ use gprint_decode::{Fault, FaultKind};
 
 use super::Gpu;
 use crate::model::Error;
+use crate::util::system::is_dying;
 use crate::util::{spawn, warn};
 
 /// How long a kernel may be quiet before gprint says that it is waiting, or at exit gives up.
@@ -91,6 +92,10 @@ fn report_unfinished(gpu: &Gpu, wait: KernelWait) -> Result<(), Error> {
 /// Whether the context became idle. The driver's wait can't be interrupted, so a thread of its own
 /// does that, and is left behind if need be.
 fn is_idle_within(gpu: &Gpu, wait: KernelWait) -> Result<bool, Error> {
+    if wait.limit.is_none() && is_dying() {
+        // No thread can be started.
+        return gpu.context.synchronize().map(|()| true);
+    }
     let (context, (sender, idle)) = (gpu.context, crossbeam_channel::bounded(1));
     let synchronize = move || drop(sender.send(context.synchronize()));
     spawn("gprint wait", synchronize).map_err(Error::thread)?;
