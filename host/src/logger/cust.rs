@@ -106,8 +106,7 @@ pub fn fault_or(logger: &Logger, error: Error) -> Error {
     logger.check_for_crash().err().unwrap_or(error)
 }
 
-/// Checks the launch's shape.
-
+/// Checks the launch's shape, and follows the `log` level.
 #[doc(hidden)]
 pub fn before_launch(
     logger: &Logger,
