@@ -10,12 +10,12 @@ use crate::programs::BENCHES;
 use crate::side_by_side::{self, Outcome};
 use crate::tools::{self, Missing, Program};
 use crate::workspace::{Package, Workspace};
-use crate::{cpp, driver, imports, model, package, picked, ptx, released};
+use crate::{cpp, driver, imports, model, package, picked, ptx, python, released};
 
 /// A check counts as skipped, and not as failed, if its error is [`Missing`].
 type Check = fn(&Workspace) -> Result<()>;
 
-const CHECKS: [(&str, Check); 17] = [
+const CHECKS: [(&str, Check); 18] = [
     ("fmt", |_| {
         cargo("fmt --all --check -- xtask/released/manual.rs").run()
     }),
@@ -40,6 +40,7 @@ const CHECKS: [(&str, Check); 17] = [
     }),
     ("ptx", kernel_builds),
     ("cpp", cpp::check),
+    ("python", python::check),
     ("gpu", tests_on_the_gpu),
     ("released", released::check),
     ("package", package::check),
@@ -49,7 +50,7 @@ const DENY_WARNINGS: [&str; 2] = ["--", "-Dwarnings"];
 const DEVICE: &str = "gprint-device";
 
 /// The checks that take longest go first, so that the last to end is a short one.
-const LONGEST: [&str; 2] = ["unit", "cpp"];
+const LONGEST: [&str; 3] = ["unit", "cpp", "python"];
 
 pub fn run(workspace: &Workspace, args: &[String]) -> Result<()> {
     let all = CHECKS.map(|(name, _)| name);

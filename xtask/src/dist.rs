@@ -13,6 +13,7 @@ use crate::workspace::Workspace;
 
 const LIBRARY: &str = "gprint-capi";
 const COMPILERS: &str = "gprint-emucc";
+const EXTENSION: &str = "gprint-python";
 /// The folders of headers, and where each goes in the prefix.
 const HEADERS: [(&str, &str); 2] = [
     ("cpp/include", "include"),
@@ -36,6 +37,9 @@ pub fn run(workspace: &Workspace, args: &[String], started_in: &Path) -> Result<
     let (profile, prefix) = match (&flags[..], &prefixes[..]) {
         ([], [prefix]) => (Profile::Release, prefix),
         ([flag], [prefix]) if *flag == "--debug" => (Profile::Debug, prefix),
+        ([flag], [folder]) if *flag == "--wheel" => {
+            return install_for_wheel(workspace, &started_in.join(folder));
+        }
         _ => bail!("give one folder to install in: cargo xtask dist [--debug] PREFIX"),
     };
     let prefix = started_in.join(prefix);
@@ -57,27 +61,62 @@ pub fn install(workspace: &Workspace, prefix: &Path, profile: Profile) -> Result
     install_built(workspace, prefix, profile)
 }
 
+/// Builds what the Python package holds besides its own files, for glibc 2.28. pyproject.toml installs
+/// `cargo zigbuild`.
+fn install_for_wheel(workspace: &Workspace, package: &Path) -> Result<()> {
+    let target = format!("{}-unknown-linux-gnu", std::env::consts::ARCH);
+    cargo(&format!(
+        "zigbuild --release --locked --target={target}.2.28"
+    ))
+    .args([LIBRARY, VIEWER, COMPILERS, EXTENSION].map(|name| format!("--package={name}")))
+    .env("CARGO_PROFILE_RELEASE_STRIP", "symbols")
+    .run()?;
+    let (built, prefix) = (
+        workspace.target.join(target).join("release"),
+        package.join("prefix"),
+    );
+    copy(
+        &built.join("libgprint_python.so"),
+        &package.join("_native.abi3.so"),
+    )?;
+    install_shared(workspace, &built, &prefix)?;
+    // A wheel can't hold a link, and the linker takes this script for one.
+    Ok(fs::write(
+        prefix.join("lib/libgprint.so"),
+        "INPUT(libgprint.so.0)\n",
+    )?)
+}
+
 /// Installs everything, with the library and the programs as they were last built.
 pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> Result<()> {
     let built = workspace.target.join(match profile {
         Profile::Debug => "debug",
         Profile::Release => "release",
     });
-    for program in ["gprint", "gprint-emucc", "gprint-rustc"] {
-        copy(&built.join(program), &prefix.join("bin").join(program))?;
-    }
-    copy(
-        &built.join("libgprint_capi.a"),
-        &prefix.join("lib/libgprint.a"),
-    )?;
-    copy(
-        &built.join("libgprint_capi.so"),
-        &prefix.join("lib/libgprint.so.0"),
-    )?;
+    install_shared(workspace, &built, prefix)?;
     let link = prefix.join("lib/libgprint.so");
     if !link.is_symlink() {
         std::os::unix::fs::symlink("libgprint.so.0", link)?;
     }
+    copy(
+        &built.join("gprint-rustc"),
+        &prefix.join("bin/gprint-rustc"),
+    )?;
+    copy(
+        &built.join("libgprint_capi.a"),
+        &prefix.join("lib/libgprint.a"),
+    )
+}
+
+/// Installs what a prefix and the wheel both have.
+fn install_shared(workspace: &Workspace, built: &Path, prefix: &Path) -> Result<()> {
+    for program in ["gprint", "gprint-emucc"] {
+        copy(&built.join(program), &prefix.join("bin").join(program))?;
+    }
+    copy(
+        &built.join("libgprint_capi.so"),
+        &prefix.join("lib/libgprint.so.0"),
+    )?;
     for (from, to) in HEADERS {
         copy_folder(&workspace.root.join(from), &prefix.join(to))?;
     }
@@ -90,10 +129,10 @@ pub fn install_built(workspace: &Workspace, prefix: &Path, profile: Profile) -> 
     install_archive(
         "gprint_hooks",
         &workspace.root.join("cpp/sanitizer_hooks.c"),
-        &built,
+        built,
         prefix,
     )?;
-    let wraps = install_wrappers(&built, prefix)?;
+    let wraps = install_wrappers(built, prefix)?;
     let package = workspace.package(LIBRARY)?;
     for (name, folder) in PACKAGE {
         let text = fs::read_to_string(workspace.root.join("cpp/package").join(name))?;

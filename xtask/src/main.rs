@@ -13,6 +13,7 @@ mod package;
 mod process;
 mod programs;
 mod ptx;
+mod python;
 mod released;
 mod side_by_side;
 mod tools;
@@ -31,7 +32,7 @@ Usage: cargo xtask <command>
   demo [EXAMPLE] [ARGS]   Run an example: on the GPU if there is one, else on the emulator.
                           `demo cpp` runs the CUDA C++ one
   test [CHECK]...         Run all checks, or some of: fmt imports clippy features nvptx doc
-                          unit numpy octave gdb model ptx cpp gpu released package
+                          unit numpy octave gdb checked model ptx cpp python gpu released package
   ptx [CRATE]...          Compile the kernel crates to target/ptx, and assemble them with ptxas
   bench [ARGS]            Run the benchmarks
   bundle [PART]...        Gather binaries in ./bundle for a GPU machine without Rust. Takes all

@@ -70,6 +70,9 @@ byte_enum! {
         DispLongE = 28,
         /// `printf` with a literal format.
         CppPrintfLiteral = 29,
+        /// Triton's `device_print`: [a tile](crate::tile), or no argument. The format is in std's grammar.
+        /// With none, the tile is shown as a matrix.
+        Tile = 30,
     }
 }
 

@@ -17,6 +17,7 @@ pub mod descriptor;
 pub mod format;
 pub mod ring;
 pub mod scan;
+pub mod tile;
 pub mod types;
 mod writer;
 

@@ -87,7 +87,9 @@ fn functions_in(text: &str) -> BTreeSet<&str> {
 
 fn exports(rust: &str) -> impl Iterator<Item = (&str, &str)> {
     let functions = rust.split("#[unsafe(no_mangle)]").skip(1);
-    functions.map(|item| item.split_once(" fn ").unwrap().1.split_once('(').unwrap())
+    let all = functions.map(|item| item.split_once(" fn ").unwrap().1.split_once('(').unwrap());
+    // No header has Python's.
+    all.filter(|(name, _)| !name.starts_with("gprint_python_"))
 }
 
 #[test]

@@ -7,7 +7,9 @@ use parquet::errors::ParquetError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why a command stopped. It displays as the cause and the cure.
 #[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each variant's message says what it is")]
 pub enum Error {
     #[error("{name}: {cause}")]
     Dump {
@@ -30,6 +32,8 @@ pub enum Error {
     OutputIsInput(PathBuf),
     #[error("can't tell the format from the name {}; add --format with jsonl, csv, parquet, npy, mat or png", .0.display())]
     UnknownFormat(PathBuf),
+    #[error("--each-call writes CSV or Parquet; add --format with one of those")]
+    CallsNeedTables,
     #[error("Parquet is not text; add --output with a file's name")]
     ParquetNeedsFile,
     #[error(

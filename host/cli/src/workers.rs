@@ -10,8 +10,22 @@ use crate::error::{Error, Result};
 /// More would only wait for the one thread that puts their results in order, and take memory.
 const MAX_THREADS: usize = 16;
 
-/// Starts one thread for each core, or as many as `GPRINT_THREADS` says.
+/// Starts the program's workers.
 pub fn start() -> Result<()> {
+    Ok(ThreadPoolBuilder::new()
+        .num_threads(count()?)
+        .build_global()?)
+}
+
+/// Does `work` with workers of its own, which end with it. No thread is then missed after a fork.
+pub fn with_own<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+    // `work` takes up one of them.
+    let pool = ThreadPoolBuilder::new().num_threads(count()? + 1);
+    pool.build()?.install(work)
+}
+
+/// One for each core, or as many as `GPRINT_THREADS` says.
+fn count() -> Result<usize> {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = match std::env::var("GPRINT_THREADS") {
         Ok(text) if !text.trim().is_empty() => {
@@ -19,8 +33,7 @@ pub fn start() -> Result<()> {
         }
         _ => cores,
     };
-    let pool = ThreadPoolBuilder::new().num_threads(threads.clamp(1, MAX_THREADS));
-    Ok(pool.build_global()?)
+    Ok(threads.clamp(1, MAX_THREADS))
 }
 
 /// Starts a job, whose result will come through the channel. If the job panics the channel closes, and

@@ -23,7 +23,7 @@ use crate::cuda::Units;
 use crate::model::{Emulation, Error, Memory, Overflow, Schedule};
 use crate::pipeline::{AnySink, Limits, Outlet};
 use crate::ring::{self, Config, Filters};
-use crate::util::{system, warn};
+use crate::util::{Relay, Relayed, system, warn};
 
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(10);
 const DEFAULT_SPOOL_BYTES: u64 = 4 << 30;
@@ -66,6 +66,7 @@ pub struct Builder {
     save_format: SaveFormat,
     units: Option<&'static Units>,
     lines: Option<HeldLines>,
+    relay: Option<&'static Relay>,
 }
 
 impl Logger {
@@ -107,6 +108,7 @@ impl Builder {
             save_format: SaveFormat::Npy,
             units: None,
             lines: None,
+            relay: None,
         }
     }
 
@@ -295,6 +297,12 @@ impl Builder {
         self.writer(text)
     }
 
+    /// Has the default sinks write to an interpreter.
+    pub(crate) fn relay(self, relay: &'static Relay) -> Self {
+        let relay = Some(relay);
+        Self { relay, ..self }
+    }
+
     /// Makes the logger. It needs no GPU yet.
     pub fn build(self) -> Result<Logger, Error> {
         self.build_unattached().inspect(Logger::take_units)
@@ -305,7 +313,8 @@ impl Builder {
         if self.reads_environment {
             self.read_environment(&[])?;
         }
-        self.start(false)
+        let is_implicit = self.relay.is_some();
+        self.start(is_implicit)
     }
 
     /// The same for the process's own logger. No caller can mend a variable, so a wrong one is ignored.
@@ -419,6 +428,7 @@ impl Builder {
         // The facade can only veto a level that no other sink would take.
         self.filters.follows_log = no_others
             && self.dump.is_none()
+            && self.relay.is_none()
             && (use_defaults || self.log && self.terminals.len() < 2);
         let facade = || {
             Facade::new(
@@ -428,7 +438,11 @@ impl Builder {
             )
         };
         let mut sinks = Vec::new();
-        if use_defaults {
+        if let Some(relay) = self.relay.filter(|_| use_defaults) {
+            let console = Console::new(prefixed(relay.text(Relayed::Stdout)))
+                .diverting(Route::Stderr, relay.text(Relayed::Stderr));
+            sinks.push(AnySink::Console(console.diverting(Route::Facade, relay)));
+        } else if use_defaults {
             let console =
                 Console::new(prefixed(Text::stdout())).diverting(Route::Stderr, Text::stderr());
             sinks.push(AnySink::Console(console.diverting(Route::Facade, facade())));

@@ -13,7 +13,8 @@ use crate::model::Error;
 use crate::util::plea::{ANSWER_WAIT, KERNEL_WAIT, Plea};
 use crate::util::system::{self, Listening};
 use crate::util::{
-    can_start_threads, divert_warnings, join_ended_threads, lock, spawn, warn, with_default_floats,
+    Relay, can_start_threads, divert_warnings, join_ended_threads, lock, spawn, warn,
+    with_default_floats,
 };
 
 /// How long to wait for threads to end. Only a hung kernel or a stuck sink keeps one that long.
@@ -121,6 +122,7 @@ pub(super) fn note_context() {
 
 extern "C" fn close_at_exit() {
     at_exit(|| {
+        Relay::current().inspect(|relay| relay.bypass());
         let loggers = Open::loggers();
         let close = |logger: &Logger| {
             logger
@@ -188,6 +190,7 @@ fn answer(plea: Plea) -> bool {
         );
     }
     divert_warnings(None);
+    Relay::current().inspect(|relay| relay.bypass());
     fn close(logger: &Logger, limit: Option<Duration>) {
         let closed = logger.close_within(KernelWait::up_to(limit));
         logger.print_held_lines();

@@ -30,7 +30,7 @@ impl Logger {
         self.change_filters(|filters| filters.limit = records)
     }
 
-    fn change_filters(&self, change: impl FnOnce(&mut Filters)) -> Result<(), Error> {
+    pub(super) fn change_filters(&self, change: impl FnOnce(&mut Filters)) -> Result<(), Error> {
         let mut state = self.state()?;
         change(&mut state.filters);
         self.shared.outlet.note_filters(state.filters.narrowing());

@@ -8,13 +8,15 @@ use gprint_decode::{Array, DispFormat};
 use super::state::Logger;
 use crate::cuda::runtime;
 use crate::model::Error;
+use crate::util::{Relay, Relayed};
 
 impl Logger {
     /// Writes text where the kernels' lines go by default.
     pub(crate) fn print(&self, text: &str) -> io::Result<()> {
-        match &self.shared.lines {
-            Some(lines) => lines.text.add(text),
-            None => write_stdout(text)?,
+        match (&self.shared.lines, Relay::current()) {
+            (Some(lines), _) => lines.text.add(text),
+            (None, Some(relay)) => relay.add(Relayed::Stdout(text.into()))?,
+            (None, None) => write_stdout(text)?,
         }
         Ok(())
     }

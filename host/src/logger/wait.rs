@@ -66,6 +66,17 @@ impl Logger {
         self.report([dead].into_iter().chain(synced))
     }
 
+    /// As [`Logger::sync_device`], for the contexts of these rings.
+    pub(crate) fn sync_gpus<'a>(
+        &self,
+        gpus: impl IntoIterator<Item = &'a Arc<Gpu>>,
+    ) -> Result<(), Error> {
+        let dead = self.flush_dead_contexts();
+        let alive = gpus.into_iter().filter(|gpu| gpu.is_alive());
+        let synced = alive.map(|gpu| self.sync_context(gpu.context()));
+        self.report([dead].into_iter().chain(synced))
+    }
+
     fn sync_context(&self, context: Context) -> Result<(), Error> {
         self.shared.outlet.rouse();
         match self.gpu(context)? {
@@ -203,7 +214,7 @@ impl Logger {
         })
     }
 
-    pub(super) fn close_within(&self, wait: KernelWait) -> Result<(), Error> {
+    pub(crate) fn close_within(&self, wait: KernelWait) -> Result<(), Error> {
         match self.state().map(drop) {
             Err(Error::Closed) => return Ok(()),
             usable => usable?,

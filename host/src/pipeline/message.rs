@@ -10,6 +10,8 @@ pub(super) enum Message {
     Summed(Event, u32),
     /// Wakes the thread, which then spins for the next message.
     Rouse,
+    /// Asks for a reply once the sinks have had all before it.
+    Flush(Reply),
     Close(Reply),
 }
 

@@ -13,6 +13,7 @@ mod reply;
 mod shared;
 mod sinks;
 mod spool;
+mod taps;
 mod voices;
 mod workers;
 
@@ -28,8 +29,7 @@ use shared::Shared;
 pub(crate) use sinks::AnySink;
 
 use crate::model::Error;
-use crate::util::spawn;
-use crate::util::warn;
+use crate::util::{lock, spawn, warn};
 use gprint_decode::dump;
 use gprint_decode::sink::{Callers, Spans};
 use gprint_decode::{Decoded, Decoder};
@@ -152,6 +152,20 @@ impl Outlet {
     pub(crate) fn deliver(&self, event: Event) -> Result<Delivery<'_>, Error> {
         let source = source_of(&event);
         self.request(source, |reply| Message::Event(event, Some(reply)))
+    }
+
+    /// Waits until the sinks have had all that is queued, and ends no launch.
+    pub(crate) fn flush(&self) -> Result<(), Error> {
+        self.request(None, Message::Flush)?.wait()
+    }
+
+    /// Has a dump take the records in place of the sinks. Returns the id that closes it.
+    pub(crate) fn open_tap(&self, dump: dump::Writer, filters: String) -> u64 {
+        lock(&self.shared.taps).open(dump, filters)
+    }
+
+    pub(crate) fn close_tap(&self, id: u64) -> std::io::Result<()> {
+        lock(&self.shared.taps).close(id)
     }
 
     /// Delivers an [`Event::Fault`], and gives its report.

@@ -11,7 +11,7 @@ use super::reply::Answer;
 use super::shared::Shared;
 use super::sinks::{AnySink, Sinks};
 use super::workers::{Rendered, Workers};
-use crate::util::warn;
+use crate::util::{lock, warn};
 
 pub(super) struct Output {
     shared: Arc<Shared>,
@@ -60,6 +60,10 @@ impl Output {
                 }
                 Some(Message::Summed(event, _)) => _ = self.process(event),
                 Some(Message::Rouse) => {}
+                Some(Message::Flush(reply)) => {
+                    while self.write_oldest() {}
+                    reply.send(Answer::Delivered(None));
+                }
                 Some(Message::Close(reply)) => {
                     self.close();
                     return reply.send(Answer::Delivered(None));
@@ -70,6 +74,10 @@ impl Output {
     }
 
     fn process(&mut self, event: Event) -> Option<Fault> {
+        if own_work(|| lock(&self.shared.taps).take(&event, &self.shared)) {
+            self.shared.note_arrival(0);
+            return None;
+        }
         match &event {
             Event::Batches { words, .. } if !self.sinks.is_empty() => {
                 self.shared.note_arrival(count_records(words))
@@ -140,6 +148,7 @@ impl Output {
     }
 
     fn close(mut self) {
+        lock(&self.shared.taps).close_all();
         own_work(|| self.decoder.finish());
         self.pass_on();
         while self.write_oldest() {}

@@ -263,7 +263,7 @@ fn shed(message: Message, backlog: &mut Backlog) {
             reply.into_iter().for_each(|reply| reply.send(Answer::Shed));
         }
         Message::Summed(event, _) => backlog.add(event),
-        Message::Close(reply) => reply.send(Answer::Shed),
+        Message::Flush(reply) | Message::Close(reply) => reply.send(Answer::Shed),
         Message::Rouse => {}
     }
 }

@@ -20,10 +20,11 @@ pub(super) fn run(dump: Writer, inbox: &Inbox, next: &Queue, shared: &Shared) {
         let (has_reply, checksum) = match &message {
             Message::Event(_, reply) => (reply.is_some(), None),
             Message::Summed(_, checksum) => (false, Some(*checksum)),
-            Message::Rouse | Message::Close(_) => (false, None),
+            Message::Rouse | Message::Flush(_) | Message::Close(_) => (false, None),
         };
         let written = match &message {
             Message::Rouse => continue,
+            Message::Flush(_) => dump.as_mut().map(Writer::flush),
             Message::Close(_) => dump.take().map(Writer::finish),
             Message::Event(event, _) | Message::Summed(event, _) => dump.as_mut().map(|dump| {
                 shared

@@ -9,6 +9,7 @@ use gprint_decode::progress::Progress;
 use gprint_decode::{Event, Site};
 use rustc_hash::FxHashMap;
 
+use super::taps::Taps;
 use super::voices::Voices;
 use crate::model::Error;
 use crate::util::{Pool, lock};
@@ -31,6 +32,7 @@ pub(super) struct Shared {
     in_hand: AtomicU64,
     pub(super) words: Pool<Vec<u64>>,
     pub(super) voices: Voices,
+    pub(super) taps: Mutex<Taps>,
 }
 
 impl Shared {
@@ -42,6 +44,7 @@ impl Shared {
             in_hand: AtomicU64::new(0),
             words: Pool::new(buffers),
             voices: Voices::new(progress),
+            taps: Mutex::default(),
         }
     }
 

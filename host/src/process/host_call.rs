@@ -1,10 +1,13 @@
 //! Calls that a C++ program makes on the host, as in a `__host__ __device__` function.
 
+use std::sync::Arc;
+
 use gprint_decode::Kind;
 use gprint_decode::sink::{HostCall, shows_on_host};
 
 use super::loggers::newest;
-use crate::util::warn;
+use crate::logger::Logger;
+use crate::util::{Relay, warn};
 
 /// Prints a call that the host has made, given its site's descriptor and its values.
 pub fn print_host_call(descriptor: &[u8], payload: &[u8]) {
@@ -16,7 +19,9 @@ pub fn print_host_call(descriptor: &[u8], payload: &[u8]) {
         return;
     }
     // The program aborts after an assert, so `on_line` would never get that.
-    let printed = match newest().filter(|logger| logger.shared.lines.is_some()) {
+    let is_diverted =
+        |logger: &Arc<Logger>| logger.shared.lines.is_some() || Relay::current().is_some();
+    let printed = match newest().filter(is_diverted) {
         Some(logger) if site.kind() != Kind::Assert => logger.print(&site.host_text(&call.message)),
         _ => call.print(),
     };

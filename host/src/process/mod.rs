@@ -3,10 +3,12 @@
 //! The C library is built on this. A program has one copy of it, whichever languages it uses.
 
 mod host_call;
+mod interpreter;
 mod loggers;
 mod runtime_calls;
 
 pub use host_call::print_host_call;
+pub use interpreter::{Errand, Interpreter};
 pub use loggers::logger;
 pub use loggers::{UNITS, close, current, open};
 pub use runtime_calls::{Wait, before_launch, owns_cout};
@@ -15,4 +17,4 @@ pub use crate::cuda::{Unit, Units};
 pub use crate::emulator::check::buffers::{allocate, free, is_in_buffer, lend, note_copy};
 pub use crate::emulator::check::{Hooks, HostMemory, Watch};
 pub use crate::logger::OnLine;
-pub use crate::util::{warn, with_default_floats};
+pub use crate::util::{Relayed, warn, with_default_floats};

@@ -52,6 +52,8 @@ pub(crate) struct Ring {
     /// A tail up to which the sinks have had all. Its release and acquire put their writes before those of a
     /// thread that relies on it.
     delivered: AtomicU64,
+    /// The same, though no launch may have been ended there.
+    passed_on: AtomicU64,
 }
 
 impl Ring {
@@ -70,6 +72,7 @@ impl Ring {
             reader,
             feed,
             delivered: AtomicU64::new(0),
+            passed_on: AtomicU64::new(0),
         })
     }
 
@@ -186,6 +189,35 @@ impl Ring {
             true => self.feed.poll(),
             false => Step::Nothing,
         }
+    }
+
+    /// Whether [`Ring::pass_on_news`] would pass anything on, or a failed assert has yet to be reported.
+    pub(crate) fn has_news(&self) -> bool {
+        let has_batches = |feed: &Feed| {
+            feed.tail() != self.passed_on.load(Ordering::Acquire)
+                || feed.has_unread_below(feed.tail() + 1)
+        };
+        self.shared.config.is_live() && has_batches(&self.feed.lock())
+            || self.has_failures() && !self.has_crashed()
+    }
+
+    /// Delivers the batches that are ready, up to a lap of them. It ends no launch, and calls no CUDA.
+    pub(crate) fn pass_on_news(&self) -> Result<(), Error> {
+        let (mut tail, mut watch) = (self.feed.lock().tail(), self.outlet().watch());
+        let lap_end = tail + self.shared.config.words as u64;
+        while self.shared.config.is_live() && tail < lap_end {
+            let mut feed = self.feed.lock();
+            let step = feed.step();
+            tail = feed.tail();
+            match step {
+                Step::Nothing => break,
+                Step::Blocked => watch.check()?,
+                Step::Plenty | Step::Some => {}
+            }
+        }
+        self.outlet().flush()?;
+        self.passed_on.store(tail, Ordering::Release);
+        Ok(())
     }
 
     /// Delivers everything that has been reserved, with the counts of what was not written, and ends

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use gprint_decode::sink::write_stderr;
 
-use super::{HeldText, lock};
+use super::{HeldText, Relay, Relayed, lock};
 
 /// Where they go in place of stderr, with the id of the process that sent them there.
 static DIVERTED: Mutex<Option<(HeldText, u32)>> = Mutex::new(None);
@@ -15,15 +15,16 @@ pub(crate) fn divert_warnings(text: Option<HeldText>) {
     *lock(&DIVERTED) = text.map(|text| (text, super::system::process_id()));
 }
 
-/// Prints `gprint: message` on stderr, or gives it to the `on_line` of the process's only logger. An
-/// error is ignored, as there is nowhere left to report it.
+/// Prints `gprint: message` on stderr, or gives it to the `on_line` of the process's only logger, or to
+/// an interpreter. An error is ignored, as there is nowhere left to report it.
 pub fn warn(message: impl Display) {
     let (line, diverted) = (format!("gprint: {message}\n"), lock(&DIVERTED).clone());
     // A forked child's lines are not for its parent's function.
     let diverted = diverted.filter(|(_, process)| *process == super::system::process_id());
-    match diverted {
-        Some((text, _)) => text.add(&line),
-        None => _ = write_stderr(&line),
+    match (diverted, Relay::current()) {
+        (Some((text, _)), _) => text.add(&line),
+        (None, Some(relay)) => _ = relay.add(Relayed::Stderr(line)),
+        (None, None) => _ = write_stderr(&line),
     }
 }
 

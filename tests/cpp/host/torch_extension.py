@@ -88,7 +88,7 @@ for index, dtype in enumerate(TYPES):
         saved = [np.load(path).tolist() for path in Path(folder).iterdir()]
         assert saved == [VALUES, VALUES], (dtype, saved)
 
-# A failed assert ends the process's CUDA context, so there is one. A second argument picks its type.
+# A failed assert ends the CUDA context, so there is one. A second argument picks its type.
 with tempfile.TemporaryDirectory() as folder:
     report = lines_of(int((sys.argv[2:] or ["1"])[0]), folder, True)
     assert REPORT in report, report

@@ -19,6 +19,7 @@ const RUST_VERSION: &str = "1.96.0";
 const NIGHTLY: &str = "nightly-2026-04-02";
 const CUDA_VERSION: &str = "13.0";
 const CLANG_VERSION: &str = "22";
+const PYTHON_VERSION: &str = "3.12";
 
 /// The error for something that this machine lacks and xtask can't install. The text has the cure.
 #[derive(Debug, thiserror::Error)]
@@ -189,6 +190,17 @@ pub fn cpp() -> Result<PathBuf> {
         env::join_paths([links].into_iter().chain(env::split_paths(&path)))?,
     );
     Ok(prefix)
+}
+
+/// The folder of programs of a Python that is gprint's own, with a pip that reads dependency groups.
+pub fn python() -> Result<PathBuf> {
+    let packages = [format!("python={PYTHON_VERSION}"), "pip>=25.1".to_owned()];
+    let Some(prefix) = conda_environment(&format!("python-{PYTHON_VERSION}"), &packages)? else {
+        bail!(Missing(
+            "the tests' Python comes from conda-forge; put micromamba on the PATH".into()
+        ));
+    };
+    Ok(prefix.join("bin"))
 }
 
 /// The Spin model checker: the one on the PATH, or else Debian's, unpacked in the cache.

@@ -9,7 +9,7 @@ use gprint_decode::{Array, Order, Record, SaveFormat, Saver};
 
 use super::heat_map::HeatMap;
 use super::interrupt;
-use super::output::{Format, Output};
+use super::output::{Format, Output, list};
 use crate::error::{Error, Result};
 use crate::filter::Filter;
 use crate::input::{Dump, Pass, Seen};
@@ -48,7 +48,7 @@ impl Arrays<'_> {
                 match saved {
                     Ok(path) => {
                         written += 1;
-                        list(&path, &array)?;
+                        list(&path, array.summary())?;
                     }
                     // This array does not suit the format. The others still may.
                     Err(error) if error.kind() == io::ErrorKind::InvalidInput => {
@@ -89,7 +89,7 @@ impl Arrays<'_> {
         };
         written.map_err(|cause| output.error(cause))?;
         output.finish()?;
-        list(path, &array)
+        list(path, array.summary())
     }
 
     /// Visits the arrays of `gsave!` that pass the filter, and returns how many more can't be read.
@@ -146,15 +146,6 @@ fn subfolders(dumps: &[Dump]) -> Vec<String> {
         name
     };
     places.iter().map(name).collect()
-}
-
-/// Prints a file's name and its array's summary. A closed pipe is ignored, so that `| head` does not
-/// stop the files from being written.
-fn list(path: &Path, array: &Array) -> Result<()> {
-    match terminal::print(&format!("{}: {}\n", path.display(), array.summary())) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
-    }
 }
 
 /// Names the picture as `Saver` names an array, and like it never overwrites.

@@ -22,6 +22,7 @@ const NAN: [u8; 3] = [255, 0, 0];
 const ABOVE: [u8; 3] = [255, 255, 255];
 const BELOW: [u8; 3] = [0, 0, 0];
 
+/// A picture of an array.
 pub struct HeatMap {
     /// Rows and columns.
     size: [usize; 2],
@@ -87,6 +88,7 @@ impl HeatMap {
         [0, 1, 2].map(|channel| (from[channel] + (to[channel] - from[channel]) * part) as u8)
     }
 
+    /// Writes it as PNG.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         let zoom = (LEAST_PIXELS / self.size[0].max(self.size[1])).max(1);
         let [tall, wide] = self

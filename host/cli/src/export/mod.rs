@@ -1,6 +1,7 @@
 //! `gprint export`: records as tables, and saved arrays as files.
 
 mod arrays;
+mod calls;
 mod csv;
 mod heat_map;
 mod interrupt;
@@ -11,15 +12,21 @@ mod rows;
 mod survey;
 mod table;
 
+use std::collections::HashSet;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use gprint_decode::{DispFormat, Order};
+use gprint_decode::{Counted, DispFormat, Order};
 
 use self::arrays::Arrays;
-use self::output::{Format, Output};
-use self::survey::Survey;
+pub use self::calls::Call;
+pub use self::heat_map::HeatMap;
+use self::output::{Format, Output, list};
+pub use self::parquet::{Cells, Group, fill_group};
+pub use self::survey::Survey;
+pub use self::table::Column;
 use self::table::Schema;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
@@ -30,7 +37,7 @@ pub struct Export {
     /// The dumps, or - for stdin
     #[arg(required = true, value_name = "DUMP")]
     dumps: Vec<PathBuf>,
-    /// The file to write, or for arrays a folder [default: stdout, or this folder]
+    /// The file to write, or for arrays and --each-call a folder [default: stdout, or this folder]
     #[arg(short, long, value_name = "PATH")]
     output: Option<PathBuf>,
     /// [default: by the extension of --output, or jsonl]
@@ -42,6 +49,9 @@ pub struct Export {
     /// Only the arrays that `gsave!` gave this name
     #[arg(long)]
     name: Option<String>,
+    /// Write a table for each call, with only its own arguments, into the folder --output
+    #[arg(long)]
+    each_call: bool,
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
@@ -59,6 +69,9 @@ impl Export {
     pub fn execute(mut self) -> Result<()> {
         self.output.take_if(|path| path.as_os_str() == "-");
         self.filter.saved_name = self.name.take();
+        if self.each_call {
+            return self.calls();
+        }
         let format = match (self.format.or(self.format_of_output()), &self.output) {
             (Some(Format::Parquet), None) => return Err(Error::ParquetNeedsFile),
             (None, Some(path)) => return Err(Error::UnknownFormat(path.clone())),
@@ -83,13 +96,41 @@ impl Export {
             return self.records(&mut dumps, format, io::stdout());
         };
         let output = Output::new(&path, self.force, &dumps)?;
-        match self.records(&mut dumps, format, output.create()?) {
-            Ok(()) => output.finish(),
-            Err(Error::Output(cause)) if cause.kind() != io::ErrorKind::BrokenPipe => {
-                Err(output.error(cause))
-            }
-            failed => failed,
+        write_whole(output, |file| self.records(&mut dumps, format, file))
+    }
+
+    /// Writes a file for each call, and lists them on stdout.
+    fn calls(&self) -> Result<()> {
+        let (format, extension) = match self.format.unwrap_or(Format::Parquet) {
+            Format::Parquet => (Format::Parquet, "parquet"),
+            Format::Csv => (Format::Csv, "csv"),
+            _ => return Err(Error::CallsNeedTables),
+        };
+        let mut dumps = Dump::open_all(&self.dumps, false)?;
+        interrupt::watch()?;
+        dumps.iter_mut().try_for_each(Dump::keep)?;
+        let calls = Call::all(&Survey::of_calls().of(&dumps, &self.filter, false)?)?;
+        self.filter.check()?;
+        let pass = Pass {
+            silent: true,
+            progress: Some("writing"),
+            ..self.pass()
+        };
+        let mut taken = HashSet::new();
+        for call in &calls {
+            let name = format!("{}.{extension}", call.free_stem(&mut taken));
+            let path = self.output.clone().unwrap_or_default().join(name);
+            let (filter, schema) = (&call.narrow(&self.filter), &call.schema);
+            write_whole(
+                Output::new(&path, self.force, &dumps)?,
+                |file| match format {
+                    Format::Csv => csv::write(&dumps, (filter, pass), (schema, false), file),
+                    _ => parquet::write(&dumps, (filter, pass), schema, file),
+                },
+            )?;
+            list(&path, Counted(call.records, "record"))?;
         }
+        Ok(())
     }
 
     fn format_of_output(&self) -> Option<Format> {
@@ -121,12 +162,23 @@ impl Export {
             return filter.check();
         }
         dumps.iter_mut().try_for_each(Dump::keep)?;
-        let schema = Schema::new(Survey::of(dumps, filter)?)?;
+        let schema = Schema::of_all(Survey::default().of(dumps, filter, true)?.used_paths())?;
         filter.check()?;
         let escapes = self.output.is_none() && !self.raw;
         match format {
             Format::Csv => csv::write(dumps, (filter, pass), (&schema, escapes), out),
             _ => parquet::write(dumps, (filter, pass), &schema, out),
         }
+    }
+}
+
+/// Has `write` fill the file, which only gets its name if that succeeds.
+fn write_whole(output: Output, write: impl FnOnce(File) -> Result<()>) -> Result<()> {
+    match write(output.create()?) {
+        Ok(()) => output.finish(),
+        Err(Error::Output(cause)) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(output.error(cause))
+        }
+        failed => failed,
     }
 }

@@ -1,5 +1,6 @@
 //! A file that gets its name only once it is whole, so that a failed export spoils nothing.
 
+use std::fmt::Display;
 use std::fs::{self, File};
 use std::io;
 use std::path::{self, Path, PathBuf};
@@ -9,6 +10,7 @@ use tempfile::{TempDir, TempPath};
 use super::interrupt;
 use crate::error::{Error, Result};
 use crate::input::Dump;
+use crate::terminal;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -119,5 +121,14 @@ impl Output {
     pub fn finish(mut self) -> Result<()> {
         let renamed = self.draft.take().map(|draft| draft.rename(self.force));
         renamed.unwrap_or(Ok(())).map_err(|cause| self.error(cause))
+    }
+}
+
+/// Prints a file's name and what it holds. A closed pipe is ignored, so that `| head` does not stop the
+/// files from being written.
+pub fn list(path: &Path, contents: impl Display) -> Result<()> {
+    match terminal::print(&format!("{}: {contents}\n", path.display())) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
     }
 }

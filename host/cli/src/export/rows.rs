@@ -1,6 +1,6 @@
 //! Writes records to a table, as rows.
 
-use gprint_decode::{Record, Value};
+use gprint_decode::{Array, Layout, Record, Value};
 
 use super::table::{Common, Schema, Table};
 use crate::error::{Error, Result};
@@ -13,7 +13,7 @@ const MAX_VARIANT_BYTES: usize = 32 << 20;
 
 pub struct Rows<'a, T> {
     pub table: T,
-    schema: &'a Schema,
+    pub schema: &'a Schema,
     /// The dump's name.
     source: &'a str,
     paths: Paths,
@@ -34,6 +34,7 @@ impl<'a, T: Table> Rows<'a, T> {
     /// The cells that are the same in all the rows of a batch.
     pub fn write_batch_cells(&mut self, record: &Record) {
         let (table, site, [x, y, z]) = (&mut self.table, record.site(), record.block());
+        let at = |column| self.schema.common(column);
         for (column, text) in [
             (Common::Source, Some(self.source)),
             (Common::LaunchName, record.launch_name()),
@@ -42,7 +43,9 @@ impl<'a, T: Table> Rows<'a, T> {
             (Common::Module, Some(site.module())),
             (Common::File, Some(site.file())),
         ] {
-            text.inspect(|text| table.text(column as usize, text));
+            at(column)
+                .zip(text)
+                .inspect(|(at, text)| table.text(*at, text));
         }
         for (column, index) in [
             (Common::Device, record.device()),
@@ -53,7 +56,9 @@ impl<'a, T: Table> Rows<'a, T> {
             (Common::Line, Some(site.line())),
             (Common::Col, Some(site.column())),
         ] {
-            index.inspect(|index| table.index(column as usize, *index));
+            at(column)
+                .zip(index)
+                .inspect(|(at, index)| table.index(*at, *index));
         }
         for (column, number) in [
             (Common::Launch, Some(record.launch())),
@@ -61,7 +66,10 @@ impl<'a, T: Table> Rows<'a, T> {
             (Common::KernelLaunch, record.kernel_launch()),
             (Common::Time, Some(record.time().as_nanos() as u64)),
         ] {
-            number.inspect(|number| table.value(column as usize, &Value::I64(*number as i64)));
+            let value = number.map(|number| Value::I64(number as i64));
+            at(column)
+                .zip(value)
+                .inspect(|(at, value)| table.value(*at, value));
         }
     }
 
@@ -69,13 +77,43 @@ impl<'a, T: Table> Rows<'a, T> {
     #[inline]
     pub fn write_thread_cells(&mut self, record: &Record) {
         let [x, y, z] = record.thread();
-        self.table.index(Common::ThreadX as usize, x);
-        self.table.index(Common::ThreadY as usize, y);
-        self.table.index(Common::ThreadZ as usize, z);
-        self.table.index(Common::Lane as usize, record.lane());
-        self.message.clear();
-        record.write_message(&mut self.message);
-        self.table.text(Common::Message as usize, &self.message);
+        for (column, index) in [
+            (Common::ThreadX, x),
+            (Common::ThreadY, y),
+            (Common::ThreadZ, z),
+            (Common::Lane, record.lane()),
+        ] {
+            (self.schema.common(column)).inspect(|at| self.table.index(*at, index));
+        }
+        if let Some(at) = self.schema.common(Common::Message) {
+            self.message.clear();
+            record.write_message(&mut self.message);
+            self.table.text(at, &self.message);
+        }
+    }
+
+    /// A row for each element, with its name, indices and value in the columns from `first`.
+    fn write_elements(&mut self, record: &Record, array: &Array, first: usize) {
+        let name = record.saved_name();
+        let first_index = first + name.iter().len();
+        let first_value = first_index + array.shape().len();
+        for (mut position, value) in array.values(Layout::RowMajor).enumerate() {
+            self.write_batch_cells(record);
+            self.write_thread_cells(record);
+            name.inspect(|name| self.table.text(first, name));
+            for (axis, extent) in array.shape().iter().enumerate().rev() {
+                (self.table).value(first_index + axis, &Value::I64((position % extent) as i64));
+                position /= extent;
+            }
+            match &value {
+                Value::Complex(parts) => {
+                    self.table.value(first_value, &parts[0]);
+                    self.table.value(first_value + 1, &parts[1]);
+                }
+                real => self.table.value(first_value, real),
+            }
+            self.table.end_row();
+        }
     }
 
     /// The column of each of the record's values, if it fills no others and none of them is a list.
@@ -94,6 +132,10 @@ impl<'a, T: Table> Rows<'a, T> {
 
 impl<T: Table> Consumer for Rows<'_, T> {
     fn record(&mut self, record: &Record, _: u64) -> Result<()> {
+        if let Some(first) = self.schema.first_of_element {
+            (record.array()).inspect(|array| self.write_elements(record, array, first));
+            return Ok(());
+        }
         self.write_batch_cells(record);
         self.write_thread_cells(record);
         let mut variant_bytes = 0;

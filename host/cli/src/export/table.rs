@@ -2,12 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use gprint_decode::Value;
+use gprint_decode::{Array, Kind, Record, Value};
 use rustc_hash::FxHashMap;
 
-use super::survey::Survey;
 use crate::error::{Error, Result};
-use crate::leaves::{Leaf, type_name};
+use crate::leaves::{Leaf, Path, type_name};
 
 /// The most columns for arguments.
 const MAX_COLUMNS: usize = 2000;
@@ -16,10 +15,9 @@ const MAX_NAME_CHARS: usize = 120;
 /// Declares the columns that every record has, each with its name and type.
 macro_rules! common {
     ($($column:ident: $name:literal, $type_name:literal;)*) => {
-        /// As a `usize`, it is the column's index.
         #[derive(Clone, Copy)]
         pub enum Common { $($column),* }
-        const COMMON: &[(&str, &str)] = &[$(($name, $type_name)),*];
+        const COMMON: &[(Common, &str, &str)] = &[$((Common::$column, $name, $type_name)),*];
     };
 }
 
@@ -48,11 +46,36 @@ common! {
     Replay: "replay", "i64";
 }
 
+/// Those that a call's own table has. A tile belongs to no thread, and lacks the last three.
+#[rustfmt::skip]
+const OF_CALL: [Common; 13] = {
+    use Common::*;
+    [Source, Device, Kernel, Launch, Replay, LaunchName, Time, BlockX, BlockY, BlockZ, ThreadX, ThreadY, ThreadZ]
+};
+
+/// The types of an array's elements.
+const ELEMENTS: &str =
+    "u8 u16 u32 u64 u128 i8 i16 i32 i64 i128 f8e4m3 f8e5m2 f8e8m0 f4e2m1 f16 bf16 f32 f64 bool";
+
+/// A column of a table.
+#[derive(PartialEq)]
 pub struct Column {
+    /// Its name.
     pub name: String,
-    /// The type of its values, as `leaves::type_name` gives it.
+    /// The Rust name of its values' type, or `pointer`.
     pub type_name: &'static str,
+    /// Whether each row has a list of values.
     pub is_list: bool,
+}
+
+impl Column {
+    fn new(name: impl Into<String>, type_name: &'static str) -> Self {
+        Self {
+            name: name.into(),
+            type_name,
+            is_list: false,
+        }
+    }
 }
 
 /// Some rows of a file. A cell that gets no value is null, and a list's cell gets one value for each
@@ -69,26 +92,38 @@ pub trait Table {
 
 pub struct Schema {
     pub columns: Vec<Column>,
+    /// By [`Common`]: its column, if it has one.
+    common: [Option<usize>; COMMON.len()],
     /// The column of each path that has one, by the path's key.
     column_of: FxHashMap<u64, usize>,
+    /// If each element of an array is a row: the first of the columns for its name, indices and value.
+    pub first_of_element: Option<usize>,
 }
 
 impl Schema {
-    pub fn new(Survey { paths, seen, .. }: Survey) -> Result<Self> {
-        let common = COMMON.iter().map(|&(name, type_name)| Column {
-            name: name.to_owned(),
-            type_name,
-            is_list: false,
-        });
-        let (mut columns, mut column_of) = (Vec::from_iter(common), FxHashMap::default());
-        let mut used: Vec<_> = (seen.iter().enumerate())
-            .filter_map(|(id, seen)| Some((paths.path(id), seen.type_name?)))
-            .collect();
-        // In the order of the source, so that two runs get the same columns.
-        used.sort_by_key(|&(path, _)| {
-            let site = &paths.sites[path.site];
-            (site.file(), site.line(), site.column(), path.argument)
-        });
+    /// The table of all calls. `used` is as [`Survey::used_paths`](super::Survey::used_paths) gives it.
+    pub fn of_all(used: Vec<(&Path, &'static str)>) -> Result<Self> {
+        Self::new(COMMON.iter().map(|common| common.0), used)
+    }
+
+    /// The table of the site that has this record and these paths.
+    pub fn of_call(first: &Record, used: Vec<(&Path, &'static str)>) -> Result<Self> {
+        let count = OF_CALL.len() - 3 * usize::from(first.site().kind() == Kind::Tile);
+        let mut schema = Self::new(OF_CALL.into_iter().take(count), used)?;
+        if let Some(array) = first.array() {
+            schema.first_of_element = Some(schema.columns.len());
+            schema.columns.extend(element_columns(first, &array));
+        }
+        Ok(schema)
+    }
+
+    fn new(wanted: impl Iterator<Item = Common>, used: Vec<(&Path, &'static str)>) -> Result<Self> {
+        let (mut columns, mut column_of) = (Vec::new(), FxHashMap::default());
+        let mut common = [None; COMMON.len()];
+        for (column, name, type_name) in wanted.map(|column| COMMON[column as usize]) {
+            common[column as usize] = Some(columns.len());
+            columns.push(Column::new(name, type_name));
+        }
         let mut types = HashMap::<_, HashSet<_>>::new();
         for (path, type_name) in &used {
             types.entry(&path.label).or_default().insert(*type_name);
@@ -113,7 +148,22 @@ impl Schema {
                 return Err(Error::TooManyColumns(MAX_COLUMNS));
             }
         }
-        Ok(Self { columns, column_of })
+        Ok(Self {
+            columns,
+            common,
+            column_of,
+            first_of_element: None,
+        })
+    }
+
+    /// Takes the paths of a site whose table has the same columns.
+    pub fn absorb(&mut self, other: Self) {
+        self.column_of.extend(other.column_of);
+    }
+
+    #[inline]
+    pub fn common(&self, column: Common) -> Option<usize> {
+        self.common[column as usize]
     }
 
     /// The column that takes this leaf, if any does.
@@ -121,6 +171,24 @@ impl Schema {
         let takes = |column: &usize| self.columns[*column].type_name == type_name(leaf.value);
         self.column_of.get(&leaf.key).copied().filter(takes)
     }
+}
+
+fn element_columns(record: &Record, array: &Array) -> Vec<Column> {
+    let (class, mut taken) = (array.class().to_string(), HashSet::new());
+    let type_name = ELEMENTS
+        .split(' ')
+        .find(|name| *name == class)
+        .unwrap_or("str");
+    let label = record.site().argument_names().last().unwrap_or_default();
+    let parts: &[_] = match array.is_complex() {
+        true => &[Some("re"), Some("im")],
+        false => &[None],
+    };
+    let name = record.saved_name().map(|_| Column::new("name", "str"));
+    let indices = (0..array.shape().len()).map(|axis| Column::new(format!("index_{axis}"), "i64"));
+    let values =
+        (parts.iter()).map(|part| Column::new(free_name(label, *part, &mut taken), type_name));
+    name.into_iter().chain(indices).chain(values).collect()
 }
 
 /// A name that SQL takes without quotes, and that no other column has in any letter case.

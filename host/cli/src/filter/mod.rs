@@ -61,6 +61,9 @@ pub struct Filter {
     /// `export --name`: passes only the `gsave!` records with this name.
     #[arg(skip)]
     pub saved_name: Option<String>,
+    /// Passes only the sites with these ids, if there are any.
+    #[arg(skip)]
+    site_ids: Vec<u64>,
     /// For `diff`'s second run, by arrival: whether `--launch` picks the launch's partner, if it has one.
     #[arg(skip)]
     pub picked_partners: Arc<[Option<bool>]>,
@@ -80,6 +83,12 @@ fn any<T>(choices: &[T], test: impl FnMut(&T) -> bool) -> bool {
 }
 
 impl Filter {
+    /// Narrows it to these sites, if there are any.
+    pub fn only<'a>(self, sites: impl IntoIterator<Item = &'a Arc<Site>>) -> Self {
+        let site_ids = sites.into_iter().map(|site| site.id()).collect();
+        Self { site_ids, ..self }
+    }
+
     /// Takes what a sieve has seen of the conditions. It must come in the dump's order.
     pub fn absorb(&self, observed: Vec<Observed>) {
         for (condition, observed) in self.conditions.iter().zip(observed) {
@@ -96,6 +105,7 @@ impl Filter {
     pub fn passes_site(&self, site: &Site) -> bool {
         (self.level).is_none_or(|level| site.level().unwrap_or(Level::Info) <= level)
             && any(&self.site, |sites| sites.contains(site))
+            && any(&self.site_ids, |id| *id == site.id())
     }
 
     /// Whether `--launch` picks the record's launch.

@@ -3,7 +3,7 @@
 use gprint_wire::types::Scalar;
 use half::{bf16, f16};
 
-use crate::model::{Kind, Site};
+use crate::model::Site;
 use crate::value::{TinyFloat, Type, Value};
 
 /// The most numbers in a record that is read as columns.
@@ -50,7 +50,7 @@ impl Site {
             }
         }
         // These give their values as an array, in another order.
-        if matches!(self.kind(), Kind::Disp | Kind::Save) {
+        if self.has_array() {
             return None;
         }
         let mut columns = Vec::new();

@@ -8,6 +8,7 @@ mod sort;
 mod source;
 mod spill;
 mod tables;
+mod tiles;
 mod whereabouts;
 
 use std::collections::BTreeSet;
@@ -96,6 +97,9 @@ impl Decoder {
                 }
                 self.tables
                     .report_counts(loss.cause, loss.count, loss.exact, &loss.places);
+                // A graph's next replay would fill these up with its own parts.
+                let cut = (self.tables.tiles).abandon(|source| [0, source].contains(&loss.source));
+                self.tables.report_loss(LossCause::TileCut, cut, true, &[]);
             }
             Event::Kernels { source, launches } => {
                 self.with(source, |state, _| state.name_kernels(launches))

@@ -4,12 +4,13 @@ use std::collections::VecDeque;
 use std::mem::take;
 use std::sync::Arc;
 
-use gprint_wire::batch::{HEADER_WORDS, Header};
+use gprint_wire::batch::{HEADER_WORDS, Header, pack_shape};
 use rustc_hash::FxHashMap;
 
 use super::fragments::Joined;
 use super::sort::{Parts, Sorted};
 use super::tables::{Decoded, Ready, Tables};
+use super::tiles::TileSize;
 use super::whereabouts::LastSites;
 use crate::batch::{Batches, Offsets};
 use crate::model::{
@@ -57,6 +58,7 @@ pub(super) struct SourceState {
     has_split_sort: bool,
     incomplete: u64,
     has_reported_incomplete: bool,
+    cut_tiles: u64,
     undecodable: u64,
     /// Records that the ring has reported as lost since its last batch, by an inexact count.
     lost_at_end: u64,
@@ -162,7 +164,9 @@ impl SourceState {
                 site,
                 launch,
             };
-            if header.fragment == 0 && !header.has_more() {
+            if tables.sites[site as usize].kind() == Kind::Tile {
+                self.join_tile(&header, batch, &mut buffer, tables);
+            } else if header.fragment == 0 && !header.has_more() {
                 buffer.index.push(batch);
                 at = self.index_alike(&header, batch, arrival, end, &mut buffer);
             } else {
@@ -213,6 +217,39 @@ impl SourceState {
             ..batch
         }));
         start + count * stride
+    }
+
+    /// Takes a batch of a tile's parts. A tile that it finishes is appended to the words.
+    fn join_tile(
+        &mut self,
+        header: &Header,
+        batch: Offsets,
+        buffer: &mut Batches,
+        tables: &mut Tables,
+    ) {
+        let size = TileSize::of(&tables.sites[batch.site as usize].types);
+        let Some(size) = size.filter(|_| batch.words == 2) else {
+            self.undecodable += header.lane_count() as u64;
+            return;
+        };
+        let parts = &buffer.words[batch.payload..batch.header + header.used_words()];
+        let outcome = tables.tiles.add(self.source.id, header, size, parts);
+        self.cut_tiles += outcome.broken;
+        if let Some(words) = outcome.whole {
+            let of_first_warp = Header {
+                shape: pack_shape(header.block_dim(), 0),
+                ..*header
+            };
+            buffer.index.push(Offsets {
+                header: buffer.words.len(),
+                payload: buffer.words.len() + HEADER_WORDS,
+                words: words.len(),
+                lanes: 1,
+                ..batch
+            });
+            (buffer.words).extend_from_slice(bytemuck::cast_slice(&[of_first_warp]));
+            buffer.words.extend(words);
+        }
     }
 
     fn join_fragments(
@@ -372,6 +409,7 @@ impl SourceState {
         self.release(tables);
         self.has_reported_incomplete |= self.incomplete > 0;
         tables.report_loss(LossCause::Incomplete, take(&mut self.incomplete), true, &[]);
+        tables.report_loss(LossCause::TileCut, take(&mut self.cut_tiles), true, &[]);
         let (count, exact) = (take(&mut self.undecodable), !take(&mut self.garbled));
         tables.report_loss(LossCause::Undecodable, count, exact, &[]);
         self.has_split_sort = false;
@@ -407,6 +445,7 @@ impl SourceState {
     /// Ends the source. Its unfinished records are lost, but may be among those that the ring has just
     /// reported, so only the rest are counted.
     pub(super) fn finish(&mut self, tables: &mut Tables) {
+        self.cut_tiles += tables.tiles.abandon(|source| source == self.source.id);
         self.pass_on_all(tables);
         let unfinished = tables
             .fragments
@@ -431,8 +470,11 @@ impl SourceState {
             true => self.last_sites.report(self.unsynced, find, tables),
             false => (Vec::new(), Vec::new()),
         };
+        // The failed thread's last batches have come before, and must not add to a tile again.
+        let tiles = take(&mut tables.tiles);
         let (failures, own): (Vec<_>, _) = (self.index(failures, tables).into_records())
             .partition(|record| matches!(record.site.kind(), Kind::Assert | Kind::Panic));
+        tables.tiles = tiles;
         let failures = failures.into_iter().map(Failure::new).collect();
         if still_running {
             self.pass_on_all(tables);

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::fragments::Fragments;
 use super::sort::Sorted;
+use super::tiles::Tiles;
 use crate::batch::Batches;
 use crate::model::{Loss, LossCause, Notice, Site};
 
@@ -34,6 +35,7 @@ pub(super) struct Tables {
     /// How many launches have been numbered.
     pub(super) launches: u64,
     pub(super) fragments: Fragments,
+    pub(super) tiles: Tiles,
     /// The bytes of the records that are held to be sorted.
     pub(super) held_bytes: usize,
     /// Whether earlier events are unknown, because a source was forgotten or the decoder started in the

@@ -150,6 +150,11 @@ impl Writer {
         })
     }
 
+    /// The file's path.
+    pub fn path(&self) -> &Path {
+        &self.chunks.path
+    }
+
     /// Appends an event. An error names the file. After one, write no more.
     pub fn write(&mut self, event: &Event) -> io::Result<()> {
         self.write_summed(event, None)

@@ -24,6 +24,8 @@ pub enum Kind {
     Panic,
     /// `geprintln!`.
     Eprintln,
+    /// Triton's `device_print`: one record for a whole block, given as its first thread's.
+    Tile,
 }
 
 /// How a message relates to its thread's line of text.
@@ -89,6 +91,7 @@ impl Kind {
             Kind::Fprintf => &Properties { name: "fprintf", line: Line::Continues, has_c_format: true, ..PLAIN },
             Kind::Dbg => &Properties { name: "dbg", route: Route::Stderr, formatless_macro: Some("gdbg!"), names_origin: true, ..PLAIN },
             Kind::Save => &Properties { name: "save", formatless_macro: Some("gsave!"), is_saved: true, ..PLAIN },
+            Kind::Tile => &Properties { name: "tile", formatless_macro: Some("device_print"), names_origin: true, ..PLAIN },
             Kind::Assert => &Properties { name: "assert", ..PLAIN },
             Kind::Panic => &Properties { name: "panic", is_panic: true, ..PLAIN },
         }

@@ -77,6 +77,8 @@ loss_causes! {
     DeviceRingLost = 10, "device_ring_lost", "the ring was in device memory, and its context crashed or was destroyed before a sync; sync first, or set GPRINT_MEMORY=mapped";
     /// They waited in a temporary file, which could not be read back.
     TemporaryFile = 11, "temporary_file", "their temporary file could not be read; set TMPDIR to a folder on a sound disk";
+    /// They were tiles, and only some of their elements arrived.
+    TileCut = 12, "tile_cut", "each was a tile of which only a part arrived; GPRINT_LIMIT counts elements, and a crash stops a tile half way";
 }
 
 impl LossCause {
@@ -88,7 +90,8 @@ impl LossCause {
         CAUSES.iter().find(|row| row.1 == code).map(|row| row.0)
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
         CAUSES[self as usize].2
     }
 }

@@ -4,8 +4,7 @@ use std::fmt::{self, Write};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::site::Recipe;
-use super::{Launch, Site};
+use super::{Kind, Launch, Site};
 use crate::text::Coordinates;
 use crate::util::ByteReader;
 use crate::util::progress::{Working, working};
@@ -138,10 +137,12 @@ impl Record {
         text + &self.origin().to_string()
     }
 
-    /// The array of a `gsave!` or `gdisp!` record, whole.
+    /// The array of a `gsave!` or `gdisp!` record, or a tile, whole.
     pub fn array(&self) -> Option<Array> {
-        match (&self.site.recipe, &self.site.types[..]) {
-            (Recipe::Disp(_), [ty]) => Array::decode(ty, &mut ByteReader::new(self.payload())),
+        match &self.site.types[..] {
+            [ty] if self.site.has_array() => {
+                Array::decode(ty, &mut ByteReader::new(self.payload()))
+            }
             _ => Some(self.saved()?.1.to_array()),
         }
     }
@@ -188,7 +189,9 @@ impl Record {
     pub fn write_message(&self, out: &mut String) {
         let (site, _working) = (&self.site, self.long_work());
         // Writing to a `String` can't fail.
-        if site.properties().names_origin {
+        if site.kind() == Kind::Tile {
+            let _ = write!(out, "[{site} block {}] ", Coordinates(self.block));
+        } else if site.properties().names_origin {
             let gap = if site.types.is_empty() { "" } else { " " };
             let _ = match site.column() {
                 0 => write!(out, "[{site} {}]{gap}", self.origin()),

@@ -28,6 +28,8 @@ pub(crate) enum Recipe {
     Dbg,
     CppDbg,
     Save,
+    /// A tile's name and matrix.
+    Matrix(DispFormat),
 }
 
 /// A macro call in a kernel's source. It displays as `file:line`.
@@ -142,6 +144,10 @@ impl Site {
                 Kind::Fprintf,
                 Recipe::Fprintf(fprintf::Program::compile(&format, &types)?),
             ),
+            descriptor::Kind::Tile if format.is_empty() && !types.is_empty() => {
+                (Kind::Tile, Recipe::Matrix(DispFormat::default()))
+            }
+            descriptor::Kind::Tile => (Kind::Tile, template()?),
             descriptor::Kind::Dbg => (Kind::Dbg, Recipe::Dbg),
             descriptor::Kind::Save => (Kind::Save, Recipe::Save),
             descriptor::Kind::CppPrintf | descriptor::Kind::CppPrintfLiteral => (
@@ -184,16 +190,15 @@ impl Site {
         })
     }
 
-    /// The same site with its array in this format, if it is a `gdisp!` that names none.
+    /// The same site with its array in this format, if it is a tile, or a `gdisp!` that names none.
     pub(crate) fn with_disp(self: Arc<Self>, format: DispFormat) -> Arc<Self> {
-        let changes = matches!(self.recipe, Recipe::Disp(None)) && format != DispFormat::default();
-        match changes.then(|| Self::parse(&self.descriptor)) {
-            Some(Ok(site)) => Arc::new(Self {
-                recipe: Recipe::Disp(Some(format)),
-                ..site
-            }),
-            _ => self,
-        }
+        let recipe = match self.recipe {
+            _ if format == DispFormat::default() => return self,
+            Recipe::Disp(None) => Recipe::Disp(Some(format)),
+            Recipe::Matrix(_) => Recipe::Matrix(format),
+            _ => return self,
+        };
+        Self::parse(&self.descriptor).map_or(self, |site| Arc::new(Self { recipe, ..site }))
     }
 
     /// Appends the message for `payload`. If that is damaged it returns `None`, and may have appended a
@@ -219,6 +224,12 @@ impl Site {
                 }
                 _ => Some(()),
             },
+            Recipe::Matrix(format) => {
+                out.extend([self.names.first()?, " =\n"]);
+                array::render_disp(self.types.first()?, payload, *format, out)?;
+                // The sink ends the last line.
+                out.pop().map(drop)
+            }
             Recipe::Save => array::render_save(&self.types, payload, out),
             Recipe::Dbg => {
                 for (name, value) in self
@@ -293,6 +304,15 @@ impl Site {
     /// Whether it is a plain `printf`, which `printf.cuh` has sent through gprint.
     pub(crate) fn is_drop_in(&self) -> bool {
         self.is_drop_in
+    }
+
+    /// Whether its records have an [array](crate::Record::array).
+    pub fn has_array(&self) -> bool {
+        match (self.kind, &self.types[..]) {
+            (Kind::Disp, [Type::Str | Type::CStr]) => false,
+            (Kind::Disp | Kind::Save, _) | (Kind::Tile, [Type::Array(..)]) => true,
+            _ => false,
+        }
     }
 
     /// Whether it is a call in C++.

@@ -82,6 +82,10 @@ impl Gpu {
         self.context.id == context.id
     }
 
+    pub(crate) fn context(&self) -> Context {
+        self.context
+    }
+
     pub(crate) fn is_alive(&self) -> bool {
         self.context.is_alive()
     }

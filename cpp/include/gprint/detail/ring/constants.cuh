@@ -138,6 +138,7 @@ enum class Kind : u8 {
   DispShortE = 27,
   DispLongE = 28,
   CppPrintfLiteral = 29,
+  Tile = 30,
 };
 
 enum class Scalar : u8 {

@@ -18,6 +18,7 @@ struct Span {
     values: usize,
 }
 
+/// One column of a [`Group`](super::Group).
 #[derive(Default)]
 pub struct Cells {
     is_list: bool,
@@ -30,7 +31,7 @@ pub struct Cells {
 }
 
 impl Cells {
-    pub fn new(is_list: bool) -> Self {
+    pub(crate) fn new(is_list: bool) -> Self {
         Self {
             is_list,
             ..Self::default()
@@ -39,7 +40,7 @@ impl Cells {
 
     /// Gives the rows their values, or adds those to the row's list. Returns how much memory that took.
     #[inline]
-    pub fn push(&mut self, rows: Range<u32>, values: &[u64], text: &[u8]) -> usize {
+    pub(crate) fn push(&mut self, rows: Range<u32>, values: &[u64], text: &[u8]) -> usize {
         let mut bytes = size_of_val(values) + text.len();
         match self.spans.last_mut() {
             Some(last) if last.rows == rows => last.values += values.len(),
@@ -62,8 +63,23 @@ impl Cells {
         bytes
     }
 
+    /// The rows that are not null, in order, with their values: one that they share, one each, or one row's
+    /// list. A value is a number's bits, or a text's length. A narrow float is given as an `f32`.
+    pub fn spans(&self) -> impl Iterator<Item = (Range<usize>, &[u64])> {
+        let mut left = self.values.as_slice();
+        self.spans.iter().map(move |Span { rows, values }| {
+            let values = left.split_off(..*values).unwrap_or_default();
+            (rows.start as usize..rows.end as usize, values)
+        })
+    }
+
+    /// The texts, end to end.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
     /// Adds another group's cells, after `rows` rows.
-    pub fn append(&mut self, rows: u32, other: Self) {
+    pub(crate) fn append(&mut self, rows: u32, other: Self) {
         self.spans.extend(other.spans.into_iter().map(|span| Span {
             rows: rows + span.rows.start..rows + span.rows.end,
             ..span
@@ -73,7 +89,11 @@ impl Cells {
     }
 
     /// Writes the column of a group that has `rows` rows.
-    pub fn write(mut self, rows: u32, writer: ColumnWriter<'_>) -> Result<ColumnCloseResult> {
+    pub(crate) fn write(
+        mut self,
+        rows: u32,
+        writer: ColumnWriter<'_>,
+    ) -> Result<ColumnCloseResult> {
         let mut text = Bytes::from(std::mem::take(&mut self.text));
         match writer {
             ColumnWriter::BoolColumnWriter(to) => self.write_as(rows, to, |bits| bits != 0),

@@ -18,6 +18,7 @@ use crate::leaves::type_name;
 /// A finished row group: each column's bytes and description.
 pub type Encoded = Vec<(Bytes, ColumnCloseResult)>;
 
+/// Some rows of a table, by column.
 pub struct Group {
     columns: Vec<Cells>,
     /// How many rows are finished.
@@ -28,7 +29,7 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn new(columns: &[Column]) -> Self {
+    pub(crate) fn new(columns: &[Column]) -> Self {
         Self {
             columns: Vec::from_iter(columns.iter().map(|column| Cells::new(column.is_list))),
             rows: 0,
@@ -37,24 +38,34 @@ impl Group {
         }
     }
 
-    pub fn is_empty(&self) -> bool {
+    /// How many rows there are, and each column's cells.
+    pub fn into_columns(self) -> (usize, Vec<Cells>) {
+        (self.rows as usize, self.columns)
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
         self.rows == 0
     }
 
     /// Has the next cells go to `count` rows, from `skipped` past the finished ones. Until
     /// [`Table::end_row`], no column may get a row before one that it has.
-    pub fn aim(&mut self, skipped: usize, count: usize) {
+    pub(crate) fn aim(&mut self, skipped: usize, count: usize) {
         self.target = self.rows + skipped as u32..self.rows + (skipped + count) as u32;
     }
 
     /// Gives the rows one value, or one each. A value is a number's bits, or its length in `text`.
     #[inline]
-    pub fn push(&mut self, column: usize, values: &[u64], text: &[u8]) {
+    pub(crate) fn push(&mut self, column: usize, values: &[u64], text: &[u8]) {
         self.bytes += self.columns[column].push(self.target.clone(), values, text);
     }
 
     /// Fills a column of the rows from a column of their records.
-    pub fn copy_column(&mut self, column: usize, payload: Payload<'_>, source: RecordColumn) {
+    pub(crate) fn copy_column(
+        &mut self,
+        column: usize,
+        payload: Payload<'_>,
+        source: RecordColumn,
+    ) {
         let cells = &mut [0; 32];
         let cells = payload.cells(source, cells);
         columns::extend_signs(source.scalar, cells);
@@ -65,7 +76,7 @@ impl Group {
         self.push(column, cells, &[]);
     }
 
-    pub fn append(&mut self, other: Self) {
+    pub(crate) fn append(&mut self, other: Self) {
         for (cells, more) in self.columns.iter_mut().zip(other.columns) {
             cells.append(self.rows, more);
         }
@@ -74,7 +85,11 @@ impl Group {
     }
 
     /// Encodes into memory, so that a worker can do it. It fails only if a cell has 2 GiB.
-    pub fn encode(self, schema: &SchemaDescriptor, how: &WriterPropertiesPtr) -> Result<Encoded> {
+    pub(crate) fn encode(
+        self,
+        schema: &SchemaDescriptor,
+        how: &WriterPropertiesPtr,
+    ) -> Result<Encoded> {
         let mut encoded = Vec::new();
         for (cells, column) in self.columns.into_iter().zip(schema.columns()) {
             let mut bytes = TrackedWrite::new(Vec::new());

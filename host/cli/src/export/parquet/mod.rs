@@ -15,10 +15,11 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{SchemaDescriptor, Type};
 
-use self::group::{Encoded, Group};
-use self::rows::BatchRows;
-use super::rows::Rows;
-use super::table::{Column, Common, Schema, Table};
+pub use self::cells::Cells;
+use self::group::Encoded;
+pub use self::group::Group;
+pub use self::rows::fill_group;
+use super::table::{Column, Schema, Table};
 use crate::error::Result;
 use crate::filter::Filter;
 use crate::input::{Cursor, Dump, Pass, Taken};
@@ -79,15 +80,12 @@ fn properties(schema: &SchemaDescriptor) -> WriterProperties {
         .set_dictionary_enabled(false)
         .set_statistics_enabled(EnabledStatistics::Chunk)
         .set_offset_index_disabled(true);
-    for (index, column) in schema.columns().iter().enumerate() {
+    for column in schema.columns() {
         if column.physical_type() == Physical::BYTE_ARRAY {
             // Messages seldom repeat. A text's min and max would keep all its column's text in memory
             // until the file's end.
             properties = properties
-                .set_column_dictionary_enabled(
-                    column.path().clone(),
-                    index != Common::Message as usize,
-                )
+                .set_column_dictionary_enabled(column.path().clone(), column.name() != "message")
                 .set_column_statistics_enabled(column.path().clone(), EnabledStatistics::None);
         }
     }
@@ -165,13 +163,9 @@ pub fn write(
     };
     let mut notices = Vec::new();
     for dump in dumps {
-        let work = |cursor: &mut Cursor<'_>| {
-            let mut filled = BatchRows::new(Rows::new(schema, &dump.name, Group::new(columns)));
-            cursor.feed(&mut filled)?;
-            match filled.rows.table {
-                group if group.bytes() < SMALL_BYTES => Ok(Part::Small(group)),
-                group => Ok(Part::Whole(group.encode(&descriptor, &properties)?)),
-            }
+        let work = |cursor: &mut Cursor<'_>| match fill_group(cursor, schema, dump)? {
+            group if group.bytes() < SMALL_BYTES => Ok(Part::Small(group)),
+            group => Ok(Part::Whole(group.encode(&descriptor, &properties)?)),
         };
         dump.scan(filter, pass, work, |taken| match taken {
             Taken::Part(part, _) => file.add(part),

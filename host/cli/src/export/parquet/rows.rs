@@ -5,12 +5,12 @@ use gprint_decode::{Line, Record, lanes_of};
 use super::group::Group;
 use crate::error::Result;
 use crate::export::rows::Rows;
-use crate::export::table::{Common, Table};
-use crate::input::{Consumer, Picked};
+use crate::export::table::{Common, Schema, Table};
+use crate::input::{Consumer, Cursor, Dump, Picked};
 use crate::leaves::slot;
 
-pub struct BatchRows<'a> {
-    pub rows: Rows<'a, Group>,
+struct BatchRows<'a> {
+    rows: Rows<'a, Group>,
     /// By slot, once it is known: the table's column for each of the site's, if they pair up.
     columns: Vec<Option<Option<Vec<usize>>>>,
     record: Option<Record>,
@@ -19,27 +19,31 @@ pub struct BatchRows<'a> {
     joined: Vec<u8>,
 }
 
-impl<'a> BatchRows<'a> {
-    pub fn new(rows: Rows<'a, Group>) -> Self {
-        Self {
-            rows,
-            columns: Vec::new(),
-            record: None,
-            messages: String::new(),
-            joined: Vec::new(),
-        }
-    }
+/// The rows of a stretch, or as many of them as a group takes.
+pub fn fill_group(cursor: &mut Cursor<'_>, schema: &Schema, dump: &Dump) -> Result<Group> {
+    let mut filled = BatchRows {
+        rows: Rows::new(schema, &dump.name, Group::new(&schema.columns)),
+        columns: Vec::new(),
+        record: None,
+        messages: String::new(),
+        joined: Vec::new(),
+    };
+    cursor.feed(&mut filled).map(|()| filled.rows.table)
+}
 
+impl BatchRows<'_> {
     /// As [`Rows::write_thread_cells`] for the whole batch, if its threads are in the block's first row and
     /// its messages can be made at once. Returns whether they are and can.
     fn write_threads(&mut self, picked: &Picked<'_>) -> bool {
         let (site, header, payload) = (picked.batch.site(), picked.batch.header(), picked.payload);
         let first_thread = 32 * header.warp();
         self.messages.clear();
+        let at = |column| self.rows.schema.common(column);
         let is_quick = first_thread + picked.lanes.ilog2() < header.block_dim()[0]
-            && site.properties().line == Line::Ends
-            && !site.format().contains('\n')
-            && payload.write_lines(site, &mut self.messages);
+            && (at(Common::Message).is_none()
+                || site.properties().line == Line::Ends
+                    && !site.format().contains('\n')
+                    && payload.write_lines(site, &mut self.messages));
         if is_quick {
             let (table, numbers) = (&mut self.rows.table, &mut [0; 32][..payload.records]);
             self.joined.clear();
@@ -48,13 +52,13 @@ impl<'a> BatchRows<'a> {
                 self.joined.extend_from_slice(&lines[start..end]);
                 (*len, start) = ((end - start) as u64, end + 1);
             }
-            table.push(Common::Message as usize, numbers, &self.joined);
+            at(Common::Message).inspect(|at| table.push(*at, numbers, &self.joined));
             (numbers.iter_mut().zip(lanes_of(picked.lanes))).for_each(|(n, lane)| *n = lane.into());
-            table.push(Common::Lane as usize, numbers, &[]);
+            at(Common::Lane).inspect(|at| table.push(*at, numbers, &[]));
             (numbers.iter_mut()).for_each(|n| *n += u64::from(first_thread));
-            table.push(Common::ThreadX as usize, numbers, &[]);
-            table.index(Common::ThreadY as usize, 0);
-            table.index(Common::ThreadZ as usize, 0);
+            at(Common::ThreadX).inspect(|at| table.push(*at, numbers, &[]));
+            at(Common::ThreadY).inspect(|at| table.index(*at, 0));
+            at(Common::ThreadZ).inspect(|at| table.index(*at, 0));
         }
         is_quick
     }

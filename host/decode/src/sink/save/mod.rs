@@ -70,6 +70,12 @@ fn naming(path: &Path) -> impl Fn(io::Error) -> io::Error {
 }
 
 impl Array {
+    /// Writes the array as the contents of a `.npy` file.
+    pub fn write_npy(&self, mut out: impl Write) -> io::Result<()> {
+        check_bounds(&self.borrowed(), "an array")?;
+        npy::write(&self.borrowed(), &mut out)
+    }
+
     /// Writes the array to `path`, in the format that its extension names: `.npy` or `.mat`. A file
     /// that is there is replaced. The variable in a `.mat` file is named after the file.
     pub fn save(&self, path: impl AsRef<Path>) -> io::Result<()> {
