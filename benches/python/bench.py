@@ -27,8 +27,6 @@ def triton_tiles(is_routed):
     import triton
     import triton.language as tl
 
-    globals()["tl"] = tl
-
     @triton.jit
     def show(x):
         tl.device_print("x", tl.load(x + tl.program_id(0) * 128 + tl.arange(0, 128)))
@@ -42,8 +40,6 @@ def triton_scalars(is_routed):
     import triton
     import triton.language as tl
 
-    globals()["tl"] = tl
-
     @triton.jit
     def show():
         tl.device_print("pid", tl.program_id(0))
@@ -55,8 +51,6 @@ def triton_scalars(is_routed):
 def numba(is_routed):
     np.row_stack = np.vstack  # numba-cuda 0.30 needs it, and NumPy 2.5 lacks it.
     from numba import cuda
-
-    globals()["cuda"] = cuda
 
     @cuda.jit
     def show():
@@ -81,7 +75,7 @@ def time_lines(row, way):
     import ctypes
 
     is_routed = way != "own"
-    lines = 1 << 20 if is_routed else 1 << 14
+    lines = 1 << 20 if is_routed else 1 << 13
     if is_routed:
         gprint.install()
     if way == "replaced":

@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
+from ._errors import Error
 from ._installation import install
 from ._library import library, pairs
 from ._log import Log
@@ -19,7 +20,7 @@ def capture(
     *,
     level: str | None = None,
     focus: str | None = None,
-    sites: str | None = None,
+    sites: str | list[str] | None = None,
     limit: int | str | None = None,
 ) -> Iterator[Log]:
     """Collects what all the process's kernels log within a `with` block, under these filters.
@@ -47,10 +48,14 @@ def capture(
         else:
             own.run(Errand.SETTLE)
         finally:
-            library().gprint_python_end_recording(own.interpreter, dump)
-            # The file outlives its name for as long as the log, or a table of it, reads it.
-            file = os.open(dump, os.O_RDONLY)
-            log._fill([(Path(f"/proc/self/fd/{file}"), "capture")], _Descriptor(file))
+            try:
+                library().gprint_python_end_recording(own.interpreter, dump)
+            except Error as error:
+                raise Error(f"{error}; set TMPDIR to a folder with room for the capture") from None
+            finally:
+                # The file outlives its name for as long as the log, or a table of it, reads it.
+                file = os.open(dump, os.O_RDONLY)
+                log._fill([(Path(f"/proc/self/fd/{file}"), "capture")], _Descriptor(file))
     finally:
         shutil.rmtree(folder)
 

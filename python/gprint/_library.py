@@ -18,6 +18,7 @@ _RESULTS = {
     "python_print_taken": c_bool,
     "python_is_behind": c_bool,
     "python_forget": None,
+    "python_end_process": None,
 }
 _ARGUMENTS: dict[str, list[type]] = {
     "last_error": [],
@@ -32,6 +33,7 @@ _ARGUMENTS: dict[str, list[type]] = {
     "python_begin": [c_void_p, c_size_t, c_void_p],
     "python_wait": [c_void_p, c_uint64, c_void_p],
     "python_forget": [c_void_p],
+    "python_end_process": [],
     "python_begin_recording": [c_void_p, c_char_p, c_void_p, c_size_t],
     "python_end_recording": [c_void_p, c_char_p],
 }
@@ -71,6 +73,8 @@ def setting_text(value: object) -> bytes:
     """A setting's value as its variable would give it. None is the default."""
     if isinstance(value, bool):
         value = int(value)
+    elif isinstance(value, list | tuple):
+        value = ",".join(map(str, value))
     return b"" if value is None else str(value).encode()
 
 

@@ -38,11 +38,11 @@ class Site:
     file: str
     line: int
     function: str
-    """The kernel, or for C++ and Rust the module."""
+    """The kernel or function in Python, the module in Rust, or the file's stem in C++."""
     kind: str
     format: str
     names: list[str]
-    """Its arguments' expressions, or Triton's prefix."""
+    """Its arguments' expressions, Triton's prefix, or the name that it first saved under."""
     records: int
 
     def __str__(self) -> str:
@@ -122,9 +122,11 @@ class Log:
 
     def _fill(self, named: list[tuple[Path, str]], owner: object) -> None:
         self._filled, self._paths = Dumps(named, owner), [path for path, _ in named]
-        for loss in self.losses:
+        messages = [f"{loss.source}: {loss.message}" for loss in self.losses]
+        if not self.sites and not messages and self._dumps.is_filtered():
+            messages.append("the log is empty, and its filters may have hidden every record")
+        for message in messages:
             # Python would show a warning once for each line of the program, and hide later losses.
-            message = f"{loss.source}: {loss.message}"
             warnings.warn_explicit(message, LossWarning, "gprint", 0, registry={})
 
     @property
@@ -217,7 +219,7 @@ class Log:
 def _is_named(site: Site, call: str | Site) -> bool:
     if isinstance(call, Site):
         return site is call
-    call = call.strip()
+    call = str(call).strip()
     if call in site.names:
         return True
     place = re.fullmatch(r"(.*?)\s*:\s*(\d+)(?::\d+)?\s*(.*)", call)

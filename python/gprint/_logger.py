@@ -5,8 +5,8 @@ import atexit
 import ctypes
 import enum
 import functools
+import multiprocessing.util
 import os
-import sys
 import threading
 from collections.abc import Callable, Mapping
 from ctypes import byref, c_bool, c_size_t, c_void_p
@@ -44,10 +44,7 @@ class Logger:
         self._pieces_shown = 0
         # Jupyter would tie a `threading.Thread`'s output to the cell that started it.
         self._shower = _thread.start_new_thread(self._show_output, ())
-        atexit.register(self._close)
-        if processes := sys.modules.get("multiprocessing.util"):
-            # A forked worker runs these, and no `atexit`.
-            processes.Finalize(None, self._close, exitpriority=0)
+        atexit.register(self.close)
 
     def _show_output(self) -> None:
         start, length = c_void_p(), c_size_t()
@@ -84,9 +81,15 @@ class Logger:
             self.run(Errand.CATCH_UP)
 
     def change(self, name: str, value: object) -> None:
-        library().gprint_set(self.handle, name.encode(), setting_text(value))
+        try:
+            library().gprint_set(self.handle, name.encode(), setting_text(value))
+        except ValueError as error:
+            if "when the logger is made" not in str(error):
+                raise
+            cure = "restart Python, and give it to the first call of gprint.install"
+            raise ValueError(f"{error}; {cure}") from None
 
-    def _close(self) -> None:
+    def close(self) -> None:
         if os.getpid() == self._process:
             self.run(Errand.CLOSE)
             self._is_open = False
@@ -102,7 +105,18 @@ def _forget_in_child() -> None:
     _lock, _logger = threading.Lock(), None
 
 
+def _end_worker() -> None:
+    if _logger is not None:
+        _logger.close()
+    if library.cache_info().currsize:
+        library().gprint_python_end_process()
+
+
 os.register_at_fork(after_in_child=_forget_in_child)
+# A worker that `multiprocessing` has forked runs its finalizers, and no exit handler.
+multiprocessing.util.register_after_fork(
+    _end_worker, lambda end: multiprocessing.util.Finalize(None, end, exitpriority=-100)
+)
 
 
 def logger(**settings: object) -> Logger:

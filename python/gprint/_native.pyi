@@ -12,6 +12,9 @@ class Dumps:
     def calls(self) -> list[tuple[str, int, str, str, str, list[str], int]]:
         """The fields of each `Site`."""
 
+    def is_filtered(self) -> bool:
+        """Whether a run's own filters kept records out of its dump."""
+
     def losses(self) -> list[tuple[str, str, int, bool, str]]:
         """The fields of each `Loss`."""
 

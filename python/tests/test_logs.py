@@ -146,3 +146,57 @@ def test_in_a_notebook_a_kernels_text_stays_text(kernels):
     assert "<details><summary>" in page
     assert ".text has the rest" in page
     assert page.count("<img") == 2
+
+
+def test_a_log_refuses_a_dump_that_was_replaced(kernels, tmp_path):
+    logs = []
+    for _ in range(2):
+        with gprint.capture() as log:
+            kernels.lines(1, 2)
+        log.save(tmp_path / "run.gplog")
+        logs.append(gprint.read(tmp_path / "run.gplog"))
+    assert logs[1].text == "line 0\nline 1\n"
+    with pytest.raises(pa.ArrowInvalid, match="has been replaced"):
+        pa.table(logs[0].table())
+
+
+def test_captures_may_end_in_any_order_and_an_empty_one_warns(kernels):
+    first, second = gprint.capture(focus="block=9"), gprint.capture(sites=["a.cu", "b.cu"])
+    first.__enter__(), second.__enter__()
+    kernels.lines(1, 1)
+    for capture in [first, second]:
+        with pytest.warns(gprint.LossWarning, match="empty"):
+            capture.__exit__(None, None, None)
+    with gprint.capture() as log:
+        kernels.lines(1, 1)
+    assert log.text == "line 0\n"
+
+
+def test_a_capture_that_fills_the_disk_keeps_what_it_can(run_emulated):
+    stdout, _ = run_emulated("""
+        import resource
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+        try:
+            with gprint.capture() as log:
+                for _ in range(100):
+                    kernels.lines(1, 256)
+        except gprint.Error as error:
+            print("TMPDIR" in str(error), log.losses[0].cause, log.sites[0].records > 256)
+    """)
+    assert stdout == "True damage True\n"
+
+
+def test_a_forked_workers_dump_is_whole(run_emulated):
+    stdout, _ = run_emulated(
+        """
+        import multiprocessing
+        gprint.install()
+        child = multiprocessing.get_context("fork").Process(target=kernels.lines, args=(1, 2))
+        child.start()
+        child.join()
+        log = gprint.read(f"{child.pid}.gplog")
+        print(log.sites[0].records, log.losses)
+        """,
+        GPRINT_DUMP="{pid}.gplog",
+    )
+    assert stdout.endswith("2 []\n")

@@ -129,6 +129,12 @@ extern "C" fn gprint_python_wait(
     })
 }
 
+/// Closes every logger, in a process that will end without its exit handlers.
+#[unsafe(no_mangle)]
+extern "C" fn gprint_python_end_process() {
+    gprint::process::close_at_exit();
+}
+
 /// Lets an errand go on alone.
 #[unsafe(no_mangle)]
 extern "C" fn gprint_python_forget(_outcome: Box<Outcome>) {}

@@ -52,6 +52,8 @@ pub enum Error {
     ArraysSkipped(u64),
     #[error("{0} changed while it was being read; try again on a copy")]
     Changed(String),
+    #[error("{0} has been replaced since it was read; read it again")]
+    Replaced(String),
     #[error("no difference was found, but there may be one that can't be seen: {0}")]
     Inconclusive(String),
     #[error(

@@ -120,7 +120,8 @@ pub(super) fn note_context() {
     NOTED.call_once(|| _ = atexit(wait_for_kernels));
 }
 
-extern "C" fn close_at_exit() {
+/// Closes every logger, as `exit` does.
+pub extern "C" fn close_at_exit() {
     at_exit(|| {
         Relay::current().inspect(|relay| relay.bypass());
         let loggers = Open::loggers();

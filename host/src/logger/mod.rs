@@ -29,6 +29,7 @@ mod wait;
 pub use builder::Builder;
 pub use capture::{CaptureError, capture};
 pub use compare::{ScheduleError, compare_schedules, compare_schedules_with};
+pub use ending::close_at_exit;
 pub(crate) use ending::{THREAD_WAIT, stop_listening_if_idle};
 pub use on_line::OnLine;
 pub(crate) use recording::Recording;

@@ -32,8 +32,17 @@ impl Logger {
         Ok(Recording { tap, earlier })
     }
 
-    pub(crate) fn end_recording(&self, Recording { tap, earlier }: Recording) -> Result<(), Error> {
+    /// If a `later` recording is still open, the filters are put back at that one's end.
+    pub(crate) fn end_recording(
+        &self,
+        Recording { tap, earlier }: Recording,
+        later: Option<&mut Recording>,
+    ) -> Result<(), Error> {
         let closed = self.shared.outlet.close_tap(tap).map_err(Error::Sink);
+        if let Some(later) = later {
+            later.earlier = earlier;
+            return closed;
+        }
         match self.change_filters(|filters| *filters = earlier) {
             // A context that has crashed takes no filters, and runs no more kernels.
             Err(Error::Cuda { .. }) => closed,

@@ -98,8 +98,12 @@ impl Interpreter {
     /// Finishes that dump, and puts the filters back.
     pub fn end_recording(&self, dump: &Path) -> Result<(), Error> {
         let mut recordings = lock(&self.recordings);
-        let mut ended = recordings.extract_if(.., |open| *open.0 == *dump);
-        ended.try_for_each(|(_, recording)| self.logger.end_recording(recording))
+        let Some(at) = recordings.iter().position(|open| *open.0 == *dump) else {
+            return Ok(());
+        };
+        let (_, ended) = recordings.remove(at);
+        let later = recordings.get_mut(at).map(|open| &mut open.1);
+        self.logger.end_recording(ended, later)
     }
 }
 

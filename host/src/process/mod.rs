@@ -16,5 +16,5 @@ pub use runtime_calls::{Wait, before_launch, owns_cout};
 pub use crate::cuda::{Unit, Units};
 pub use crate::emulator::check::buffers::{allocate, free, is_in_buffer, lend, note_copy};
 pub use crate::emulator::check::{Hooks, HostMemory, Watch};
-pub use crate::logger::OnLine;
+pub use crate::logger::{OnLine, close_at_exit};
 pub use crate::util::{Relayed, warn, with_default_floats};

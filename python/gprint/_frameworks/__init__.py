@@ -25,11 +25,11 @@ class _Hook(NamedTuple):
 _TORCH = ("torch", ("2.11",))
 # By the module that each needs.
 _HOOKS = {
-    "triton": _Hook("triton", ("3.6",), "triton.hook"),
-    "cuda.core": _Hook("cuda.core", ("1.2",), "cuda_core.hook"),
+    "triton": _Hook("triton", ("3.6", "3.7", "3.8", "3.9"), "triton.hook"),
+    "cuda.core": _Hook("cuda.core", ("1.2", "1.3"), "cuda_core.hook"),
     "numba.cuda": _Hook("numba_cuda", ("0.30",), "numba.hook"),
     "cupy": _Hook("cupy", ("14",), "cupy.hook"),
-    "torch": _Hook(*_TORCH, "torch.hook"),
+    "torch": _Hook("torch", ("2",), "torch.hook"),
     "torch.utils.cpp_extension": _Hook(*_TORCH, "torch.hook_extensions"),
     "torch._inductor.async_compile": _Hook(*_TORCH, "torch.hook_compiling"),
     "torch._inductor.runtime.triton_heuristics": _Hook(*_TORCH, "torch.hook_launching"),

@@ -12,17 +12,13 @@ from .common import attach_or_warn, instances, logs, shown_file, warn_unrouted, 
 
 
 def hook(triton: Any) -> None:
-    runtime = triton.knobs.runtime
-    earlier_hook = runtime.add_stages_inspection_hook
+    triton.knobs.runtime.kernel_load_end_hook.add(_attach)
 
-    def add_stages(backend: Any, stages: dict[str, Any], *others: Any) -> None:
-        if earlier_hook is not None:
-            earlier_hook(backend, stages, *others)
-        if "ptx" in stages:
-            _route_stages(stages)
-
-    runtime.add_stages_inspection_hook = add_stages
-    runtime.kernel_load_end_hook.add(_attach)
+    # Triton's own hook for this has room for one user, and its form varies with the version.
+    @wraps(importlib.import_module("triton.backends.nvidia.compiler").CUDABackend, "add_stages")
+    def add_stages(original: Any, backend: Any, stages: dict[str, Any], *others: Any) -> None:
+        original(backend, stages, *others)
+        _route_stages(stages)
 
     @wraps(importlib.import_module("triton.compiler.compiler"), "get_cache_key")
     def cache_key(original: Any, source: Any, *args: Any, **kwargs: Any) -> str:

@@ -134,7 +134,13 @@ impl Dumps {
                 site.module().into(),
                 site.format().into(),
             );
-            let names = site.argument_labels().map(str::to_owned).collect();
+            let others = site.argument_names().skip(call.saved_name.iter().len());
+            let names = call
+                .saved_name
+                .iter()
+                .cloned()
+                .chain(others.map(str::to_owned))
+                .collect();
             (
                 file,
                 site.line(),
@@ -146,6 +152,10 @@ impl Dumps {
             )
         });
         rows.collect()
+    }
+
+    fn is_filtered(&self) -> bool {
+        self.0.runs.is_filtered
     }
 
     fn losses(&self) -> Vec<LossRow> {

@@ -17,6 +17,8 @@ pub struct Call {
     pub sites: Vec<Arc<Site>>,
     /// How many records they have.
     pub records: u64,
+    /// The name under which it first saved an array.
+    pub saved_name: Option<String>,
     pub(crate) schema: Schema,
 }
 
@@ -50,6 +52,7 @@ impl Call {
                 None => calls.push(Self {
                     sites: vec![Arc::clone(site)],
                     records: *records,
+                    saved_name: first.saved_name().map(str::to_owned),
                     schema,
                 }),
             }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::error::Result;
 use crate::filter::Filter;
-use crate::input::{Consumer, Cursor, Dump, Pass, Picked, Taken};
+use crate::input::{Consumer, Counts, Cursor, Dump, Pass, Picked, Taken};
 use crate::leaves::{Path, Paths, Role, slot, type_name};
 
 /// What was seen under one path.
@@ -76,7 +76,7 @@ impl Survey {
             silent,
             ..Pass::default()
         };
-        (dumps.iter()).try_for_each(|dump| self.add(dump, filter, pass, |_| {}))?;
+        (dumps.iter()).try_for_each(|dump| self.add(dump, filter, pass, |_| {}).map(drop))?;
         Ok(self)
     }
 
@@ -86,7 +86,7 @@ impl Survey {
         filter: &Filter,
         pass: Pass<'_>,
         mut note: impl FnMut(&Notice),
-    ) -> Result<()> {
+    ) -> Result<Counts> {
         let skips_arrays = self.skips_arrays;
         let work = |cursor: &mut Cursor<'_>| {
             let mut part = Self {
@@ -102,7 +102,7 @@ impl Survey {
                 Ok(())
             }
         };
-        dump.scan(filter, pass, work, take).map(drop)
+        dump.scan(filter, pass, work, take)
     }
 
     fn walk(&mut self, record: &Record) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A dump named on the command line, and how to read it.
 
 use std::fs::File;
-use std::io::{self, Read, Seek};
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use gprint_decode::dump::{Piece, Reader};
@@ -96,6 +96,21 @@ impl Dump {
             self.copy = Some(copy);
         }
         Ok(())
+    }
+
+    /// The end of a file as it was opened, which has the times of its last records. It is empty for a pipe.
+    pub fn last_bytes(&self) -> Result<Vec<u8>> {
+        const COUNT: u64 = 64 << 10;
+        let (len, mut last) = (self.len.filter(|_| self.copy.is_none()), Vec::new());
+        let read = |len: u64| {
+            let mut file = File::open(&self.path)?;
+            file.seek(SeekFrom::Start(len.saturating_sub(COUNT)))?;
+            file.take(len.min(COUNT)).read_to_end(&mut last)
+        };
+        len.map(read)
+            .transpose()
+            .map_err(|cause| self.error(cause))?;
+        Ok(last)
     }
 
     fn bytes(&self) -> io::Result<Box<dyn Read + Send>> {

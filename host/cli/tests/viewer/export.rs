@@ -281,3 +281,29 @@ fn one_array_replaces_its_file_and_makes_its_folder() {
     assert!(desk.path("made/below/y.npy").is_file());
     assert_eq!(desk.files(), ["made", "run", "speed.mat"]);
 }
+
+#[test]
+fn each_call_gets_a_table_of_its_own_with_a_row_for_each_element() {
+    fn generic<T: gprint_device::spec::Display>(x: T) {
+        gprintln!("{x}");
+    }
+    let desk = Desk::new();
+    desk.dump("run", 1, 1, || {
+        generic(1u8);
+        generic(0.5f32);
+        let z = [1.0f32, 2.0, 3.0, 4.0].map(|re| Complex { re, im: -re });
+        gsave!("=z", View::col_major(&z, [2, 2]));
+    });
+    let listed = desk.stdout("export run --each-call --format csv -o tables");
+    let arguments = listed.lines().map(|line| {
+        let table = fs::read_to_string(desk.path(line.split_once(':').unwrap().0)).unwrap();
+        let own = |row: &str| row.splitn(14, ',').last().unwrap().to_owned();
+        Vec::from_iter(table.lines().skip(1).map(own)).join(" ")
+    });
+    let mut arguments = Vec::from_iter(arguments);
+    arguments.sort();
+    let elements = r#""'=z",0,0,1.0,-1.0 "'=z",0,1,3.0,-3.0 "'=z",1,0,2.0,-2.0 "'=z",1,1,4.0,-4.0"#;
+    assert_eq!(arguments, [elements, "0.5", "1"]);
+    desk.refuses("export run --each-call -f csv -o tables", "exists already");
+    desk.refuses("export run --each-call -f png", "CSV or Parquet");
+}
