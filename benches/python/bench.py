@@ -1,5 +1,7 @@
 """Times the Python package beside each framework's own print. ../README.md has the method."""
 
+import ctypes
+import json
 import os
 import resource
 import statistics
@@ -70,43 +72,41 @@ def cupy(is_routed):
 ROWS = {row.__name__: row for row in (triton_tiles, triton_scalars, numba, cupy)}
 
 
-def time_lines(row, way):
-    """In a child whose stdout is a file: prints on stderr the lines a second of each sample."""
-    import ctypes
-
-    is_routed = way != "own"
-    lines = 1 << 20 if is_routed else 1 << 13
-    if is_routed:
-        gprint.install()
-    if way == "replaced":
-        sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
-    launch, wait = ROWS[row](is_routed)
-    rates = []
-    for _ in range(6):
-        before, start = os.fstat(1).st_size, time.perf_counter()
-        launch(lines)
-        wait()
-        gprint.sync() if is_routed else ctypes.CDLL(None).fflush(None)
-        rates.append(lines / (time.perf_counter() - start))
-        text = os.pread(1, os.fstat(1).st_size - before, before)
-        is_matrix = is_routed and row == "triton_tiles"
-        found = 128 * text.count(b"x =") if is_matrix else text.count(b"\n")
-        assert found == lines, f"{row} showed {found} of {lines} lines"
-    print(*rates[1:], file=sys.stderr)
+def time_lines(row):
+    """In a child whose stdout is a file: prints on stderr each way's samples, in M lines/s."""
+    ways = []
+    replaced = os.fdopen(1, "w", closefd=False)
+    for is_routed, stdout in [(False, sys.stdout), (True, sys.stdout), (True, replaced)]:
+        if is_routed:
+            gprint.install()
+        sys.stdout, lines, rates = stdout, 1 << 20 if is_routed else 1 << 13, []
+        launch, wait = ROWS[row](is_routed)
+        for _ in range(6):
+            before, start = os.fstat(1).st_size, time.perf_counter()
+            launch(lines)
+            wait()
+            gprint.sync() if is_routed else ctypes.CDLL(None).fflush(None)
+            rates.append(lines / (time.perf_counter() - start) / 1e6)
+            text = os.pread(1, os.fstat(1).st_size - before, before)
+            is_matrix = is_routed and row == "triton_tiles"
+            found = 128 * text.count(b"x =") if is_matrix else text.count(b"\n")
+            assert found == lines, f"{row} showed {found} of {lines} lines"
+        ways.append(rates[1:])
+    print(json.dumps(ways), file=sys.stderr)
 
 
 def summary(samples):
     return f"{statistics.median(samples):.3g} ({min(samples):.3g} to {max(samples):.3g})"
 
 
-def rates(row, way):
+def rates(row):
     with tempfile.TemporaryFile() as stdout:
         child = subprocess.run(
-            [sys.executable, __file__, row, way], stdout=stdout, stderr=subprocess.PIPE, timeout=60
+            [sys.executable, __file__, row], stdout=stdout, stderr=subprocess.PIPE, timeout=60
         )
     if child.returncode:
         sys.exit(child.stderr.decode())
-    return [float(rate) / 1e6 for rate in child.stderr.splitlines()[-1].split()]
+    return json.loads(child.stderr.splitlines()[-1])
 
 
 def cpu_seconds(who):
@@ -137,7 +137,7 @@ def arrow_against_md5sum(dump):
 def main():
     print("| Row | Own print | gprint | Ratio | To a replaced stdout |\n|---|--:|--:|--:|--:|")
     for row in ROWS:
-        own, ours, replaced = (rates(row, way) for way in ("own", "gprint", "replaced"))
+        own, ours, replaced = rates(row)
         ratio = statistics.median(ours) / statistics.median(own)
         print(f"| {row} | {summary(own)} | {summary(ours)} | {ratio:.0f} | {summary(replaced)} |")
     with gprint.capture() as log:

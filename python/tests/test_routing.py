@@ -58,6 +58,24 @@ def test_tritons_prints_get_their_lines_shapes_and_types(run):
     assert sorted(text.encode() for text, _ in formats) == sorted(texts(plain, "printfFormat"))
 
 
+def test_a_print_in_a_reductions_function_is_no_tile(run):
+    reducing = """\
+@triton.jit
+def add(a, b):
+    print("%s", a)
+    return a + b
+@triton.jit
+def helper(tile):
+    print("sums", tl.reduce(tile, 1, add))
+"""
+    ptx, _ = run(
+        TRITON + reducing + "import gprint; gprint.install(); print(compiled().asm['ptx'])"
+    )
+    formats = dict(text.decode().split("\0") for text in texts(ptx, "printfFormat"))
+    assert "tile" not in json.loads(formats["pid (%u, %u, %u) idx () %%s: %f\n"])
+    assert json.loads(formats["pid (%u, %u, %u) idx (%1u) sums: %f\n"])["tile"]["shape"] == [8]
+
+
 def test_tritons_cache_keeps_routed_kernels_apart(run):
     report = "print(b'GPRINT_HANDLE' in compiled().asm['cubin'])"
     installing = "import gprint; gprint.install()\n"

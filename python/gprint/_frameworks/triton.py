@@ -24,12 +24,12 @@ def hook(triton: Any) -> None:
     def cache_key(original: Any, source: Any, *args: Any, **kwargs: Any) -> str:
         # Triton's own key has a kernel's line, but not its file.
         function = getattr(source, "fn", None)
-        prints = function is not None and "print" in function.src
-        file = shown_file(function.fn.__code__.co_filename) if function and prints else ""
+        written = getattr(function, "fn", None) if "print" in getattr(function, "src", "") else None
+        file = shown_file(written.__code__.co_filename) if written else ""
         return f"{original(source, *args, **kwargs)}-gprint-{build_id()}-{file}"
 
     for function in instances(triton.runtime.JITFunction):
-        for kernels, *_ in function.device_caches.values():
+        for kernels, *_ in getattr(function, "device_caches", {}).values():
             if any(_has_calls(kernel.asm.get("ptx", "")) for kernel in kernels.values()):
                 kernels.clear()
 

@@ -35,6 +35,8 @@ class _Print:
     is_hex: bool
     operands: list[tuple[list[int], str]]
     """Each one's shape and element."""
+    is_of_thread: bool
+    """Whether each thread prints values of its own, as in a reduction's function."""
     file: str
     line: int
     column: int
@@ -67,6 +69,19 @@ def _operands(types: str, signs: str) -> list[tuple[list[int], str]]:
     return operands
 
 
+def _is_in_scalar_region(text_before: str) -> bool:
+    """Whether the line that follows is within an operation that works on single elements."""
+    *lines, own = text_before.split("\n")
+    depth = len(own)
+    for line in reversed(lines):
+        indent = len(line) - len(line.lstrip())
+        if indent < depth and not line.lstrip().startswith("^"):
+            depth = indent
+            if re.search(r"\btt\.(reduce|scan|map_elementwise)\b", line):
+                return True
+    return False
+
+
 def _place(text: str, aliases: dict[str, str]) -> tuple[str, int, int]:
     """The file, line and column of a location. For an inlined call they are the callee's."""
     while found := re.search(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)|#loc\d*', text):
@@ -84,7 +99,9 @@ def _as_written(file: str, line: int) -> tuple[str, int]:
     jit: Any = importlib.import_module("triton.runtime.jit")
     if not re.search(r"/c[a-z0-9]{51}\.py$", file):
         return file, line
-    functions = [(it, *jit.get_jit_fn_file_line(it)) for it in instances(jit.JITFunction)]
+    # Those that came from torch.compile's other processes have no `fn`.
+    sourced = [it for it in instances(jit.JITFunction) if getattr(it, "fn", None)]
+    functions = [(it, *jit.get_jit_fn_file_line(it)) for it in sourced]
     for copy, copy_file, start in functions:
         if copy_file == file and 0 <= line - start < len(copy.src.strip().splitlines()):
             for own, own_file, own_start in functions:
@@ -105,8 +122,12 @@ def lower(module: Any, make_llir: Callable[[Any], str]) -> str:
         label = _unescaped(found["prefix"]).decode().strip()
         label = (label.removesuffix(":").rstrip() or "value") if operands else label
         place = _place(found["place"] or "", aliases)
-        prints.append(_Print(label, found["hex"] == "true", operands, *place))
-        return found[0].replace('"', f'"gprint_print_{len(prints) - 1}_', 1)
+        is_of_thread = _is_in_scalar_region(text[: found.start()])
+        prints.append(_Print(label, found["hex"] == "true", operands, is_of_thread, *place))
+        # Such a print stays a printf, whose format has the prefix.
+        prefix = found["prefix"].replace("%", "%%") if is_of_thread else found["prefix"]
+        rest = text[found.end("prefix") : found.end()]
+        return f'tt.print "gprint_print_{len(prints) - 1}_{prefix}{rest}'
 
     with tempfile.NamedTemporaryFile("w", suffix=".ttgir") as file:
         file.write(_PRINT.sub(number, text))
@@ -131,6 +152,8 @@ def lower(module: Any, make_llir: Callable[[Any], str]) -> str:
         tile = {"label": label, "element": element, "shape": shape, "is_hex": call.is_hex}
         note = {"file": call.file, "line": call.line, "column": call.column, "function": kernel}
         whole = note | {"names": [label], "tile": tile | {"calls": calls, "warps": warps}}
+        if call.is_of_thread:
+            whole = note | {"names": ["pid.0", "pid.1", "pid.2", label]}
         noted = _unescaped(found["head"] + found["tail"]) + json.dumps(whole).encode() + b"\0"
         escaped = "".join(f"\\{byte:02X}" for byte in noted)
         return f'{found["start"]}[{len(noted)} x i8] c"{escaped}"'

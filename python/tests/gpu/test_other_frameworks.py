@@ -101,8 +101,8 @@ graph.replay()
 def test_any_ptx(run):
     source = r"""#include <stdio.h>
 extern "C" __global__ void all(int n) {
-  printf(n ? "%d|%.*s|%.1s|%c|%*d|%%\n" : "\n", -n, 2, "text", "text", 'c', 3, 4);
-  printf("%lld %u %.3e %p %hhx %s\n", -(1LL << 40), ~0u, 2.5, (void*)16, 257, "é");
+  n *= printf(n ? "%d|%.*s|%.1s|%c|%*d|%%\n" : "plain\n", -n, 2, "text", "text", 'c', 3, 4) == 7;
+  if (n) printf("%lld %u %.3e %p %hhx %s\n", -(1LL << 40), ~0u, 2.5, (void*)16, 257, "é");
 }"""
     (run.folder / "all.cu").write_text(source)
     stdout, _ = run("""import gprint, subprocess, numpy as np
@@ -121,4 +121,4 @@ print("<" + log.text + ">", [site.line for site in log.sites])
 """)
     text = "-1|te|t|c|  4|%\n-1099511627776 4294967295 2.500e+00 0x10 1 é\n"
     assert f"<{text}> [3, 4]\n" in stdout
-    assert stdout.count("-1099511627776") == 2, "the module that was not attached is silent"
+    assert "plain\n" in stdout, "the module that was not attached is silent"

@@ -124,6 +124,25 @@ print("causes", sorted(loss.cause for loss in log.losses), log.sites)
     assert "LossWarning" in stderr
 
 
+def test_a_print_in_a_reductions_function_is_each_threads_own(run):
+    stdout, _ = run(f"""{PRELUDE}
+@triton.jit
+def add(a, b):
+    tl.device_print("100%s", a + b)
+    return a + b
+@triton.jit
+def total(x):
+    values = tl.load(x + tl.arange(0, 256))
+    tl.device_print("sum", tl.reduce(values, 0, add))
+    tl.device_print("scan", tl.associative_scan(values, 0, add))
+with gprint.capture() as log:
+    total[(1,)](torch.ones(256, dtype=torch.int32, device="cuda"))
+np.testing.assert_array_equal(log.arrays["scan"], [np.arange(1, 257)])
+print(log.text.count("] sum = 256"), "idx () 100%s: 256" in log.text, log.losses)
+""")
+    assert stdout == "1 True []\n"
+
+
 def test_a_failed_assert_is_reported_though_pytorch_raises_first(run):
     stdout, stderr = run(
         f"""{PRELUDE}gprint.install()
@@ -159,6 +178,9 @@ def model(x, picks):
     double[(1,)](y)
     return y
 x = torch.arange(4, device="cuda")
+# torch.compile's other processes leave such functions behind.
+bare = triton.jit(double.fn)
+bare.fn = None
 print(model(x, x.clone()).tolist(), flush=True)
 if os.environ["ROUTED"] == "fails":
     model(x, x + 9).cpu()

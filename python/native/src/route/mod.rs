@@ -44,10 +44,12 @@ pub fn route(ptx: &str) -> Option<String> {
             .iter()
             .filter(|call| call.span.start > table_at),
     );
+    // All ones are `NO_TURN`.
+    let first_turn = if has_tiles { 0 } else { u32::MAX };
     for body in BTreeSet::from_iter(calls.iter().map(|call| call.function.1)) {
         edits.push((
             at(body),
-            "\n.reg .b32 gprint_turn;\nmov.b32 gprint_turn, 0;".into(),
+            format!("\n.reg .b32 gprint_turn;\nmov.b32 gprint_turn, {first_turn};"),
         ));
     }
     edits.extend(
@@ -66,17 +68,16 @@ pub fn route(ptx: &str) -> Option<String> {
 
 fn redirected(call: &Call, has_tiles: bool) -> String {
     let (guard, parameters) = (&call.guard, call.parameters.join(", "));
-    let result = call
-        .result
-        .as_deref()
-        .filter(|_| !has_tiles)
-        .unwrap_or("gprint_turn");
+    let result = match (has_tiles, &call.result) {
+        (true, _) => "gprint_turn",
+        (false, result) => result.as_deref().unwrap_or("gprint_unused"),
+    };
     let call = match call.is_assert {
         true => format!("gprint_fail, ({parameters}, gprint_table)"),
         false => format!("({result}), gprint_print, ({parameters}, gprint_table, gprint_turn)"),
     };
     format!(
-        "{{ .reg .b64 gprint_table; cvta.global.u64 gprint_table, gprint_routes;\n{guard}call {call}; }}"
+        "{{ .reg .b32 gprint_unused; .reg .b64 gprint_table;\ncvta.global.u64 gprint_table, gprint_routes;\n{guard}call {call}; }}"
     )
 }
 

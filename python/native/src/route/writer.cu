@@ -103,6 +103,7 @@ GPRINT_DETAIL_INLINE bool tile_passes_filters(u64 place) {
 /// The low 16 bits of `turn` count this thread's calls for the present tile, and the rest its
 /// tiles.
 GPRINT_DETAIL_INLINE u32 send_part(const Route& route, const char* arguments, u32 turn) {
+  const u32 lanes = __activemask();
   const bool is_scalar = route.step_count == 0 || route.steps[0].action != Action::index;
   if ((!is_scalar || ring::arch::lanes_below() == 0) && ring::level_is_on(0) &&
       tile_passes_filters(route.place)) {
@@ -119,9 +120,8 @@ GPRINT_DETAIL_INLINE u32 send_part(const Route& route, const char* arguments, u3
         {route.part | index | u64{turn >> 16} << 32, value}};
     ring::send(&part);
   }
-  // Lanes that ran ahead into an endless loop would keep the first from ever sending. Triton's
-  // lanes make every call together.
-  ring::arch::join(~0U);
+  // Lanes that ran ahead into an endless loop would keep the first from ever sending.
+  ring::arch::join(lanes);
   return (turn & 0xFFFFU) + 1 == route.calls ? (turn | 0xFFFFU) + 1 : turn + 1;
 }
 
@@ -145,16 +145,20 @@ GPRINT_DETAIL_INLINE void send_record(const Route& route, const char* arguments)
   record.finish();
 }
 
-/// For a tile it gives the next `turn`, and else what vprintf does: the number of arguments.
+/// What a module without tiles passes as its turn.
+constexpr u32 NO_TURN = ~0U;
+
+/// It gives the next `turn`. For `NO_TURN` it gives what vprintf does: the number of arguments.
 extern "C" __device__ __noinline__ __attribute__((used)) u32 gprint_print(const char* format,
                                                                           const char* arguments,
                                                                           const Route* routes,
                                                                           u32 turn) {
   const Route* const route = find(routes, format, 0);
-  if (route == nullptr) return static_cast<u32>(cuda_vprintf(format, arguments));
-  if (route->calls != 0) return send_part(*route, arguments, turn);
-  send_record(*route, arguments);
-  return static_cast<u32>(route->step_count);
+  if (route != nullptr && route->calls != 0) return send_part(*route, arguments, turn);
+  if (route != nullptr) send_record(*route, arguments);
+  const u32 count = route != nullptr ? static_cast<u32>(route->step_count)
+                                     : static_cast<u32>(cuda_vprintf(format, arguments));
+  return turn == NO_TURN ? count : turn;
 }
 
 /// Reports the failure, and has CUDA end the launch, so that the framework sees its usual error.
