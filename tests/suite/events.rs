@@ -41,7 +41,8 @@ fn subscribed(filter: &str, body: impl FnOnce()) -> Vec<String> {
 fn launch(rig: &Rig, kernel: &Kernel) {
     #[cfg(feature = "gpu")]
     let launched = rig.logger.launch_kernel(&rig.stream, kernel.name, || {
-        Ok::<_, gprint::Error>(rig.start(1, 1, kernel))
+        rig.start(1, 1, kernel);
+        Ok::<_, gprint::Error>(())
     });
     #[cfg(not(feature = "gpu"))]
     // SAFETY: the kernel has one thread.
