@@ -11,7 +11,7 @@
 /* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): compilers chose the names.
  */
 
-/* The numbers of `Event` in host/src/emulator/check/checker.rs. */
+/* The numbers of `Event` in host/src/emulator/check/checker/mod.rs. */
 enum {
   READ,
   WRITE,

@@ -12,7 +12,7 @@ from ._errors import Error
 from ._installation import install
 from ._library import library, pairs
 from ._log import Log
-from ._logger import Errand, logger
+from ._logger import logger
 
 
 @contextlib.contextmanager
@@ -31,22 +31,18 @@ def capture(
     own, log = logger(), Log()
     filters = {"level": level, "focus": focus, "sites": sites, "limit": limit}
     given = {name: value for name, value in filters.items() if value is not None}
-    own.run(Errand.SETTLE)
+    own.settle()
     folder = tempfile.mkdtemp(prefix="gprint-")
     dump = os.fsencode(Path(folder, "capture.gplog"))
     try:
         library().gprint_python_begin_recording(own.interpreter, dump, *pairs(given))
         try:
             yield log
-        except KeyboardInterrupt:
-            # The kernel that the user gave up on may never end.
-            own.catch_up()
-            raise
-        except BaseException:
-            own.run(Errand.SETTLE)
+        except BaseException as ending:
+            own.settle(ending)
             raise
         else:
-            own.run(Errand.SETTLE)
+            own.settle()
         finally:
             try:
                 library().gprint_python_end_recording(own.interpreter, dump)

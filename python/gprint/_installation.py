@@ -18,7 +18,7 @@ def install(**settings: object) -> None:
     logger(**settings)
     for stream in (sys.stdout, sys.stderr):
         put_kernels_first(stream, catch_up)
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    shell = ipython_shell()
     if shell is not None and _end_cell not in shell.events.callbacks["post_run_cell"]:
         shell.events.register("post_run_cell", _end_cell)
     _frameworks.hook_all()
@@ -34,14 +34,15 @@ def attach(module: int, image: bytes) -> None:
     library().gprint_attach_module(logger().handle, int(module), image, len(image))
 
 
+def ipython_shell() -> Any:
+    """The shell of the notebook or the IPython that this runs in, or `None`."""
+    return getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+
+
 def load_ipython_extension(_shell: object) -> None:
     """What `%load_ext gprint` calls."""
     install()
 
 
 def _end_cell(result: Any) -> None:
-    # The kernel that the user gave up on may never end.
-    if isinstance(getattr(result, "error_in_exec", None), KeyboardInterrupt):
-        catch_up()
-    else:
-        logger().run(Errand.SETTLE)
+    logger().settle(getattr(result, "error_in_exec", None))

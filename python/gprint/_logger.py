@@ -80,6 +80,14 @@ class Logger:
         if library().gprint_python_is_behind(self.interpreter):
             self.run(Errand.CATCH_UP)
 
+    def settle(self, error: BaseException | None = None) -> None:
+        """Waits for the kernels, and shows their output. `error` is what ended the user's code."""
+        if isinstance(error, KeyboardInterrupt):
+            # The kernel that the user gave up on may never end.
+            self.catch_up()
+        else:
+            self.run(Errand.SETTLE)
+
     def change(self, name: str, value: object) -> None:
         try:
             library().gprint_set(self.handle, name.encode(), setting_text(value))

@@ -4,13 +4,12 @@ import ast
 import functools
 import gc
 import linecache
-import sys
 import warnings
 from collections.abc import Callable
 from typing import Any
 
 from .._errors import Error, UnroutedWarning
-from .._installation import attach
+from .._installation import attach, ipython_shell
 
 _Wrapper = Callable[..., Any]
 
@@ -56,7 +55,7 @@ def attach_or_warn(module: int, image: bytes) -> None:
 
 def shown_file(file: str) -> str:
     """The file's name in records. A notebook's third cell is `cell3.py`."""
-    shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
+    shell = ipython_shell()
     label = shell and shell.compile.format_code_name(file)
     return f"cell{label[1].strip('In[]')}.py" if label else file
 

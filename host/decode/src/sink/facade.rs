@@ -5,12 +5,12 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use log::kv::Value;
-use log::{Level, LevelFilter, Metadata, STATIC_MAX_LEVEL};
+use log::{Level, LevelFilter, Metadata, RecordBuilder, STATIC_MAX_LEVEL};
 
 use super::events::{Spans, subscriber_takes, subscribers_level};
 use super::lines::Lines;
 use super::{Sink, Text};
-use crate::model::Record;
+use crate::model::{Record, Site};
 use crate::text::Coordinates;
 
 /// The address of the `log` logger, and of its table of methods. Never inlined, so that each call
@@ -159,6 +159,18 @@ fn offer(callers: &Callers, record: &Record, text: &str) -> bool {
     callers.keep(record, text)
 }
 
+/// The start of a `log` record of a call at this site.
+pub(super) fn log_record(site: &Site, level: Level) -> RecordBuilder<'_> {
+    let mut record = RecordBuilder::new();
+    record
+        .level(level)
+        .target(site.target())
+        .module_path(Some(site.module()))
+        .file(Some(site.file()))
+        .line(Some(site.line()));
+    record
+}
+
 fn log_lines(record: &Record, text: &str) {
     let (site, level) = (record.site(), record.level().unwrap_or(Level::Info));
     if level > log::max_level() {
@@ -182,12 +194,7 @@ fn log_lines(record: &Record, text: &str) {
         Some(("thread", Value::from_display(&thread))),
     ];
     log::logger().log(
-        &log::Record::builder()
-            .level(level)
-            .target(site.target())
-            .module_path(Some(site.module()))
-            .file(Some(site.file()))
-            .line(Some(site.line()))
+        &log_record(site, level)
             .key_values(&pairs)
             .args(format_args!(
                 "{}: {}",

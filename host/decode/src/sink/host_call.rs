@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use log::Level;
 
-use super::facade::{logger_is_installed, logger_takes};
+use super::facade::{log_record, logger_is_installed, logger_takes};
 use super::{write_stderr, write_stdout};
 use crate::dump::record_host_call;
 use crate::model::{Kind, Route, Site, parse};
@@ -56,12 +56,7 @@ impl<'a> HostCall<'a> {
         match (site.level(), site.properties().route, site.kind()) {
             (Some(level), ..) if logger_is_installed() => {
                 log::logger().log(
-                    &log::Record::builder()
-                        .level(level)
-                        .target(site.target())
-                        .module_path(Some(site.module()))
-                        .file(Some(site.file()))
-                        .line(Some(site.line()))
+                    &log_record(site, level)
                         .args(format_args!("{message}"))
                         .build(),
                 );

@@ -1,19 +1,21 @@
 //! Checks what the threads of one block at a time do.
 
+mod reports;
+
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
-use gprint_decode::{Counted, Finding};
+use gprint_decode::Finding;
 use gprint_device::__private::emulation::{Atomic, SourceLine};
 use rustc_hash::FxHashSet;
 
 use super::Check;
 use super::clocks::Clocks;
-use super::findings::{Deed, Mistake, Site, in_kernel};
-use super::shadow::{Cell, Region, Shadow, Window};
+use super::findings::{Mistake, Site};
+use super::shadow::{Cell, Shadow, Window};
 use super::stamp::{Distance, Manner, Stamp};
 use crate::emulator::shared::SharedMemory;
 use crate::util::lock;
@@ -549,112 +551,5 @@ impl Checker {
             *at_hand = (key, self.check.number(site));
         }
         at_hand.1
-    }
-
-    fn add(&self, mistake: Mistake) {
-        lock(&self.check.findings).mistakes.push(mistake);
-    }
-
-    fn deed(&self, stamp: Stamp) -> Deed {
-        Deed {
-            origin: self.check.origin(stamp),
-            manner: stamp.manner(),
-            site: self.check.site(stamp),
-        }
-    }
-
-    fn describe(&self, address: usize, shared: Shared<'_>) -> String {
-        self.shadow
-            .region(address, 0, &shared.borrow())
-            .describe(address)
-    }
-
-    fn add_race(&mut self, stamps: [Stamp; 2], address: usize, shared: Shared<'_>) {
-        self.known.insert(stamps.map(Stamp::site));
-        self.add(Mistake::Race {
-            place: self.describe(address, shared),
-            deeds: stamps.map(|stamp| self.deed(stamp)),
-            distance: self.clocks.ticks.distance(stamps[0], stamps[1]),
-        });
-    }
-
-    #[cold]
-    fn add_unwritten(&mut self, access: Access, site: u16, shared: Shared<'_>) {
-        if self.known.insert([site, u16::MAX]) {
-            let deed = self.deed(self.me.doing(access.manner, 0, site));
-            let hint = match self.shadow.at_hand(access.address).is_shared {
-                true => ". If another thread is to write it first, a barrier is missing",
-                false => "",
-            };
-            self.add(Mistake::Unwritten {
-                place: self.describe(access.address, shared) + hint,
-                deed,
-            });
-        }
-    }
-
-    fn stop(&self, finding: Finding, did: &str, site: Site, detail: &str) -> Verdict {
-        let report = format!(
-            "{} {did}, at {}{detail}",
-            self.check.origin(self.me),
-            site.line()
-        );
-        Verdict::Stops(Box::new((
-            finding,
-            in_kernel(self.check.kernel.as_deref(), &report),
-        )))
-    }
-
-    /// `address` is the first of the access that is outside the region.
-    fn missed(&self, region: &Region, address: usize, access: Access) -> Verdict {
-        let side = |bytes: &Range<usize>| {
-            if address < bytes.start {
-                "before the start"
-            } else {
-                "past the end"
-            }
-        };
-        let (finding, place, cure) = match region {
-            Region::Shared(bytes, _) => (
-                Finding::SharedMemory,
-                format!("{} of shared memory", side(bytes)),
-                "",
-            ),
-            Region::Buffer(buffer) => (
-                Finding::Illegal,
-                format!("{} of a buffer", side(&buffer.bytes)),
-                "",
-            ),
-            _ => (
-                Finding::Illegal,
-                "outside the device's memory".into(),
-                ". That is the host's, or has been freed, or an index or pointer is wrong",
-            ),
-        };
-        let did = format!(
-            "{} {} {place}",
-            access.manner.verb(),
-            Counted(access.len as u64, "byte")
-        );
-        self.stop(
-            finding,
-            &did,
-            access.site,
-            &format!(": {}{cure}", region.describe(address)),
-        )
-    }
-
-    /// The access's length is the alignment that it needs.
-    fn misaligned(&self, access: Access, shared: Shared<'_>) -> Verdict {
-        let did = format!(
-            "used a misaligned address for a type that needs a multiple of {}",
-            access.len
-        );
-        self.stop(
-            Finding::Illegal,
-            &did,
-            access.site,
-            &format!(": {}", self.describe(access.address, shared)),
-        )
     }
 }
