@@ -21,12 +21,12 @@ inline void arrive_and_wait(unsigned* counter, unsigned count, SourceLine at) {
 /// The counter of this thread's tile of several warps, which has `size` threads.
 GPRINT_DETAIL_UNCHECKED inline unsigned* counter_of_tile(unsigned size, SourceLine at) {
   // Each block finds the same value in all of these bytes.
-  constexpr unsigned IS_READY = 0x01020304;
+  constexpr unsigned kIsReady = 0x01020304;
   static __shared__ unsigned counters[32];
-  if (counters[0] != IS_READY) {
-    gprint_detail_atomic(counters, sizeof counters, STORE, at.file, at.line);
+  if (counters[0] != kIsReady) {
+    gprint_detail_atomic(counters, sizeof counters, kStore, at.file, at.line);
     for (unsigned& counter : counters) counter = 0;
-    counters[0] = IS_READY;
+    counters[0] = kIsReady;
   }
   return &counters[1024 / size + rank_in_block() / size];
 }
@@ -80,13 +80,13 @@ class thread_block : public thread_group {
   static dim3 dim_threads() { return blockDim; }
 };
 
-template <unsigned MOST_THREADS = 1024>
+template <unsigned kMostThreads = 1024>
 struct block_tile_memory {};
 
 inline thread_block this_thread_block() { return {}; }
 
-template <unsigned MOST_THREADS>
-thread_block this_thread_block(block_tile_memory<MOST_THREADS>& /*scratch*/) {
+template <unsigned kMostThreads>
+thread_block this_thread_block(block_tile_memory<kMostThreads>& /*scratch*/) {
   return {};
 }
 
@@ -132,22 +132,22 @@ class coalesced_group : public thread_group {
   unsigned meta_group_rank() const { return rank_; }
   unsigned meta_group_size() const { return groups_; }
 
-  template <class T>
-  T shfl(T value, unsigned source, GPRINT_DETAIL_CALLER) const {
-    unsigned long long words[(sizeof(T) + 7) / 8] = {};
-    __builtin_memcpy(words, &value, sizeof(T));
+  template <class Ty>
+  Ty shfl(Ty value, unsigned source, GPRINT_DETAIL_CALLER) const {
+    unsigned long long words[(sizeof(Ty) + 7) / 8] = {};
+    __builtin_memcpy(words, &value, sizeof(Ty));
     for (unsigned long long& word : words) word = word_of(source % size(), word, at);
-    __builtin_memcpy(static_cast<void*>(&value), words, sizeof(T));
+    __builtin_memcpy(static_cast<void*>(&value), words, sizeof(Ty));
     return value;
   }
 
-  template <class T>
-  T shfl_up(T value, unsigned by, GPRINT_DETAIL_CALLER) const {
+  template <class Ty>
+  Ty shfl_up(Ty value, unsigned by, GPRINT_DETAIL_CALLER) const {
     return shfl(value, thread_rank() - (thread_rank() < by ? 0 : by), at);
   }
 
-  template <class T>
-  T shfl_down(T value, unsigned by, GPRINT_DETAIL_CALLER) const {
+  template <class Ty>
+  Ty shfl_down(Ty value, unsigned by, GPRINT_DETAIL_CALLER) const {
     return shfl(value, thread_rank() + (by < size() - thread_rank() ? by : 0), at);
   }
 
@@ -164,13 +164,13 @@ class coalesced_group : public thread_group {
 
   int all(int predicate, GPRINT_DETAIL_CALLER) const { return any(predicate == 0, at) == 0; }
 
-  template <class T>
-  unsigned match_any(T value, GPRINT_DETAIL_CALLER) const {
+  template <class Ty>
+  unsigned match_any(Ty value, GPRINT_DETAIL_CALLER) const {
     return as_ranks(__match_any_sync(get_mask(), value, at));
   }
 
-  template <class T>
-  unsigned match_all(T value, int& predicate, GPRINT_DETAIL_CALLER) const {
+  template <class Ty>
+  unsigned match_all(Ty value, int& predicate, GPRINT_DETAIL_CALLER) const {
     return as_ranks(__match_all_sync(get_mask(), value, &predicate, at));
   }
 
@@ -226,26 +226,26 @@ inline coalesced_group tiled_partition(const thread_group& parent, unsigned size
   return {details::lanes(mask), tile, tiles};
 }
 
-template <unsigned SIZE, class Parent = void>
+template <unsigned kSize, class Parent = void>
 class thread_block_tile : public coalesced_group {
  public:
   explicit thread_block_tile(const coalesced_group& tile) : coalesced_group(tile) {}
   template <class OtherParent>
-  thread_block_tile(const thread_block_tile<SIZE, OtherParent>& tile) : coalesced_group(tile) {}
+  thread_block_tile(const thread_block_tile<kSize, OtherParent>& tile) : coalesced_group(tile) {}
 
-  static constexpr unsigned size() { return SIZE; }
-  static constexpr unsigned num_threads() { return SIZE; }
-  static unsigned thread_rank() { return thread_block::thread_rank() % SIZE; }
+  static constexpr unsigned size() { return kSize; }
+  static constexpr unsigned num_threads() { return kSize; }
+  static unsigned thread_rank() { return thread_block::thread_rank() % kSize; }
 
-  template <class T>
-  T shfl_xor(T value, unsigned bits, GPRINT_DETAIL_CALLER) const {
+  template <class Ty>
+  Ty shfl_xor(Ty value, unsigned bits, GPRINT_DETAIL_CALLER) const {
     return shfl(value, thread_rank() ^ bits, at);
   }
 };
 
-template <unsigned SIZE>
-thread_block_tile<SIZE> tiled_partition(const thread_group& parent, GPRINT_DETAIL_CALLER) {
-  return thread_block_tile<SIZE>(tiled_partition(parent, SIZE, at));
+template <unsigned kSize>
+thread_block_tile<kSize> tiled_partition(const thread_group& parent, GPRINT_DETAIL_CALLER) {
+  return thread_block_tile<kSize>(tiled_partition(parent, kSize, at));
 }
 
 inline thread_block_tile<1> this_thread() { return tiled_partition<1>(this_thread_block()); }

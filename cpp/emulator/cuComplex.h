@@ -6,21 +6,21 @@
 #include "cuda_runtime.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types.
-#define GPRINT_DETAIL_COMPLEX(Complex, T, f)                                        \
-  using Complex = T##2;                                                             \
-  inline Complex make_##Complex(T real, T imaginary) { return {real, imaginary}; }  \
-  inline T cuCreal##f(Complex a) { return a.x; }                                    \
-  inline T cuCimag##f(Complex a) { return a.y; }                                    \
-  inline T cuCabs##f(Complex a) { return hypot(a.x, a.y); }                         \
-  inline Complex cuConj##f(Complex a) { return {a.x, -a.y}; }                       \
-  inline Complex cuCadd##f(Complex a, Complex b) { return {a.x + b.x, a.y + b.y}; } \
-  inline Complex cuCsub##f(Complex a, Complex b) { return {a.x - b.x, a.y - b.y}; } \
-  inline Complex cuCmul##f(Complex a, Complex b) {                                  \
-    return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x};                          \
-  }                                                                                 \
-  inline Complex cuCdiv##f(Complex a, Complex b) {                                  \
-    const auto quotient = std::complex<T>(a.x, a.y) / std::complex<T>(b.x, b.y);    \
-    return {quotient.real(), quotient.imag()};                                      \
+#define GPRINT_DETAIL_COMPLEX(Complex, Ty, f)                                        \
+  using Complex = Ty##2;                                                             \
+  inline Complex make_##Complex(Ty real, Ty imaginary) { return {real, imaginary}; } \
+  inline Ty cuCreal##f(Complex a) { return a.x; }                                    \
+  inline Ty cuCimag##f(Complex a) { return a.y; }                                    \
+  inline Ty cuCabs##f(Complex a) { return hypot(a.x, a.y); }                         \
+  inline Complex cuConj##f(Complex a) { return {a.x, -a.y}; }                        \
+  inline Complex cuCadd##f(Complex a, Complex b) { return {a.x + b.x, a.y + b.y}; }  \
+  inline Complex cuCsub##f(Complex a, Complex b) { return {a.x - b.x, a.y - b.y}; }  \
+  inline Complex cuCmul##f(Complex a, Complex b) {                                   \
+    return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x};                           \
+  }                                                                                  \
+  inline Complex cuCdiv##f(Complex a, Complex b) {                                   \
+    const auto quotient = std::complex<Ty>(a.x, a.y) / std::complex<Ty>(b.x, b.y);   \
+    return {quotient.real(), quotient.imag()};                                       \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 GPRINT_DETAIL_COMPLEX(cuFloatComplex, float, f)

@@ -8,32 +8,32 @@
 
 namespace gprint::detail::emulator {
 
-/// `T`, in a parameter from which it is not deduced.
-template <class T>
-using Same = std::enable_if_t<true, T>;
+/// `Ty`, in a parameter from which it is not deduced.
+template <class Ty>
+using Same = std::enable_if_t<true, Ty>;
 
 /// Replaces the word by what `change` makes of it, and gives the old value.
-template <class T, class Change>
-GPRINT_DETAIL_UNCHECKED T update(T* word, const Change& change, Atomic kind, SourceLine at) {
+template <class Ty, class Change>
+GPRINT_DETAIL_UNCHECKED Ty update(Ty* word, const Change& change, Atomic kind, SourceLine at) {
   if (gprint_detail_watch != nullptr) {
     const Turn turn;
-    gprint_detail_atomic(word, sizeof(T), kind, at.file, at.line);
+    gprint_detail_atomic(word, sizeof(Ty), kind, at.file, at.line);
   }
-  T old, changed;
+  Ty old, changed;
   __atomic_load(word, &old, __ATOMIC_SEQ_CST);
   do {
     changed = change(old);
   } while (
       !__atomic_compare_exchange(word, &old, &changed, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
   // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a NaN that stays is no change.
-  give_way(__builtin_memcmp(&old, &changed, sizeof(T)) == 0, at);
+  give_way(__builtin_memcmp(&old, &changed, sizeof(Ty)) == 0, at);
   return old;
 }
 
 /// The sum, which wraps if it is of integers.
-template <class T>
-T wrapping_sum(T a, T b) {
-  if constexpr (std::is_integral_v<T>) {
+template <class Ty>
+Ty wrapping_sum(Ty a, Ty b) {
+  if constexpr (std::is_integral_v<Ty>) {
     __builtin_add_overflow(a, b, &a);
     return a;
   } else {
@@ -41,8 +41,8 @@ T wrapping_sum(T a, T b) {
   }
 }
 
-template <class T>
-T wrapping_difference(T a, T b) {
+template <class Ty>
+Ty wrapping_difference(Ty a, Ty b) {
   __builtin_sub_overflow(a, b, &a);
   return a;
 }
@@ -50,36 +50,37 @@ T wrapping_difference(T a, T b) {
 }  // namespace gprint::detail::emulator
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define GPRINT_DETAIL_ATOMIC_IN_SCOPE(name, kind, result)                                  \
-  template <class T>                                                                       \
-  T name(T* address, gprint::detail::emulator::Same<T> value, GPRINT_DETAIL_CALLER) {      \
-    namespace emulator = gprint::detail::emulator;                                         \
-    return emulator::update(                                                               \
-        address, [&]([[maybe_unused]] T old) -> T { return result; }, emulator::kind, at); \
+#define GPRINT_DETAIL_ATOMIC_IN_SCOPE(name, kind, result)                                    \
+  template <class Ty>                                                                        \
+  Ty name(Ty* address, gprint::detail::emulator::Same<Ty> value, GPRINT_DETAIL_CALLER) {     \
+    namespace emulator = gprint::detail::emulator;                                           \
+    return emulator::update(                                                                 \
+        address, [&]([[maybe_unused]] Ty old) -> Ty { return result; }, emulator::kind, at); \
   }
 #define GPRINT_DETAIL_ATOMIC(name, kind, result)            \
   GPRINT_DETAIL_ATOMIC_IN_SCOPE(name, kind, result)         \
   GPRINT_DETAIL_ATOMIC_IN_SCOPE(name##_block, kind, result) \
   GPRINT_DETAIL_ATOMIC_IN_SCOPE(name##_system, kind, result)
-#define GPRINT_DETAIL_COMPARE_AND_SWAP(name)                                                       \
-  template <class T>                                                                               \
-  T name(T* address, gprint::detail::emulator::Same<T> expected,                                   \
-         gprint::detail::emulator::Same<T> value, GPRINT_DETAIL_CALLER) {                          \
-    const auto swap = [&](T old) { return old == expected ? value : old; };                        \
-    return gprint::detail::emulator::update(address, swap, gprint::detail::emulator::COMBINE, at); \
+#define GPRINT_DETAIL_COMPARE_AND_SWAP(name)                                                   \
+  template <class Ty>                                                                          \
+  Ty name(Ty* address, gprint::detail::emulator::Same<Ty> expected,                            \
+          gprint::detail::emulator::Same<Ty> value, GPRINT_DETAIL_CALLER) {                    \
+    const auto swap = [&](Ty old) { return old == expected ? value : old; };                   \
+    return gprint::detail::emulator::update(address, swap, gprint::detail::emulator::kCombine, \
+                                            at);                                               \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
-GPRINT_DETAIL_ATOMIC(atomicAdd, COUNT, emulator::wrapping_sum(old, value))
-GPRINT_DETAIL_ATOMIC(atomicSub, COUNT, emulator::wrapping_difference(old, value))
-GPRINT_DETAIL_ATOMIC(atomicExch, STORE, value)
-GPRINT_DETAIL_ATOMIC(atomicMin, COMBINE, value < old ? value : old)
-GPRINT_DETAIL_ATOMIC(atomicMax, COMBINE, old < value ? value : old)
-GPRINT_DETAIL_ATOMIC(atomicInc, COUNT, old >= value ? 0 : old + 1)
-GPRINT_DETAIL_ATOMIC(atomicDec, COUNT, old == 0 || old > value ? value : old - 1)
-GPRINT_DETAIL_ATOMIC(atomicAnd, COMBINE, (old & value))
-GPRINT_DETAIL_ATOMIC(atomicOr, COMBINE, old | value)
-GPRINT_DETAIL_ATOMIC(atomicXor, COUNT, old ^ value)
+GPRINT_DETAIL_ATOMIC(atomicAdd, kCount, emulator::wrapping_sum(old, value))
+GPRINT_DETAIL_ATOMIC(atomicSub, kCount, emulator::wrapping_difference(old, value))
+GPRINT_DETAIL_ATOMIC(atomicExch, kStore, value)
+GPRINT_DETAIL_ATOMIC(atomicMin, kCombine, value < old ? value : old)
+GPRINT_DETAIL_ATOMIC(atomicMax, kCombine, old < value ? value : old)
+GPRINT_DETAIL_ATOMIC(atomicInc, kCount, old >= value ? 0 : old + 1)
+GPRINT_DETAIL_ATOMIC(atomicDec, kCount, old == 0 || old > value ? value : old - 1)
+GPRINT_DETAIL_ATOMIC(atomicAnd, kCombine, (old & value))
+GPRINT_DETAIL_ATOMIC(atomicOr, kCombine, old | value)
+GPRINT_DETAIL_ATOMIC(atomicXor, kCount, old ^ value)
 GPRINT_DETAIL_COMPARE_AND_SWAP(atomicCAS)
 GPRINT_DETAIL_COMPARE_AND_SWAP(atomicCAS_block)
 GPRINT_DETAIL_COMPARE_AND_SWAP(atomicCAS_system)

@@ -100,15 +100,15 @@ inline unsigned __sad(int x, int y, unsigned z) {
   return __usad(static_cast<unsigned>(x) ^ 1U << 31, static_cast<unsigned>(y) ^ 1U << 31, z);
 }
 
-#define GPRINT_DETAIL_LOAD(name)                     \
-  template <class T>                                 \
-  GPRINT_DETAIL_IN_CALLER T name(const T* address) { \
-    return *address;                                 \
+#define GPRINT_DETAIL_LOAD(name)                       \
+  template <class Ty>                                  \
+  GPRINT_DETAIL_IN_CALLER Ty name(const Ty* address) { \
+    return *address;                                   \
   }
-#define GPRINT_DETAIL_STORE(name)                          \
-  template <class T, class U>                              \
-  GPRINT_DETAIL_IN_CALLER void name(T* address, U value) { \
-    *address = value;                                      \
+#define GPRINT_DETAIL_STORE(name)                               \
+  template <class Ty, class Other>                              \
+  GPRINT_DETAIL_IN_CALLER void name(Ty* address, Other value) { \
+    *address = value;                                           \
   }
 GPRINT_DETAIL_LOAD(__ldg)
 GPRINT_DETAIL_LOAD(__ldca)

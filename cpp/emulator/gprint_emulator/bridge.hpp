@@ -99,11 +99,11 @@ struct SourceLine {
 };
 
 /// How a lane's result comes from the values of the lanes that met.
-enum Combine : uint32_t { EQUAL = 32, ADD, MIN, MAX, AND, OR, XOR };
+enum Combine : uint32_t { kEqual = 32, kAdd, kMin, kMax, kAnd, kOr, kXor };
 
 /// What an atomic operation does with the old value: it replaces it, counts on from it, or changes
 /// it in a way that a kernel may first test with a plain read.
-enum Atomic : uint32_t { STORE, COUNT, COMBINE };
+enum Atomic : uint32_t { kStore, kCount, kCombine };
 
 }  // namespace gprint::detail::emulator
 

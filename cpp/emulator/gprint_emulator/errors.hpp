@@ -58,8 +58,8 @@ inline cudaError_t valid_if(bool is_valid) {
 }
 
 /// Gives a call's result.
-template <class T, class Value>
-cudaError_t answer(T* to, const Value& value) {
+template <class Ty, class Value>
+cudaError_t answer(Ty* to, const Value& value) {
   if (to != nullptr) *to = value;
   return valid_if(to != nullptr);
 }

@@ -15,10 +15,10 @@
 namespace gprint::detail::emulator {
 
 /// The type of `a + b`, if both are numbers.
-template <class A, class B>
-using Common = std::enable_if_t<std::is_convertible_v<A, double> && std::is_scalar_v<A> &&
-                                    std::is_convertible_v<B, double> && std::is_scalar_v<B>,
-                                decltype(A() + B())>;
+template <class Left, class Right>
+using Common = std::enable_if_t<std::is_convertible_v<Left, double> && std::is_scalar_v<Left> &&
+                                    std::is_convertible_v<Right, double> && std::is_scalar_v<Right>,
+                                decltype(Left() + Right())>;
 
 /// A whole number as an integer. As on a GPU, it saturates, and NaN gives zero or, where the source
 /// or the result has 64 bits, only the top bit.
@@ -33,15 +33,15 @@ To saturate(From whole) {
 }
 
 /// The value as it stands, so that the compiler can't fuse its operation with the next.
-template <class T>
-T rounded(T value) {
-  const volatile T kept = value;
+template <class Ty>
+Ty rounded(Ty value) {
+  const volatile Ty kept = value;
   return kept;
 }
 
 /// As `fmin`, or as `fmax`, but that -0 is less than +0.
-template <class T>
-T extreme(T a, T b, bool wants_least) {
+template <class Ty>
+Ty extreme(Ty a, Ty b, bool wants_least) {
   if (a == b) return (signbit(a) != 0) == wants_least ? a : b;
   return isnan(b) || (wants_least ? a < b : a > b) ? a : b;
 }
@@ -59,16 +59,16 @@ inline double cosine_of_half_turns(double x) { return sin(M_PI * (0.5 - fabs(rem
 
 }  // namespace gprint::detail::emulator
 
-#define GPRINT_DETAIL_EXTREME(name, wants_least, before)           \
-  template <class A, class B>                                      \
-  gprint::detail::emulator::Common<A, B> name(A first, B second) { \
-    using T = gprint::detail::emulator::Common<A, B>;              \
-    const T a = static_cast<T>(first), b = static_cast<T>(second); \
-    if constexpr (std::is_floating_point_v<T>) {                   \
-      return gprint::detail::emulator::extreme(a, b, wants_least); \
-    } else {                                                       \
-      return (before) ? a : b;                                     \
-    }                                                              \
+#define GPRINT_DETAIL_EXTREME(name, wants_least, before)                         \
+  template <class Left, class Right>                                             \
+  gprint::detail::emulator::Common<Left, Right> name(Left first, Right second) { \
+    using Ty = gprint::detail::emulator::Common<Left, Right>;                    \
+    const Ty a = static_cast<Ty>(first), b = static_cast<Ty>(second);            \
+    if constexpr (std::is_floating_point_v<Ty>) {                                \
+      return gprint::detail::emulator::extreme(a, b, wants_least);               \
+    } else {                                                                     \
+      return (before) ? a : b;                                                   \
+    }                                                                            \
   }
 GPRINT_DETAIL_EXTREME(min, true, a < b)
 GPRINT_DETAIL_EXTREME(max, false, a > b)
@@ -77,18 +77,18 @@ GPRINT_DETAIL_EXTREME(max, false, a > b)
 inline unsigned umin(unsigned a, unsigned b) { return min(a, b); }
 inline unsigned umax(unsigned a, unsigned b) { return max(a, b); }
 
-#define GPRINT_DETAIL_FUNCTION(name, result)                             \
-  template <class = void>                                                \
-  double name(double x) {                                                \
-    return result;                                                       \
-  }                                                                      \
-  template <class = void>                                                \
-  float name##f(float x) {                                               \
-    return static_cast<float>(name(static_cast<double>(x)));             \
-  }                                                                      \
-  template <class T, class = std::enable_if_t<std::is_same_v<T, float>>> \
-  float name(T x) {                                                      \
-    return name##f(x);                                                   \
+#define GPRINT_DETAIL_FUNCTION(name, result)                               \
+  template <class = void>                                                  \
+  double name(double x) {                                                  \
+    return result;                                                         \
+  }                                                                        \
+  template <class = void>                                                  \
+  float name##f(float x) {                                                 \
+    return static_cast<float>(name(static_cast<double>(x)));               \
+  }                                                                        \
+  template <class Ty, class = std::enable_if_t<std::is_same_v<Ty, float>>> \
+  float name(Ty x) {                                                       \
+    return name##f(x);                                                     \
   }
 GPRINT_DETAIL_FUNCTION(rsqrt, 1 / sqrt(x))
 GPRINT_DETAIL_FUNCTION(rcbrt, 1 / cbrt(x))
@@ -127,13 +127,13 @@ inline float __fmaf_rn(float x, float y, float z) { return fmaf(x, y, z); }
 inline double __fma_rn(double x, double y, double z) { return fma(x, y, z); }
 inline float __double2float_rn(double x) { return static_cast<float>(x); }
 
-#define GPRINT_DETAIL_ARITHMETIC(letter, T)                                                  \
-  inline T __##letter##add_rn(T x, T y) { return gprint::detail::emulator::rounded(x + y); } \
-  inline T __##letter##sub_rn(T x, T y) { return gprint::detail::emulator::rounded(x - y); } \
-  inline T __##letter##mul_rn(T x, T y) { return gprint::detail::emulator::rounded(x * y); } \
-  inline T __##letter##div_rn(T x, T y) { return x / y; }                                    \
-  inline T __##letter##rcp_rn(T x) { return 1 / x; }                                         \
-  inline T __##letter##sqrt_rn(T x) { return sqrt(x); }
+#define GPRINT_DETAIL_ARITHMETIC(letter, Ty)                                                    \
+  inline Ty __##letter##add_rn(Ty x, Ty y) { return gprint::detail::emulator::rounded(x + y); } \
+  inline Ty __##letter##sub_rn(Ty x, Ty y) { return gprint::detail::emulator::rounded(x - y); } \
+  inline Ty __##letter##mul_rn(Ty x, Ty y) { return gprint::detail::emulator::rounded(x * y); } \
+  inline Ty __##letter##div_rn(Ty x, Ty y) { return x / y; }                                    \
+  inline Ty __##letter##rcp_rn(Ty x) { return 1 / x; }                                          \
+  inline Ty __##letter##sqrt_rn(Ty x) { return sqrt(x); }
 GPRINT_DETAIL_ARITHMETIC(f, float)
 GPRINT_DETAIL_ARITHMETIC(d, double)
 #undef GPRINT_DETAIL_ARITHMETIC

@@ -28,12 +28,12 @@ enum : int { cudaCpuDeviceId = -1 };
 namespace gprint::detail::emulator {
 
 /// `is_device` says that the host can't write it directly, so that it is known what is unwritten.
-template <class T>
-cudaError_t allocate(T** pointer, size_t bytes, bool is_device, SourceLine at) {
+template <class Ty>
+cudaError_t allocate(Ty** pointer, size_t bytes, bool is_device, SourceLine at) {
   void* memory =
       gprint_detail_allocate(bytes, is_device, gprint_detail_watch != nullptr, at.file, at.line);
   if (memory == nullptr) return outcome(cudaErrorMemoryAllocation);
-  return answer(pointer, static_cast<T*>(memory));
+  return answer(pointer, static_cast<Ty*>(memory));
 }
 
 /// The bits of a copy's kind say which sides are the device's. Only the checker holds it to them.
@@ -43,28 +43,28 @@ inline uint32_t device_sides(cudaMemcpyKind kind) {
 
 }  // namespace gprint::detail::emulator
 
-template <class T>
-cudaError_t cudaMalloc(T** pointer, size_t bytes, GPRINT_DETAIL_CALLER) {
+template <class Ty>
+cudaError_t cudaMalloc(Ty** pointer, size_t bytes, GPRINT_DETAIL_CALLER) {
   return gprint::detail::emulator::allocate(pointer, bytes, true, at);
 }
 
-template <class T>
-cudaError_t cudaMallocAsync(T** pointer, size_t bytes, cudaStream_t /*stream*/,
+template <class Ty>
+cudaError_t cudaMallocAsync(Ty** pointer, size_t bytes, cudaStream_t /*stream*/,
                             GPRINT_DETAIL_CALLER) {
   return cudaMalloc(pointer, bytes, at);
 }
 
-template <class T>
-cudaError_t cudaMallocPitch(T** pointer, size_t* pitch, size_t row_bytes, size_t rows,
+template <class Ty>
+cudaError_t cudaMallocPitch(Ty** pointer, size_t* pitch, size_t row_bytes, size_t rows,
                             GPRINT_DETAIL_CALLER) {
   *pitch = (row_bytes + 511) / 512 * 512;
   return cudaMalloc(pointer, *pitch * rows, at);
 }
 
-#define GPRINT_DETAIL_ALLOCATION(name)                                                        \
-  template <class T>                                                                          \
-  cudaError_t name(T** pointer, size_t bytes, unsigned /*flags*/ = 0, GPRINT_DETAIL_CALLER) { \
-    return gprint::detail::emulator::allocate(pointer, bytes, false, at);                     \
+#define GPRINT_DETAIL_ALLOCATION(name)                                                         \
+  template <class Ty>                                                                          \
+  cudaError_t name(Ty** pointer, size_t bytes, unsigned /*flags*/ = 0, GPRINT_DETAIL_CALLER) { \
+    return gprint::detail::emulator::allocate(pointer, bytes, false, at);                      \
   }
 GPRINT_DETAIL_ALLOCATION(cudaMallocManaged)
 GPRINT_DETAIL_ALLOCATION(cudaMallocHost)
@@ -85,9 +85,9 @@ inline cudaError_t cudaFreeAsync(void* pointer, cudaStream_t /*on*/) { return cu
 inline cudaError_t cudaFreeHost(void* pointer) { return cudaFree(pointer); }
 inline cudaError_t cudaHostUnregister(void* pointer) { return cudaFree(pointer); }
 
-template <class T>
-cudaError_t cudaHostGetDevicePointer(T** device, void* host, unsigned /*flags*/) {
-  return gprint::detail::emulator::answer(device, static_cast<T*>(host));
+template <class Ty>
+cudaError_t cudaHostGetDevicePointer(Ty** device, void* host, unsigned /*flags*/) {
+  return gprint::detail::emulator::answer(device, static_cast<Ty*>(host));
 }
 
 GPRINT_DETAIL_DONE(cudaMemPrefetchAsync, const void*, size_t, int, cudaStream_t = nullptr)
@@ -129,28 +129,28 @@ inline cudaError_t cudaMemsetAsync(void* to, int byte, size_t bytes,
   return cudaMemset(to, byte, bytes, at);
 }
 
-template <class T>
-cudaError_t cudaGetSymbolAddress(void** address, T& symbol, GPRINT_DETAIL_CALLER) {
+template <class Ty>
+cudaError_t cudaGetSymbolAddress(void** address, Ty& symbol, GPRINT_DETAIL_CALLER) {
   *address = const_cast<void*>(static_cast<const volatile void*>(&symbol));
-  return cudaHostRegister(*address, sizeof(T), 0, at);
+  return cudaHostRegister(*address, sizeof(Ty), 0, at);
 }
 
-template <class T>
-cudaError_t cudaMemcpyToSymbol(T& symbol, const void* from, size_t bytes, size_t offset = 0,
+template <class Ty>
+cudaError_t cudaMemcpyToSymbol(Ty& symbol, const void* from, size_t bytes, size_t offset = 0,
                                cudaMemcpyKind /*kind*/ = cudaMemcpyHostToDevice,
                                cudaStream_t /*stream*/ = nullptr, GPRINT_DETAIL_CALLER) {
-  if (offset > sizeof(T) || bytes > sizeof(T) - offset) {
+  if (offset > sizeof(Ty) || bytes > sizeof(Ty) - offset) {
     return gprint::detail::emulator::valid_if(false);
   }
   auto* start = const_cast<char*>(reinterpret_cast<const volatile char*>(&symbol));
   return cudaMemcpy(start + offset, from, bytes, cudaMemcpyDefault, at);
 }
 
-template <class T>
-cudaError_t cudaMemcpyFromSymbol(void* to, const T& symbol, size_t bytes, size_t offset = 0,
+template <class Ty>
+cudaError_t cudaMemcpyFromSymbol(void* to, const Ty& symbol, size_t bytes, size_t offset = 0,
                                  cudaMemcpyKind /*kind*/ = cudaMemcpyDeviceToHost,
                                  cudaStream_t /*stream*/ = nullptr, GPRINT_DETAIL_CALLER) {
-  if (offset > sizeof(T) || bytes > sizeof(T) - offset) {
+  if (offset > sizeof(Ty) || bytes > sizeof(Ty) - offset) {
     return gprint::detail::emulator::valid_if(false);
   }
   const auto* start = const_cast<const char*>(reinterpret_cast<const volatile char*>(&symbol));

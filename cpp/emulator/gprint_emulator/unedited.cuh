@@ -73,9 +73,9 @@ struct Parameters {
   unsigned grid_counter;
 };
 
-template <class T>
-const volatile void* address_in([[maybe_unused]] const T& argument) {
-  if constexpr (std::is_convertible_v<T, const volatile void*> && std::is_pointer_v<T>) {
+template <class Ty>
+const volatile void* address_in([[maybe_unused]] const Ty& argument) {
+  if constexpr (std::is_convertible_v<Ty, const volatile void*> && std::is_pointer_v<Ty>) {
     return argument;
   } else {
     return nullptr;
@@ -155,10 +155,10 @@ auto chevrons([[maybe_unused]] Find find, Call call, Shape shape) {
   }
 }
 
-template <class... Parameter, size_t... EACH>
+template <class... Parameter, size_t... kEach>
 cudaError_t launch_with(Shape shape, void (*kernel)(Parameter...),
-                        [[maybe_unused]] void** arguments, std::index_sequence<EACH...> /*all*/) {
-  return shape.launch(kernel, *static_cast<Parameter*>(arguments[EACH])...);
+                        [[maybe_unused]] void** arguments, std::index_sequence<kEach...> /*all*/) {
+  return shape.launch(kernel, *static_cast<Parameter*>(arguments[kEach])...);
 }
 
 }  // namespace gprint::detail::emulator

@@ -1,15 +1,15 @@
 // CUDA's vector types, with their sizes and alignments.
 #pragma once
 
-#define GPRINT_DETAIL_VECTORS(name, T)                                          \
-  struct name##1 { T x; };                                                      \
-  struct alignas(2 * sizeof(T)) name##2 { T x, y; };                            \
-  struct name##3 { T x, y, z; };                                                \
-  struct alignas(sizeof(T) < 4 ? 4 * sizeof(T) : 16) name##4 { T x, y, z, w; }; \
-  constexpr name##1 make_##name##1(T x) { return {x}; }                         \
-  constexpr name##2 make_##name##2(T x, T y) { return {x, y}; }                 \
-  constexpr name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }         \
-  constexpr name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
+#define GPRINT_DETAIL_VECTORS(name, Ty)                                            \
+  struct name##1 { Ty x; };                                                        \
+  struct alignas(2 * sizeof(Ty)) name##2 { Ty x, y; };                             \
+  struct name##3 { Ty x, y, z; };                                                  \
+  struct alignas(sizeof(Ty) < 4 ? 4 * sizeof(Ty) : 16) name##4 { Ty x, y, z, w; }; \
+  constexpr name##1 make_##name##1(Ty x) { return {x}; }                           \
+  constexpr name##2 make_##name##2(Ty x, Ty y) { return {x, y}; }                  \
+  constexpr name##3 make_##name##3(Ty x, Ty y, Ty z) { return {x, y, z}; }         \
+  constexpr name##4 make_##name##4(Ty x, Ty y, Ty z, Ty w) { return {x, y, z, w}; }
 
 GPRINT_DETAIL_VECTORS(char, signed char)
 GPRINT_DETAIL_VECTORS(uchar, unsigned char)

@@ -7,11 +7,13 @@
 // past n, from 1 (error) to 5 (trace).
 #pragma once
 
+#ifndef __cpp_if_constexpr
+#error "gprint's macros need C++17: compile with -std=c++17"
+#else
+
 #ifdef GPRINT_EMULATOR
 #include <cuda_runtime.h>
 #endif
-
-#include "detail/hide_macros.hpp"
 
 #include "detail/call.cuh"
 #include "detail/each.hpp"
@@ -24,8 +26,6 @@
 #include "detail/unit.cuh"
 #endif
 #endif
-
-#include "detail/restore_macros.hpp"
 
 /// Prints as C's printf does, with any number of arguments.
 #define GPRINTF(...)                                                                        \
@@ -88,7 +88,7 @@
 // NOLINTBEGIN(bugprone-macro-parentheses): `Type` is a type.
 
 /// Lets a struct be logged: `GPRINT_FORMAT(Particle, position, age);` lists up to 64 members. It
-/// stands in the struct's namespace or the global one. It may follow `template <class T>`, and
+/// stands in the struct's namespace or the global one. It may follow `template <class Ty>`, and
 /// inside a class with private members, `friend`.
 #define GPRINT_FORMAT(Type, ...) \
   GPRINT_DETAIL_MEMBERS(Type, false, "", #__VA_ARGS__, GPRINT_DETAIL_EACH(value., __VA_ARGS__))
@@ -109,7 +109,7 @@
   GPRINT_DETAIL_SHARED inline auto gprint_detail_members(::GprintDetailKey<Type>,          \
                                                          const Type& value) {              \
     struct GprintNames {                                                                   \
-      enum : bool { HAS_FORMAT = (has_format) };                                           \
+      enum : bool { kHasFormat = (has_format) };                                           \
       GPRINT_DETAIL_SHARED static constexpr const char* type() { return #Type; }           \
       GPRINT_DETAIL_SHARED static constexpr const char* format() { return "" own_format; } \
       GPRINT_DETAIL_SHARED static constexpr const char* members() { return text; }         \
@@ -127,3 +127,5 @@
   }
 
 // NOLINTEND(bugprone-macro-parentheses)
+
+#endif  // C++17

@@ -4,7 +4,9 @@
 
 #include "gprint.h"
 
-#ifdef __cpp_exceptions
+#ifndef __cpp_if_constexpr
+#error "gprint::Logger needs C++17: compile with -std=c++17, or use <gprint/gprint.h>"
+#elif defined(__cpp_exceptions)
 
 #include <atomic>
 #include <exception>
@@ -198,20 +200,20 @@ class Logger {
 
   /// Syncs, and shows a view of device, managed or host memory as MATLAB's disp does, in a format
   /// such as "long g".
-  template <class T, int RANK>
-  void disp(const View<T, RANK>& view, const char* format = nullptr) {
-    const detail::HostArray<T, RANK> array(ready(), fields_of(view));
+  template <class Ty, int kRank>
+  void disp(const View<Ty, kRank>& view, const char* format = nullptr) {
+    const detail::HostArray<Ty, kRank> array(ready(), fields_of(view));
     check(array.status);
     check(
-        gprint_disp(ready(), array.data, array.element, RANK, array.shape, array.strides, format));
+        gprint_disp(ready(), array.data, array.element, kRank, array.shape, array.strides, format));
   }
 
   /// Syncs, and writes such a view to `path`, which ends with .npy or .mat.
-  template <class T, int RANK>
-  void save(const std::string& path, const View<T, RANK>& view) {
-    const detail::HostArray<T, RANK> array(ready(), fields_of(view));
+  template <class Ty, int kRank>
+  void save(const std::string& path, const View<Ty, kRank>& view) {
+    const detail::HostArray<Ty, kRank> array(ready(), fields_of(view));
     check(array.status);
-    check(gprint_save(ready(), path.c_str(), array.data, array.element, RANK, array.shape,
+    check(gprint_save(ready(), path.c_str(), array.data, array.element, kRank, array.shape,
                       array.strides));
   }
 
@@ -273,8 +275,8 @@ class Logger {
     return logger_;
   }
 
-  template <class T, int RANK>
-  static const detail::Strided<T, RANK>& fields_of(const View<T, RANK>& view) {
+  template <class Ty, int kRank>
+  static const detail::Strided<Ty, kRank>& fields_of(const View<Ty, kRank>& view) {
     if (detail_fields(view).is_in_bounds) return detail_fields(view);
     throw Error(GPRINT_ERROR_ARGUMENT,
                 "the view has a negative extent, or reaches past its array or its parent view");

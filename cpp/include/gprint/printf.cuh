@@ -12,11 +12,14 @@
 #include <cstdio>
 #endif
 
+#ifdef __cpp_if_constexpr
 #include "gprint.cuh"
 
-#include "detail/hide_macros.hpp"
-
 #include "detail/literal.cuh"
+#elif !defined(__CUDA_ARCH__) || defined(__CUDACC_RTC__)
+// Said in one of nvcc's passes, and in a way that -Werror lets pass.
+#pragma message("gprint needs -std=c++17, so this file keeps CUDA's own printf and assert")
+#endif
 
 #ifdef GPRINT_DETAIL_HAS_RING
 
@@ -27,13 +30,13 @@ namespace gprint::detail {
 /// A printf whose format is a literal, and so is in the descriptor.
 template <class Source>
 struct LiteralSite {
-  static constexpr auto FORMAT =
+  static constexpr auto kFormat =
       read_literal<Source::place().text_bytes / 128 * 128 + 128>(Source::place().format);
 
   GPRINT_DETAIL_SHARED static constexpr Place place() {
     Place literal = Source::place();
     literal.kind = wire::Kind::CppPrintfLiteral;
-    literal.format = FORMAT.text;
+    literal.format = kFormat.text;
     literal.has_format = true;
     return literal;
   }
@@ -60,14 +63,14 @@ GPRINT_DETAIL_SHARED_INLINE void bound_by_format([[maybe_unused]] Ty& value,
                                                  [[maybe_unused]] int index,
                                                  [[maybe_unused]] const int* precisions,
                                                  [[maybe_unused]] int count) {
-  if constexpr (IS_SAME<Ty, CString>) {
+  if constexpr (kIsSame<Ty, CString>) {
     bound(value, find_string_use(format, index), precisions, count);
   }
 }
 
 template <class Source, class... Arg>
 GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format, Arg... values) {
-  if constexpr (LiteralSite<Source>::FORMAT.is_valid) {
+  if constexpr (LiteralSite<Source>::kFormat.is_valid) {
     using Call = LiteralPrintf<LiteralSite<Source>, Arg...>;
     if (!Call::level_is_on()) return;
     if (Call::passes_filters()) Call::send(values...);
@@ -126,7 +129,7 @@ namespace gprint::detail {
 [[noreturn]] GPRINT_DETAIL_OUTLINE void fail_as_cuda(u64 site, const char* claim, const char* file,
                                                      unsigned line, const char* function) {
   ring::Failure failure(site);
-  if (failure.is_wanted()) encode_value(failure, claim, wire::types::MAX_FAILURE_SLICE);
+  if (failure.is_wanted()) encode_value(failure, claim, wire::types::kMaxFailureSlice);
   failure.hand_over();
   ring::wait_for_reports();
 #ifdef __CUDACC_RTC__
@@ -150,7 +153,7 @@ template <class Site>
   Call::fail(claim);
 #else
   gprint::detail::keep_in_image<Call>();
-  gprint::detail::fail_as_cuda(Call::SITE, claim, file, line, function);
+  gprint::detail::fail_as_cuda(Call::kSite, claim, file, line, function);
 #endif
 }
 
@@ -169,5 +172,3 @@ template <class Site>
 
 #endif  // NDEBUG
 #endif  // GPRINT_DETAIL_HAS_RING
-
-#include "detail/restore_macros.hpp"

@@ -31,25 +31,25 @@ GPRINT_DETAIL_SHARED constexpr Types<typename Taken<Arg>::Type...>* types_of(
 /// A call's descriptor, and what a call does with it on a GPU, on the emulator and on the host.
 template <class Site, class... Arg>
 struct Described {
-  static constexpr auto DESCRIPTOR =
+  static constexpr auto kDescriptor =
       describe<room_for<Arg...>(Site::place().text_bytes), Arg...>(Site::place());
   // NVRTC would put each static member in the image, and puts no enumerator there.
   enum : u64 {
-    LEVEL = Site::place().level,
-    LENGTH = DESCRIPTOR.length,
-    SITE = DESCRIPTOR.site,
-    PLACE = DESCRIPTOR.place,
+    kLevel = Site::place().level,
+    kLength = kDescriptor.length,
+    kSite = kDescriptor.site,
+    kPlace = kDescriptor.place,
   };
-  static_assert(LENGTH <= wire::descriptor::MAX_BYTES,
+  static_assert(kLength <= wire::descriptor::kMaxBytes,
                 "gprint: this call's format and names exceed 64 KiB; split it into several calls");
 
   // A thread makes a record if both of these hold. Each is tested by an `if` of its own: nvcc gives
   // `&&` a variable and two more branches, which slow the compilation of many calls.
   GPRINT_DETAIL_SHARED_INLINE static bool level_is_on() {
 #if defined(__CUDA_ARCH__)
-    return ring::level_is_on(LEVEL);
+    return ring::level_is_on(kLevel);
 #elif defined(GPRINT_EMULATOR)
-    return ring::level_is_on(LEVEL) || !emulator::is_running();
+    return ring::level_is_on(kLevel) || !emulator::is_running();
 #else
     return true;
 #endif
@@ -58,9 +58,9 @@ struct Described {
   /// It spends the place's budget.
   GPRINT_DETAIL_SHARED_INLINE static bool passes_filters() {
 #if defined(__CUDA_ARCH__)
-    return ring::passes_filters(PLACE);
+    return ring::passes_filters(kPlace);
 #elif defined(GPRINT_EMULATOR)
-    return !emulator::is_running() || (announce(), ring::passes_filters(PLACE));
+    return !emulator::is_running() || (announce(), ring::passes_filters(kPlace));
 #else
     return true;
 #endif
@@ -68,15 +68,15 @@ struct Described {
 
   GPRINT_DETAIL_SHARED_INLINE static void write(Passed<Arg>... values) {
     constexpr u64 limit =
-        takes_numeric_arrays(Site::place().kind) ? ~u64{0} : wire::types::MAX_SLICE;
+        takes_numeric_arrays(Site::place().kind) ? ~u64{0} : wire::types::kMaxSlice;
 #if defined(__CUDA_ARCH__)
     keep_in_image<Described>();
-    Record<Arg...>::write(SITE, PLACE, limit, values...);
+    Record<Arg...>::write(kSite, kPlace, limit, values...);
 #else
 #ifdef GPRINT_EMULATOR
-    if (emulator::is_running()) return Record<Arg...>::write(SITE, PLACE, limit, values...);
+    if (emulator::is_running()) return Record<Arg...>::write(kSite, kPlace, limit, values...);
 #endif
-    Record<Arg...>::print(in_memory<Described>.words, LENGTH, limit, values...);
+    Record<Arg...>::print(in_memory<Described>.words, kLength, limit, values...);
 #endif
   }
 
@@ -88,15 +88,15 @@ struct Described {
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE static void fail(Passed<Arg>... values) {
 #if defined(__CUDA_ARCH__)
     keep_in_image<Described>();
-    Record<Arg...>::fail(SITE, values...);
+    Record<Arg...>::fail(kSite, values...);
 #else
 #ifdef GPRINT_EMULATOR
     if (emulator::is_running()) {
       announce();
-      Record<Arg...>::fail(SITE, values...);
+      Record<Arg...>::fail(kSite, values...);
     }
 #endif
-    Record<Arg...>::print(in_memory<Described>.words, LENGTH, wire::types::MAX_SLICE, values...);
+    Record<Arg...>::print(in_memory<Described>.words, kLength, wire::types::kMaxSlice, values...);
     __builtin_abort();
 #endif
   }
@@ -104,7 +104,7 @@ struct Described {
 #ifdef GPRINT_EMULATOR
   static void announce() {
     static_cast<void>(&listed<Described>);
-    emulator::announce(SITE, in_memory<Described>.words, LENGTH);
+    emulator::announce(kSite, in_memory<Described>.words, kLength);
   }
 #endif
 };
@@ -162,12 +162,12 @@ struct FailComparison<Site, Types<Arg...>*, const Left, const Right>
 };
 
 /// What `GDBG` calls.
-template <class Site, bool IS_COMPILED_IN>
+template <class Site, bool kIsCompiledIn>
 struct Dbg {
   template <class... Arg>
   GPRINT_DETAIL_SHARED_INLINE static void log([[maybe_unused]] Passed<Arg>... values) {
     static_assert(check_call<Site>(static_cast<Types<Arg...>*>(nullptr)));
-    if constexpr (IS_COMPILED_IN) Described<Site, Arg...>::write_if_wanted(values...);
+    if constexpr (kIsCompiledIn) Described<Site, Arg...>::write_if_wanted(values...);
   }
 
   GPRINT_DETAIL_SHARED_INLINE void operator()() const { log<>(); }
@@ -178,22 +178,22 @@ struct Dbg {
     return value;
   }
 
-  template <class Ty, Size EXTENT>
-  GPRINT_DETAIL_SHARED_INLINE auto& operator()(Ty (&array)[EXTENT]) const {
-    log<Ty[EXTENT]>(array);
+  template <class Ty, Size kExtent>
+  GPRINT_DETAIL_SHARED_INLINE auto& operator()(Ty (&array)[kExtent]) const {
+    log<Ty[kExtent]>(array);
     return array;
   }
 
   template <class Arg, class Other, class... Rest>
   GPRINT_DETAIL_SHARED Arg operator()(Arg first, const Other& /*second*/,
                                       const Rest&... /*rest*/) const {
-    static_assert(NEVER<Arg>, "gprint: GDBG takes one expression; use a call for each");
+    static_assert(kNever<Arg>, "gprint: GDBG takes one expression; use a call for each");
     return first;
   }
 };
 
-template <bool IS_COMPILED_IN, class Site>
-GPRINT_DETAIL_SHARED_INLINE Dbg<Site, IS_COMPILED_IN> dbg(Site /*site*/) {
+template <bool kIsCompiledIn, class Site>
+GPRINT_DETAIL_SHARED_INLINE Dbg<Site, kIsCompiledIn> dbg(Site /*site*/) {
   return {};
 }
 

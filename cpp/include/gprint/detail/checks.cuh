@@ -20,8 +20,8 @@ GPRINT_DETAIL_SHARED constexpr bool has_inner_nul(const char* literal, Size size
 }
 
 template <class Ty>
-inline constexpr bool IS_BYTE =
-    IS_SAME<Ty, char> || IS_SAME<Ty, signed char> || IS_SAME<Ty, unsigned char>;
+inline constexpr bool kIsByte =
+    kIsSame<Ty, char> || kIsSame<Ty, signed char> || kIsSame<Ty, unsigned char>;
 
 template <class Ty>
 struct ForPrintf {
@@ -29,10 +29,10 @@ struct ForPrintf {
 };
 template <class Ty>
 struct ForPrintf<Ty*> {
-  using Type = If<IS_BYTE<Bare<Ty>>, CString, Ty*>;
+  using Type = If<kIsByte<Bare<Ty>>, CString, Ty*>;
 };
-template <class Ty, Size EXTENT>
-struct ForPrintf<Ty[EXTENT]> : ForPrintf<const Ty*> {};
+template <class Ty, Size kExtent>
+struct ForPrintf<Ty[kExtent]> : ForPrintf<const Ty*> {};
 /// The type as which printf sends a `Ty`. An array is a pointer, and one to bytes may be a string.
 template <class Ty>
 using Printed = typename ForPrintf<Ty>::Type;
@@ -40,7 +40,7 @@ using Printed = typename ForPrintf<Ty>::Type;
 template <class... Arg>
 GPRINT_DETAIL_SHARED constexpr grammar::Verdict check_place(const Place& place) {
   constexpr int count = sizeof...(Arg);
-  const grammar::Argument arguments[] = {FormatOf<Arg>::ARGUMENT..., {}};
+  const grammar::Argument arguments[] = {FormatOf<Arg>::kArgument..., {}};
   switch (place.kind) {
     case wire::Kind::CppPrintf:
       return grammar::check_printf(place.format, arguments, count);
@@ -52,17 +52,17 @@ GPRINT_DETAIL_SHARED constexpr grammar::Verdict check_place(const Place& place) 
   }
 }
 
-template <class Ty, grammar::Sort SORT>
-inline constexpr bool IS_ONE =
-    FormatOf<Ty>::ARGUMENT.sort == SORT && FormatOf<Ty>::ARGUMENT.ranges == 0;
+template <class Ty, grammar::Sort kSort>
+inline constexpr bool kIsOne =
+    FormatOf<Ty>::kArgument.sort == kSort && FormatOf<Ty>::kArgument.ranges == 0;
 template <class Ty>
-inline constexpr bool IS_STRING = IS_ONE<Ty, grammar::Sort::string>;
+inline constexpr bool kIsString = kIsOne<Ty, grammar::Sort::string>;
 template <class Ty>
-inline constexpr bool IS_NUMERIC = FormatOf<Ty>::SHAPE != Shape::none;
+inline constexpr bool kIsNumeric = FormatOf<Ty>::kShape != Shape::none;
 
 template <class Ty>
 GPRINT_DETAIL_SHARED constexpr bool check_disp() {
-  static_assert(IS_NUMERIC<Ty> || IS_STRING<Ty>,
+  static_assert(kIsNumeric<Ty> || kIsString<Ty>,
                 "gprint: GDISP takes a number, a string, an array of numbers or a view, such as "
                 "gprint::row_major(pointer, rows, columns); GDBG shows other types");
   return true;
@@ -70,9 +70,9 @@ GPRINT_DETAIL_SHARED constexpr bool check_disp() {
 
 template <class Ty>
 GPRINT_DETAIL_SHARED constexpr bool check_fprintf_argument() {
-  static_assert(IS_NUMERIC<Ty> || IS_STRING<Ty> ||
-                    FormatOf<Ty>::ARGUMENT.sort == grammar::Sort::character ||
-                    FormatOf<Ty>::ARGUMENT.sort == grammar::Sort::pointer,
+  static_assert(kIsNumeric<Ty> || kIsString<Ty> ||
+                    FormatOf<Ty>::kArgument.sort == grammar::Sort::character ||
+                    FormatOf<Ty>::kArgument.sort == grammar::Sort::pointer,
                 "gprint: GFPRINTF takes numbers, strings, pointers, arrays of numbers and views; "
                 "GPRINTLN prints other types");
   return true;
@@ -80,8 +80,8 @@ GPRINT_DETAIL_SHARED constexpr bool check_fprintf_argument() {
 
 template <class SavedName, class Ty>
 GPRINT_DETAIL_SHARED constexpr bool check_save() {
-  static_assert(IS_STRING<SavedName>, "gprint: GSAVE takes a name first, as in GSAVE(\"y\", view)");
-  static_assert(IS_NUMERIC<Ty>,
+  static_assert(kIsString<SavedName>, "gprint: GSAVE takes a name first, as in GSAVE(\"y\", view)");
+  static_assert(kIsNumeric<Ty>,
                 "gprint: GSAVE takes a number, an array of numbers or a view, such as "
                 "gprint::row_major(pointer, rows, columns)");
   return true;

@@ -27,10 +27,10 @@ struct Place {
   const char* relation = "";
 };
 
-/// A descriptor's bytes and ids. `ROOM` is a multiple of 8.
-template <u32 ROOM>
+/// A descriptor's bytes and ids. `kRoom` is a multiple of 8.
+template <u32 kRoom>
 struct Descriptor {
-  u64 words[ROOM / 8];
+  u64 words[kRoom / 8];
   u32 length;
   u64 place;
   u64 site;
@@ -98,33 +98,33 @@ GPRINT_DETAIL_SHARED constexpr void describe_place(Describer& out, const Place& 
 GPRINT_DETAIL_SHARED constexpr u64 id_of(const u8* begin, const u8* end) {
   u64 state = 0xCBF29CE484222325ULL;
   while (begin != end) state = (state ^ *begin++) * 0x100000001B3ULL;
-  const u64 id = (state ^ state >> 32) & wire::batch::ID_MASK;
+  const u64 id = (state ^ state >> 32) & wire::batch::kIdMask;
   return id == 0 ? 1 : id;
 }
 
-/// The `ROOM` that suffices. It is rounded up, so that calls share the instantiations of
+/// The `kRoom` that suffices. It is rounded up, so that calls share the instantiations of
 /// `describe`.
 template <class... Arg>
 GPRINT_DETAIL_SHARED constexpr u32 room_for(u32 text_bytes) {
-  constexpr u32 FIXED_BYTES = 64;
-  [[maybe_unused]] constexpr u32 NAME_BYTES = 9;
-  return ((FIXED_BYTES + text_bytes) + ... + (NAME_BYTES + DESCRIPTION_BYTES<Arg>)) / 128 * 128 +
+  constexpr u32 kFixedBytes = 64;
+  [[maybe_unused]] constexpr u32 kNameBytes = 9;
+  return ((kFixedBytes + text_bytes) + ... + (kNameBytes + kDescriptionBytes<Arg>)) / 128 * 128 +
          128;
 }
 
-template <u32 ROOM, class... Arg>
-GPRINT_DETAIL_SHARED constexpr Descriptor<ROOM> describe(const Place& place) {
-  u8 bytes[ROOM] = {};
-  Descriptor<ROOM> built{};
-  Describer out{bytes, wire::descriptor::PREAMBLE_BYTES, takes_numeric_arrays(place.kind)};
+template <u32 kRoom, class... Arg>
+GPRINT_DETAIL_SHARED constexpr Descriptor<kRoom> describe(const Place& place) {
+  u8 bytes[kRoom] = {};
+  Descriptor<kRoom> built{};
+  Describer out{bytes, wire::descriptor::kPreambleBytes, takes_numeric_arrays(place.kind)};
   describe_place(out, place, sizeof...(Arg));
-  built.place = id_of(bytes + wire::descriptor::PREAMBLE_BYTES, bytes + out.length);
+  built.place = id_of(bytes + wire::descriptor::kPreambleBytes, bytes + out.length);
   (FormatOf<Arg>::describe(out), ...);
 
   built.length = out.length + 8;
   Describer preamble{bytes};
-  preamble.put(wire::descriptor::MAGIC);
-  preamble.put(wire::descriptor::VERSION);
+  preamble.put(wire::descriptor::kMagic);
+  preamble.put(wire::descriptor::kVersion);
   preamble.put(built.length);
   built.site = id_of(bytes, bytes + out.length);
   out.put(built.site);
@@ -146,7 +146,7 @@ namespace {
 
 #if defined(__CUDACC_RTC__)
 template <class Described>
-GPRINT_DETAIL_KEPT __device__ const auto in_image = Described::DESCRIPTOR;
+GPRINT_DETAIL_KEPT __device__ const auto in_image = Described::kDescriptor;
 
 /// Keeps the descriptor in the image. It costs no instruction.
 template <class Described>
@@ -155,17 +155,17 @@ GPRINT_DETAIL_INLINE void keep_in_image() {
 }
 #elif defined(__CUDACC__)
 /// Naming it instantiates the variable.
-template <auto* VARIABLE>
+template <auto* kVariable>
 struct Instantiated {};
 
 /// A descriptor in a module's image. The host code that nvcc generates names every `__device__`
 /// variable, which instantiates this type there. Its static member then registers the site on load.
 /// A call's own types may be local to a function, and can't be named there: hence the bare words.
-template <u64... WORDS>
+template <u64... kWords>
 struct Stored {
-  u64 words[sizeof...(WORDS)];
+  u64 words[sizeof...(kWords)];
 #ifndef __CUDA_ARCH__
-  static constexpr u64 on_host[] = {WORDS...};
+  static constexpr u64 on_host[] = {kWords...};
   static const Registration registration;
   using Forced = Instantiated<&registration>;
 #endif
@@ -173,36 +173,36 @@ struct Stored {
 
 #ifndef __CUDA_ARCH__
 // It comes first, as another static's constructor may launch the kernel.
-template <u64... WORDS>
-const Registration Stored<WORDS...>::registration
+template <u64... kWords>
+const Registration Stored<kWords...>::registration
     __attribute__((init_priority(101))){on_host, sizeof on_host};
 #endif
 
-template <u64... WORDS>
-GPRINT_DETAIL_KEPT __device__ const Stored<WORDS...> in_image = {{WORDS...}};
+template <u64... kWords>
+GPRINT_DETAIL_KEPT __device__ const Stored<kWords...> in_image = {{kWords...}};
 
-template <class Described, u32... EACH>
-GPRINT_DETAIL_INLINE void keep_words(Indices<EACH...> /*words*/) {
-  static_cast<void>(&in_image<Described::DESCRIPTOR.words[EACH]...>);
+template <class Described, u32... kEach>
+GPRINT_DETAIL_INLINE void keep_words(Indices<kEach...> /*words*/) {
+  static_cast<void>(&in_image<Described::kDescriptor.words[kEach]...>);
 }
 
 /// Keeps the descriptor in the image, and has the host register it. It costs no instruction.
 template <class Described>
 GPRINT_DETAIL_INLINE void keep_in_image() {
-  keep_words<Described>(typename IndicesBelow<(Described::LENGTH + 7) / 8>::Type{});
+  keep_words<Described>(typename IndicesBelow<(Described::kLength + 7) / 8>::Type{});
 }
 #endif
 
 #ifndef __CUDA_ARCH__
 /// A descriptor for code that runs on a CPU.
 template <class Described>
-constexpr auto in_memory = Described::DESCRIPTOR;
+constexpr auto in_memory = Described::kDescriptor;
 #endif
 
 #ifdef GPRINT_EMULATOR
 /// Registers the site on load, whether or not a kernel reaches it.
 template <class Described>
-const Registration listed{in_memory<Described>.words, Described::LENGTH};
+const Registration listed{in_memory<Described>.words, Described::kLength};
 #endif
 
 }  // namespace

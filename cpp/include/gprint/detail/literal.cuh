@@ -6,9 +6,9 @@
 
 namespace gprint::detail {
 
-template <u32 ROOM>
+template <u32 kRoom>
 struct Literal {
-  char text[ROOM];
+  char text[kRoom];
   /// The source was nothing but plain literals, with no escape that has digits.
   bool is_valid;
 };
@@ -21,10 +21,10 @@ GPRINT_DETAIL_SHARED constexpr char escaped(char letter) {
   return 0;
 }
 
-/// `ROOM` is above the length of the source.
-template <u32 ROOM>
-GPRINT_DETAIL_SHARED constexpr Literal<ROOM> read_literal(const char* source) {
-  Literal<ROOM> literal{};
+/// `kRoom` is above the length of the source.
+template <u32 kRoom>
+GPRINT_DETAIL_SHARED constexpr Literal<kRoom> read_literal(const char* source) {
+  Literal<kRoom> literal{};
   char* to = literal.text;
   while (*source == '"') {
     for (++source; *source != '"'; ++source, ++to) {

@@ -8,8 +8,8 @@ namespace gprint::detail {
 /// The precision that a value gives to `%.*s`. A negative one is none.
 template <class Ty>
 GPRINT_DETAIL_SHARED_INLINE int precision_from([[maybe_unused]] const Ty& value) {
-  if constexpr (IS_ONE<Ty, grammar::Sort::integer> || IS_ONE<Ty, grammar::Sort::enumeration> ||
-                IS_ONE<Ty, grammar::Sort::character> || IS_ONE<Ty, grammar::Sort::boolean>) {
+  if constexpr (kIsOne<Ty, grammar::Sort::integer> || kIsOne<Ty, grammar::Sort::enumeration> ||
+                kIsOne<Ty, grammar::Sort::character> || kIsOne<Ty, grammar::Sort::boolean>) {
     return static_cast<int>(
         plain_number(value));  // NOLINT(*-signed-char-misuse): as C promotes it.
   } else {
@@ -32,24 +32,24 @@ GPRINT_DETAIL_SHARED_INLINE void bound(CString& string, grammar::StringUse use,
 template <class Site, class... Arg>
 struct LiteralPrintf : Described<Site, Arg...> {
   GPRINT_DETAIL_SHARED_INLINE static void send(Passed<Arg>... values) {
-    if constexpr ((IS_SAME<Arg, CString> || ...)) {
+    if constexpr ((kIsSame<Arg, CString> || ...)) {
       bound_all(typename IndicesBelow<sizeof...(Arg)>::Type{}, values...);
     }
     LiteralPrintf::write(values...);
   }
 
-  template <u32... EACH>
-  GPRINT_DETAIL_SHARED_INLINE static void bound_all(Indices<EACH...> /*all*/,
+  template <u32... kEach>
+  GPRINT_DETAIL_SHARED_INLINE static void bound_all(Indices<kEach...> /*all*/,
                                                     Passed<Arg>&... values) {
     const int precisions[] = {precision_from(values)...};
-    (bound_one<EACH>(values, precisions), ...);
+    (bound_one<kEach>(values, precisions), ...);
   }
 
-  template <u32 INDEX, class Ty>
+  template <u32 kIndex, class Ty>
   GPRINT_DETAIL_SHARED_INLINE static void bound_one([[maybe_unused]] Ty& value,
                                                     [[maybe_unused]] const int* precisions) {
-    if constexpr (IS_SAME<Ty, CString>) {
-      constexpr grammar::StringUse use = grammar::string_use(Site::place().format, INDEX);
+    if constexpr (kIsSame<Ty, CString>) {
+      constexpr grammar::StringUse use = grammar::string_use(Site::place().format, kIndex);
       bound(value, use, precisions, sizeof...(Arg));
     }
   }

@@ -20,9 +20,9 @@ namespace gprint::detail {
 
 #ifdef GPRINT_DETAIL_HAS_RING
 /// A short record. Every position in it is a constant, so the compiler keeps it in registers.
-template <u32 WORDS>
+template <u32 kWords>
 struct Held {
-  u64 words[WORDS + 1] = {};
+  u64 words[kWords + 1] = {};
   u32 length = 0;
 
   GPRINT_DETAIL_INLINE void put(u64 bits, u32 bytes) {
@@ -37,17 +37,17 @@ struct Held {
 template <class... Arg>
 struct Record {
 #ifdef GPRINT_DETAIL_HAS_RING
-  static constexpr i64 WIRE_BYTES = total_size(FormatOf<Arg>::WIRE_BYTES...);
-  static constexpr bool IS_HELD = WIRE_BYTES != VARIES && WIRE_BYTES <= i64{8} * ring::HELD_WORDS;
-  static constexpr u32 WORDS = IS_HELD ? static_cast<u32>(WIRE_BYTES + 7) / 8 : 0;
+  static constexpr i64 kWireBytes = total_size(FormatOf<Arg>::kWireBytes...);
+  static constexpr bool kIsHeld = kWireBytes != kVaries && kWireBytes <= i64{8} * ring::kHeldWords;
+  static constexpr u32 kWords = kIsHeld ? static_cast<u32>(kWireBytes + 7) / 8 : 0;
 
   /// Writes a record that the filters have let through.
   GPRINT_DETAIL_INLINE static void write(u64 site, u64 place, [[maybe_unused]] u64 limit,
                                          Passed<Arg>... values) {
-    if constexpr (IS_HELD) {
-      Held<WORDS> held;
+    if constexpr (kIsHeld) {
+      Held<kWords> held;
       (encode_value(held, values, limit), ...);
-      ring::write<WORDS>(site, place, held.words);
+      ring::write<kWords>(site, place, held.words);
     } else {
       write_fragments(site, place, limit, values...);
     }
@@ -63,10 +63,10 @@ struct Record {
 
   /// Reports a failed assert, and ends the launch.
   [[noreturn]] GPRINT_DETAIL_INLINE static void fail(u64 site, Passed<Arg>... values) {
-    if constexpr (IS_HELD) {
-      Held<WORDS> held;
+    if constexpr (kIsHeld) {
+      Held<kWords> held;
       (encode_value(held, values, 0), ...);
-      ring::fail<WORDS>(site, held.words);
+      ring::fail<kWords>(site, held.words);
     } else {
       fail_at_length(site, values...);
     }
@@ -74,7 +74,7 @@ struct Record {
 
   [[noreturn]] GPRINT_DETAIL_OUTLINE static void fail_at_length(u64 site, Passed<Arg>... values) {
     ring::Failure failure(site);
-    if (failure.is_wanted()) (encode_value(failure, values, wire::types::MAX_FAILURE_SLICE), ...);
+    if (failure.is_wanted()) (encode_value(failure, values, wire::types::kMaxFailureSlice), ...);
     failure.finish();
   }
 #endif

@@ -21,7 +21,7 @@ static const char* find_handle(void** address) {
 }
 
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): the C function never throws.
-static const Registration this_unit(gprint_detail_list_unit(__BASE_FILE__, wire::VERSION,
+static const Registration this_unit(gprint_detail_list_unit(__BASE_FILE__, wire::kVersion,
                                                             find_handle));
 
 }  // namespace gprint::detail

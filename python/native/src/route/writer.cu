@@ -87,17 +87,17 @@ GPRINT_DETAIL_INLINE bool tile_passes_filters(u64 place) {
   const ring::Control control = ring::Control::of_module();
   const ring::Index block = ring::arch::block_index();
   const auto is_picked = [&](u32 axis, u32 index) {
-    return ring::is_within(index, control.setting(wire::control::FOCUS + axis));
+    return ring::is_within(index, control.setting(wire::control::kFocus + axis));
   };
-  if ((switches & wire::gate::FOCUS) != 0 &&
+  if ((switches & wire::gate::kFocus) != 0 &&
       !(is_picked(0, block.x) && is_picked(1, block.y) && is_picked(2, block.z) &&
-        ((switches & wire::gate::LAUNCHES) == 0 || ring::is_launch_picked(control)))) {
+        ((switches & wire::gate::kLaunches) == 0 || ring::is_launch_picked(control)))) {
     return false;
   }
-  if ((switches & wire::gate::PLACES) == 0) return true;
+  if ((switches & wire::gate::kPlaces) == 0) return true;
   const u32 entry = ring::place_entry(control, place);
-  return (entry & wire::control::MUTED) == 0 &&
-         ((switches & wire::gate::BUDGET) == 0 || ring::spend_budget(control, entry));
+  return (entry & wire::control::kMuted) == 0 &&
+         ((switches & wire::gate::kBudget) == 0 || ring::spend_budget(control, entry));
 }
 
 /// The low 16 bits of `turn` count this thread's calls for the present tile, and the rest its
@@ -140,7 +140,7 @@ GPRINT_DETAIL_INLINE void send_record(const Route& route, const char* arguments)
     string.most = step.action == Action::string
                       ? step.extra
                       : static_cast<u64>(argument<int>(arguments, step.extra));
-    encode_value(record, string, wire::types::MAX_SLICE);
+    encode_value(record, string, wire::types::kMaxSlice);
   }
   record.finish();
 }

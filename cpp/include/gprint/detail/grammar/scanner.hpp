@@ -40,9 +40,9 @@ struct Scanner {
     if (!is_digit(*at)) return -1;
     int value = 0;
     for (; is_digit(*at); ++at) {
-      if (value <= MAX_COUNT) value = 10 * value + (*at - '0');
+      if (value <= kMaxCount) value = 10 * value + (*at - '0');
     }
-    if (value > MAX_COUNT) fail(Fault::too_large);
+    if (value > kMaxCount) fail(Fault::too_large);
     return value;
   }
 

@@ -35,7 +35,7 @@ struct Argument {
 };
 
 /// The largest width or precision.
-inline constexpr int MAX_COUNT = 4096;
+inline constexpr int kMaxCount = 4096;
 
 /// What is wrong with a format. `Report` has the words for each.
 enum class Fault : unsigned char {

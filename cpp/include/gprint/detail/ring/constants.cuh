@@ -9,107 +9,107 @@
 
 namespace gprint::detail::wire {
 
-constexpr u16 VERSION = 2;
-constexpr u32 LAUNCH_SLOTS = 65536;
+constexpr u16 kVersion = 2;
+constexpr u32 kLaunchSlots = 65536;
 
 namespace batch {
-constexpr u32 HEADER_WORDS = 8;
-constexpr u32 ALIGN_WORDS = 8;
-constexpr u32 CHECKSUM_WORD = 7;
-constexpr u32 FRAGMENT_WORDS = 63;
-constexpr u64 ID_MASK = 0xFFFFFFFFFFFFULL;
-constexpr u32 MORE = 0x80000000U;
+constexpr u32 kHeaderWords = 8;
+constexpr u32 kAlignWords = 8;
+constexpr u32 kChecksumWord = 7;
+constexpr u32 kFragmentWords = 63;
+constexpr u64 kIdMask = 0xFFFFFFFFFFFFULL;
+constexpr u32 kMore = 0x80000000U;
 }
 
 namespace descriptor {
-constexpr u16 VERSION = 1;
-constexpr u64 MAGIC = 0x8A746E69727067D5ULL;
-constexpr u32 PREAMBLE_BYTES = 14;
-constexpr u32 MAX_BYTES = 65536;
+constexpr u16 kVersion = 1;
+constexpr u64 kMagic = 0x8A746E69727067D5ULL;
+constexpr u32 kPreambleBytes = 14;
+constexpr u32 kMaxBytes = 65536;
 }
 
 namespace types {
-constexpr u32 MAX_DEPTH = 64;
-constexpr u32 MAX_SLICE = 65536;
-constexpr u32 MAX_FAILURE_SLICE = 1024;
-constexpr u64 CUT = 0x8000000000000000ULL;
-constexpr u64 UNREAD = 0xFFFFFFFFFFFFFFFFULL;
-constexpr u8 CUDA_VECTOR = 128;
+constexpr u32 kMaxDepth = 64;
+constexpr u32 kMaxSlice = 65536;
+constexpr u32 kMaxFailureSlice = 1024;
+constexpr u64 kCut = 0x8000000000000000ULL;
+constexpr u64 kUnread = 0xFFFFFFFFFFFFFFFFULL;
+constexpr u8 kCudaVector = 128;
 }
 
 namespace handle {
-constexpr u32 GATE = 0;
-constexpr u32 CONTROL = 1;
-constexpr u32 WORDS = 3;
+constexpr u32 kGate = 0;
+constexpr u32 kControl = 1;
+constexpr u32 kWords = 3;
 }
 
 namespace gate {
-constexpr u32 FOCUS = 0x100U;
-constexpr u32 PLACES = 0x200U;
-constexpr u32 BUDGET = 0x400U;
-constexpr u32 LAUNCHES = 0x800U;
-constexpr u32 BREAK = 0x2000U;
-constexpr u32 FRESH = 0x4000013FU;
-constexpr u32 MISSED = 0x80000100U;
+constexpr u32 kFocus = 0x100U;
+constexpr u32 kPlaces = 0x200U;
+constexpr u32 kBudget = 0x400U;
+constexpr u32 kLaunches = 0x800U;
+constexpr u32 kBreak = 0x2000U;
+constexpr u32 kFresh = 0x4000013FU;
+constexpr u32 kMissed = 0x80000100U;
 }
 
 namespace control {
-constexpr u32 CURSOR = 0;
-constexpr u64 CURSOR_CLOSED = 0x8000000000000000ULL;
-constexpr u32 RING = 16;
-constexpr u32 SHAPE = 17;
-constexpr u64 MAPPED = 0x100000000ULL;
-constexpr u64 KEEP_LAST = 0x200000000ULL;
-constexpr u32 MARK = 18;
-constexpr u32 TRIPWIRE = 19;
-constexpr u32 MAILBOX = 20;
-constexpr u32 PATIENCE = 21;
-constexpr u32 BOUND = 32;
-constexpr u64 BOUND_CLOSED = 0x1ULL;
-constexpr u32 FAILURES_BEGUN = 48;
-constexpr u32 FAILURES_DONE = 49;
-constexpr u32 UNTAGGED = 51;
-constexpr u32 BUDGET = 52;
-constexpr u32 FOCUS = 53;
-constexpr u32 PLACES = 64;
-constexpr u32 PLACE_SLOTS = 65536;
-constexpr u32 MAX_PLACES = 32768;
-constexpr u64 MUTED = 0x8000ULL;
-constexpr u32 COUNTERS = 65600;
-constexpr u32 PLACE_COUNTERS = 3;
-constexpr u32 DROPPED = 0;
-constexpr u32 WRITTEN = 1;
-constexpr u32 HELD = 2;
-constexpr u32 BUDGETS = 163904;
-constexpr u32 BUDGET_WAYS = 8;
-constexpr u32 PICKED = 426048;
+constexpr u32 kCursor = 0;
+constexpr u64 kCursorClosed = 0x8000000000000000ULL;
+constexpr u32 kRing = 16;
+constexpr u32 kShape = 17;
+constexpr u64 kMapped = 0x100000000ULL;
+constexpr u64 kKeepLast = 0x200000000ULL;
+constexpr u32 kMark = 18;
+constexpr u32 kTripwire = 19;
+constexpr u32 kMailbox = 20;
+constexpr u32 kPatience = 21;
+constexpr u32 kBound = 32;
+constexpr u64 kBoundClosed = 0x1ULL;
+constexpr u32 kFailuresBegun = 48;
+constexpr u32 kFailuresDone = 49;
+constexpr u32 kUntagged = 51;
+constexpr u32 kBudget = 52;
+constexpr u32 kFocus = 53;
+constexpr u32 kPlaces = 64;
+constexpr u32 kPlaceSlots = 65536;
+constexpr u32 kMaxPlaces = 32768;
+constexpr u64 kMuted = 0x8000ULL;
+constexpr u32 kCounters = 65600;
+constexpr u32 kPlaceCounters = 3;
+constexpr u32 kDropped = 0;
+constexpr u32 kWritten = 1;
+constexpr u32 kHeld = 2;
+constexpr u32 kBudgets = 163904;
+constexpr u32 kBudgetWays = 8;
+constexpr u32 kPicked = 426048;
 }
 
 namespace mailbox {
-constexpr u32 TAIL = 0;
-constexpr u32 HEARTBEAT = 1;
-constexpr u64 TAIL_GONE = 0x0ULL;
-constexpr u32 DROPPED_START = 16;
-constexpr u32 DROPPED_END = 17;
-constexpr u32 TRIPPED = 24;
-constexpr u32 COUNTERS = 32;
-constexpr u32 FAILURES = 98336;
-constexpr u32 FAILURE_SLOTS = 4;
-constexpr u32 FAILURE_WORDS = 4096;
+constexpr u32 kTail = 0;
+constexpr u32 kHeartbeat = 1;
+constexpr u64 kTailGone = 0x0ULL;
+constexpr u32 kDroppedStart = 16;
+constexpr u32 kDroppedEnd = 17;
+constexpr u32 kTripped = 24;
+constexpr u32 kCounters = 32;
+constexpr u32 kFailures = 98336;
+constexpr u32 kFailureSlots = 4;
+constexpr u32 kFailureWords = 4096;
 }
 
 namespace sample {
-constexpr u64 WORD = 0xF123456789ABCDEFULL;
-constexpr u32 AXIS_X = 0x3E8U;
-constexpr u32 AXIS_Y = 0x259U;
-constexpr u32 AXIS_Z = 0x2BU;
-constexpr u32 WARP_INDEX = 0x1DU;
-constexpr u32 BATCH_WORDS = 0x4E8U;
-constexpr u32 SHAPE = 0x76A963E7U;
-constexpr u64 PACKED_BLOCK = 0x2B0259000003E8ULL;
-constexpr u64 MASK = 0xAE9FB2C300000000ULL;
-constexpr u64 CHECKSUM_TERM = 0xF294A0635CBF0082ULL;
-constexpr u64 PICKED_ENTRY = 0x1000003E8ULL;
+constexpr u64 kWord = 0xF123456789ABCDEFULL;
+constexpr u32 kAxisX = 0x3E8U;
+constexpr u32 kAxisY = 0x259U;
+constexpr u32 kAxisZ = 0x2BU;
+constexpr u32 kWarpIndex = 0x1DU;
+constexpr u32 kBatchWords = 0x4E8U;
+constexpr u32 kShape = 0x76A963E7U;
+constexpr u64 kPackedBlock = 0x2B0259000003E8ULL;
+constexpr u64 kMask = 0xAE9FB2C300000000ULL;
+constexpr u64 kChecksumTerm = 0xF294A0635CBF0082ULL;
+constexpr u64 kPickedEntry = 0x1000003E8ULL;
 }
 
 enum class Kind : u8 {
@@ -142,29 +142,29 @@ enum class Kind : u8 {
 };
 
 enum class Scalar : u8 {
-  U8 = 1,
-  U16 = 2,
-  U32 = 3,
-  U64 = 4,
-  U128 = 5,
-  I8 = 6,
-  I16 = 7,
-  I32 = 8,
-  I64 = 9,
-  I128 = 10,
-  F16 = 11,
-  Bf16 = 12,
-  F32 = 13,
-  F64 = 14,
-  Bool = 15,
-  Char = 16,
-  Pointer = 17,
-  SlicePointer = 18,
-  F8E4M3 = 19,
-  F8E5M2 = 20,
-  F8E8M0 = 21,
-  F4E2M1 = 22,
-  CChar = 48,
+  kU8 = 1,
+  kU16 = 2,
+  kU32 = 3,
+  kU64 = 4,
+  kU128 = 5,
+  kI8 = 6,
+  kI16 = 7,
+  kI32 = 8,
+  kI64 = 9,
+  kI128 = 10,
+  kF16 = 11,
+  kBf16 = 12,
+  kF32 = 13,
+  kF64 = 14,
+  kBool = 15,
+  kChar = 16,
+  kPointer = 17,
+  kSlicePointer = 18,
+  kF8E4M3 = 19,
+  kF8E5M2 = 20,
+  kF8E8M0 = 21,
+  kF4E2M1 = 22,
+  kCChar = 48,
 };
 
 enum class Tag : u8 {

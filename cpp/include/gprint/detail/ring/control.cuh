@@ -8,14 +8,14 @@ namespace gprint::detail::ring {
 /// The address of the word `index` words past `base`.
 GPRINT_DETAIL_INLINE u64 word_at(u64 base, u32 index) { return base + u64{index} * 8; }
 
-/// The ring's length and how it is written: the word `control::SHAPE`.
+/// The ring's length and how it is written: the word `control::kShape`.
 struct Shape {
   u64 bits;
 
   /// The ring's length in words, less one.
   GPRINT_DETAIL_INLINE u32 mask() const { return static_cast<u32>(bits); }
-  GPRINT_DETAIL_INLINE bool is_mapped() const { return (bits & wire::control::MAPPED) != 0; }
-  GPRINT_DETAIL_INLINE bool keeps_last() const { return (bits & wire::control::KEEP_LAST) != 0; }
+  GPRINT_DETAIL_INLINE bool is_mapped() const { return (bits & wire::control::kMapped) != 0; }
+  GPRINT_DETAIL_INLINE bool keeps_last() const { return (bits & wire::control::kKeepLast) != 0; }
 };
 
 /// The address of a control block, through which a call finds everything else.
@@ -42,10 +42,10 @@ struct Control {
 
   /// The address of one of the mailbox's words.
   GPRINT_DETAIL_INLINE u64 mailbox_word(u32 index) const {
-    return word_at(setting(wire::control::MAILBOX), index);
+    return word_at(setting(wire::control::kMailbox), index);
   }
 
-  GPRINT_DETAIL_INLINE Shape shape() const { return {setting(wire::control::SHAPE)}; }
+  GPRINT_DETAIL_INLINE Shape shape() const { return {setting(wire::control::kShape)}; }
 };
 
 }  // namespace gprint::detail::ring

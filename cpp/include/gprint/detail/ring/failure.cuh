@@ -11,13 +11,13 @@ namespace gprint::detail::ring {
 /// Waits for the threads that are still writing their reports.
 GPRINT_DETAIL_INLINE void wait_for_reports() {
   // The bound covers a reporter that never finishes, as when one of its conversions hangs.
-  constexpr u32 MAX_PAUSES = 1U << 20;
+  constexpr u32 kMaxPauses = 1U << 20;
   const Control control = Control::of_module();
-  for (u32 pauses = 0; control.is_attached() && pauses < MAX_PAUSES; ++pauses) {
+  for (u32 pauses = 0; control.is_attached() && pauses < kMaxPauses; ++pauses) {
     // The acquire pairs with the fence in `Failure::seal`.
-    const u64 done = arch::load_acquire(control.word(wire::control::FAILURES_DONE));
-    const u64 begun = arch::load(control.word(wire::control::FAILURES_BEGUN));
-    if (done >= begun || done >= wire::mailbox::FAILURE_SLOTS) {
+    const u64 done = arch::load_acquire(control.word(wire::control::kFailuresDone));
+    const u64 begun = arch::load(control.word(wire::control::kFailuresBegun));
+    if (done >= begun || done >= wire::mailbox::kFailureSlots) {
       break;
     }
     arch::pause();
@@ -38,10 +38,10 @@ class Failure {
     if (!control_.is_attached()) {
       return;
     }
-    const u64 ticket = arch::fetch_add(control_.word(wire::control::FAILURES_BEGUN), 1);
-    if (ticket < wire::mailbox::FAILURE_SLOTS) {
-      const u32 offset = static_cast<u32>(ticket) * wire::mailbox::FAILURE_WORDS;
-      slot_ = control_.mailbox_word(wire::mailbox::FAILURES + offset);
+    const u64 ticket = arch::fetch_add(control_.word(wire::control::kFailuresBegun), 1);
+    if (ticket < wire::mailbox::kFailureSlots) {
+      const u32 offset = static_cast<u32>(ticket) * wire::mailbox::kFailureWords;
+      slot_ = control_.mailbox_word(wire::mailbox::kFailures + offset);
     }
   }
 
@@ -51,7 +51,7 @@ class Failure {
   /// Appends 1 to 8 bytes. The rest of `bits` is zero. What doesn't fit the slot is dropped, and
   /// the host then reports the failure without its values.
   GPRINT_DETAIL_INLINE void put(u64 bits, u32 bytes) {
-    if (is_wanted() && packer_.pack(bits, bytes) && len_ < wire::mailbox::FAILURE_WORDS) {
+    if (is_wanted() && packer_.pack(bits, bytes) && len_ < wire::mailbox::kFailureWords) {
       set(len_++, bits);
     }
   }
@@ -75,42 +75,42 @@ class Failure {
   }
 
  private:
-  static constexpr u64 POSITION = 1;
+  static constexpr u64 kPosition = 1;
 
   GPRINT_DETAIL_INLINE void set(u32 index, u64 word) {
-    arch::store(word_at(slot_, index), word ^ wire::batch::mask(POSITION));
+    arch::store(word_at(slot_, index), word ^ wire::batch::mask(kPosition));
     checksum_ += wire::batch::checksum_term(index, word);
   }
 
   /// Writes the header, and counts the report as done.
   GPRINT_DETAIL_INLINE void seal() {
-    const u32 words = len_ - wire::batch::HEADER_WORDS;
+    const u32 words = len_ - wire::batch::kHeaderWords;
     const Batch batch{control_, wire::batch::site_and_words(site_, words), 0, 0};
     const Lanes own_lane{arch::lanes_below() + 1};
     GPRINT_DETAIL_ROLLED
-    for (u32 n = 0; n <= LAST_PAIR; ++n) {
-      const Pair pair = batch.header_pair(n, own_lane, POSITION);
+    for (u32 n = 0; n <= kLastPair; ++n) {
+      const Pair pair = batch.header_pair(n, own_lane, kPosition);
       set(2 * n, pair.first);
-      set(2 * n + 1, n == LAST_PAIR ? checksum_ : pair.second);
+      set(2 * n + 1, n == kLastPair ? checksum_ : pair.second);
     }
     // The report must be with the host before another thread learns that it may trap.
     arch::fence();
-    arch::fetch_add(control_.word(wire::control::FAILURES_DONE), 1);
+    arch::fetch_add(control_.word(wire::control::kFailuresDone), 1);
   }
 
   Control control_;
   u64 site_;
   u64 slot_ = 0;
   u64 checksum_ = 0;
-  u32 len_ = wire::batch::HEADER_WORDS;
+  u32 len_ = wire::batch::kHeaderWords;
   Packer packer_;
 };
 
 /// Reports the first `len` words. They go by value, so that an assert needs no stack.
-template <u32 WORDS>
-[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_held(u64 site, u32 len, Held<WORDS> held) {
+template <u32 kWords>
+[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_held(u64 site, u32 len, Held<kWords> held) {
   Failure failure(site);
-  for (u32 n = 0; n < WORDS; ++n) {
+  for (u32 n = 0; n < kWords; ++n) {
     if (n < len) {
       failure.push(held.words[n]);
     }
@@ -120,10 +120,10 @@ template <u32 WORDS>
 
 /// Reports a failure whose record has a fixed length, and ends the launch. Short records share one
 /// copy of the code.
-template <u32 WORDS>
+template <u32 kWords>
 [[noreturn]] GPRINT_DETAIL_INLINE void fail(u64 site, const u64* words) {
-  static_assert(WORDS <= HELD_WORDS);
-  fail_held(site, WORDS, Held<(WORDS <= 4 ? 4 : WORDS)>::template of<WORDS>(words));
+  static_assert(kWords <= kHeldWords);
+  fail_held(site, kWords, Held<(kWords <= 4 ? 4 : kWords)>::template of<kWords>(words));
 }
 
 }  // namespace gprint::detail::ring

@@ -24,22 +24,22 @@ struct Lanes {
 struct Pair {
   u64 first, second;
 };
-constexpr u32 LAST_PAIR = wire::batch::CHECKSUM_WORD / 2;
-static_assert(wire::batch::HEADER_WORDS == 8 && wire::batch::CHECKSUM_WORD == 7);
+constexpr u32 kLastPair = wire::batch::kChecksumWord / 2;
+static_assert(wire::batch::kHeaderWords == 8 && wire::batch::kChecksumWord == 7);
 
 /// What the lanes of a batch have in common.
 struct Batch {
   Control control;
   u64 site_and_words;
   u64 place;
-  /// Which part of its records the batch holds, from zero, with `MORE` set if another follows.
+  /// Which part of its records the batch holds, from zero, with `kMore` set if another follows.
   u32 fragment;
 
   /// A number that stands for the site, the length and the ring. Lanes that arrive together share
   /// a batch if theirs are equal. Their rings differ only while the host moves the module.
   GPRINT_DETAIL_INLINE u64 key() const { return site_and_words ^ control.word(0); }
   GPRINT_DETAIL_INLINE u32 words() const { return static_cast<u32>(site_and_words >> 48); }
-  GPRINT_DETAIL_INLINE bool ends_record() const { return (fragment & wire::batch::MORE) == 0; }
+  GPRINT_DETAIL_INLINE bool ends_record() const { return (fragment & wire::batch::kMore) == 0; }
 
   /// The header's pair `n`, without the checksum.
   GPRINT_DETAIL_INLINE Pair header_pair(u32 n, Lanes lanes, u64 position) const {
@@ -50,12 +50,12 @@ struct Batch {
       const Index thread = arch::thread_index();
       const Index dim = arch::block_dim();
       const u32 warp = (thread.x + dim.x * (thread.y + dim.y * thread.z)) / 32;
-      const u32 shape = wire::batch::pack_shape(dim, warp) | (fragment & wire::batch::MORE);
+      const u32 shape = wire::batch::pack_shape(dim, warp) | (fragment & wire::batch::kMore);
       return {lanes.bits | u64{shape} << 32, wire::batch::pack_block(arch::block_index())};
     }
     if (n == 2) {
-      return {arch::grid_id() | u64{fragment & ~wire::batch::MORE} << 32,
-              control.setting(wire::control::MARK)};
+      return {arch::grid_id() | u64{fragment & ~wire::batch::kMore} << 32,
+              control.setting(wire::control::kMark)};
     }
     return {arch::now(), 0};
   }
@@ -75,24 +75,24 @@ GPRINT_DETAIL_INLINE void write_header(const Batch& batch, Lanes lanes, u64 posi
   };
   // This lane's pair, or a number past them all. The sum ends up in the first lane, so that one
   // has the last pair.
-  u32 n = lanes.count() > LAST_PAIR ? LAST_PAIR - lanes.rank() : 0 - lanes.rank();
+  u32 n = lanes.count() > kLastPair ? kLastPair - lanes.rank() : 0 - lanes.rank();
   Pair pair{};
   GPRINT_DETAIL_ROLLED
-  for (; n <= LAST_PAIR; n = arch::opaque(n + 1)) {
+  for (; n <= kLastPair; n = arch::opaque(n + 1)) {
     pair = batch.header_pair(n, lanes, position);
     checksum += wire::batch::checksum_term(2 * n, pair.first);
-    if (n == LAST_PAIR) {
+    if (n == kLastPair) {
       break;
     }
     checksum += wire::batch::checksum_term(2 * n + 1, pair.second);
-    if (lanes.count() > LAST_PAIR) {
+    if (lanes.count() > kLastPair) {
       break;
     }
     store(n, pair.first, pair.second);
   }
   const u64 total = arch::sum(lanes.bits, checksum);
-  if (n <= LAST_PAIR) {
-    store(n, pair.first, n == LAST_PAIR ? total : pair.second);
+  if (n <= kLastPair) {
+    store(n, pair.first, n == kLastPair ? total : pair.second);
   }
 }
 

@@ -9,12 +9,12 @@ namespace gprint::detail::wire::batch {
 
 /// A header's word 1: the site's id, and above it how many words each lane has.
 GPRINT_DETAIL_INLINE constexpr u64 site_and_words(u64 site, u32 words) {
-  return (site & ID_MASK) | u64{words} << 48;
+  return (site & kIdMask) | u64{words} << 48;
 }
 
 /// The length of a batch with its padding.
 GPRINT_DETAIL_INLINE constexpr u32 batch_words(u32 lanes, u32 words) {
-  return (HEADER_WORDS + lanes * words + (ALIGN_WORDS - 1)) & ~(ALIGN_WORDS - 1);
+  return (kHeaderWords + lanes * words + (kAlignWords - 1)) & ~(kAlignWords - 1);
 }
 
 GPRINT_DETAIL_INLINE constexpr u32 pack_shape(ring::Index block_dim, u32 warp) {
@@ -39,11 +39,11 @@ GPRINT_DETAIL_INLINE constexpr u64 checksum_term(u32 index, u64 word) {
   return u64{low} * high + word;
 }
 
-static_assert(batch_words(sample::WARP_INDEX, sample::AXIS_Z) == sample::BATCH_WORDS);
-static_assert(pack_shape({sample::AXIS_X, sample::AXIS_Y, sample::AXIS_Z}, sample::WARP_INDEX) ==
-              sample::SHAPE);
-static_assert(pack_block({sample::AXIS_X, sample::AXIS_Y, sample::AXIS_Z}) == sample::PACKED_BLOCK);
-static_assert(mask(sample::WORD) == sample::MASK);
-static_assert(checksum_term(sample::AXIS_X, sample::WORD) == sample::CHECKSUM_TERM);
+static_assert(batch_words(sample::kWarpIndex, sample::kAxisZ) == sample::kBatchWords);
+static_assert(pack_shape({sample::kAxisX, sample::kAxisY, sample::kAxisZ}, sample::kWarpIndex) ==
+              sample::kShape);
+static_assert(pack_block({sample::kAxisX, sample::kAxisY, sample::kAxisZ}) == sample::kPackedBlock);
+static_assert(mask(sample::kWord) == sample::kMask);
+static_assert(checksum_term(sample::kAxisX, sample::kWord) == sample::kChecksumTerm);
 
 }  // namespace gprint::detail::wire::batch

@@ -14,10 +14,10 @@ GPRINT_DETAIL_INLINE void fill(const Batch& batch, Lanes lanes, u64 position,
                                const Payload& payload) {
   const auto address = [&](u32 index) {
     const u32 offset = (static_cast<u32>(position) + index) & batch.control.shape().mask();
-    return word_at(batch.control.setting(wire::control::RING), offset);
+    return word_at(batch.control.setting(wire::control::kRing), offset);
   };
   u64 checksum = 0;
-  u32 index = wire::batch::HEADER_WORDS + lanes.rank();
+  u32 index = wire::batch::kHeaderWords + lanes.rank();
   GPRINT_DETAIL_ROLLED
   for (u32 column = 0; column < batch.words(); ++column) {
     const u64 word = payload(column);
@@ -60,7 +60,7 @@ GPRINT_DETAIL_INLINE bool publish(const Batch& batch, Lanes lanes, const Payload
   if (lanes.is_first()) {
     pass_tripwire(batch.control, shape, position);
     if (!is_written || shape.keeps_last()) {
-      const u32 counter = is_written ? wire::control::WRITTEN : wire::control::DROPPED;
+      const u32 counter = is_written ? wire::control::kWritten : wire::control::kDropped;
       room::count(batch.control, batch.place, counter, lanes.count());
     }
   }

@@ -18,7 +18,7 @@ namespace gprint::detail::ring::room {
 
 /// Whether `reserve` gave no room.
 GPRINT_DETAIL_INLINE bool is_void(u64 position) {
-  return (position & wire::control::CURSOR_CLOSED) != 0;
+  return (position & wire::control::kCursorClosed) != 0;
 }
 
 /// Whether `len` words at `start` may be written. One comparison rejects an end past the bound, a
@@ -33,24 +33,24 @@ class Patience {
   /// Counts one poll. The heartbeat guards no memory, so its load is relaxed.
   GPRINT_DETAIL_INLINE bool is_spent(Control control) {
     const auto heartbeat =
-        static_cast<u32>(arch::load(control.mailbox_word(wire::mailbox::HEARTBEAT)));
+        static_cast<u32>(arch::load(control.mailbox_word(wire::mailbox::kHeartbeat)));
     if (heartbeat != heartbeat_) {
       heartbeat_ = heartbeat;
       nanoseconds_ = 0;
     }
     const auto clock = static_cast<u32>(arch::now());
-    const u32 passed = clock == clock_ ? STILL_POLL : clock - clock_;
-    nanoseconds_ += passed < LONGEST_POLL ? passed : LONGEST_POLL;
+    const u32 passed = clock == clock_ ? kStillPoll : clock - clock_;
+    nanoseconds_ += passed < kLongestPoll ? passed : kLongestPoll;
     clock_ = clock;
-    return nanoseconds_ >= control.setting(wire::control::PATIENCE);
+    return nanoseconds_ >= control.setting(wire::control::kPatience);
   }
 
  private:
   /// What a poll counts for if the clock has not moved: the length of its pause. So the wait ends
   /// on a GPU whose clock stands still.
-  static constexpr u32 STILL_POLL = 1'000;
+  static constexpr u32 kStillPoll = 1'000;
   /// The most that a poll counts for, so that a stop in a debugger spends next to nothing.
-  static constexpr u32 LONGEST_POLL = 1'000'000;
+  static constexpr u32 kLongestPoll = 1'000'000;
 
   u64 nanoseconds_ = 0;
   /// The low halves of the heartbeat and the clock, at the last poll.
@@ -61,12 +61,13 @@ class Patience {
 /// Drops the head's reservation, which begins at `start`, and all later ones until the host reopens
 /// the ring.
 GPRINT_DETAIL_INLINE void close(Control control, u64 start) {
-  arch::fetch_or(control.word(wire::control::BOUND), wire::control::BOUND_CLOSED);
-  arch::store(control.mailbox_word(wire::mailbox::DROPPED_START), start);
+  arch::fetch_or(control.word(wire::control::kBound), wire::control::kBoundClosed);
+  arch::store(control.mailbox_word(wire::mailbox::kDroppedStart), start);
   // Once the host sees the range's end it may read the start and reopen the ring.
   arch::fence();
-  const u64 end = arch::fetch_or(control.word(wire::control::CURSOR), wire::control::CURSOR_CLOSED);
-  arch::store(control.mailbox_word(wire::mailbox::DROPPED_END), end);
+  const u64 end =
+      arch::fetch_or(control.word(wire::control::kCursor), wire::control::kCursorClosed);
+  arch::store(control.mailbox_word(wire::mailbox::kDroppedEnd), end);
   // The run is with the host before a fault can follow.
   arch::fence();
 }
@@ -79,9 +80,9 @@ GPRINT_DETAIL_INLINE bool wait(Control control, u64 start, u32 len) {
   arch::fence();
   Patience patience;
   for (;;) {
-    const u64 bound = arch::load_acquire(control.word(wire::control::BOUND));
+    const u64 bound = arch::load_acquire(control.word(wire::control::kBound));
     const auto room = static_cast<long long>(bound - start);
-    if ((bound & wire::control::BOUND_CLOSED) != 0 || room >= len) {
+    if ((bound & wire::control::kBoundClosed) != 0 || room >= len) {
       return fits(start, len, bound, control.shape().mask());
     }
     // The head pauses too: the batch that the host awaits may be its own warp's.
@@ -89,13 +90,13 @@ GPRINT_DETAIL_INLINE bool wait(Control control, u64 start, u32 len) {
     if (room < 0) {
       continue;
     }
-    const u64 tail = arch::load(control.mailbox_word(wire::mailbox::TAIL));
+    const u64 tail = arch::load(control.mailbox_word(wire::mailbox::kTail));
     const u64 freed = tail + control.shape().mask() + 1;
     if (freed > bound) {
       // It makes the load above an acquire, and the store below a release.
       arch::fence();
-      arch::store(control.word(wire::control::BOUND), freed);
-    } else if (tail == wire::mailbox::TAIL_GONE || patience.is_spent(control)) {
+      arch::store(control.word(wire::control::kBound), freed);
+    } else if (tail == wire::mailbox::kTailGone || patience.is_spent(control)) {
       close(control, start);
       return false;
     }
@@ -107,22 +108,22 @@ GPRINT_DETAIL_INLINE u64 reserve(Control control, u32 len) {
   const Shape shape = control.shape();
   // A stale bound only sends us to `wait`. The acquire comes second so that both are under way at
   // once.
-  const u64 start = arch::fetch_add(control.word(wire::control::CURSOR), len);
-  const u64 bound = arch::load_acquire(control.word(wire::control::BOUND));
+  const u64 start = arch::fetch_add(control.word(wire::control::kCursor), len);
+  const u64 bound = arch::load_acquire(control.word(wire::control::kBound));
   const bool is_settled = fits(start, len, bound, shape.mask()) || shape.keeps_last() ||
                           is_void(start) || wait(control, start, len);
-  return is_settled ? start : wire::control::CURSOR_CLOSED;
+  return is_settled ? start : wire::control::kCursorClosed;
 }
 
-/// Adds to one of the place's counters, `DROPPED` or `WRITTEN`. They guard no memory.
+/// Adds to one of the place's counters, `kDropped` or `kWritten`. They guard no memory.
 GPRINT_DETAIL_INLINE void count(Control control, u64 place, u32 counter, u32 records) {
   const u32 index =
-      place_index(place_entry(control, place)) * wire::control::PLACE_COUNTERS + counter;
-  const u64 before = arch::fetch_add(control.word(wire::control::COUNTERS + index), records);
+      place_index(place_entry(control, place)) * wire::control::kPlaceCounters + counter;
+  const u64 before = arch::fetch_add(control.word(wire::control::kCounters + index), records);
   const u64 after = before + records;
   // The host's copy is a lower bound for after a fault: refresh it at each power of two.
   if ((before ^ after) > before) {
-    arch::store(control.mailbox_word(wire::mailbox::COUNTERS + index), after);
+    arch::store(control.mailbox_word(wire::mailbox::kCounters + index), after);
   }
 }
 

@@ -14,18 +14,18 @@ namespace gprint::detail::ring {
 /// With a ring in device memory the wire only tells the host that something was logged, should the
 /// context die. It is enough then to see a wire that was laid before this launch.
 GPRINT_DETAIL_INLINE void pass_tripwire(Control control, Shape shape, u64 position) {
-  if (!shape.is_mapped() && control.setting(wire::control::TRIPWIRE) == 0) {
+  if (!shape.is_mapped() && control.setting(wire::control::kTripwire) == 0) {
     return;
   }
   // Acquire: if the wire is gone, the store of the writer that removed it is with the host. If it
   // is there, our store follows the host's clearing of that word.
-  const u64 laid = arch::load_acquire(control.word(wire::control::TRIPWIRE));
+  const u64 laid = arch::load_acquire(control.word(wire::control::kTripwire));
   if (laid != 0 && laid <= position) {
-    arch::store(control.mailbox_word(wire::mailbox::TRIPPED), laid);
+    arch::store(control.mailbox_word(wire::mailbox::kTripped), laid);
     // It makes the removal below the release that the acquire above pairs with.
     arch::fence();
     // A wire that the host has laid since is a higher one, and must stay.
-    arch::compare_exchange(control.word(wire::control::TRIPWIRE), laid, 0);
+    arch::compare_exchange(control.word(wire::control::kTripwire), laid, 0);
   }
 }
 

@@ -15,7 +15,7 @@
 namespace gprint::detail::ring {
 
 /// The longest record that `write` and `fail` take.
-constexpr u32 HELD_WORDS = 16;
+constexpr u32 kHeldWords = 16;
 
 /// Writes a record of up to two words, and needs no stack.
 GPRINT_DETAIL_OUTLINE void write_two(u64 site_and_words, u64 place, u64 first, u64 second) {
@@ -29,10 +29,10 @@ GPRINT_DETAIL_OUTLINE void write_two(u64 site_and_words, u64 place, u64 first, u
 
 /// A batch, and after it this lane's words. One pointer then leads to both. They wait on the stack,
 /// so that the writer needs no more registers for a long record than for a short one.
-template <u32 WORDS>
+template <u32 kWords>
 struct Stacked {
   Batch batch;
-  u64 words[WORDS];
+  u64 words[kWords];
 };
 
 /// Writes the batch that starts a `Stacked`, or counts its records as lost and returns false. Lanes
@@ -50,15 +50,15 @@ GPRINT_DETAIL_OUTLINE bool send(const void* stacked) {
 }
 
 /// A record's words, as an argument that goes by value, and so in registers.
-template <u32 WORDS>
+template <u32 kWords>
 struct Held {
-  u64 words[WORDS];
+  u64 words[kWords];
 
-  /// The first `LEN` of `from`, and then zeros.
-  template <u32 LEN>
+  /// The first `kLen` of `from`, and then zeros.
+  template <u32 kLen>
   GPRINT_DETAIL_INLINE static Held of(const u64* from) {
     Held held{};
-    for (u32 n = 0; n != LEN; ++n) {
+    for (u32 n = 0; n != kLen; ++n) {
       held.words[n] = from[n];
     }
     return held;
@@ -67,26 +67,26 @@ struct Held {
 
 /// Puts a record on the stack, and writes it from there. Were this inlined, each call in a kernel
 /// would get stack of its own.
-template <u32 WORDS>
-GPRINT_DETAIL_OUTLINE void write_stacked(u64 site_and_words, u64 place, Held<WORDS> held) {
-  Stacked<WORDS> stacked;
+template <u32 kWords>
+GPRINT_DETAIL_OUTLINE void write_stacked(u64 site_and_words, u64 place, Held<kWords> held) {
+  Stacked<kWords> stacked;
   stacked.batch = {Control::of_module(), site_and_words, place, 0};
-  for (u32 n = 0; n < WORDS; ++n) {
+  for (u32 n = 0; n < kWords; ++n) {
     stacked.words[n] = held.words[n];
   }
   send(&stacked);
 }
 
 /// Writes a record of a fixed length, which `admits` has let through.
-template <u32 WORDS>
+template <u32 kWords>
 GPRINT_DETAIL_INLINE void write(u64 site, u64 place, const u64* words) {
-  static_assert(WORDS <= HELD_WORDS);
-  const u64 site_and_words = wire::batch::site_and_words(site, WORDS);
-  if constexpr (WORDS <= 2) {
-    const auto held = Held<2>::of<WORDS>(words);
+  static_assert(kWords <= kHeldWords);
+  const u64 site_and_words = wire::batch::site_and_words(site, kWords);
+  if constexpr (kWords <= 2) {
+    const auto held = Held<2>::of<kWords>(words);
     write_two(site_and_words, place, held.words[0], held.words[1]);
   } else {
-    write_stacked(site_and_words, place, Held<WORDS>::template of<WORDS>(words));
+    write_stacked(site_and_words, place, Held<kWords>::template of<kWords>(words));
   }
 }
 
@@ -107,12 +107,12 @@ class Fragments {
       return;
     }
     stacked_.words[len_++] = bits;
-    if (len_ > MOST) {
-      stacked_.batch.fragment |= wire::batch::MORE;
-      send_fragment(MOST);
-      // The number can't reach `MORE`: the record would have a terabyte.
+    if (len_ > kMost) {
+      stacked_.batch.fragment |= wire::batch::kMore;
+      send_fragment(kMost);
+      // The number can't reach `kMore`: the record would have a terabyte.
       ++stacked_.batch.fragment;
-      stacked_.words[0] = stacked_.words[MOST];
+      stacked_.words[0] = stacked_.words[kMost];
       len_ = 1;
     }
   }
@@ -124,12 +124,12 @@ class Fragments {
     if (packer_.padding() != 0) {
       put(0, packer_.padding());
     }
-    stacked_.batch.fragment &= ~wire::batch::MORE;
+    stacked_.batch.fragment &= ~wire::batch::kMore;
     send_fragment(len_);
   }
 
  private:
-  static constexpr u32 MOST = wire::batch::FRAGMENT_WORDS;
+  static constexpr u32 kMost = wire::batch::kFragmentWords;
 
   GPRINT_DETAIL_INLINE void send_fragment(u32 len) {
     if (!is_dropped_) {
@@ -140,7 +140,7 @@ class Fragments {
   }
 
   /// It has room for a fragment, and for the word which shows that another follows.
-  Stacked<MOST + 1> stacked_;
+  Stacked<kMost + 1> stacked_;
   Packer packer_;
   /// How many of the words are set.
   u32 len_ = 0;

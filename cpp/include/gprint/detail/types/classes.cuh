@@ -21,15 +21,15 @@ using SizeOf = decltype(example<Ty>().size());
 /// Says why `Ty` can't be logged, and then stands in for it so that no other error follows.
 template <class Ty>
 struct NoFormat : Format<int> {
-  static constexpr bool IS_CONTAINER = !IS_SAME<Find<SizeOf, Ty>, void>;
-  static constexpr bool IS_PLAIN = __is_class(Ty) && __is_aggregate(Ty);
-  static_assert(!IS_CONTAINER,
+  static constexpr bool kIsContainer = !kIsSame<Find<SizeOf, Ty>, void>;
+  static constexpr bool kIsPlain = __is_class(Ty) && __is_aggregate(Ty);
+  static_assert(!kIsContainer,
                 "gprint: this container can't be logged; pass gprint::span(pointer, length), or a "
                 "view such as gprint::row_major(pointer, rows, columns)");
-  static_assert(IS_CONTAINER || !IS_PLAIN,
+  static_assert(kIsContainer || !kIsPlain,
                 "gprint: this struct can't be logged; list its members before the call, as in "
                 "GPRINT_FORMAT(Particle, position, age);");
-  static_assert(IS_CONTAINER || IS_PLAIN || !__is_class(Ty),
+  static_assert(kIsContainer || kIsPlain || !__is_class(Ty),
                 "gprint: this class can't be logged; say what it stands for before the call, as in "
                 "GPRINT_FORMAT_AS(Meters, value.count()); or list members with GPRINT_FORMAT");
   static_assert(__is_class(Ty),
@@ -43,21 +43,21 @@ struct NoFormat : Format<int> {
 /// What the user has said comes first.
 template <class Ty>
 GPRINT_DETAIL_SHARED constexpr auto choose_format() {
-  if constexpr (!IS_SAME<Find<ChosenOf, Ty>, void>) {
+  if constexpr (!kIsSame<Find<ChosenOf, Ty>, void>) {
     return StandInFormat<Ty>{};
-  } else if constexpr (!IS_SAME<Find<MembersOf, Ty>, void>) {
+  } else if constexpr (!kIsSame<Find<MembersOf, Ty>, void>) {
     return StructFormat<Ty>{};
   } else if constexpr (__is_enum(Ty)) {
-    return If<IS_SAME<Find<EnumeratorsOf, Ty>, void>, EnumFormat<Ty>, NamedEnumFormat<Ty>>{};
+    return If<kIsSame<Find<EnumeratorsOf, Ty>, void>, EnumFormat<Ty>, NamedEnumFormat<Ty>>{};
   } else if constexpr (is_complex<Ty>()) {
     return ComplexFormat<Ty>{};
-  } else if constexpr (!IS_SAME<StandardFormat<Ty>, void>) {
+  } else if constexpr (!kIsSame<StandardFormat<Ty>, void>) {
     return StandardFormat<Ty>{};
   } else if constexpr (vector_length<Ty>() != 0) {
     return VectorFormat<Ty, vector_length<Ty>()>{};
-  } else if constexpr (!IS_SAME<StandIn<Ty>, void>) {
+  } else if constexpr (!kIsSame<StandIn<Ty>, void>) {
     return StandInFormat<Ty>{};
-  } else if constexpr (!IS_SAME<Unpacked<Ty>, void>) {
+  } else if constexpr (!kIsSame<Unpacked<Ty>, void>) {
     return PackedFormat<Ty>{};
   } else {
     return NoFormat<Ty>{};

@@ -40,9 +40,9 @@ using ImplicitOf = typename decltype(Implicit::pick(example<Ty>()))::Type;
 
 /// Whether `Ty` has an `operator To`, explicit or not.
 template <class Ty, class To, class = void>
-inline constexpr bool HAS_OPERATOR = false;
+inline constexpr bool kHasOperator = false;
 template <class Ty, class To>
-inline constexpr bool HAS_OPERATOR<Ty, To, IfValid<decltype(example<Ty>().operator To())>> = true;
+inline constexpr bool kHasOperator<Ty, To, IfValid<decltype(example<Ty>().operator To())>> = true;
 
 /// Its `Type` is the first of `To` for which `Ty` has an operator, or `void`.
 template <class Ty, class... To>
@@ -51,7 +51,7 @@ struct FirstOperator {
 };
 template <class Ty, class To, class... Rest>
 struct FirstOperator<Ty, To, Rest...> {
-  using Type = If<HAS_OPERATOR<Ty, To>, To, typename FirstOperator<Ty, Rest...>::Type>;
+  using Type = If<kHasOperator<Ty, To>, To, typename FirstOperator<Ty, Rest...>::Type>;
 };
 
 /// A reference class, such as thrust's, converts to its `value_type`.
@@ -68,10 +68,10 @@ struct Converted {
                             FirstOperator<Ty, double, float>>::Type;
   using Integer = typename FirstOperator<Ty, long long, long, unsigned long long, unsigned long,
                                          int, unsigned, short, unsigned short>::Type;
-  static constexpr bool IS_OWN_BEST =
-      !IS_SAME<Own, void> && !IS_SAME<Own, bool> && (!IS_SAME<Own, float> || sizeof(Ty) <= 4);
+  static constexpr bool kIsOwnBest =
+      !kIsSame<Own, void> && !kIsSame<Own, bool> && (!kIsSame<Own, float> || sizeof(Ty) <= 4);
   using Type =
-      If<IS_OWN_BEST, Own, OrElse<Float, OrElse<Integer, OrElse<Own, Find<ReferredOf, Ty>>>>>;
+      If<kIsOwnBest, Own, OrElse<Float, OrElse<Integer, OrElse<Own, Find<ReferredOf, Ty>>>>>;
 };
 
 template <class Ty>
@@ -85,7 +85,7 @@ GPRINT_DETAIL_BEGIN_USERS_CODE
 /// The value that is logged in place of `value`.
 template <class Ty>
 GPRINT_DETAIL_SHARED_INLINE auto stand_in(const Ty& value) {
-  if constexpr (!IS_SAME<Find<ChosenOf, Ty>, void>) {
+  if constexpr (!kIsSame<Find<ChosenOf, Ty>, void>) {
     return gprint_detail_as(GprintDetailKey<Ty>{}, value);
   } else {
     return static_cast<StandIn<Ty>>(value);
@@ -96,7 +96,7 @@ GPRINT_DETAIL_END_USERS_CODE
 /// A number, or the one that stands in for it at last.
 template <class Ty>
 GPRINT_DETAIL_SHARED_INLINE auto plain_number(const Ty& value) {
-  if constexpr (IS_SAME<StandIn<Ty>, void>) {
+  if constexpr (kIsSame<StandIn<Ty>, void>) {
     return value;
   } else {
     return plain_number(stand_in(value));

@@ -54,18 +54,18 @@ enum class Shape : u8 {
   whole,
 };
 
-/// The `WIRE_BYTES` of a type whose values differ in size.
-inline constexpr i64 VARIES = -1;
+/// The `kWireBytes` of a type whose values differ in size.
+inline constexpr i64 kVaries = -1;
 
 GPRINT_DETAIL_SHARED constexpr i64 total_size() { return 0; }
 template <class... Sizes>
 GPRINT_DETAIL_SHARED constexpr i64 total_size(Sizes... sizes) {
-  return ((sizes == VARIES) || ...) ? VARIES : (sizes + ...);
+  return ((sizes == kVaries) || ...) ? kVaries : (sizes + ...);
 }
 
 /// How an unqualified type is logged. Each has:
-/// - `ARGUMENT`, for the checkers of formats, and `SHAPE`;
-/// - `WIRE_BYTES`, the bytes of a value in a record;
+/// - `kArgument`, for the checkers of formats, and `kShape`;
+/// - `kWireBytes`, the bytes of a value in a record;
 /// - `describe(Describer&)`;
 /// - `encode(out, value, limit)`, which calls `out.put(bits, bytes)`, and cuts each string or span
 ///   at `limit` elements.
@@ -88,7 +88,7 @@ GPRINT_DETAIL_SHARED_INLINE u64 encode_length(Out& out, u64 length, u64 limit) {
     out.put(length, 8);
     return length;
   }
-  out.put(length | wire::types::CUT, 8);
+  out.put(length | wire::types::kCut, 8);
   out.put(limit, 4);
   return limit;
 }
@@ -101,6 +101,6 @@ GPRINT_DETAIL_SHARED constexpr u32 count_description() {
   return counter.length;
 }
 template <class Ty>
-inline constexpr u32 DESCRIPTION_BYTES = count_description<Ty>();
+inline constexpr u32 kDescriptionBytes = count_description<Ty>();
 
 }  // namespace gprint::detail

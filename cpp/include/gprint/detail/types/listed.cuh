@@ -11,18 +11,18 @@ namespace gprint::detail {
 /// A struct's members. `Names` has the text of the macro's arguments, and any format.
 template <class Names, class... Member>
 struct Members {
-  static constexpr i64 WIRE_BYTES = total_size(FormatOf<Member>::WIRE_BYTES...);
+  static constexpr i64 kWireBytes = total_size(FormatOf<Member>::kWireBytes...);
 
   GPRINT_DETAIL_SHARED static constexpr grammar::Verdict check() {
-    const grammar::Argument arguments[] = {FormatOf<Member>::ARGUMENT...};
-    return Names::HAS_FORMAT ? grammar::check_format(Names::format(), arguments, sizeof...(Member))
+    const grammar::Argument arguments[] = {FormatOf<Member>::kArgument...};
+    return Names::kHasFormat ? grammar::check_format(Names::format(), arguments, sizeof...(Member))
                              : grammar::Verdict{};
   }
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     static_assert(grammar::Report<check().fault, check().argument>::done);
-    out.put(Names::HAS_FORMAT ? wire::Tag::CFormat : wire::Tag::Struct);
-    if (Names::HAS_FORMAT) out.text(Names::format());
+    out.put(Names::kHasFormat ? wire::Tag::CFormat : wire::Tag::Struct);
+    if (Names::kHasFormat) out.text(Names::format());
     out.text(Names::type());
     out.put(wire::Form::Named);
     out.put(sizeof...(Member), 2);
@@ -36,7 +36,7 @@ struct Members {
     const char* start = name.begin;
     const char* prefix = "value.";
     while (*prefix != 0 && *start == *prefix) ++start, ++prefix;
-    out.text(*prefix == 0 && Names::HAS_FORMAT ? start : name.begin, name.end);
+    out.text(*prefix == 0 && Names::kHasFormat ? start : name.begin, name.end);
   }
 };
 
@@ -50,8 +50,8 @@ struct MemberLister {
   }
 };
 
-/// `ALIGNMENT` is the struct's.
-template <class Out, Size ALIGNMENT>
+/// `kAlignment` is the struct's.
+template <class Out, Size kAlignment>
 struct MemberEncoder {
   Out& out;
   u64 limit;
@@ -63,7 +63,7 @@ struct MemberEncoder {
 
   template <class Member>
   GPRINT_DETAIL_SHARED_INLINE void encode(const Member& member) const {
-    if constexpr (alignof(Member) <= ALIGNMENT || !__is_trivially_copyable(Member)) {
+    if constexpr (alignof(Member) <= kAlignment || !__is_trivially_copyable(Member)) {
       encode_value(out, member, limit);
     } else {
       // The struct may be packed, and a GPU crashes on a load that is not aligned.
@@ -85,11 +85,11 @@ struct MemberEncoder {
 };
 
 /// What `GPRINT_FORMAT_ENUM`'s function returns.
-template <Size EXTENT>
+template <Size kExtent>
 struct Enumerators {
   const char* type;
   const char* names;
-  u64 values[EXTENT];
+  u64 values[kExtent];
 };
 
 template <class... Enum>
@@ -107,9 +107,9 @@ using EnumeratorsOf = decltype(gprint_detail_enumerators(GprintDetailKey<Ty>{}))
 
 template <class Ty>
 struct StructFormat {
-  static constexpr grammar::Argument ARGUMENT{grammar::Sort::record};
-  static constexpr Shape SHAPE = Shape::none;
-  static constexpr i64 WIRE_BYTES = MembersOf<Ty>::WIRE_BYTES;
+  static constexpr grammar::Argument kArgument{grammar::Sort::record};
+  static constexpr Shape kShape = Shape::none;
+  static constexpr i64 kWireBytes = MembersOf<Ty>::kWireBytes;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     MembersOf<Ty>::describe(out);
@@ -133,8 +133,8 @@ struct EnumFormat : IntegerFormat<Underlying> {
 
 template <class Ty>
 struct NamedEnumFormat : EnumFormat<Ty> {
-  static constexpr grammar::Argument ARGUMENT{grammar::Sort::enumeration, sizeof(Ty)};
-  static constexpr Shape SHAPE = Shape::none;
+  static constexpr grammar::Argument kArgument{grammar::Sort::enumeration, sizeof(Ty)};
+  static constexpr Shape kShape = Shape::none;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     const auto listed = gprint_detail_enumerators(GprintDetailKey<Ty>{});

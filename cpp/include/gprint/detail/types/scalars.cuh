@@ -20,41 +20,42 @@ struct __nv_fp4_e2m1;
 namespace gprint::detail {
 
 /// A type that one byte describes.
-template <wire::Scalar CODE, grammar::Sort SORT, u32 BYTES>
+template <wire::Scalar kCode, grammar::Sort kSort, u32 kBytes>
 struct ScalarFormat {
-  static constexpr grammar::Argument ARGUMENT{SORT, BYTES};
-  static constexpr Shape SHAPE =
-      SORT == grammar::Sort::character || SORT == grammar::Sort::pointer ? Shape::none : Shape::row;
-  static constexpr i64 WIRE_BYTES = BYTES;
+  static constexpr grammar::Argument kArgument{kSort, kBytes};
+  static constexpr Shape kShape =
+      kSort == grammar::Sort::character || kSort == grammar::Sort::pointer ? Shape::none
+                                                                           : Shape::row;
+  static constexpr i64 kWireBytes = kBytes;
 
-  GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) { out.put(CODE); }
+  GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) { out.put(kCode); }
 };
 
 template <class Ty>
 GPRINT_DETAIL_SHARED constexpr wire::Scalar integer_code() {
-  u32 code = static_cast<u32>(static_cast<Ty>(-1) < Ty{1} ? wire::Scalar::I8 : wire::Scalar::U8);
+  u32 code = static_cast<u32>(static_cast<Ty>(-1) < Ty{1} ? wire::Scalar::kI8 : wire::Scalar::kU8);
   for (Size size = sizeof(Ty); size > 1; size /= 2) ++code;
   return static_cast<wire::Scalar>(code);
 }
 
-template <class Ty, wire::Scalar CODE = integer_code<Ty>(),
-          grammar::Sort SORT = grammar::Sort::integer, u32 BYTES = sizeof(Ty)>
-struct IntegerFormat : ScalarFormat<CODE, SORT, BYTES> {
+template <class Ty, wire::Scalar kCode = integer_code<Ty>(),
+          grammar::Sort kSort = grammar::Sort::integer, u32 kBytes = sizeof(Ty)>
+struct IntegerFormat : ScalarFormat<kCode, kSort, kBytes> {
   template <class Out>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, Ty value, u64 /*limit*/) {
-    if constexpr (BYTES == 16) {
+    if constexpr (kBytes == 16) {
       out.put(static_cast<u64>(value), 8);
       out.put(static_cast<u64>(value >> 64), 8);
     } else {
       // NOLINTNEXTLINE(bugprone-signed-char-misuse): the mask takes the sign's copies off.
-      out.put(static_cast<u64>(value) & ~u64{0} >> (64 - 8 * BYTES), BYTES);
+      out.put(static_cast<u64>(value) & ~u64{0} >> (64 - 8 * kBytes), kBytes);
     }
   }
 };
 
 /// A floating-point type, which is sent as the bits of a `Sent`.
-template <class Sent, class Bits, wire::Scalar CODE>
-struct FloatFormat : ScalarFormat<CODE, grammar::Sort::floating, sizeof(Bits)> {
+template <class Sent, class Bits, wire::Scalar kCode>
+struct FloatFormat : ScalarFormat<kCode, grammar::Sort::floating, sizeof(Bits)> {
   template <class Out>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Sent& value, u64 /*limit*/) {
     Bits bits;
@@ -63,7 +64,7 @@ struct FloatFormat : ScalarFormat<CODE, grammar::Sort::floating, sizeof(Bits)> {
   }
 };
 
-struct PointerFormat : ScalarFormat<wire::Scalar::Pointer, grammar::Sort::pointer, 8> {
+struct PointerFormat : ScalarFormat<wire::Scalar::kPointer, grammar::Sort::pointer, 8> {
   template <class Out, class Pointer>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, Pointer value, u64 /*limit*/) {
     out.put(reinterpret_cast<u64>(value), 8);
@@ -101,9 +102,9 @@ GPRINT_DETAIL_SHARED_OUTLINE void encode_string(Out& out, const char* bytes, u64
 }
 
 struct StringFormat {
-  static constexpr grammar::Argument ARGUMENT{grammar::Sort::string};
-  static constexpr Shape SHAPE = Shape::none;
-  static constexpr i64 WIRE_BYTES = VARIES;
+  static constexpr grammar::Argument kArgument{grammar::Sort::string};
+  static constexpr Shape kShape = Shape::none;
+  static constexpr i64 kWireBytes = kVaries;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) { out.put(wire::Tag::CStr); }
 
@@ -112,14 +113,14 @@ struct StringFormat {
     if (string.is_read && string.bytes != nullptr) {
       encode_string(out, string.bytes, string.most, limit);
     } else {
-      out.put(wire::types::UNREAD, 8);
+      out.put(wire::types::kUnread, 8);
       out.put(reinterpret_cast<u64>(string.bytes), 8);
     }
   }
 };
 
 template <class Ty>
-using CodePointFormat = IntegerFormat<Ty, wire::Scalar::Char, grammar::Sort::character, 4>;
+using CodePointFormat = IntegerFormat<Ty, wire::Scalar::kChar, grammar::Sort::character, 4>;
 
 // clang-format off
 template <> struct Format<signed char> : IntegerFormat<signed char> {};
@@ -137,34 +138,35 @@ template <> struct Format<__int128_t> : IntegerFormat<__int128_t> {};
 template <> struct Format<__uint128_t> : IntegerFormat<__uint128_t> {};
 #endif
 
-template <> struct Format<bool> : IntegerFormat<bool, wire::Scalar::Bool, grammar::Sort::boolean> {};
-template <> struct Format<char> : IntegerFormat<char, wire::Scalar::CChar, grammar::Sort::character> {};
+template <> struct Format<bool> : IntegerFormat<bool, wire::Scalar::kBool, grammar::Sort::boolean> {};
+template <> struct Format<char> : IntegerFormat<char, wire::Scalar::kCChar, grammar::Sort::character> {};
 template <> struct Format<char32_t> : CodePointFormat<char32_t> {};
 template <> struct Format<wchar_t> : CodePointFormat<wchar_t> {};
 template <> struct Format<char16_t> : IntegerFormat<char16_t> {};
 
-template <> struct Format<float> : FloatFormat<float, u32, wire::Scalar::F32> {};
-template <> struct Format<double> : FloatFormat<double, u64, wire::Scalar::F64> {};
+template <> struct Format<float> : FloatFormat<float, u32, wire::Scalar::kF32> {};
+template <> struct Format<double> : FloatFormat<double, u64, wire::Scalar::kF64> {};
 // A GPU takes it as a double.
 template <> struct Format<long double> : Format<double> {};
-template <> struct Format<__half> : FloatFormat<__half, u16, wire::Scalar::F16> {};
-template <> struct Format<__nv_bfloat16> : FloatFormat<__nv_bfloat16, u16, wire::Scalar::Bf16> {};
-template <> struct Format<__nv_fp8_e4m3> : FloatFormat<__nv_fp8_e4m3, u8, wire::Scalar::F8E4M3> {};
-template <> struct Format<__nv_fp8_e5m2> : FloatFormat<__nv_fp8_e5m2, u8, wire::Scalar::F8E5M2> {};
-template <> struct Format<__nv_fp8_e8m0> : FloatFormat<__nv_fp8_e8m0, u8, wire::Scalar::F8E8M0> {};
-template <> struct Format<__nv_fp4_e2m1> : FloatFormat<__nv_fp4_e2m1, u8, wire::Scalar::F4E2M1> {};
+template <> struct Format<__half> : FloatFormat<__half, u16, wire::Scalar::kF16> {};
+template <> struct Format<__nv_bfloat16> : FloatFormat<__nv_bfloat16, u16, wire::Scalar::kBf16> {};
+template <> struct Format<__nv_fp8_e4m3> : FloatFormat<__nv_fp8_e4m3, u8, wire::Scalar::kF8E4M3> {};
+template <> struct Format<__nv_fp8_e5m2> : FloatFormat<__nv_fp8_e5m2, u8, wire::Scalar::kF8E5M2> {};
+template <> struct Format<__nv_fp8_e8m0> : FloatFormat<__nv_fp8_e8m0, u8, wire::Scalar::kF8E8M0> {};
+template <> struct Format<__nv_fp4_e2m1> : FloatFormat<__nv_fp4_e2m1, u8, wire::Scalar::kF4E2M1> {};
 
 template <> struct Format<decltype(nullptr)> : PointerFormat {};
-template <class Ty> struct Format<Ty*> : If<IS_SAME<Bare<Ty>, char>, StringFormat, PointerFormat> {};
+template <class Ty> struct Format<Ty*> : If<kIsSame<Bare<Ty>, char>, StringFormat, PointerFormat> {};
 template <> struct Format<CString> : StringFormat {};
 // clang-format on
 
 /// An array of `char` is a string, which may fill it and have no NUL.
-template <Size EXTENT>
-struct Format<char[EXTENT]> : StringFormat {
+template <Size kExtent>
+struct Format<char[kExtent]> : StringFormat {
   template <class Out>
-  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const char (&bytes)[EXTENT], u64 limit) {
-    encode_string(out, bytes, EXTENT, limit);
+  GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const char (&bytes)[kExtent],
+                                                 u64 limit) {
+    encode_string(out, bytes, kExtent, limit);
   }
 };
 

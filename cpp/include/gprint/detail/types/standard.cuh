@@ -11,9 +11,10 @@ template <class Ty, class = void>
 struct StandardArray {
   using Type = void;
 };
-template <template <class, Size> class Array, class Ty, Size EXTENT>
-struct StandardArray<Array<Ty, EXTENT>, IfValid<typename Array<Ty, EXTENT>::iterator>> {
-  using Type = If<sizeof(Array<Ty, EXTENT>) == EXTENT * sizeof(Ty), ArrayFormat<Ty, EXTENT>, void>;
+template <template <class, Size> class Array, class Ty, Size kExtent>
+struct StandardArray<Array<Ty, kExtent>, IfValid<typename Array<Ty, kExtent>::iterator>> {
+  using Type =
+      If<sizeof(Array<Ty, kExtent>) == kExtent * sizeof(Ty), ArrayFormat<Ty, kExtent>, void>;
 };
 
 GPRINT_DETAIL_BEGIN_USERS_CODE
@@ -36,21 +37,21 @@ struct SpanFormat : Format<Span<Bare<Element>>> {
   }
 };
 
-template <class Ty, class Element = Bare<typename Ty::element_type>, int RANK = Ty::rank()>
-struct MdspanFormat : Format<View<Element, RANK>> {
+template <class Ty, class Element = Bare<typename Ty::element_type>, int kRank = Ty::rank()>
+struct MdspanFormat : Format<View<Element, kRank>> {
   static_assert(Ty::is_always_strided() &&
-                    IS_SAME<typename Ty::data_handle_type, typename Ty::element_type*> &&
-                    IS_SAME<typename Ty::reference, typename Ty::element_type&>,
+                    kIsSame<typename Ty::data_handle_type, typename Ty::element_type*> &&
+                    kIsSame<typename Ty::reference, typename Ty::element_type&>,
                 "gprint: an mdspan needs strides and a plain accessor; copy it to one that has");
 
   template <class Out>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Ty& view, u64 limit) {
-    Strided<Element, RANK> fields{first_element(view.data_handle()), {}, {}, true};
-    for (int axis = 0; axis < RANK; ++axis) {
+    Strided<Element, kRank> fields{first_element(view.data_handle()), {}, {}, true};
+    for (int axis = 0; axis < kRank; ++axis) {
       fields.shape[axis] = static_cast<i64>(view.extent(axis));
       fields.strides[axis] = static_cast<i64>(view.stride(axis));
     }
-    encode_value(out, View<Element, RANK>(fields), limit);
+    encode_value(out, View<Element, kRank>(fields), limit);
   }
 };
 
@@ -63,9 +64,9 @@ using FirstOf = decltype(example<Ty>().first);
 
 template <class Ty, class... Member>
 struct TupleFormat {
-  static constexpr grammar::Argument ARGUMENT{grammar::Sort::tuple};
-  static constexpr Shape SHAPE = Shape::none;
-  static constexpr i64 WIRE_BYTES = total_size(FormatOf<Member>::WIRE_BYTES...);
+  static constexpr grammar::Argument kArgument{grammar::Sort::tuple};
+  static constexpr Shape kShape = Shape::none;
+  static constexpr i64 kWireBytes = total_size(FormatOf<Member>::kWireBytes...);
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     out.put(wire::Tag::Tuple);
@@ -75,7 +76,7 @@ struct TupleFormat {
 
   template <class Out>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Ty& tuple, u64 limit) {
-    if constexpr (sizeof...(Member) == 2 && !IS_SAME<Find<FirstOf, Ty>, void>) {
+    if constexpr (sizeof...(Member) == 2 && !kIsSame<Find<FirstOf, Ty>, void>) {
       encode_value(out, tuple.first, limit);
       encode_value(out, tuple.second, limit);
     } else {
@@ -83,19 +84,19 @@ struct TupleFormat {
     }
   }
 
-  template <class Out, u32... EACH>
+  template <class Out, u32... kEach>
   GPRINT_DETAIL_SHARED_INLINE static void encode_each(Out& out, const Ty& tuple, u64 limit,
-                                                      Indices<EACH...> /*all*/) {
-    (encode_value(out, get<EACH>(tuple), limit), ...);
+                                                      Indices<kEach...> /*all*/) {
+    (encode_value(out, get<kEach>(tuple), limit), ...);
   }
 };
 
 /// It is sent as Rust's `Option`.
 template <class Ty, class Value = FormatOf<typename Ty::value_type>>
 struct OptionalFormat {
-  static constexpr grammar::Argument ARGUMENT{grammar::Sort::record};
-  static constexpr Shape SHAPE = Shape::none;
-  static constexpr i64 WIRE_BYTES = total_size(i64{1}, Value::WIRE_BYTES);
+  static constexpr grammar::Argument kArgument{grammar::Sort::record};
+  static constexpr Shape kShape = Shape::none;
+  static constexpr i64 kWireBytes = total_size(i64{1}, Value::kWireBytes);
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     out.put(wire::Tag::Enum);
@@ -113,7 +114,7 @@ struct OptionalFormat {
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Ty& optional, u64 limit) {
     out.put(optional.has_value() ? 1 : 0, 1);
     if (optional.has_value()) return encode_value(out, *optional, limit);
-    for (i64 left = Value::WIRE_BYTES; left > 0; left -= 8) {
+    for (i64 left = Value::kWireBytes; left > 0; left -= 8) {
       out.put(0, left < 8 ? static_cast<u32>(left) : 8);
     }
   }
@@ -133,20 +134,20 @@ struct StandardTuple {
 template <template <class...> class Tuple, class First, class... Rest>
 struct StandardTuple<Tuple<First, Rest...>, void>
     : StandardTuple<Tuple<First, Rest...>, typename IndicesBelow<1 + sizeof...(Rest)>::Type> {};
-template <template <class...> class Tuple, class... Member, u32... EACH>
-struct StandardTuple<Tuple<Member...>, Indices<EACH...>,
-                     IfValid<decltype(get<EACH>(example<Tuple<Member...>>()))...>> {
+template <template <class...> class Tuple, class... Member, u32... kEach>
+struct StandardTuple<Tuple<Member...>, Indices<kEach...>,
+                     IfValid<decltype(get<kEach>(example<Tuple<Member...>>()))...>> {
   using Ty = Tuple<Member...>;
   using Type =
-      If<(IS_SAME<Referred<decltype(get<EACH>(example<Ty>()))>, Referred<Member>> && ...) &&
-             IS_SAME<Find<IndexOf, Ty>, void>,
+      If<(kIsSame<Referred<decltype(get<kEach>(example<Ty>()))>, Referred<Member>> && ...) &&
+             kIsSame<Find<IndexOf, Ty>, void>,
          TupleFormat<Ty, Referred<Member>...>, void>;
 };
 
 // Each is the format of the types that have what it names.
 template <class Ty>
 using AsStringView =
-    If<IS_SAME<typename Ty::traits_type::char_type, char> && sizeof(example<Ty>().size()) != 0,
+    If<kIsSame<typename Ty::traits_type::char_type, char> && sizeof(example<Ty>().size()) != 0,
        StringViewFormat<Ty>, void>;
 template <class Ty>
 using AsSpan = If<sizeof(example<Ty>().size_bytes()) != 0, SpanFormat<Ty>, void>;

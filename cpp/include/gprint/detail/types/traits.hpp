@@ -38,15 +38,15 @@ using i64 = long long;
 using Size = decltype(sizeof(0));
 
 template <class Arg, class Other>
-inline constexpr bool IS_SAME = false;
+inline constexpr bool kIsSame = false;
 template <class Arg>
-inline constexpr bool IS_SAME<Arg, Arg> = true;
+inline constexpr bool kIsSame<Arg, Arg> = true;
 
 /// False, but only once `Ty` is known: for a `static_assert` in a template.
 template <class Ty>
-inline constexpr bool NEVER = false;
+inline constexpr bool kNever = false;
 
-template <bool CONDITION, class Then, class Else>
+template <bool kCondition, class Then, class Else>
 struct Choice {
   using Type = Then;
 };
@@ -54,15 +54,15 @@ template <class Then, class Else>
 struct Choice<false, Then, Else> {
   using Type = Else;
 };
-template <bool CONDITION, class Then, class Else>
-using If = typename Choice<CONDITION, Then, Else>::Type;
+template <bool kCondition, class Then, class Else>
+using If = typename Choice<kCondition, Then, Else>::Type;
 
 /// `void`, if the types are well formed.
 template <class...>
 using IfValid = void;
 
 template <class First, class Second>
-using OrElse = If<IS_SAME<First, void>, Second, First>;
+using OrElse = If<kIsSame<First, void>, Second, First>;
 
 /// An object, in an expression that is never evaluated.
 template <class Ty>
@@ -110,15 +110,15 @@ using Referred = typename Unreferenced<Ty>::Type;
 template <class Ty>
 struct Taken {
   /// A volatile struct has no constructor that could copy it.
-  static constexpr bool IS_VOLATILE_CLASS = __is_class(Ty) && IS_SAME<Ty, volatile Ty>;
-  using Type = If<IS_VOLATILE_CLASS, volatile Bare<Ty>, Bare<Ty>>;
-  using Parameter = If<sizeof(Ty) <= 32 && __is_trivially_copyable(Bare<Ty>) && !IS_VOLATILE_CLASS,
+  static constexpr bool kIsVolatileClass = __is_class(Ty) && kIsSame<Ty, volatile Ty>;
+  using Type = If<kIsVolatileClass, volatile Bare<Ty>, Bare<Ty>>;
+  using Parameter = If<sizeof(Ty) <= 32 && __is_trivially_copyable(Bare<Ty>) && !kIsVolatileClass,
                        Type, const Type&>;
 };
-template <class Ty, Size EXTENT>
-struct Taken<Ty[EXTENT]> {
-  using Type = Ty[EXTENT];
-  using Parameter = const Ty (&)[EXTENT];
+template <class Ty, Size kExtent>
+struct Taken<Ty[kExtent]> {
+  using Type = Ty[kExtent];
+  using Parameter = const Ty (&)[kExtent];
 };
 /// An array of unknown length, such as `extern __shared__`, is its address.
 template <class Ty>
@@ -126,21 +126,21 @@ struct Taken<Ty[]> : Taken<const Ty*> {};
 template <class Ty>
 using Passed = typename Taken<Ty>::Parameter;
 
-template <u32... EACH>
+template <u32... kEach>
 struct Indices {};
 
-template <class Half, bool IS_ODD>
+template <class Half, bool kIsOdd>
 struct Doubled;
-template <u32... EACH, bool IS_ODD>
-struct Doubled<Indices<EACH...>, IS_ODD> {
-  static constexpr u32 HALF = sizeof...(EACH);
-  using Type =
-      If<IS_ODD, Indices<EACH..., (HALF + EACH)..., 2 * HALF>, Indices<EACH..., (HALF + EACH)...>>;
+template <u32... kEach, bool kIsOdd>
+struct Doubled<Indices<kEach...>, kIsOdd> {
+  static constexpr u32 kHalf = sizeof...(kEach);
+  using Type = If<kIsOdd, Indices<kEach..., (kHalf + kEach)..., 2 * kHalf>,
+                  Indices<kEach..., (kHalf + kEach)...>>;
 };
 
-/// Its `Type` is `Indices<0, ..., EXTENT - 1>`.
-template <u32 EXTENT>
-struct IndicesBelow : Doubled<typename IndicesBelow<EXTENT / 2>::Type, EXTENT % 2 == 1> {};
+/// Its `Type` is `Indices<0, ..., kExtent - 1>`.
+template <u32 kExtent>
+struct IndicesBelow : Doubled<typename IndicesBelow<kExtent / 2>::Type, kExtent % 2 == 1> {};
 template <>
 struct IndicesBelow<0> {
   using Type = Indices<>;

@@ -25,32 +25,32 @@ template <class Ty>
 using ComplexPartOf =
     If<sizeof(example<Ty>().real()) == sizeof(example<Ty>().imag()), typename Ty::value_type, void>;
 
-/// A struct of nothing but `EXTENT` numbers of one type, named x, y, z and w: CUDA's vectors and
+/// A struct of nothing but `kExtent` numbers of one type, named x, y, z and w: CUDA's vectors and
 /// `dim3`.
-template <class Ty, u32 EXTENT>
+template <class Ty, u32 kExtent>
 struct VectorFormat {
   using Part = Format<XOf<Ty>>;
-  static constexpr bool IS_FLOAT = Part::ARGUMENT.sort == grammar::Sort::floating;
+  static constexpr bool kIsFloat = Part::kArgument.sort == grammar::Sort::floating;
   /// `cuComplex` and `cuDoubleComplex` are other names of `float2` and `double2`.
-  static constexpr bool MAY_BE_COMPLEX = IS_FLOAT && EXTENT == 2;
-  static constexpr grammar::Argument ARGUMENT{IS_FLOAT ? grammar::Sort::float_vector
-                                                       : grammar::Sort::integer_vector};
-  static constexpr Shape SHAPE = MAY_BE_COMPLEX ? Shape::row : Shape::none;
-  static constexpr i64 WIRE_BYTES = EXTENT * Part::WIRE_BYTES;
+  static constexpr bool kMayBeComplex = kIsFloat && kExtent == 2;
+  static constexpr grammar::Argument kArgument{kIsFloat ? grammar::Sort::float_vector
+                                                        : grammar::Sort::integer_vector};
+  static constexpr Shape kShape = kMayBeComplex ? Shape::row : Shape::none;
+  static constexpr i64 kWireBytes = kExtent * Part::kWireBytes;
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
-    if (MAY_BE_COMPLEX && out.is_numeric) {
+    if (kMayBeComplex && out.is_numeric) {
       out.put(wire::Tag::Complex);
       return Part::describe(out);
     }
     out.put(wire::Tag::Styled);
-    out.put(wire::types::CUDA_VECTOR);
+    out.put(wire::types::kCudaVector);
     out.put(wire::Tag::Struct);
     out.text("vector");
     out.put(wire::Form::Named);
-    out.put(EXTENT, 2);
+    out.put(kExtent, 2);
     const char* const names = "xyzw";
-    for (u32 n = 0; n < EXTENT; ++n) {
+    for (u32 n = 0; n < kExtent; ++n) {
       out.text(names + n, names + n + 1);
       Part::describe(out);
     }
@@ -59,14 +59,14 @@ struct VectorFormat {
   template <class Out>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Ty& vector, u64 limit) {
     Part::encode(out, vector.x, limit);
-    if constexpr (EXTENT > 1) Part::encode(out, vector.y, limit);
-    if constexpr (EXTENT > 2) Part::encode(out, vector.z, limit);
-    if constexpr (EXTENT > 3) Part::encode(out, vector.w, limit);
+    if constexpr (kExtent > 1) Part::encode(out, vector.y, limit);
+    if constexpr (kExtent > 2) Part::encode(out, vector.z, limit);
+    if constexpr (kExtent > 3) Part::encode(out, vector.w, limit);
   }
 };
 
 template <class Ty, class... Among>
-inline constexpr bool IS_ANY = (IS_SAME<Ty, Among> || ...);
+inline constexpr bool kIsAny = (kIsSame<Ty, Among> || ...);
 
 /// The vector that a class of packed floats converts to, or `void`.
 template <class Ty>
@@ -75,22 +75,22 @@ using Unpacked = typename FirstOperator<Ty, float4, float2>::Type;
 /// The number of components if `Ty` is a vector, and otherwise 0.
 template <class Ty, class First = Find<XOf, Ty>>
 GPRINT_DETAIL_SHARED constexpr u32 vector_length() {
-  if constexpr (IS_SAME<First, void>) {
+  if constexpr (kIsSame<First, void>) {
     return 0;
   } else {
-    constexpr u32 length = !IS_SAME<First, Find<YOf, Ty>>   ? 1
-                           : !IS_SAME<First, Find<ZOf, Ty>> ? 2
-                           : !IS_SAME<First, Find<WOf, Ty>> ? 3
+    constexpr u32 length = !kIsSame<First, Find<YOf, Ty>>   ? 1
+                           : !kIsSame<First, Find<ZOf, Ty>> ? 2
+                           : !kIsSame<First, Find<WOf, Ty>> ? 3
                                                             : 4;
     if constexpr (sizeof(Ty) != length * sizeof(First) ||
-                  (length == 1 && !IS_SAME<StandIn<Ty>, void>)) {
+                  (length == 1 && !kIsSame<StandIn<Ty>, void>)) {
       return 0;
     } else {
-      constexpr grammar::Argument part = Format<First>::ARGUMENT;
+      constexpr grammar::Argument part = Format<First>::kArgument;
       // Integers may be the bits of floats. A lone one most often is.
-      constexpr bool are_numbers = length == 1 ? IS_ANY<Ty, char1, short1, int1, long1, longlong1,
+      constexpr bool are_numbers = length == 1 ? kIsAny<Ty, char1, short1, int1, long1, longlong1,
                                                         uchar1, ushort1, uint1, ulong1, ulonglong1>
-                                               : sizeof(First) > 2 || IS_SAME<Unpacked<Ty>, void>;
+                                               : sizeof(First) > 2 || kIsSame<Unpacked<Ty>, void>;
       const bool is_vector = part.sort == grammar::Sort::floating ||
                              (part.sort == grammar::Sort::integer && are_numbers);
       return is_vector && part.ranges == 0 ? length : 0;
@@ -101,7 +101,7 @@ GPRINT_DETAIL_SHARED constexpr u32 vector_length() {
 /// Packed floats, such as `__nv_fp8x4_e4m3`.
 template <class Ty>
 struct PackedFormat : Format<Unpacked<Ty>> {
-  static constexpr Shape SHAPE = Shape::none;
+  static constexpr Shape kShape = Shape::none;
 
   GPRINT_DETAIL_BEGIN_USERS_CODE
   template <class Out>
@@ -118,7 +118,7 @@ using ProjectionOf = decltype(proj(example<Ty>()));
 /// The `complex` of std, cuda::std, thrust, PyTorch and the like.
 template <class Ty, class Part = ComplexPartOf<Ty>>
 struct ComplexFormat : ArrayFormat<Part, 2> {
-  static constexpr grammar::Argument ARGUMENT{grammar::Sort::float_vector};
+  static constexpr grammar::Argument kArgument{grammar::Sort::float_vector};
 
   GPRINT_DETAIL_SHARED static constexpr void describe(Describer& out) {
     out.put(wire::Tag::Complex);
@@ -128,7 +128,7 @@ struct ComplexFormat : ArrayFormat<Part, 2> {
   GPRINT_DETAIL_BEGIN_USERS_CODE
   template <class Out>
   GPRINT_DETAIL_SHARED_INLINE static void encode(Out& out, const Ty& value, u64 limit) {
-    if constexpr (IS_SAME<Find<ProjectionOf, Ty>, Ty>) {
+    if constexpr (kIsSame<Find<ProjectionOf, Ty>, Ty>) {
       // Device code can't call the functions of std's.
       ArrayFormat<Part, 2>::encode(out, value, limit);
     } else {
@@ -142,10 +142,11 @@ struct ComplexFormat : ArrayFormat<Part, 2> {
 template <class Ty>
 GPRINT_DETAIL_SHARED constexpr bool is_complex() {
   using Part = Find<ComplexPartOf, Ty>;
-  if constexpr (IS_SAME<Part, void>) {
+  if constexpr (kIsSame<Part, void>) {
     return false;
   } else {
-    return sizeof(Ty) == 2 * sizeof(Part) && Format<Part>::ARGUMENT.sort == grammar::Sort::floating;
+    return sizeof(Ty) == 2 * sizeof(Part) &&
+           Format<Part>::kArgument.sort == grammar::Sort::floating;
   }
 }
 

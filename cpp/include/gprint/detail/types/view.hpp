@@ -13,23 +13,23 @@ struct AnyInteger {
   i64 value;
 };
 
-/// The elements of a pointer, or of an array of any depth. `MOST` is how many there can be.
+/// The elements of a pointer, or of an array of any depth. `kMost` is how many there can be.
 template <class Data>
 struct Elements {
-  static_assert(NEVER<Data>, "gprint: a view is made of a pointer or an array");
+  static_assert(kNever<Data>, "gprint: a view is made of a pointer or an array");
 };
 template <class Ty>
 struct Elements<Ty*> {
   using Type = Bare<Ty>;
-  static constexpr u64 MOST = ~u64{0} / 2 / sizeof(Ty);
+  static constexpr u64 kMost = ~u64{0} / 2 / sizeof(Ty);
 };
-template <class Ty, Size EXTENT>
-struct Elements<Ty (*)[EXTENT]> : Elements<Ty*> {};
+template <class Ty, Size kExtent>
+struct Elements<Ty (*)[kExtent]> : Elements<Ty*> {};
 template <class Ty>
 struct Elements<Ty[]> : Elements<Ty*> {};
-template <class Ty, Size EXTENT>
-struct Elements<Ty[EXTENT]> : Elements<Ty*> {
-  static constexpr u64 MOST = sizeof(Ty[EXTENT]) / sizeof(typename Elements<Ty*>::Type);
+template <class Ty, Size kExtent>
+struct Elements<Ty[kExtent]> : Elements<Ty*> {
+  static constexpr u64 kMost = sizeof(Ty[kExtent]) / sizeof(typename Elements<Ty*>::Type);
 };
 template <class Data>
 using ElementOf = typename Elements<Bare<Data>>::Type;
@@ -41,11 +41,11 @@ GPRINT_DETAIL_SHARED_INLINE const ElementOf<Data>* first_element(const Data& dat
 }
 
 /// A view's fields. The element at an index is at `first` plus the sum of index times stride.
-template <class Ty, int RANK>
+template <class Ty, int kRank>
 struct Strided {
   const Ty* first;
-  i64 shape[RANK];
-  i64 strides[RANK];
+  i64 shape[kRank];
+  i64 strides[kRank];
   /// If false, no element may be read.
   bool is_in_bounds;
 };
@@ -63,18 +63,18 @@ struct Span {
 ///
 /// A negative extent, or a shape that reaches past its array or its parent view, never stops the
 /// kernel: the host prints a message in place of the elements.
-template <class Ty, int RANK>
+template <class Ty, int kRank>
 class View {
-  static_assert(RANK >= 1 && RANK <= 32, "gprint: a view has 1 to 32 dimensions");
+  static_assert(kRank >= 1 && kRank <= 32, "gprint: a view has 1 to 32 dimensions");
 
  public:
-  GPRINT_DETAIL_SHARED explicit View(const detail::Strided<Ty, RANK>& fields) : fields_(fields) {}
+  GPRINT_DETAIL_SHARED explicit View(const detail::Strided<Ty, kRank>& fields) : fields_(fields) {}
 
   /// The part that starts at the index `origin`, counted from 0, and has this shape.
   [[nodiscard]] GPRINT_DETAIL_SHARED_INLINE View
-  tile(const detail::AnyInteger (&origin)[RANK], const detail::AnyInteger (&shape)[RANK]) const {
-    detail::Strided<Ty, RANK> part = fields_;
-    for (int axis = 0; axis < RANK; ++axis) {
+  tile(const detail::AnyInteger (&origin)[kRank], const detail::AnyInteger (&shape)[kRank]) const {
+    detail::Strided<Ty, kRank> part = fields_;
+    for (int axis = 0; axis < kRank; ++axis) {
       const detail::i64 start = origin[axis].value;
       const detail::i64 extent = shape[axis].value;
       part.is_in_bounds =
@@ -86,27 +86,26 @@ class View {
   }
 
   /// For gprint's own headers.
-  GPRINT_DETAIL_SHARED friend const detail::Strided<Ty, RANK>& detail_fields(const View& view) {
+  GPRINT_DETAIL_SHARED friend const detail::Strided<Ty, kRank>& detail_fields(const View& view) {
     return view.fields_;
   }
 
  private:
-  detail::Strided<Ty, RANK> fields_;
+  detail::Strided<Ty, kRank> fields_;
 };
 
 namespace detail {
 
 /// A view with no gaps, whose last index runs fastest if `by_rows`, and otherwise its first.
-template <class Data, int RANK>
-GPRINT_DETAIL_SHARED_INLINE View<ElementOf<Data>, RANK> dense_view(const Data& data,
-                                                                   const AnyInteger (&shape)[RANK],
-                                                                   bool by_rows) {
-  Strided<ElementOf<Data>, RANK> fields{first_element(data), {}, {}, true};
+template <class Data, int kRank>
+GPRINT_DETAIL_SHARED_INLINE View<ElementOf<Data>, kRank> dense_view(
+    const Data& data, const AnyInteger (&shape)[kRank], bool by_rows) {
+  Strided<ElementOf<Data>, kRank> fields{first_element(data), {}, {}, true};
   u64 length = 1;
   // The length again, in a form that can't wrap.
   double size = 1;
-  for (int step = 0; step < RANK; ++step) {
-    const int axis = by_rows ? RANK - 1 - step : step;
+  for (int step = 0; step < kRank; ++step) {
+    const int axis = by_rows ? kRank - 1 - step : step;
     fields.shape[axis] = shape[axis].value;
     fields.strides[axis] = static_cast<i64>(length);
     fields.is_in_bounds = fields.is_in_bounds && shape[axis].value >= 0;
@@ -114,8 +113,8 @@ GPRINT_DETAIL_SHARED_INLINE View<ElementOf<Data>, RANK> dense_view(const Data& d
     size *= static_cast<double>(shape[axis].value);
   }
   fields.is_in_bounds =
-      fields.is_in_bounds && size <= static_cast<double>(Elements<Bare<Data>>::MOST);
-  return View<ElementOf<Data>, RANK>(fields);
+      fields.is_in_bounds && size <= static_cast<double>(Elements<Bare<Data>>::kMost);
+  return View<ElementOf<Data>, kRank>(fields);
 }
 
 }  // namespace detail
@@ -134,16 +133,16 @@ GPRINT_DETAIL_SHARED_INLINE auto col_major(const Data& data, Extent... extents) 
 
 /// A view whose element at an index is at `first` plus the sum of index times stride. Strides count
 /// elements, and may be negative.
-template <class Ty, int RANK>
-GPRINT_DETAIL_SHARED_INLINE auto strided(const Ty* first, const detail::AnyInteger (&shape)[RANK],
-                                         const detail::AnyInteger (&strides)[RANK]) {
-  detail::Strided<detail::Bare<Ty>, RANK> fields{detail::first_element(first), {}, {}, true};
-  for (int axis = 0; axis < RANK; ++axis) {
+template <class Ty, int kRank>
+GPRINT_DETAIL_SHARED_INLINE auto strided(const Ty* first, const detail::AnyInteger (&shape)[kRank],
+                                         const detail::AnyInteger (&strides)[kRank]) {
+  detail::Strided<detail::Bare<Ty>, kRank> fields{detail::first_element(first), {}, {}, true};
+  for (int axis = 0; axis < kRank; ++axis) {
     fields.shape[axis] = shape[axis].value;
     fields.strides[axis] = strides[axis].value;
     fields.is_in_bounds = fields.is_in_bounds && shape[axis].value >= 0;
   }
-  return View<detail::Bare<Ty>, RANK>(fields);
+  return View<detail::Bare<Ty>, kRank>(fields);
 }
 
 /// The `length` elements at `first`, of any type that can be logged. They print as an array does.

@@ -14,8 +14,8 @@
 namespace gprint::detail::ring::arch {
 
 /// Outside an emulation the handle is all zeros, like an unattached module's.
-inline u32 switches() { return static_cast<u32>(gprint_detail_handle(wire::handle::GATE)); }
-inline u64 control_address() { return gprint_detail_handle(wire::handle::CONTROL); }
+inline u32 switches() { return static_cast<u32>(gprint_detail_handle(wire::handle::kGate)); }
+inline u64 control_address() { return gprint_detail_handle(wire::handle::kControl); }
 
 inline Index as_index(const uint32_t (&axes)[3]) { return {axes[0], axes[1], axes[2]}; }
 inline Index thread_index() { return as_index(emulator::position().thread); }

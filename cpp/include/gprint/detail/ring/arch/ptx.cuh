@@ -22,14 +22,15 @@
 // this name in the image. NVRTC has no host pass, so there the name is the only way to find it.
 #if !defined(__CUDACC_RTC__)
 [[maybe_unused]] static __device__ gprint::detail::u64
-    GPRINT_DETAIL_HANDLE[gprint::detail::wire::handle::WORDS] = {gprint::detail::wire::gate::FRESH};
+    GPRINT_DETAIL_HANDLE[gprint::detail::wire::handle::kWords] = {
+        gprint::detail::wire::gate::kFresh};
 #else
 extern "C" {
 #ifdef __CUDACC_RDC__
 inline
 #endif
-    __device__ gprint::detail::u64 GPRINT_DETAIL_HANDLE[gprint::detail::wire::handle::WORDS] = {
-        gprint::detail::wire::gate::FRESH};
+    __device__ gprint::detail::u64 GPRINT_DETAIL_HANDLE[gprint::detail::wire::handle::kWords] = {
+        gprint::detail::wire::gate::kFresh};
 }
 #endif
 
@@ -109,7 +110,7 @@ GPRINT_DETAIL_INLINE void fence() { asm volatile("fence.sc.sys;" ::: "memory"); 
 
 /// The address of the control block in the module's handle.
 GPRINT_DETAIL_INLINE u64 control_address() {
-  return load_cached(__cvta_generic_to_global(&GPRINT_DETAIL_HANDLE[wire::handle::CONTROL]));
+  return load_cached(__cvta_generic_to_global(&GPRINT_DETAIL_HANDLE[wire::handle::kControl]));
 }
 
 /// The handle's switches, as they were at some time during this launch. The host may change them,
@@ -118,19 +119,20 @@ GPRINT_DETAIL_INLINE u32 switches() {
   u32 switches;
   asm("ld.global.u32 %0, [%1];"
       : "=r"(switches)
-      : "l"(__cvta_generic_to_global(&GPRINT_DETAIL_HANDLE[wire::handle::GATE])));
+      : "l"(__cvta_generic_to_global(&GPRINT_DETAIL_HANDLE[wire::handle::kGate])));
   return switches;
 }
 
 /// Marks a handle that has never been attached, so that the host can say that a call went
 /// unrecorded. The swap fails if the host has written the switches meanwhile. It orders nothing.
 GPRINT_DETAIL_INLINE void note_missed_call() {
-  const u64 gate = __cvta_generic_to_global(&GPRINT_DETAIL_HANDLE[wire::handle::GATE]);
-  if (load(gate) != wire::gate::FRESH) return;
-  [[maybe_unused]] const u64 before = compare_exchange(gate, wire::gate::FRESH, wire::gate::MISSED);
+  const u64 gate = __cvta_generic_to_global(&GPRINT_DETAIL_HANDLE[wire::handle::kGate]);
+  if (load(gate) != wire::gate::kFresh) return;
+  [[maybe_unused]] const u64 before =
+      compare_exchange(gate, wire::gate::kFresh, wire::gate::kMissed);
 #ifdef __CUDACC_RTC__
   // No host knows of this module, so CUDA's own printf has to say it.
-  if (before == wire::gate::FRESH) {
+  if (before == wire::gate::kFresh) {
     printf(
         "gprint: a call in a module from NVRTC is lost, as no logger has attached it; call "
         "logger.attach(module, image)\n");

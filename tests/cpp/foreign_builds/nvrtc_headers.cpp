@@ -1,17 +1,18 @@
-// NVRTC, which refuses every host function, compiles the headers. This needs no GPU.
+// NVRTC, which refuses every host function, compiles the headers with the given flags. This needs
+// no GPU.
 #include <nvrtc.h>
 
 #include <cstdio>
 #include <string>
 
-int main(int /*argc*/, char** argv) {
+int main(int argc, char** argv) {
   const char* source = R"(
+    #include <capitals.h>
     #include <gprint/printf.cuh>
     __global__ void compiled(int n) { printf("%d", n); GPRINTLN("{}", n / 2.0); assert(n > 0); })";
-  const char* flags[] = {"-std=c++17", "-I", argv[1]};
   nvrtcProgram program = nullptr;
   nvrtcCreateProgram(&program, source, "compiled.cu", 0, nullptr, nullptr);
-  const nvrtcResult result = nvrtcCompileProgram(program, 3, flags);
+  const nvrtcResult result = nvrtcCompileProgram(program, argc - 1, argv + 1);
   size_t size = 0;
   nvrtcGetProgramLogSize(program, &size);
   std::string log(size, '\0');
