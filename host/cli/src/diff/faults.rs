@@ -72,10 +72,16 @@ impl Known {
         };
         let (block, detail, account) = match fault.emulator_message() {
             Some(message) => {
-                let words =
-                    Vec::from_iter(message.split_whitespace().filter(|word| !is_fleeting(word)));
+                let mut words = Vec::from_iter(message.split_whitespace());
+                let account = format!(": {}", words.join(" "));
+                words.retain(|word| !is_fleeting(word));
                 let block = words.iter().skip_while(|word| **word != "block").nth(1);
-                (block.map(hash), hash(&words), format!(": {message}"))
+                let block = block.map(hash).filter(|_| kind != FaultKind::Race);
+                if kind == FaultKind::Race {
+                    // The schedule decides which of its threads comes first.
+                    words.sort_unstable();
+                }
+                (block, hash(&words), account)
             }
             None => {
                 let emulated = failures().next().filter(|first| first.device().is_none());

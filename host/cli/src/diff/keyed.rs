@@ -11,7 +11,7 @@ use super::report::values;
 use super::survey::Survey;
 use crate::error::{Error, Result};
 use crate::filter::Filter;
-use crate::input::{Cursor, Dump, Pass, Seen, Taken};
+use crate::input::{Counts, Cursor, Dump, Pass, Seen, Taken};
 use crate::terminal::{self, abridged, whence};
 use crate::unseen::Unseen;
 
@@ -33,6 +33,18 @@ type Key = (Vec<Part>, u64);
 struct Found {
     first: Option<Box<Record>>,
     count: u64,
+}
+
+/// What one run has for a key under each [`Width`] of filter.
+type Finds = [Found; 3];
+
+/// How much of the filters a reading applies.
+#[derive(Clone, Copy)]
+enum Width {
+    Picked,
+    /// Only those of launches, blocks and threads.
+    Placed,
+    All,
 }
 
 /// How many keys have something in common, and an account of the lowest.
@@ -62,6 +74,12 @@ struct Findings {
     /// For each run, the keys that only it has, and those that it has twice.
     alone: [Finding; 2],
     repeated: [Finding; 2],
+    /// The keys of the second run that the picked launches and threads of the first lack: those that no
+    /// others have, and those that others have.
+    nowhere: Finding,
+    elsewhere: Finding,
+    /// Whether the others have a key of the picked ones. Then their keys tell nothing of what those lack.
+    keys_recur: bool,
 }
 
 pub struct Keyed<'a> {
@@ -129,15 +147,15 @@ impl Keyed<'_> {
     }
 
     /// Adds one run's records whose key is in this share, which is a number and how many there are.
-    /// Returns whether the filter passed them all.
     fn gather(
         &self,
-        side: usize,
+        (side, width): (usize, Width),
         filter: &Filter,
         [share, shares]: [u64; 2],
-        (keys, unseen): (&mut BTreeMap<Key, [Found; 2]>, &mut Unseen),
+        (keys, unseen): (&mut BTreeMap<Key, [Finds; 2]>, &mut Unseen),
         has_fault: &mut bool,
-    ) -> Result<bool> {
+    ) -> Result<Counts> {
+        let is_first = share == 0 && matches!(width, Width::Picked);
         let survey = &self.surveys[side];
         let indices = Vec::from_iter(
             survey
@@ -154,19 +172,19 @@ impl Keyed<'_> {
                     .map_or_else(|| Part::Other(format!("{value:?}")), Part::Integer)
             };
             let parts = indices.iter().map(|index| arguments.get(*index).map(part));
-            if share == 0 && !compare::is_whole(record) {
+            if is_first && !compare::is_whole(record) {
                 unseen.partial_record(record.site());
             }
             let key = (parts.collect::<Option<_>>()?, survey.sites[known].key);
-            let found =
-                &mut (hash(&key) % shares == share).then(|| keys.entry(key).or_default())?[side];
+            let found = &mut (hash(&key) % shares == share)
+                .then(|| keys.entry(key).or_default())?[side][width as usize];
             found.first.get_or_insert_with(|| record.clone().into());
             found.count += 1;
             Some(())
         };
         let pass = Pass {
             progress: Some("pairing"),
-            silent: share > 0,
+            silent: !is_first,
             ..Pass::default()
         };
         let work = |cursor: &mut Cursor<'_>| cursor.feed(&mut ());
@@ -184,10 +202,28 @@ impl Keyed<'_> {
             }
         })?;
         unseen.filtered(counts);
-        Ok(counts.passed == counts.seen)
+        Ok(counts)
     }
 
-    fn judge(&self, key: &Key, found: &[Found; 2], findings: &mut Findings) {
+    /// Judges a key that the filters pick in either run. `is_narrowed` says that they hide some of the first
+    /// run's launches or threads.
+    fn pick(&self, key: &Key, finds: [[&Found; 3]; 2], is_narrowed: bool, findings: &mut Findings) {
+        let [[picked_a, placed_a, all_a], [picked_b, _, all_b]] = finds;
+        findings.keys_recur |= placed_a.count > 0 && all_a.count > placed_a.count;
+        let named = || Named(self.names, key).to_string();
+        if picked_a.count + picked_b.count == 0 {
+        } else if placed_a.count > 0 || !is_narrowed {
+            let found = [[picked_a, placed_a], [picked_b, all_b]];
+            let found = found.map(|[picked, rest]| if picked.count > 0 { picked } else { rest });
+            self.judge(key, found, findings);
+        } else if all_a.count == 0 {
+            findings.nowhere.add(key, named);
+        } else {
+            findings.elsewhere.add(key, named);
+        }
+    }
+
+    fn judge(&self, key: &Key, found: [&Found; 2], findings: &mut Findings) {
         let named = Named(self.names, key);
         let line = |side: usize, record: &Record| {
             format!(
@@ -210,9 +246,7 @@ impl Keyed<'_> {
                 findings.alone[side].add(key, || format!("{named}:\n{}", line(side, record)));
             }
         }
-        if let [Some(a), Some(b)] = found
-            .each_ref()
-            .map(|own| own.first.as_deref().filter(|_| own.count == 1))
+        if let [Some(a), Some(b)] = found.map(|own| own.first.as_deref().filter(|_| own.count == 1))
         {
             findings.pairs += 1;
             if let Some(difference) = self.tolerance.first_difference([a, b]) {
@@ -234,30 +268,39 @@ impl Keyed<'_> {
         let bytes: u64 = self.surveys.iter().map(|survey| survey.record_bytes).sum();
         let (mut findings, mut unseen, mut has_fault) =
             (Findings::default(), Unseen::default(), false);
-        let (shares, mut is_whole) = (bytes / PASS_BYTES + 1, true);
+        let shares = bytes / PASS_BYTES + 1;
+        // The second run may have other launches and threads, so it is picked only by its calls and values.
+        let filters = [
+            [filter.clone(), filter.places(), Filter::default()],
+            [filter.contents(), Filter::default(), Filter::default()],
+        ];
+        let (mut was_filtered, mut is_whole) = ([false; 2], true);
         for share in 0..shares {
-            let mut keys = BTreeMap::new();
-            is_whole = self.gather(
-                0,
-                filter,
-                [share, shares],
-                (&mut keys, &mut unseen),
-                &mut has_fault,
-            )?;
-            self.gather(
-                1,
-                &Filter::default(),
-                [share, shares],
-                (&mut keys, &mut unseen),
-                &mut has_fault,
-            )?;
-            // The filters pick among the first run's records.
-            let picked = keys
-                .iter()
-                .filter(|(_, found)| is_whole || found[0].count > 0);
-            picked.for_each(|(key, found)| self.judge(key, found, &mut findings));
+            // For each run, the narrowest width that hides nothing. No wider one is read.
+            let (mut keys, mut widest) = (BTreeMap::new(), [0; 2]);
+            for side in [0, 1] {
+                for width in [Width::Picked, Width::Placed, Width::All] {
+                    let counts = self.gather(
+                        (side, width),
+                        &filters[side][width as usize],
+                        [share, shares],
+                        (&mut keys, &mut unseen),
+                        &mut has_fault,
+                    )?;
+                    (widest[side], was_filtered[side]) = (width as usize, counts.run_was_filtered);
+                    if counts.passed == counts.seen {
+                        break;
+                    }
+                }
+            }
+            is_whole = widest[0] == Width::Picked as usize;
+            for (key, finds) in &keys {
+                let finds =
+                    [0, 1].map(|side| [0, 1, 2].map(|width| &finds[side][widest[side].min(width)]));
+                self.pick(key, finds, widest[0] == Width::All as usize, &mut findings);
+            }
         }
-        filter.check()?;
+        filters[0][0].check()?;
         let mut doubts = Vec::from_iter(unseen.reasons());
         doubts.extend(has_fault.then(|| "a fault cut a run short".into()));
         let (mut report, may_be_missing) = (String::new(), !doubts.is_empty());
@@ -271,6 +314,12 @@ impl Keyed<'_> {
         }
         for (side, dump) in self.dumps.iter().enumerate() {
             match findings.alone[side].told() {
+                Some((keys, _)) if was_filtered[1 - side] && !was_filtered[side] => {
+                    doubts.push(format!(
+                        "only {} has {keys}, as the other run was recorded with filters",
+                        dump.name
+                    ))
+                }
                 Some((keys, _)) if may_be_missing => {
                     doubts.push(format!("only {} has {keys}", dump.name))
                 }
@@ -283,9 +332,16 @@ impl Keyed<'_> {
                 format!("{} has several records for {keys}, first {first} (add an argument to --key, or pick one launch)", dump.name)
             }));
         }
-        match findings.pairs == 0 && report.is_empty() && doubts.is_empty() && !is_whole {
-            true => Err(Error::NothingCompared),
-            false => Ok((report, doubts)),
+        if findings.pairs == 0 && report.is_empty() && doubts.is_empty() && !is_whole {
+            return Err(Error::NothingCompared);
         }
+        let elsewhere = findings.elsewhere.told().filter(|_| findings.keys_recur);
+        doubts.extend(findings.nowhere.told().or(elsewhere).map(|(keys, first)| {
+            format!(
+                "the launches and threads that are picked lack {keys} of {}, first {first}",
+                self.dumps[1].name
+            )
+        }));
+        Ok((report, doubts))
     }
 }

@@ -92,15 +92,24 @@ impl<'a, T: Table> Rows<'a, T> {
         }
     }
 
-    /// A row for each element, with its name, indices and value in the columns from `first`.
+    /// A row for each element, with its name, indices and value in the columns from `first`. A view that
+    /// is out of bounds has no elements, and gets one row with neither.
     fn write_elements(&mut self, record: &Record, array: &Array, first: usize) {
         let name = record.saved_name();
         let first_index = first + name.iter().len();
         let first_value = first_index + array.shape().len();
+        let begin_row = |rows: &mut Self| {
+            rows.write_batch_cells(record);
+            rows.write_thread_cells(record);
+            name.inspect(|name| rows.table.text(first, name));
+        };
+        if array.is_out_of_bounds() {
+            begin_row(self);
+            self.table.end_row();
+            return;
+        }
         for (mut position, value) in array.values(Layout::RowMajor).enumerate() {
-            self.write_batch_cells(record);
-            self.write_thread_cells(record);
-            name.inspect(|name| self.table.text(first, name));
+            begin_row(self);
             for (axis, extent) in array.shape().iter().enumerate().rev() {
                 (self.table).value(first_index + axis, &Value::I64((position % extent) as i64));
                 position /= extent;

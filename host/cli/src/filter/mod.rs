@@ -187,6 +187,29 @@ impl Filter {
         ]
     }
 
+    /// The part that picks launches, blocks and threads.
+    pub fn places(&self) -> Self {
+        Self {
+            level: None,
+            site: Vec::new(),
+            text: Vec::new(),
+            conditions: Vec::new(),
+            ..self.clone()
+        }
+    }
+
+    /// The part that picks calls and values.
+    pub fn contents(&self) -> Self {
+        Self {
+            level: self.level,
+            site: self.site.clone(),
+            text: self.text.clone(),
+            ignore_case: self.ignore_case,
+            conditions: self.conditions.clone(),
+            ..Self::default()
+        }
+    }
+
     /// Moves `--text` to a filter of its own. `show` applies that to whole lines, which may be made
     /// of several records.
     pub fn take_text(&mut self) -> Self {

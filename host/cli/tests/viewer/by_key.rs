@@ -80,6 +80,55 @@ fn missing_repeated_and_unknown_keys_are_said() {
 }
 
 #[test]
+fn no_filter_hides_a_key_that_the_kernel_skipped() {
+    let desk = with_reference();
+    let logger = desk.builder("short").build().unwrap();
+    (0..3).for_each(|row| {
+        launch(&logger, 1, 4 - row / 2, || {
+            cell(row, thread::index_1d(), None)
+        })
+    });
+    drop(logger);
+    for runs in ["short loop", "loop short"] {
+        let ran = desk.run(&format!("diff {runs} --key row,column --where row==2"));
+        let wanted = "Only in loop: 1 key, first row=2, column=3:";
+        assert!(ran.code == 1 && ran.stdout.starts_with(wanted), "{ran:?}");
+        desk.stdout(&format!("diff {runs} --key row,column --where row==1"));
+    }
+    let lacking = "lack 1 key of loop, first row=2, column=3";
+    desk.refuses("diff short loop --key row,column --launch 2", lacking);
+
+    // Each launch is to log every cell.
+    let logger = desk.builder("steps").build().unwrap();
+    let each = || cell(thread::index_1d() / 4, thread::index_1d() % 4, None);
+    [12, 11]
+        .into_iter()
+        .for_each(|threads| launch(&logger, 1, threads, each));
+    drop(logger);
+    desk.stdout("diff steps loop --key row,column --launch 0");
+    desk.refuses("diff steps loop --key row,column --launch 1", lacking);
+}
+
+#[test]
+fn a_value_is_picked_in_either_run_and_a_focus_is_no_difference() {
+    let desk = with_reference();
+    let each = |wrong| cell(thread::index_1d() / 4, thread::index_1d() % 4, wrong);
+    desk.dump("wrong", 1, 12, || each(Some(3)));
+    let ran = desk.run("diff loop wrong --key row,column --where value==4");
+    assert!(
+        ran.code == 1 && ran.stdout.contains("value: 3.0 against 4.0"),
+        "{ran:?}"
+    );
+
+    let focused = desk.builder("focused").focus("thread=0".parse().unwrap());
+    launch(&focused.build().unwrap(), 1, 12, || each(None));
+    desk.refuses(
+        "diff focused loop --key row,column",
+        "recorded with filters",
+    );
+}
+
+#[test]
 fn a_match_comes_with_its_own_threads_neighbours() {
     let desk = Desk::new();
     desk.dump("run", 1, 3, || {

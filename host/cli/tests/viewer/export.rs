@@ -293,6 +293,7 @@ fn each_call_gets_a_table_of_its_own_with_a_row_for_each_element() {
         generic(0.5f32);
         let z = [1.0f32, 2.0, 3.0, 4.0].map(|re| Complex { re, im: -re });
         gsave!("=z", View::col_major(&z, [2, 2]));
+        gsave!("past", View::col_major(&[1u8], [2, 2]));
     });
     let listed = desk.stdout("export run --each-call --format csv -o tables");
     let arguments = listed.lines().map(|line| {
@@ -303,7 +304,7 @@ fn each_call_gets_a_table_of_its_own_with_a_row_for_each_element() {
     let mut arguments = Vec::from_iter(arguments);
     arguments.sort();
     let elements = r#""'=z",0,0,1.0,-1.0 "'=z",0,1,3.0,-3.0 "'=z",1,0,2.0,-2.0 "'=z",1,1,4.0,-4.0"#;
-    assert_eq!(arguments, [elements, "0.5", "1"]);
+    assert_eq!(arguments, [elements, "\"past\",,,", "0.5", "1"]);
     desk.refuses("export run --each-call -f csv -o tables", "exists already");
     desk.refuses("export run --each-call -f png", "CSV or Parquet");
 }
