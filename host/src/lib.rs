@@ -66,6 +66,7 @@ pub mod sink {
 pub mod emulator {
     mod batch;
     mod block;
+    mod call_path;
     pub(crate) mod check;
     pub(crate) mod cpp;
     mod desk;

@@ -32,8 +32,8 @@ template <class Ty>
 cudaError_t allocate(Ty** pointer, size_t bytes, bool is_device, SourceLine at) {
   void* memory =
       gprint_detail_allocate(bytes, is_device, gprint_detail_watch != nullptr, at.file, at.line);
-  if (memory == nullptr) return outcome(cudaErrorMemoryAllocation);
-  return answer(pointer, static_cast<Ty*>(memory));
+  const cudaError_t answered = answer(pointer, static_cast<Ty*>(memory));
+  return memory == nullptr ? outcome(cudaErrorMemoryAllocation) : answered;
 }
 
 /// The bits of a copy's kind say which sides are the device's. Only the checker holds it to them.

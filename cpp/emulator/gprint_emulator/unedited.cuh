@@ -15,7 +15,10 @@ extern "C" void* memset(void*, int, size_t) noexcept __asm__("__tsan_memset");
 #include <stdio.h>
 
 #include <cmath>
+#include <gprint/detail/flush_cout.hpp>
 #include <gprint/gprint.cuh>
+#include <memory>
+#include <new>
 #include <tuple>
 #include <utility>
 #ifdef GPRINT_DETAIL_DEVICE_PASS
@@ -63,15 +66,53 @@ struct DynamicShared {
   }
 };
 
+/// Whether a call takes the address of such an argument, which the caller copies and destroys.
+template <class Ty>
+inline constexpr bool kIsIndirect =
+    std::is_class_v<Ty> &&
+    !(std::is_trivially_destructible_v<Ty> && std::is_trivially_move_constructible_v<Ty> &&
+      std::is_trivially_copy_constructible_v<Ty> == std::is_copy_constructible_v<Ty>);
+
+/// A copy of an argument. As on a GPU it is of the bytes, and runs no constructor or destructor.
+template <class Ty, bool = kIsIndirect<Ty>>
+struct Copy {
+  using Passed = Ty;
+  Ty& get() { return value; }
+  Ty value;
+};
+
+template <class Ty>
+struct Copy<Ty, true> {
+  using Passed = Ty&;
+  Copy(const Ty& value) {
+    __builtin_memcpy(bytes, static_cast<const void*>(std::addressof(value)), sizeof bytes);
+  }
+  Ty& get() { return *std::launder(reinterpret_cast<Ty*>(bytes)); }
+  alignas(Ty) unsigned char bytes[sizeof(Ty)];
+};
+
+/// The kernel, with the types that the platform's C++ ABI passes it.
+template <class... Parameter>
+auto as_called(void (*kernel)(Parameter...)) {
+  using Called = void (*)(typename Copy<Parameter>::Passed...);
+  return reinterpret_cast<Called>(reinterpret_cast<void (*)()>(kernel));
+}
+
 /// What a kernel's threads read of the host's memory.
 template <class Kernel, class... Argument>
 struct Parameters {
-  void operator()() const { std::apply(kernel, arguments); }
+  void operator()() const {
+    std::apply([this](auto... copies) { kernel(copies.get()...); }, arguments);
+  }
 
   Kernel kernel;
-  std::tuple<Argument...> arguments;
+  std::tuple<Copy<Argument>...> arguments;
   unsigned grid_counter;
 };
+
+/// The type of a value that is passed as `const Ty&`.
+template <class Ty>
+using Decayed = std::decay_t<const Ty&>;
 
 template <class Ty>
 const volatile void* address_in([[maybe_unused]] const Ty& argument) {
@@ -92,10 +133,12 @@ struct Shape {
   cudaError_t launch(Kernel kernel, const Argument&... arguments) const {
     if (is_running()) fail("the emulator lets no kernel launch another", at);
     if (gprint_detail_crash != cudaSuccess) return outcome();
+    flush_cout();
     if (const size_t bytes = +__stop_gprint_managed - +__start_gprint_managed; bytes != 0) {
       gprint_detail_lend(__start_gprint_managed, bytes, at.file, 0);
     }
-    Parameters<Kernel, Argument...> parameters{kernel, {arguments...}, 0};
+    Parameters<Kernel, Decayed<Argument>...> parameters{
+        kernel, {Copy<Decayed<Argument>>{arguments}...}, 0};
 
     const volatile void* const pointers[] = {address_in(arguments)..., nullptr};
     const Launch<decltype(parameters)> context{parameters, at,
@@ -115,16 +158,38 @@ struct Shape {
   bool is_cooperative = false;
 };
 
+/// Takes the arguments of a kernel that they choose. Each thread's call converts them.
+template <class Call>
+struct ToCall {
+  template <class... Argument>
+  void operator()(const Argument&... arguments) const {
+    shape.launch(call, as_passed(arguments)...);
+  }
+
+  /// An array is a pointer, which `const Argument&` has made one to const.
+  template <class Ty>
+  static decltype(auto) as_passed(const Ty& argument) {
+    if constexpr (std::is_array_v<Ty>) {
+      return const_cast<std::remove_extent_t<Ty>*>(argument);
+    } else {
+      return argument;
+    }
+  }
+
+  Shape shape;
+  Call call;
+};
+
 /// Takes the arguments of a kernel that is one function, and converts them as a call would.
 template <class Call, class... Parameter>
 struct ToFunction {
-  void operator()(Parameter... arguments) const { shape.launch(kernel, arguments...); }
+  void operator()(Parameter... arguments) const { shape.launch(as_called(kernel), arguments...); }
 
   /// The rest have defaults.
   template <class... Argument,
             class = std::enable_if_t<(sizeof...(Argument) < sizeof...(Parameter))>>
-  void operator()(Argument... arguments) const {
-    shape.launch(call, arguments...);
+  void operator()(const Argument&... arguments) const {
+    ToCall<Call>{shape, call}(arguments...);
   }
 
   Shape shape;
@@ -151,14 +216,14 @@ auto chevrons([[maybe_unused]] Find find, Call call, Shape shape) {
   if constexpr (std::is_invocable_v<Find, Pointer>) {
     return to_function(shape, find(Pointer()), call);
   } else {
-    return [=](auto... arguments) { shape.launch(call, arguments...); };
+    return ToCall<Call>{shape, call};
   }
 }
 
 template <class... Parameter, size_t... kEach>
 cudaError_t launch_with(Shape shape, void (*kernel)(Parameter...),
                         [[maybe_unused]] void** arguments, std::index_sequence<kEach...> /*all*/) {
-  return shape.launch(kernel, *static_cast<Parameter*>(arguments[kEach])...);
+  return shape.launch(as_called(kernel), *static_cast<Parameter*>(arguments[kEach])...);
 }
 
 }  // namespace gprint::detail::emulator

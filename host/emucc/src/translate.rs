@@ -88,6 +88,12 @@ impl Translation<'_> {
             .find(|&at| tokens.are(at, "extern"))
             .filter(|_| !names.is_empty())
         else {
+            // C++ takes no `alignas` after these specifiers, whose own alignment is greater.
+            for at in (index..end).filter(|&at| tokens.are(at, "alignas (")) {
+                if let Some(close) = tokens.partner(at + 1) {
+                    self.replace(at..close + 1, "");
+                }
+            }
             return self.replace(index..index + 1, SHARED);
         };
         self.replace(
@@ -152,7 +158,7 @@ impl Translation<'_> {
             kernel += &String::from_utf8_lossy(tokens.at(at));
         }
         let name = kernel.trim_start_matches('(').trim_end_matches(')');
-        self.insert(start, &format!("{OURS}::chevrons([&](auto gprint_take) -> decltype(gprint_take({kernel})) {{ return gprint_take({kernel}); }}, [&](const auto&... gprint_values) {{ "));
+        self.insert(start, &format!(" {OURS}::chevrons([&](auto gprint_take) -> decltype(gprint_take({kernel})) {{ return gprint_take({kernel}); }}, [&](auto&... gprint_values) {{ "));
         self.replace(
             open..open + 3,
             &format!("(gprint_values...); }}, {OURS}::Shape({name:?}, "),

@@ -19,6 +19,7 @@ use gprint_device::__private::emulation::{
 use gprint_wire::descriptor::Place;
 use rustc_hash::FxHashSet;
 
+use super::call_path;
 use super::check::{Checker, Event, Verdict};
 use super::cpp::Variables;
 use super::desk::{Crash, Desk};
@@ -62,7 +63,8 @@ pub(super) enum Wait {
         at: SourceLine,
     },
     Warp(WarpCall),
-    ActiveLanes(SourceLine),
+    /// At `activemask`, with a hash of the calls that led there.
+    ActiveLanes(SourceLine, u64),
     Barrier {
         vote: bool,
         at: SourceLine,
@@ -84,7 +86,7 @@ pub(super) struct Core {
     checker: Option<RefCell<Checker>>,
     /// Of the thread that is running. The scheduler sets these two.
     pub(super) position: Cell<Position>,
-    pub(super) stack_limit: Cell<usize>,
+    pub(super) stack: Cell<[usize; 2]>,
     /// Of the thread that is running. That thread sets it whenever it starts or resumes.
     pub(super) suspender: Cell<*const Suspender>,
     /// The running thread is being unwound because the launch has ended.
@@ -126,7 +128,7 @@ impl Core {
             undefined,
             shared: RefCell::new(SharedMemory::new(undefined, variables)),
             position: Cell::new(position),
-            stack_limit: Cell::new(0),
+            stack: Cell::default(),
             suspender: Cell::new(std::ptr::null()),
             is_stopping: Cell::new(false),
             is_writing: Cell::new(false),
@@ -242,7 +244,7 @@ impl Core {
         {
             return true;
         }
-        let is_near_limit = |at: usize| at.abs_diff(self.stack_limit.get()) < OVERFLOW_BYTES;
+        let is_near_limit = |at: usize| at.abs_diff(self.stack.get()[0]) < OVERFLOW_BYTES;
         let crash = Crash {
             origin: self.origin(),
             signal,
@@ -401,7 +403,9 @@ unsafe impl Block for Core {
     }
 
     fn active_lanes(&self, at: SourceLine) -> u32 {
-        self.wait_for_others(Wait::ActiveLanes(at), 1 << self.position.get().lane) as u32
+        // SAFETY: a thread calls this on its own stack.
+        let wait = Wait::ActiveLanes(at, unsafe { call_path::hash(self.stack.get()) });
+        self.wait_for_others(wait, 1 << self.position.get().lane) as u32
     }
 
     fn give_way(&self, is_idle: bool, at: SourceLine) {

@@ -112,7 +112,7 @@ impl Thread {
             lane: self.linear % 32,
             ..core.position.get()
         });
-        core.stack_limit.set(self.stack.start);
+        core.stack.set([self.stack.start, self.stack.end]);
         core.is_stopping.set(false);
         self.wait = match core.watch(self.linear, self.stack.clone(), || coroutine.resume(answer)) {
             CoroutineResult::Yield(Wait::Done) if core.running.launch.cpp.is_some() => {

@@ -122,7 +122,7 @@ impl Warp {
                     core.running.end_with(Finding::Warp, report);
                 }
                 Wait::Warp(_) => self.meeting |= bit,
-                Wait::ActiveLanes(_) => self.polling |= bit,
+                Wait::ActiveLanes(..) => self.polling |= bit,
                 Wait::Barrier { .. } => {}
                 Wait::Done => self.live &= !bit,
                 _ => self.ready |= bit,
@@ -159,31 +159,40 @@ impl Warp {
             Wait::Log { key, .. } => *key,
             _ => 0,
         };
-        let (mut rest, mut smallest) = (self.logging, self.logging);
-        while let Some(first) = lanes_of(rest).next() {
-            let wanted = key(&lanes[first as usize].wait);
-            let group = lanes_where(lanes, rest, |wait| key(wait) == wanted);
-            rest &= !group;
-            if group.count_ones() < smallest.count_ones() {
-                smallest = group;
-            }
-        }
+        let smallest = smallest_group(lanes, self.logging, key);
         let unwritten = context.core.desk.parked.take(smallest);
         answer(lanes, smallest & !unwritten, 0);
         batch::write(lanes, unwritten, context);
         (self.logging, self.ready) = (self.logging & !smallest, self.ready | smallest);
     }
 
-    /// The lanes at the earliest line go first, since they may yet reach a later one.
+    /// The lanes at the earliest line go first, since they may yet reach a later one. Those that came by
+    /// different calls, as from two arms of a branch, are not together.
     fn answer_earliest_poll(&mut self, lanes: &mut [Thread]) {
-        let line = |wait: &Wait| match wait {
-            Wait::ActiveLanes(at) => Some(*at),
+        let poll = |wait: &Wait| match wait {
+            Wait::ActiveLanes(at, calls) => Some((*at, *calls)),
             _ => None,
         };
+        let line = |wait: &Wait| poll(wait).map(|poll| poll.0);
         let lines = lanes_of(self.polling).filter_map(|lane| line(&lanes[lane as usize].wait));
         let earliest = lines.min();
-        let group = lanes_where(lanes, self.polling, |wait| line(wait) == earliest);
+        let at_earliest = lanes_where(lanes, self.polling, |wait| line(wait) == earliest);
+        let group = smallest_group(lanes, at_earliest, poll);
         answer(lanes, group, group.into());
         (self.polling, self.ready) = (self.polling & !group, self.ready | group);
     }
+}
+
+/// The fewest lanes of `among` that are all those with one key.
+fn smallest_group<K: PartialEq>(lanes: &[Thread], among: u32, key: impl Fn(&Wait) -> K) -> u32 {
+    let (mut rest, mut smallest) = (among, among);
+    while let Some(first) = lanes_of(rest).next() {
+        let wanted = key(&lanes[first as usize].wait);
+        let group = lanes_where(lanes, rest, |wait| key(wait) == wanted);
+        rest &= !group;
+        if group.count_ones() < smallest.count_ones() {
+            smallest = group;
+        }
+    }
+    smallest
 }

@@ -1,5 +1,5 @@
 #!/bin/sh
-# gprint-emucc, as a Makefile for nvcc calls it. It must be on the PATH.
+# gprint-emucc, as a Makefile for nvcc calls it. It and the viewer must be on the PATH.
 set -eu
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT
@@ -40,6 +40,11 @@ gprint-emucc main.cpp kernel.o link.o -L. -ltwice -lcudart -o program
 has 42 ./program
 has 'wrote it at kernel.cu:3' ./program
 test "$(gprint-emucc --no-check -arch=sm_86 -DSCALE=2 -I'a folder' main.cpp kernel.cu a*/twice.cu -run 2>&1)" = 42
+
+# A race is the same fault, whichever of its threads comes first.
+GPRINT_DUMP=forward.gplog ./program >printed 2>&1
+GPRINT_DUMP=reverse.gplog GPRINT_SCHEDULE=reverse ./program >printed 2>&1
+gprint diff forward.gplog reverse.gplog
 
 refuses() { printf '\n%s\n' "$2" >wrong.cu && has "$1" gprint-emucc -c wrong.cu && test ! -e wrong.o; }
 refuses 'emulator lacks <cublas_v2.h>' '#include <cublas_v2.h>'

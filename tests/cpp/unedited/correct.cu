@@ -5,6 +5,8 @@
 #include <cuda_fp16.h>
 
 #include <cassert>
+#include <iostream>
+#include <memory>
 
 #include "../host/cases.hpp"
 
@@ -86,6 +88,75 @@ void launches() {
   cudaLaunchKernel((void*)adds_one, 1, 1, arguments);
   calls<<<1, 1>>>([=] __device__(int more) { *whole += more; });
   show(whole), show(real);
+}
+
+int frees = 0;
+
+/// Owns its memory, and has no copy constructor that knows so.
+struct Buffer {
+  ~Buffer() { ++frees; }
+  __host__ __device__ operator int*() { return memory; }
+  int* memory;
+};
+
+template <class T>
+__global__ void adds(int* to, T more) {
+  atomicAdd(to, more);
+}
+
+struct Shared {
+  int* memory;
+  std::shared_ptr<int> keeper;
+};
+
+__global__ void takes(Shared shared) {  // NOLINT(performance-unnecessary-value-param)
+  __shared__ alignas(16) int one[1];
+  if (threadIdx.x == 0) one[0] = 1;
+  __syncthreads();
+  atomicAdd(shared.memory++, one[0]);
+}
+
+void classes() {
+  Buffer buffer{zeros<int>(1)};
+  const struct {
+    int three : 4;
+  } bits{3};
+  adds<<<1, 2>>>(buffer, bits.three);
+  // clang-format off
+  switch (frees) { default:takes<<<2, 4>>>({buffer.memory, std::make_shared<int>()}); }
+  // clang-format on
+  show(buffer.memory), printf("%d", frees);
+}
+
+__device__ int aggregated_increment(int* counter) {
+  const cg::coalesced_group active = cg::coalesced_threads();
+  const int rank = static_cast<int>(active.thread_rank());
+  const int first = rank == 0 ? atomicAdd(counter, static_cast<int>(active.size())) : 0;
+  return active.shfl(first, 0) + rank;
+}
+
+__global__ void partitions(int* counts, int* few, float* many) {
+  if (threadIdx.x % 4 == 0) {
+    few[aggregated_increment(counts)] = 1;
+  } else {
+    many[aggregated_increment(counts + 1)] = 1;
+  }
+}
+
+void branches() {
+  int* counts = zeros<int>(2);
+  partitions<<<1, 32>>>(counts, zeros<int>(32), zeros<float>(32));
+  show(counts, 2);
+}
+
+__global__ void greets() { printf("kernel\n"); }
+
+void unsynced_cout() {
+  std::ios::sync_with_stdio(false);
+  std::cout << "before\n";
+  greets<<<1, 1>>>();
+  cudaDeviceSynchronize();
+  std::cout << "after" << std::flush;
 }
 
 __host__ __device__ int side() {
@@ -316,6 +387,9 @@ int main(int argc, char** argv) {
       argc, argv,
       {
           CASE(launches, "1 2 1 3\n1 1 2 4\n41 3 "),
+          CASE(classes, "14 0"),
+          CASE(branches, "8 24 "),
+          CASE(unsynced_cout, "before\nkernel\nafter"),
           CASE(both_passes, "1 3 2 <<< __shared__ \""),
           CASE(memory, "32 22 12 2 1 56"),
           CASE(streams, "between 2 1 32 64 101 cudaErrorInvalidDevice 0"),
