@@ -68,6 +68,25 @@ TEST(a_class_that_converts_to_a_number_prints_as_it) {
   CHECK_EQ(rig.text(), "    2.0000    1.5000\n");
 }
 
+struct Truncating {
+  __host__ __device__ operator int() const { return bits / 256; }
+  __host__ __device__ explicit operator double() const { return bits / 256.0; }
+  int bits;
+};
+
+struct Cents {
+  __host__ __device__ operator float() const { return static_cast<float>(100 * x + y) / 100; }
+  short x, y;
+};
+
+__global__ void fractions() { GPRINTLN("{} {}", Truncating{384}, (Cents{1, 50})); }
+
+TEST(a_class_keeps_its_fraction) {
+  Rig rig;
+  rig.run(1, 1, fractions);
+  CHECK_EQ(rig.text(), "1.5 1.5\n");
+}
+
 #ifndef GPRINT_EMULATOR
 __global__ void cuda_only(const float* x) {
   const __nv_fp8_e4m3 small[] = {__nv_fp8_e4m3(1.5F), __nv_fp8_e4m3(-448.0F)};

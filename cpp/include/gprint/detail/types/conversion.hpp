@@ -11,6 +11,9 @@ struct GprintDetailKey {};
 
 namespace gprint::detail {
 
+template <class Ty, class... Among>
+inline constexpr bool kIsAny = (kIsSame<Ty, Among> || ...);
+
 /// By overloading, finds the type that a class converts to by itself. The pointers are here so that
 /// they don't pass for a `bool`.
 struct Implicit {
@@ -59,7 +62,7 @@ template <class Ty>
 using ReferredOf = typename FirstOperator<Ty, typename Ty::value_type>::Type;
 
 /// Its `Type` is what the class converts to with the least loss, or `void`. An implicit conversion
-/// is taken to lose nothing, and a `bool` to lose the most.
+/// is taken to lose nothing, unless it may drop a fraction. A `bool` loses the most.
 template <class Ty>
 struct Converted {
   using Own = Find<ImplicitOf, Ty>;
@@ -68,10 +71,16 @@ struct Converted {
                             FirstOperator<Ty, double, float>>::Type;
   using Integer = typename FirstOperator<Ty, long long, long, unsigned long long, unsigned long,
                                          int, unsigned, short, unsigned short>::Type;
+  static constexpr bool kMayDropFraction =
+      !kIsSame<Float, void> &&
+      !kIsAny<Own, void, bool, float, double, const char*, const volatile void*>;
   static constexpr bool kIsOwnBest =
-      !kIsSame<Own, void> && !kIsSame<Own, bool> && (!kIsSame<Own, float> || sizeof(Ty) <= 4);
-  using Type =
+      !kIsAny<Own, void, bool> && (!kIsSame<Own, float> || sizeof(Ty) <= 4);
+  using Best =
       If<kIsOwnBest, Own, OrElse<Float, OrElse<Integer, OrElse<Own, Find<ReferredOf, Ty>>>>>;
+  /// Where the float may lose digits too, the user must choose.
+  using Exact = If<sizeof(Ty) <= (kIsSame<Float, double> ? 4 : 2), Float, void>;
+  using Type = If<kMayDropFraction, Exact, Best>;
 };
 
 template <class Ty>

@@ -65,9 +65,6 @@ struct VectorFormat {
   }
 };
 
-template <class Ty, class... Among>
-inline constexpr bool kIsAny = (kIsSame<Ty, Among> || ...);
-
 /// The vector that a class of packed floats converts to, or `void`.
 template <class Ty>
 using Unpacked = typename FirstOperator<Ty, float4, float2>::Type;
@@ -82,7 +79,7 @@ GPRINT_DETAIL_SHARED constexpr u32 vector_length() {
                            : !kIsSame<First, Find<ZOf, Ty>> ? 2
                            : !kIsSame<First, Find<WOf, Ty>> ? 3
                                                             : 4;
-    if constexpr (sizeof(Ty) != length * sizeof(First) ||
+    if constexpr (sizeof(Ty) != length * sizeof(First) || kIsAny<StandIn<Ty>, float, double> ||
                   (length == 1 && !kIsSame<StandIn<Ty>, void>)) {
       return 0;
     } else {
