@@ -16,8 +16,7 @@ def install(**settings: object) -> None:
     called again, and then changes `level`, `focus`, `sites` and `limit`.
     """
     logger(**settings)
-    for stream in (sys.stdout, sys.stderr):
-        put_kernels_first(stream, catch_up)
+    put_kernels_first(catch_up)
     shell = ipython_shell()
     if shell is not None and _end_cell not in shell.events.callbacks["post_run_cell"]:
         shell.events.register("post_run_cell", _end_cell)

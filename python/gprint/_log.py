@@ -180,7 +180,7 @@ class Log:
         """Writes a capture as a dump, for `read` and the `gprint` viewer."""
         if self._dumps and len(self._paths) != 1:
             raise Error("this log is of several dumps; copy those files instead")
-        shutil.copyfile(self._paths[0], path)
+        shutil.copyfile(self._paths[0], os.path.expanduser(path))
 
     def __repr__(self) -> str:
         if self._filled is None:
@@ -231,13 +231,16 @@ def _is_named(site: Site, call: str | Site) -> bool:
 
 
 def read(*dumps: _Path | Iterable[_Path]) -> Log:
-    """Reads dumps as one log. Each is a path, a pattern such as `run-*.gplog`, or a list."""
+    """Reads dumps as one log. Each is a file, a folder, a pattern such as `*.gplog`, or a list."""
     given = [one for it in dumps for one in ([it] if isinstance(it, str | os.PathLike) else it)]
     if not given:
         raise ValueError("give the path of a dump")
     paths: list[str] = []
     for path in map(os.path.expanduser, given):
-        matches = [path] if os.path.exists(path) else sorted(glob.glob(path))
+        if os.path.isdir(path):
+            matches = sorted(glob.glob(os.path.join(glob.escape(path), "*.gplog")))
+        else:
+            matches = [path] if os.path.exists(path) else sorted(glob.glob(path))
         if not matches:
             raise FileNotFoundError(
                 f"there is no dump at {path}; a run with GPRINT_DUMP writes one"

@@ -13,22 +13,35 @@ _STDOUT, _STDERR = 1, 2
 _LEVELS = {"ERROR": 40, "WARN": 30, "INFO": 20, "DEBUG": 10, "TRACE": 5}
 
 
-def put_kernels_first(stream: TextIO | None, catch_up: Callable[[], None]) -> None:
-    """Has each write show first what kernels have written. That covers any way of waiting."""
+def put_kernels_first(catch_up: Callable[[], None]) -> bool:
+    """Has each write to stdout and stderr show first what kernels have written.
+
+    That covers any way of waiting. Returns whether either stream was new to it.
+    """
+    return _hook_write(sys.stdout, catch_up) | _hook_write(sys.stderr, catch_up)
+
+
+def _hook_write(stream: TextIO | None, catch_up: Callable[[], None]) -> bool:
     if stream is None or hasattr(stream.write, "puts_kernels_first"):
-        return
+        return False
     write = stream.write
 
     def write_after_kernels(text: str) -> int:
-        # `logging` holds a lock here that a kernel's record would need.
+        # `logging` holds a lock here that a kernel's record would need. So may a stream that has
+        # replaced this one and writes to it, so that one takes over the task.
         caller = sys._getframe().f_back
-        if caller is None or caller.f_globals.get("__name__") != "logging":
+        is_logging = caller is not None and caller.f_globals.get("__name__") == "logging"
+        is_current = stream is sys.stdout or stream is sys.stderr
+        if not is_logging and (is_current or put_kernels_first(catch_up)):
             catch_up()
         return write(text)
 
     vars(write_after_kernels).update(puts_kernels_first=True, is_plain=inspect.isbuiltin(write))
-    with contextlib.suppress(TypeError):
+    try:
         vars(stream)["write"] = write_after_kernels
+    except TypeError:
+        return False
+    return True
 
 
 def is_untouched(stream: int) -> bool:

@@ -39,7 +39,21 @@ __global__ void fail_claim() {
   GASSERT(threadIdx.x == 7, "not seven");
 }
 
+#include <unistd.h>
+
+volatile int has_begun = 0;
+
+__global__ void dawdle() {
+  GPRINTLN("began");
+#ifdef GPRINT_EMULATOR
+  has_begun = 1;
+  usleep(1000000);
+#endif
+  GPRINTLN("ended");
+}
+
 extern "C" {
+void slow() { dawdle<<<1, 1>>>(); }
 void lines(int blocks, int threads) { count_up<<<blocks, threads>>>(); }
 void levels() { say_levels<<<1, 1>>>(); }
 void types() { mix_types<<<1, 2>>>(); }

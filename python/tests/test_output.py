@@ -172,3 +172,56 @@ def test_a_capture_that_a_crash_ends_is_kept(run_emulated):
     _, stderr = run_emulated(code, -signal.SIGABRT)
     [path] = re.findall("`gprint show (.*)`", stderr)
     assert numbers(run_emulated(f"print(gprint.read({path!r}).text)")[0]) == [0, 1, 2]
+
+
+def test_a_later_stream_with_a_lock_gets_the_lines_in_order(run_emulated):
+    stdout, _ = run_emulated("""
+        import threading
+        class Tee:
+            def __init__(self, inner):
+                self.inner, self.lock, self.flush = inner, threading.Lock(), inner.flush
+            def write(self, text):
+                with self.lock:
+                    return self.inner.write(text)
+        gprint.install()
+        sys.stdout = Tee(sys.stdout)
+        print("first")
+        for _ in range(300):
+            kernels.lines(1, 1)
+            print("host")
+    """)
+    assert stdout == "first\n" + "line 0\nhost\n" * 300
+
+
+def test_a_forked_child_leaves_a_capture_to_its_parent(run_emulated):
+    stdout, stderr = run_emulated("""
+        with gprint.capture() as log:
+            kernels.lines(1, 1)
+            if os.fork() == 0:
+                sys.exit()
+            os.wait()
+        print(repr(log.text))
+    """)
+    assert stdout == "'line 0\\n'\n"
+    assert "Error" not in stderr
+
+
+def test_a_capture_waits_for_another_threads_emulation(run_emulated):
+    stdout, _ = run_emulated("""
+        import threading, time
+        with gprint.capture() as log:
+            threading.Thread(target=kernels.slow).start()
+            while not ctypes.c_int.in_dll(kernels, "has_begun"):
+                time.sleep(0.01)
+        print(repr(log.text))
+    """)
+    assert stdout == "'began\\nended\\n'\n"
+
+
+def test_a_report_within_a_capture_has_its_last_lines(run_emulated):
+    _, stderr = run_emulated("""
+        gprint.install(timeout="300ms")
+        with gprint.capture():
+            kernels.slow()
+    """)
+    assert "began" in stderr

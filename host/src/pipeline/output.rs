@@ -105,8 +105,13 @@ impl Output {
                     self.sinks
                         .for_source(self.source, |sinks| sinks.each(|sink| sink.sync()));
                 }
-                Decoded::Notice(notice) => {
+                Decoded::Notice(mut notice) => {
                     while self.write_oldest() {}
+                    if let Notice::Fault(report) = &mut notice
+                        && let Some(whole) = own_work(|| lock(&self.shared.taps).last_fault())
+                    {
+                        *report = whole;
+                    }
                     let notify = |sinks: &mut Sinks| {
                         sinks.each(|sink| sink.notice(&notice).and_then(|()| sink.flush()));
                         match notice {

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use gprint_decode::dump::Writer;
-use gprint_decode::{Event, Source};
+use gprint_decode::dump::{Piece, Reader, Writer};
+use gprint_decode::{Event, Fault, Notice, Source};
 use rustc_hash::FxHashMap;
 
 use super::shared::Shared;
@@ -70,6 +70,19 @@ impl Taps {
                 Err(error) => warn(error),
             }
         }
+    }
+
+    /// The report of the fault that was just written. Only a dump has had the records that led to it.
+    pub(super) fn last_fault(&mut self) -> Option<Fault> {
+        let dump = self.open.first_mut()?.dump.as_mut().ok()?;
+        dump.flush().ok()?;
+        let mut reader = Reader::open(dump.path()).ok()?;
+        let pieces = std::iter::from_fn(|| reader.next_piece()?.ok());
+        let faults = pieces.filter_map(|piece| match piece {
+            Piece::Notice(Notice::Fault(fault)) => Some(fault),
+            _ => None,
+        });
+        faults.last()
     }
 
     /// Writes the event to each dump. Returns whether that keeps it from the sinks.
