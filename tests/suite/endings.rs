@@ -29,13 +29,20 @@ fn raise(signal: i32) {
     unsafe { libc::raise(signal) };
 }
 
+unsafe extern "C" {
+    safe fn quick_exit(status: i32) -> !;
+}
+
 /// Each way to end, and its signal.
-const ENDINGS: [(fn(), Option<i32>); 8] = [
+const ENDINGS: [(fn(), Option<i32>); 11] = [
     (|| std::process::exit(3), None),
     (|| std::process::abort(), Some(libc::SIGABRT)),
     (|| raise(libc::SIGINT), Some(libc::SIGINT)),
     (|| raise(libc::SIGTERM), Some(libc::SIGTERM)),
     (|| raise(libc::SIGHUP), Some(libc::SIGHUP)),
+    (|| raise(libc::SIGQUIT), Some(libc::SIGQUIT)),
+    (|| raise(libc::SIGUSR1), Some(libc::SIGUSR1)),
+    (|| quick_exit(3), None),
     (
         // SAFETY: the write faults, which is its purpose.
         || unsafe { std::ptr::without_provenance_mut::<u64>(8).write_volatile(1) },
@@ -228,6 +235,82 @@ fn an_emulation_that_outlasts_the_process_is_reported_once() {
             "{}",
             output.stderr
         );
+    }
+}
+
+fn notices_in(dump: &std::path::Path) -> usize {
+    let entries = gprint::dump::Reader::open(dump)
+        .unwrap()
+        .map(Result::unwrap);
+    entries
+        .filter(|entry| matches!(entry, Entry::Notice(_)))
+        .count()
+}
+
+#[test]
+fn a_closed_pipe_ends_a_program_that_heeds_sigpipe_and_its_dumps_are_whole() {
+    let children = Children::with_variables(&[&[("GPRINT_DUMP", "run.gplog")]]);
+    let output = &children.dying().run(|_| {
+        // SAFETY: the default action is always valid.
+        unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+        gprint_device::gprintln!("on the host");
+        drop(pipe_stdout());
+        let _ = run_unsynced(32, &kernel!(lines::tagged(1u32)));
+        std::thread::sleep(Duration::from_secs(60));
+    })[0];
+    assert_eq!(
+        output.status.signal(),
+        Some(libc::SIGPIPE),
+        "{}",
+        output.stderr
+    );
+    for dump in ["run.gplog", "run-host.gplog"] {
+        assert_eq!(notices_in(&output.folder.path().join(dump)), 0, "{dump}");
+    }
+}
+
+#[test]
+fn an_interrupt_lets_a_short_emulation_end() {
+    let output = &Children::one().dying().run(|_| {
+        // SAFETY: it takes nothing.
+        let caller = unsafe { libc::pthread_self() };
+        let kernel = || {
+            // SAFETY: that thread waits for this kernel.
+            unsafe { libc::pthread_kill(caller, libc::SIGINT) };
+            std::thread::sleep(Duration::from_millis(50));
+            gprint_device::gprintln!("went on");
+        };
+        // SAFETY: the kernel touches no memory.
+        let _ = unsafe { gprint::logger().emulate(1, 1, kernel) };
+    })[0];
+    assert_eq!(output.status.signal(), Some(libc::SIGINT));
+    assert_eq!((&*output.stdout, &*output.stderr), ("went on\n", ""));
+}
+
+/// Some of these are interrupted while they hold a lock of the logger's.
+#[test]
+fn a_handler_that_calls_exit_ends_the_process() {
+    extern "C" fn leave(_: i32) {
+        // SAFETY: programs do this, though C doesn't allow it.
+        unsafe { libc::exit(7) }
+    }
+    let outputs = Children::new(4).dying().run(|_| {
+        gprint::logger();
+        // SAFETY: the handler has the right form, and the thread outlives the process.
+        unsafe {
+            libc::signal(libc::SIGINT, leave as *const () as usize);
+            let this = libc::pthread_self();
+            std::thread::spawn(move || {
+                std::thread::sleep(Duration::from_millis(50));
+                libc::pthread_kill(this, libc::SIGINT)
+            });
+        }
+        loop {
+            gprint::logger().set_limit(None).unwrap();
+        }
+    });
+    for output in outputs {
+        assert_eq!(output.status.code(), Some(7), "{}", output.stderr);
     }
 }
 

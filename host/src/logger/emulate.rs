@@ -11,6 +11,7 @@ use crate::emulator::launch::Emulator;
 use crate::emulator::running::Request;
 use crate::model::{Dim, Error, dim};
 use crate::util::lock;
+use crate::util::system::while_emulating;
 
 /// The longest that a close waits for the emulations that are running. One of them may be what closes.
 const CLOSE_WAIT: Duration = Duration::from_secs(2);
@@ -123,13 +124,14 @@ impl Logger {
             )?
             .into(),
         };
-        lock(&self.shared.busy_emulators).push(Arc::clone(&emulator));
         state.last_grid = state.last_grid.wrapping_add(1);
+        let grid_id = state.last_grid;
+        lock(&self.shared.busy_emulators).insert(grid_id, Arc::clone(&emulator));
         let launch = Request {
             grid,
             block,
             shared_bytes,
-            grid_id: state.last_grid,
+            grid_id,
             name: state.emulated_mark.unwrap_or(name_id),
             kernel: name.and_then(|name| state.emulated_kernels.count(name)),
             filters: state.filters.clone(),
@@ -143,11 +145,11 @@ impl Logger {
         let (spans, source) = (self.shared.outlet.spans(), emulator.ring().source().id);
         spans.note_launch(source, None, 0);
         // SAFETY: the caller's promise.
-        let outcome = unsafe { emulator.run(launch, kernel) };
+        let outcome = while_emulating(|| unsafe { emulator.run(launch, kernel) });
         super::ending::give_way_to_signal();
         // Even one that failed has ended.
         let Ok(()) = spans.around_wait(source, None, || Ok::<_, std::convert::Infallible>(()));
-        lock(&self.shared.busy_emulators).retain(|busy| !Arc::ptr_eq(busy, &emulator));
+        lock(&self.shared.busy_emulators).remove(&grid_id);
         // A launch that ends early ends its ring, as a fault ends a GPU's context.
         if !emulator.is_spent() {
             lock(&self.shared.state).idle_emulators.push(emulator);
@@ -155,12 +157,21 @@ impl Logger {
         outcome
     }
 
+    /// Waits for the launches that other threads are emulating now, and for no later one.
+    pub(crate) fn wait_for_emulations(&self) {
+        let busy = || lock(&self.shared.busy_emulators);
+        let grid_ids = Vec::from_iter(busy().keys().copied());
+        while grid_ids.iter().any(|id| busy().contains_key(id)) {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
     /// Waits briefly for the running emulations, as when a kernel has called C's `exit`. Those that go
     /// on time out, so that their lines are delivered and the dump doesn't pass for whole.
     pub(super) fn outwait_emulations(&self, wait: KernelWait) -> Vec<Error> {
         let limit = wait.limit.map_or(CLOSE_WAIT, |limit| limit.min(CLOSE_WAIT));
         let (outlet, start) = (&self.shared.outlet, Instant::now());
-        let busy = || lock(&self.shared.busy_emulators).clone();
+        let busy = || Vec::from_iter(lock(&self.shared.busy_emulators).values().cloned());
         let (mut progress, mut since) = (outlet.progress(), start);
         while busy().iter().any(|emulator| emulator.is_running()) && since.elapsed() < limit {
             std::thread::sleep(Duration::from_millis(1));

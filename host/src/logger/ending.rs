@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once};
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, bounded};
+use gprint_decode::dump::finish_host_dump;
 
 use super::state::{Logger, Shared};
 use crate::cuda::{KernelWait, wait_at_exit};
@@ -35,6 +36,8 @@ struct Open {
 
 unsafe extern "C" {
     safe fn atexit(handler: extern "C" fn()) -> c_int;
+    #[cfg(target_os = "linux")]
+    safe fn at_quick_exit(handler: extern "C" fn()) -> c_int;
 }
 
 impl Open {
@@ -82,6 +85,8 @@ pub(super) fn enter(logger: &Logger) -> Result<(), Error> {
     if !std::mem::replace(&mut open.closes_at_exit, true) {
         // In a shared library, this is also called when that is unloaded.
         atexit(close_at_exit);
+        #[cfg(target_os = "linux")]
+        at_quick_exit(close_at_quick_exit);
     }
     open.loggers.push(Arc::clone(&logger.shared));
     Ok(())
@@ -114,7 +119,7 @@ pub(super) fn note_context() {
                     .iter()
                     .for_each(|gpu| wait_at_exit(gpu).unwrap_or_else(warn))
             };
-            let _ = for_each_logger(&Open::loggers(), wait).recv();
+            ends_at_exit(&Open::loggers(), wait);
         });
     }
     NOTED.call_once(|| _ = atexit(wait_for_kernels));
@@ -130,8 +135,12 @@ pub extern "C" fn close_at_exit() {
                 .close_within(KernelWait::AT_EXIT)
                 .unwrap_or_else(Error::print)
         };
-        let _ = for_each_logger(&loggers, close).recv();
+        let has_closed = ends_at_exit(&loggers, close);
         divert_warnings(None);
+        if !has_closed {
+            let _ = for_each_logger(&loggers, close_sinks).recv_timeout(ANSWER_WAIT);
+            return system::say_cut_short();
+        }
         loggers
             .iter()
             .for_each(|logger| logger.deliver_lines().unwrap_or_else(warn));
@@ -140,6 +149,33 @@ pub extern "C" fn close_at_exit() {
         stop_listening_if_idle();
         join_ended_threads(THREAD_WAIT);
     });
+}
+
+#[cfg(target_os = "linux")]
+extern "C" fn close_at_quick_exit() {
+    close_at_exit();
+    finish_host_dump();
+}
+
+/// Calls `action` for each logger, and waits. Returns false if it gave up: a program's handler may call
+/// `exit` while its thread holds a lock that the action needs.
+fn ends_at_exit(loggers: &[Logger], action: fn(&Logger)) -> bool {
+    let done = for_each_logger(loggers, action);
+    let progress = || Vec::from_iter(loggers.iter().map(|logger| logger.shared.outlet.progress()));
+    let mut before = progress();
+    while done.recv_timeout(RING_WAIT) == Err(RecvTimeoutError::Timeout) {
+        let is_still = std::mem::replace(&mut before, progress()) == before;
+        if is_still && system::may_be_in_handler() && !system::is_reader_behind() {
+            return false;
+        }
+    }
+    true
+}
+
+/// Ends a logger whose rings can't be read. The drain threads have sent on what they could, without CUDA.
+fn close_sinks(logger: &Logger) {
+    logger.shared.outlet.close().into_iter().for_each(warn);
+    logger.print_held_lines();
 }
 
 fn at_exit(action: fn()) {
@@ -190,6 +226,7 @@ fn answer(plea: Plea) -> bool {
             ANSWER_WAIT,
         );
     }
+    finish_host_dump();
     divert_warnings(None);
     Relay::current().inspect(|relay| relay.bypass());
     fn close(logger: &Logger, limit: Option<Duration>) {
@@ -209,11 +246,6 @@ fn answer(plea: Plea) -> bool {
     if ends_within(&closing, RING_WAIT) {
         return true;
     }
-    // The drain threads have sent on what they could, without CUDA.
-    let close_sinks = |logger: &Logger| {
-        logger.shared.outlet.close().into_iter().for_each(warn);
-        logger.print_held_lines();
-    };
     ends_within(&for_each_logger(&loggers, close_sinks), ANSWER_WAIT);
     ends_within(&closing, RING_WAIT)
 }

@@ -1,5 +1,6 @@
 //! What a logger holds.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -41,8 +42,8 @@ pub(crate) struct Shared {
     pub(super) state: Mutex<State>,
     /// Held over no call, but by `set_ring_size`, which has the logger to itself.
     pub(super) gpus: Mutex<Vec<Arc<Gpu>>>,
-    /// The emulators that are running a launch. Never held over a call.
-    pub(super) busy_emulators: Mutex<Vec<Arc<Emulator>>>,
+    /// The emulators that are running a launch, by its grid's id. Never held over a call.
+    pub(super) busy_emulators: Mutex<BTreeMap<u32, Arc<Emulator>>>,
     /// The last id that was given to a source. Relaxed: it is only a ticket.
     pub(super) last_source: AtomicU32,
     /// The C++ units that it attaches by itself.

@@ -132,8 +132,9 @@ impl Sinks {
             });
             if let Err(error) = outcome {
                 let _ = catch_unwind(AssertUnwindSafe(|| *entry = None));
-                if error.kind() != io::ErrorKind::BrokenPipe {
-                    self.shared.report_end(error);
+                match error.kind() {
+                    io::ErrorKind::BrokenPipe => crate::util::system::pass_on_closed_pipe(),
+                    _ => self.shared.report_end(error),
                 }
             }
             progress::step();

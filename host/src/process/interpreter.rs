@@ -108,6 +108,9 @@ impl Interpreter {
 }
 
 fn run(logger: &Logger, errand: Errand) -> Result<(), Error> {
+    if matches!(errand, Errand::Settle | Errand::Sync) {
+        logger.wait_for_emulations();
+    }
     let gpus = logger.gpus();
     match errand {
         Errand::CatchUp => {

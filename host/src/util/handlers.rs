@@ -13,8 +13,23 @@ pub(crate) const CRASHES: [(c_int, &str); 6] = [
     (libc::SIGABRT, "SIGABRT"),
     (libc::SIGTRAP, "SIGTRAP"),
 ];
-/// The signals that ask a process to end, and that any of its threads may get.
-pub(crate) const INTERRUPTS: [c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
+/// The other signals that end a process. Any of its threads may get them.
+pub(crate) const INTERRUPTS: [c_int; 9] = [
+    libc::SIGINT,
+    libc::SIGTERM,
+    libc::SIGHUP,
+    libc::SIGQUIT,
+    libc::SIGPIPE,
+    libc::SIGALRM,
+    libc::SIGUSR1,
+    libc::SIGUSR2,
+    libc::SIGXCPU,
+];
+
+/// Whether a program's own handler of this interrupt is likely to end it. The others may come often.
+pub(crate) fn asks_to_end(signal: c_int) -> bool {
+    matches!(signal, libc::SIGINT | libc::SIGTERM | libc::SIGHUP)
+}
 
 pub(crate) type Handler = extern "C" fn(c_int, *mut libc::siginfo_t, *mut c_void);
 

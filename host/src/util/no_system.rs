@@ -14,6 +14,18 @@ pub(crate) fn without_interrupts<T>(body: impl FnOnce() -> T) -> T {
     body()
 }
 
+pub(crate) fn pass_on_closed_pipe() {}
+
+pub(crate) fn while_emulating<T>(launch: impl FnOnce() -> T) -> T {
+    launch()
+}
+
+pub(crate) fn may_be_in_handler() -> bool {
+    false
+}
+
+pub(crate) fn say_cut_short() {}
+
 pub(crate) fn is_dying() -> bool {
     false
 }

@@ -3,6 +3,7 @@
 //! A handler may not lock or allocate, so it only sends a [`Plea`] through a pipe, and waits for the thread
 //! that reads [`Pleas`] to answer.
 
+use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::{AsRawFd, IntoRawFd};
@@ -12,7 +13,9 @@ use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32};
 use std::time::{Duration, Instant};
 use std::{mem, ptr};
 
-use super::handlers::{CRASHES, Handlers, INTERRUPTS, action_of, die_of, with_interrupts_blocked};
+use super::handlers::{
+    CRASHES, Handlers, INTERRUPTS, action_of, asks_to_end, die_of, with_interrupts_blocked,
+};
 use super::plea::{CRASH_WAIT, INTERRUPT_WAIT, Plea};
 
 /// Room for the handlers after a stack overflow. Rust's calls `abort`, so there are two at once.
@@ -29,6 +32,10 @@ static ANSWERED: AtomicU32 = AtomicU32::new(0);
 static IS_DYING: AtomicBool = AtomicBool::new(false);
 /// Zero until it is known.
 static PROCESS: AtomicU32 = AtomicU32::new(0);
+
+thread_local! {
+    static IS_EMULATING: Cell<bool> = const { Cell::new(false) };
+}
 
 /// The process's id, without the system call that would slow every launch.
 pub(crate) fn process_id() -> u32 {
@@ -76,7 +83,7 @@ fn is_full(fd: c_int) -> bool {
 }
 
 /// Says that a signal ends the process before the loggers are done. It may be called in a handler.
-fn say_cut_short() {
+pub(crate) fn say_cut_short() {
     const TEXT: &str =
         "gprint: the process is ending, and its kernels' last lines may not be out\n";
     if !is_full(libc::STDERR_FILENO) {
@@ -88,6 +95,37 @@ fn say_cut_short() {
 /// Runs `body`, whose new threads then leave Ctrl-C and its like to the program's.
 pub(crate) fn without_interrupts<T>(body: impl FnOnce() -> T) -> T {
     with_interrupts_blocked(true, body)
+}
+
+/// After a write of this thread's has met a closed pipe: gives its SIGPIPE to the program, which gets one
+/// from `printf` too.
+pub(crate) fn pass_on_closed_pipe() {
+    // SAFETY: zeros are a valid set, which the first call fills in. The others take only numbers.
+    unsafe {
+        let mut pending = mem::zeroed();
+        libc::sigpending(&mut pending);
+        if libc::sigismember(&pending, libc::SIGPIPE) == 1 {
+            libc::kill(libc::getpid(), libc::SIGPIPE);
+        }
+    }
+}
+
+/// Runs an emulated launch. The loggers wait for that, so an interrupt's handler must not hold this thread.
+pub(crate) fn while_emulating<T>(launch: impl FnOnce() -> T) -> T {
+    let _restore = scopeguard::guard(IS_EMULATING.replace(true), |was| IS_EMULATING.set(was));
+    launch()
+}
+
+/// Whether this thread may be in the handler of an interrupt. That signal is then blocked.
+pub(crate) fn may_be_in_handler() -> bool {
+    // SAFETY: zeros are a valid set, which the first call only fills in.
+    unsafe {
+        let mut blocked = mem::zeroed();
+        libc::pthread_sigmask(libc::SIG_BLOCK, ptr::null(), &mut blocked);
+        INTERRUPTS
+            .iter()
+            .any(|&signal| libc::sigismember(&blocked, signal) == 1)
+    }
 }
 
 /// Whether a signal is about to end the process.
@@ -111,7 +149,12 @@ pub(crate) fn listen() -> io::Result<(Listening, Pleas)> {
     let (reader, writer) = io::pipe()?;
     ANSWERED.store(SENT.load(SeqCst), SeqCst);
     PIPE.store(writer.as_raw_fd(), SeqCst);
-    let signals = CRASHES.map(|crash| crash.0).into_iter().chain(INTERRUPTS);
+    let may_end =
+        |&signal: &c_int| asks_to_end(signal) || action_of(signal).sa_sigaction == libc::SIG_DFL;
+    let signals = CRASHES
+        .map(|crash| crash.0)
+        .into_iter()
+        .chain(INTERRUPTS.into_iter().filter(may_end));
     signals.for_each(|signal| HANDLERS.install(signal));
     // SAFETY: zeros are a valid `stack_t`, and the new stack is never freed.
     unsafe {
@@ -191,7 +234,12 @@ extern "C" fn handle(signal: c_int, info: *mut libc::siginfo_t, context: *mut c_
     } else if is_interrupt && is_last {
         // This thread may hold a lock that closing needs. If the answer is late it goes on, and the
         // listener ends the process.
-        if close(signal, INTERRUPT_WAIT) {
+        let wait = if IS_EMULATING.get() {
+            Duration::ZERO
+        } else {
+            INTERRUPT_WAIT
+        };
+        if close(signal, wait) {
             return;
         }
     } else if is_last || signal == libc::SIGABRT {

@@ -15,6 +15,7 @@ mod writer;
 
 pub use crate::model::{Damage, DumpError as Error};
 pub use ahead::Spawn;
+pub use of_host::finish_host_dump;
 pub(crate) use of_host::record_host_call;
 pub use reader::{Piece, Reader};
 pub use writer::{Writer, checksum_of_batches};

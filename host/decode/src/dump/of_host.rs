@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 use std::io;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use gprint_wire::batch::{FRAGMENT_WORDS, HEADER_WORDS, Header, MORE};
 
@@ -21,10 +21,8 @@ unsafe extern "C" {
 /// The dump and its process's id, or the error that has yet to be returned.
 type State = io::Result<Option<(Writer, u32)>>;
 
-fn lock() -> MutexGuard<'static, State> {
-    static DUMP: LazyLock<Mutex<State>> = LazyLock::new(|| Mutex::new(create()));
-    DUMP.lock().unwrap_or_else(PoisonError::into_inner)
-}
+/// Made at the host's first call.
+static DUMP: OnceLock<Mutex<State>> = OnceLock::new();
 
 fn create() -> State {
     let pattern = parse::variable("GPRINT_DUMP").and_then(parse::dump_path);
@@ -34,12 +32,15 @@ fn create() -> State {
     };
     let writer = Writer::create_or_number(&path::with_suffix(&pattern, "-host"))
         .map_err(io::Error::other)?;
-    atexit(finish);
+    atexit(finish_host_dump);
     Ok(Some((writer, std::process::id())))
 }
 
-extern "C" fn finish() {
-    if let Ok(Some((writer, process))) = std::mem::replace(&mut *lock(), Ok(None))
+/// Ends the dump of the host's own calls, if there is one, as `exit` does. One that is in the middle of a
+/// call stays cut off.
+pub extern "C" fn finish_host_dump() {
+    if let Some(Ok(mut state)) = DUMP.get().map(Mutex::try_lock)
+        && let Ok(Some((writer, process))) = std::mem::replace(&mut *state, Ok(None))
         && process == std::process::id()
     {
         // A dump that lacks its end says so.
@@ -49,7 +50,8 @@ extern "C" fn finish() {
 
 /// Adds a call to the host's dump, if `GPRINT_DUMP` is set. After one error there is no dump.
 pub fn record_host_call(site: &Arc<Site>, payload: &[u8]) -> io::Result<()> {
-    let mut state = lock();
+    let dump = DUMP.get_or_init(|| Mutex::new(create()));
+    let mut state = dump.lock().unwrap_or_else(PoisonError::into_inner);
     let written = match &mut *state {
         Ok(Some((writer, process))) if *process == std::process::id() => (writer
             .write(&Event::Site(Arc::clone(site))))
