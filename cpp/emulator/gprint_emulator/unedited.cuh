@@ -66,12 +66,13 @@ struct DynamicShared {
   }
 };
 
-/// Whether a call takes the address of such an argument, which the caller copies and destroys.
+/// Whether a call is sure to take the address of such an argument, which the caller copies and
+/// destroys. Any other is passed as its own type, which is always right.
 template <class Ty>
 inline constexpr bool kIsIndirect =
     std::is_class_v<Ty> &&
-    !(std::is_trivially_destructible_v<Ty> && std::is_trivially_move_constructible_v<Ty> &&
-      std::is_trivially_copy_constructible_v<Ty> == std::is_copy_constructible_v<Ty>);
+    (!std::is_trivially_destructible_v<Ty> ||
+     (std::is_copy_constructible_v<Ty> && !std::is_trivially_copy_constructible_v<Ty>));
 
 /// A copy of an argument. As on a GPU it is of the bytes, and runs no constructor or destructor.
 template <class Ty, bool = kIsIndirect<Ty>>

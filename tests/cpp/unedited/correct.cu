@@ -116,6 +116,22 @@ __global__ void takes(Shared shared) {  // NOLINT(performance-unnecessary-value-
   atomicAdd(shared.memory++, one[0]);
 }
 
+struct Pinned {
+  explicit Pinned(int* to) : memory(to) {}
+  Pinned(const Pinned&) = default;
+  Pinned(Pinned&&) = delete;
+  int* memory;
+};
+
+__global__ void doubles(Pinned pinned) { *pinned.memory *= 2; }
+
+void unmovable() {
+  const Pinned pinned(zeros<int>(1));
+  adds<<<1, 1>>>(pinned.memory, 3);
+  doubles<<<1, 1>>>(pinned);
+  show(pinned.memory);
+}
+
 void classes() {
   Buffer buffer{zeros<int>(1)};
   const struct {
@@ -388,6 +404,7 @@ int main(int argc, char** argv) {
       {
           CASE(launches, "1 2 1 3\n1 1 2 4\n41 3 "),
           CASE(classes, "14 0"),
+          CASE(unmovable, "6 "),
           CASE(branches, "8 24 "),
           CASE(unsynced_cout, "before\nkernel\nafter"),
           CASE(both_passes, "1 3 2 <<< __shared__ \""),
