@@ -176,10 +176,13 @@ impl Keyed<'_> {
                 unseen.partial_record(record.site());
             }
             let key = (parts.collect::<Option<_>>()?, survey.sites[known].key);
-            let found = &mut (hash(&key) % shares == share)
-                .then(|| keys.entry(key).or_default())?[side][width as usize];
-            found.first.get_or_insert_with(|| record.clone().into());
-            found.count += 1;
+            let finds =
+                &mut (hash(&key) % shares == share).then(|| keys.entry(key).or_default())?[side];
+            // Only the narrowest width's record is ever compared, and `PASS_BYTES` allows for one.
+            if finds.iter().all(|found| found.count == 0) {
+                finds[width as usize].first = Some(record.clone().into());
+            }
+            finds[width as usize].count += 1;
             Some(())
         };
         let pass = Pass {
