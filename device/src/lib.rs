@@ -42,14 +42,14 @@ extern crate self as gprint_device;
 
 #[allow(missing_docs)]
 mod arch;
+mod call;
 pub mod compat;
-mod control;
-mod failure;
 mod format;
 mod gate;
 #[allow(missing_docs)]
 mod index;
 mod macros;
+mod panic;
 #[cfg(not(target_os = "cuda"))]
 mod plain;
 #[allow(missing_docs)]
@@ -69,18 +69,20 @@ pub use view::{Element, View};
 pub mod __private {
     #[cfg(target_feature = "compute_50")]
     pub use crate::arch::breakpoint;
-    #[cfg(not(target_os = "cuda"))]
-    pub use crate::arch::emulation;
     pub use crate::arch::threads::shared_memory;
-    pub use crate::failure::{fail, report_panic, report_panic_at, trap};
+    pub use crate::arch::{Stack, trap};
+    #[cfg(not(target_os = "cuda"))]
+    pub use crate::arch::{ask_writer, emulation};
+    pub use crate::call::{fail, log_variables, write};
     pub use crate::format::spec::sealed::Sealed;
-    pub use crate::format::{Both, Encoder, Neither, Words, check};
+    pub use crate::format::{Both, Encoder, Neither, Output, check};
     pub use crate::gate::{admits, breaks, in_two_copies, load_switches};
     pub use crate::index::{
         AnyIndexed, AnyOperand, CheckedIndex, Container, Indexed, Operand, Text, is_within,
     };
+    pub use crate::panic::{report_panic, report_panic_at};
     pub use crate::site::{COMPILED_LEVELS, Site};
-    pub use crate::writer::{log_variables, write};
+    pub use crate::writer::run as run_writer;
     pub use gprint_macros::{assertion, dbg, fprintf, message, panic, values};
     pub use gprint_wire::descriptor::{Kind, Place};
     pub use gprint_wire::types::{Form, Type, Variant, tag_size};

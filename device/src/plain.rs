@@ -6,12 +6,12 @@ use gprint_decode::sink::{HostCall, shows_on_host};
 
 use crate::Format;
 use crate::arch::emulation;
-use crate::format::{Encoder, Words};
+use crate::format::{Encoder, Output};
 use crate::site::{Descriptor, Site};
 
-impl Words for Vec<u64> {
-    fn push(&mut self, word: u64) {
-        Vec::push(self, word);
+impl Output for Vec<u8> {
+    fn put(&mut self, bits: u64, size: usize) {
+        self.extend(&bits.to_le_bytes()[..size]);
     }
 }
 
@@ -29,9 +29,10 @@ pub(crate) fn admits<S: Site>() -> bool {
 }
 
 fn with_call<S: Site, A: Format, T>(arguments: &A, action: impl FnOnce(HostCall<'_>) -> T) -> T {
-    let mut words = Vec::new();
-    Encoder::encode(&mut words, usize::MAX, arguments);
-    let call = HostCall::new(Descriptor::<S, A>::bytes(), bytemuck::cast_slice(&words));
+    let mut bytes = Vec::new();
+    Encoder::encode(&mut bytes, usize::MAX, arguments);
+    bytes.resize(bytes.len().next_multiple_of(8), 0);
+    let call = HostCall::new(Descriptor::<S, A>::bytes(), &bytes);
     action(call.expect("gprint reads its own descriptors"))
 }
 

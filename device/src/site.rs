@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use gprint_wire::descriptor::{MAX_BYTES, Place};
 
-use crate::{Format, arch};
+use crate::Format;
 
 /// A log call in the source. Each macro call defines a type that implements it.
 pub trait Site {
@@ -42,44 +42,60 @@ pub const COMPILED_LEVELS: u32 = if OFF { 0 } else { (2 << MAX_LEVEL) - 1 };
 /// What tells the host how to print the records of the call `S` with arguments of type `A`.
 pub(crate) struct Descriptor<S, A>(PhantomData<(S, A)>);
 
-/// A descriptor's bytes, in an array of `SIZE`. An array's length can't depend on a generic type, so
+/// The layout of [`gprint_wire::call::card`].
+#[repr(C)]
+struct Card<Bytes: ?Sized> {
+    place: u64,
+    site: u64,
+    descriptor: Bytes,
+}
+
+/// A card, with its descriptor in an array of `SIZE`. An array's length can't depend on a generic type, so
 /// a descriptor takes the smallest of a few sizes that holds it. The others are never referred to.
 struct Padded<S, A, const SIZE: usize>(PhantomData<(S, A)>);
 
 impl<S: Site, A: Format, const SIZE: usize> Padded<S, A, SIZE> {
     const FITS: bool = Descriptor::<S, A>::LEN <= SIZE;
-    const BYTES: &'static [u8; SIZE] = &{
-        let mut bytes = [0; SIZE];
+    const CARD: &'static Card<[u8; SIZE]> = &{
+        let (mut descriptor, mut site) = ([0; SIZE], 0);
         if Self::FITS && (SIZE == 256 || Descriptor::<S, A>::LEN > SIZE / 4) {
-            S::PLACE.describe(A::TYPE, Descriptor::<S, A>::LEN, &mut bytes);
+            site = S::PLACE.describe(A::TYPE, Descriptor::<S, A>::LEN, &mut descriptor);
         }
-        bytes
+        let place = S::PLACE_ID;
+        Card {
+            place,
+            site,
+            descriptor,
+        }
     };
 }
 
 impl<S: Site, A: Format> Descriptor<S, A> {
     const LEN: usize = S::PLACE.descriptor_len(A::TYPE);
-    const ID: u64 = S::PLACE.describe(A::TYPE, Self::LEN, &mut []);
 
-    /// Makes sure that the host knows the descriptor, and gives the site id.
+    /// The address of the site's card.
     #[inline(always)]
-    pub(crate) fn announce() -> u64 {
-        arch::announce_site(Self::ID, Self::bytes());
-        Self::ID
+    pub(crate) fn card() -> u64 {
+        core::ptr::from_ref(Self::padded()).cast::<u64>() as u64
+    }
+
+    #[cfg(not(target_os = "cuda"))]
+    pub(crate) fn bytes() -> &'static [u8] {
+        &Self::padded().descriptor
     }
 
     #[inline(always)]
-    pub(crate) fn bytes() -> &'static [u8] {
+    fn padded() -> &'static Card<[u8]> {
         if Padded::<S, A, 256>::FITS {
-            Padded::<S, A, 256>::BYTES
+            Padded::<S, A, 256>::CARD
         } else if Padded::<S, A, 1024>::FITS {
-            Padded::<S, A, 1024>::BYTES
+            Padded::<S, A, 1024>::CARD
         } else if Padded::<S, A, 4096>::FITS {
-            Padded::<S, A, 4096>::BYTES
+            Padded::<S, A, 4096>::CARD
         } else if Padded::<S, A, 16384>::FITS {
-            Padded::<S, A, 16384>::BYTES
+            Padded::<S, A, 16384>::CARD
         } else {
-            Padded::<S, A, MAX_BYTES>::BYTES
+            Padded::<S, A, MAX_BYTES>::CARD
         }
     }
 }

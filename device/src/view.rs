@@ -7,7 +7,7 @@ use gprint_wire::types::{Type, ViewOrder};
 
 use crate::Format;
 use crate::format::check::Checked;
-use crate::format::{Encoder, Words};
+use crate::format::{Encoder, Output};
 
 mod sealed {
     pub trait Sealed {}
@@ -23,7 +23,7 @@ impl<T: Format> Format for Complex<T> {
     const TYPE: &'static Type = &Type::Complex(T::TYPE);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         (&self.re, &self.im).encode(out);
     }
 }
@@ -117,7 +117,7 @@ impl<T: Element, const RANK: usize> Format for View<'_, T, RANK> {
     const TYPE: &'static Type = &Type::View(RANK as u8, T::TYPE);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         self.shape.encode(out);
         if !self.in_bounds {
             return (ViewOrder::OutOfBounds as u8).encode(out);

@@ -28,8 +28,8 @@ def sync() -> None:
     logger().run(Errand.SYNC)
 
 
-def attach(module: int, image: bytes) -> None:
-    """Has a `CUmodule` of the current context log. `image` is its PTX or cubin."""
+def attach(module: int, image: bytes = b"") -> None:
+    """Has a `CUmodule` of the current context log. `image` is its PTX or cubin, if you have it."""
     library().gprint_attach_module(logger().handle, int(module), image, len(image))
 
 

@@ -10,7 +10,7 @@ use crate::programs::BENCHES;
 use crate::side_by_side::{self, Outcome};
 use crate::tools::{self, Missing, Program};
 use crate::workspace::{Package, Workspace};
-use crate::{cpp, driver, imports, model, package, picked, ptx, python, released};
+use crate::{cpp, driver, imports, model, package, picked, ptx, python, released, writer};
 
 /// A check counts as skipped, and not as failed, if its error is [`Missing`].
 type Check = fn(&Workspace) -> Result<()>;
@@ -244,10 +244,12 @@ fn tests_of_the_checker(workspace: &Workspace) -> Result<()> {
 
 fn kernel_builds(workspace: &Workspace) -> Result<()> {
     tools::toolchain()?;
+    let fresh = tools::if_available(writer::check(workspace))?;
     let built = tools::if_available(ptx::build(workspace, &[]))?;
     workspace.share_kernel_target("tmp/kernel crates/target")?;
     cargo("test --package gprint-build --test compile -- --ignored").run()?;
-    built.context("ptxas and the budgets (the rest passed)")
+    built.context("ptxas and the budgets (the rest passed)")?;
+    fresh.context("the writer's PTX (the rest passed)")
 }
 
 fn tests_on_the_gpu(workspace: &Workspace) -> Result<()> {

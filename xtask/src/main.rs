@@ -18,6 +18,7 @@ mod released;
 mod side_by_side;
 mod tools;
 mod workspace;
+mod writer;
 
 use std::env;
 use std::process::ExitCode;
@@ -34,6 +35,7 @@ Usage: cargo xtask <command>
   test [CHECK]...         Run all checks, or some of: fmt imports clippy features nvptx doc
                           unit numpy octave gdb checked model ptx cpp python gpu released package
   ptx [CRATE]...          Compile the kernel crates to target/ptx, and assemble them with ptxas
+  writer                  Make the PTX that kernels use as their writer, from its Rust source
   bench [ARGS]            Run the benchmarks
   bundle [PART]...        Gather binaries in ./bundle for a GPU machine without Rust. Takes all
                           parts, or some of: suite examples benches viewer cpp, or single programs
@@ -72,6 +74,7 @@ fn run(args: &[String]) -> Result<()> {
         "demo" => programs::demo(&workspace, args),
         "test" => checks::run(&workspace, args),
         "ptx" => ptx::build(&workspace, args),
+        "writer" => writer::generate(&workspace),
         "bench" => programs::bench(&workspace, args),
         "bundle" => bundle::gather(&workspace, args),
         "dist" => dist::run(&workspace, args, &started_in),

@@ -9,18 +9,13 @@ extern "C" {
 
 /// Fills the 14 words of a `Position`. False outside an emulation.
 bool gprint_detail_position(uint32_t* words);
-uint64_t gprint_detail_handle(size_t index);
+uint32_t gprint_detail_switches(void);
 uint64_t gprint_detail_now(void);
-void gprint_detail_announce(uint64_t site, const void* descriptor, size_t bytes);
+void gprint_detail_announce(uint64_t place, const void* descriptor, size_t bytes);
 
 // These may let other threads run, so they are called within a `Turn`. If the launch ends
 // meanwhile, they never return.
-bool gprint_detail_write_batch(uint64_t key, bool ends_record,
-                               bool (*write)(const void* context, uint32_t lanes),
-                               const void* context);
-uint32_t gprint_detail_split(uint32_t group, uint64_t key);
-uint64_t gprint_detail_sum(uint32_t group, uint64_t value);
-void gprint_detail_pause(void);
+uint32_t gprint_detail_ask_writer(uint32_t asked, uint64_t value, const uint64_t* words);
 uint32_t gprint_detail_barrier(bool vote, const char* file, uint32_t line);
 /// `combine` is a lane below 32 whose value to take, or else a `Combine`.
 uint64_t gprint_detail_warp(const char* name, uint32_t mask, uint64_t value, uint32_t combine,
@@ -82,8 +77,8 @@ inline bool is_running() {
 }
 
 /// Tells the logger of a log call, before its filters run. Only a block's first call takes time.
-inline void announce(uint64_t site, const void* descriptor, size_t bytes) {
-  gprint_detail_announce(site, descriptor, bytes);
+inline void announce(uint64_t place, const void* descriptor, size_t bytes) {
+  gprint_detail_announce(place, descriptor, bytes);
 }
 
 /// A line of a kernel's source.

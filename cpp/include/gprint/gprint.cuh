@@ -79,7 +79,7 @@
 #if defined(GPRINT_DETAIL_HAS_RING) && !defined(GPRINT_OFF)
 #define GBREAK()                                                      \
   do {                                                                \
-    if (::gprint::detail::ring::breaks()) GPRINT_DETAIL_BREAKPOINT(); \
+    if (::gprint::detail::writer::breaks()) GPRINT_DETAIL_BREAKPOINT(); \
   } while (false)
 #else
 #define GBREAK() static_cast<void>(0)

@@ -84,7 +84,8 @@ gprint_status gprint_launch(gprint_logger* logger, struct CUstream_st* stream, c
 gprint_status gprint_attach(gprint_logger* logger);
 
 /* Attaches a CUmodule of the current context, such as one from NVRTC or from Rust. `image` is the
- * PTX or cubin that it was loaded from. With 0 for `bytes`, the image itself gives its length. */
+ * PTX or cubin that it was loaded from, or is null. With 0 for `bytes`, the image itself gives its
+ * length. */
 gprint_status gprint_attach_module(gprint_logger* logger, struct CUmod_st* module,
                                    const void* image, size_t bytes);
 

@@ -225,8 +225,8 @@ class Logger {
     check(gprint_attach_module(logger_, module, image.data(), image.size()));
   }
 
-  /// The same with the image's address alone, as cuModuleLoadData takes it.
-  void attach(CUmod_st* module, const char* image) {
+  /// The same with the image's address alone, as cuModuleLoadData takes it, or with no image.
+  void attach(CUmod_st* module, const char* image = nullptr) {
     check(gprint_attach_module(logger_, module, image, 0));
   }
 

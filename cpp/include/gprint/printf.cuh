@@ -72,15 +72,14 @@ template <class Source, class... Arg>
 GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format, Arg... values) {
   if constexpr (LiteralSite<Source>::kFormat.is_valid) {
     using Call = LiteralPrintf<LiteralSite<Source>, Arg...>;
-    if (!Call::level_is_on()) return;
-    if (Call::passes_filters()) Call::send(values...);
+    if (Call::level_is_on()) Call::send(wire::request::kFilter, values...);
   } else {
     using Call = Described<DynamicSite<Source>, CString, Arg...>;
     if (!Call::level_is_on() || !Call::passes_filters()) return;
     [[maybe_unused]] const int precisions[] = {precision_from(values)..., 0};
     [[maybe_unused]] int index = 0;
     (bound_by_format(values, format, index++, precisions, sizeof...(Arg)), ...);
-    Call::write(format, values...);
+    Call::write(0, format, values...);
   }
 }
 
@@ -121,29 +120,8 @@ using ::gprint_detail_printf;  // NOLINT(bugprone-std-namespace-modification)
 
 #ifndef NDEBUG
 
-#ifndef GPRINT_EMULATOR
-namespace gprint::detail {
-
-/// Reports a failed `assert`, and then ends the launch as CUDA's own does. A program that looks for
-/// cudaErrorAssert still finds it, and one that has no logger still gets CUDA's message.
-[[noreturn]] GPRINT_DETAIL_OUTLINE void fail_as_cuda(u64 site, const char* claim, const char* file,
-                                                     unsigned line, const char* function) {
-  ring::Failure failure(site);
-  if (failure.is_wanted()) encode_value(failure, claim, wire::types::kMaxFailureSlice);
-  failure.hand_over();
-  ring::wait_for_reports();
-#ifdef __CUDACC_RTC__
-  __assertfail(claim, file, line, function, sizeof(char));
-  ring::arch::trap();
-#else
-  __assert_fail(claim, file, line, function);
-#endif
-}
-
-}  // namespace gprint::detail
-#endif
-
-/// What a failed `assert` calls.
+/// What a failed `assert` calls. On a GPU it then ends the launch as CUDA's own does. A program that
+/// looks for cudaErrorAssert still finds it, and one that has no logger still gets CUDA's message.
 template <class Site>
 [[noreturn]] GPRINT_DETAIL_SHARED_INLINE void gprint_detail_assert_fail(
     Site /*site*/, const char* claim, const char* file, unsigned line, const char* function) {
@@ -151,9 +129,13 @@ template <class Site>
 #ifdef GPRINT_EMULATOR
   if (!gprint::detail::emulator::is_running()) __assert_fail(claim, file, line, function);
   Call::fail(claim);
+#elif defined(__CUDACC_RTC__)
+  Call::report(claim);
+  __assertfail(claim, file, line, function, sizeof(char));
+  gprint::detail::writer::trap();
 #else
-  gprint::detail::keep_in_image<Call>();
-  gprint::detail::fail_as_cuda(Call::kSite, claim, file, line, function);
+  Call::report(claim);
+  __assert_fail(claim, file, line, function);
 #endif
 }
 

@@ -110,7 +110,7 @@ pub fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
             const TYPE: &'static #private::Type = #description;
 
             #[inline(always)]
-            fn encode<__W: #private::Words>(&self, #out: &mut #private::Encoder<'_, __W>) {
+            fn encode<__W: #private::Output>(&self, #out: &mut #private::Encoder<'_, __W>) {
                 #body
             }
         }

@@ -3,9 +3,11 @@
 
 use core::sync::atomic::{self, AtomicU64, Ordering};
 
+use gprint_wire::call::{HELD_WORDS, OWN_WORDS};
 use gprint_wire::descriptor::Place;
 
 use super::emulation::{Machine, with};
+use crate::unattached::Position;
 
 #[inline]
 #[track_caller]
@@ -19,7 +21,7 @@ fn handle_word(index: usize) -> u64 {
     with(|machine| machine.handle(index)).unwrap_or(0)
 }
 
-pub fn control_address() -> u64 {
+pub fn writers_control() -> u64 {
     handle_word(gprint_wire::ring::handle::CONTROL)
 }
 
@@ -27,13 +29,82 @@ pub fn switches() -> u32 {
     handle_word(gprint_wire::ring::handle::GATE) as u32
 }
 
+pub use switches as writers_switches;
+
+pub fn writers_handle() -> u64 {
+    0
+}
+
 /// An emulated kernel is always attached.
-pub fn note_missed_call() -> bool {
+pub fn note_missed_call(_handle: u64) -> bool {
     false
 }
 
-pub fn print_through_cuda<const SLOT: u64>(_format: &core::ffi::CStr, _text: u64) -> bool {
-    true
+#[derive(Clone, Copy)]
+pub struct Stack(u64);
+
+impl Stack {
+    pub fn at(address: u64) -> Self {
+        Self(address)
+    }
+
+    pub fn skip(self, words: u32) -> Self {
+        Self(super::word_at(self.0, words as usize))
+    }
+
+    pub unsafe fn load<const WORD: usize>(self) -> u64 {
+        // SAFETY: the caller's promise. The writer sets each word before it reads it.
+        unsafe { read_word(super::word_at(self.0, WORD)) }
+    }
+
+    pub unsafe fn load_half(self, half: u32) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { (self.0 as *const u32).add(half as usize).read() }
+    }
+
+    pub unsafe fn store_half<const HALF: usize>(self, value: u32) {
+        // SAFETY: the caller's promise.
+        unsafe { (self.0 as *mut u32).add(HALF).write(value) };
+    }
+
+    pub unsafe fn store<const WORD: usize>(self, value: u64) {
+        // SAFETY: the caller's promise.
+        unsafe { (super::word_at(self.0, WORD) as *mut u64).write(value) };
+    }
+}
+
+pub fn stack_address(frame: *mut u64) -> u64 {
+    frame as u64
+}
+
+/// The host's one copy of the writer.
+#[inline(never)]
+pub unsafe fn ask_writer(asked: u32, value: u64, words: [u64; HELD_WORDS]) -> u32 {
+    let mut own = [0; OWN_WORDS];
+    // SAFETY: the caller's promise, and that is the writer's own room.
+    unsafe { crate::writer::run(Stack(stack_address(own.as_mut_ptr())), asked, value, words) }
+}
+
+pub unsafe fn ask(asked: u32, value: u64, _position: Position, halves: [u32; 8]) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { ask_writer(asked, value, bytemuck::cast(halves)) }
+}
+
+pub unsafe fn ask_if(condition: u32, asked: u32, value: u64, position: Position, halves: [u32; 8]) {
+    if condition != 0 {
+        // SAFETY: the caller's promise.
+        unsafe { ask(asked, value, position, halves) };
+    }
+}
+
+pub unsafe fn read_word(address: u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe { (address as *const u64).read() }
+}
+
+pub unsafe fn read_byte(address: u64) -> u32 {
+    // SAFETY: the caller's promise.
+    unsafe { (address as *const u8).read() }.into()
 }
 
 pub fn thread_index() -> [u32; 3] {
@@ -60,12 +131,19 @@ pub fn now() -> u64 {
     on_machine(|machine| machine.now())
 }
 
-pub fn write_together(key: u64, ends_record: bool, write: impl Fn(u32) -> bool + Sync) -> bool {
-    on_machine(|machine| machine.write_batch(key, ends_record, &write))
+pub fn write_together(
+    key: Option<u64>,
+    ends_record: bool,
+    write: impl Fn(u32) -> bool + Sync,
+) -> bool {
+    match key {
+        Some(key) => on_machine(|machine| machine.write_batch(key, ends_record, &write)),
+        None => write(lanes_below() + 1),
+    }
 }
 
-pub unsafe fn split(group: u32, key: u64) -> u32 {
-    on_machine(|machine| machine.split(group, key))
+pub unsafe fn split(group: u32, key: u32) -> u32 {
+    on_machine(|machine| machine.split(group, key.into()))
 }
 
 pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
@@ -143,10 +221,6 @@ pub fn opaque_word(value: u64) -> u64 {
     value
 }
 
-pub use super::branch_to as call_if;
-
-pub fn keep_in_memory<T>(_value: *mut T) {}
-
 pub fn pause() {
     on_machine(|machine| machine.pause());
 }
@@ -185,8 +259,4 @@ macro_rules! __breakpoint {
 
 pub fn announce_place(id: u64, place: &'static Place) {
     on_machine(|machine| machine.announce_place(id, place));
-}
-
-pub fn announce_site(id: u64, descriptor: &'static [u8]) {
-    on_machine(|machine| machine.announce_site(id, descriptor));
 }

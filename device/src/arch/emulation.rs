@@ -38,7 +38,6 @@ pub unsafe trait Machine {
     fn pause(&self);
     fn trap(&self) -> !;
     fn announce_place(&self, id: u64, place: &'static Place);
-    fn announce_site(&self, id: u64, descriptor: &'static [u8]);
 
     /// Calls `write` once, with a mask of lanes that have this key and all get that mask. Any OS
     /// thread may make the call, under a machine with this one's handle and position.

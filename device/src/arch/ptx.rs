@@ -1,8 +1,8 @@
 //! The PTX instructions that log calls use, for sm_70 and up.
 //!
-//! rust-cuda doesn't treat `asm!` as convergent, so it may copy a block into the arms of a branch
-//! or merge two. `gather` is therefore right for whichever lanes reach it together. The other warp
-//! instructions name their lanes, and since sm_70 they meet even from different copies of the code.
+//! A compiler may copy an `asm!` into the arms of a branch, or merge two. `write_together` is therefore
+//! right for whichever lanes reach it together. The other warp instructions name their lanes, and since
+//! sm_70 they meet even from different copies of the code.
 //!
 //! Only the load of the switches is marked `pure`: the compiler hoists such a block, and holds its
 //! value in a register.
@@ -13,16 +13,13 @@ use core::ffi::{CStr, c_char};
 use gprint_wire::descriptor::Place;
 use gprint_wire::ring::{gate, handle};
 
-#[cfg(not(target_feature = "compute_50"))]
-use super::{Callee, Position};
-
 global_asm!(
-    ".visible .global .align 8 .b64 GPRINT_HANDLE_V2[3] = {{0x4000013F, 0, 0}};",
+    ".visible .global .align 8 .b64 GPRINT_HANDLE_V3[3] = {{0x4000013F, 0, 0}};",
     ".global .align 8 .b64 GPRINT_SAID[2];"
 );
 const _: () = assert!(gate::FRESH == 0x4000_013F);
 const _: () = assert!(handle::WORDS == 3 && handle::GATE == 0 && handle::CONTROL == 1);
-const _: () = assert!(gprint_wire::ring::VERSION == 2);
+const _: () = assert!(gprint_wire::ring::VERSION == 3);
 
 /// The address of the control block in the module's handle, loaded as by [`load_cached`].
 #[inline(always)]
@@ -30,7 +27,7 @@ pub fn control_address() -> u64 {
     let address;
     // SAFETY: reads the second word of the array above.
     unsafe {
-        asm!("ld.relaxed.cta.global.u64 {}, [GPRINT_HANDLE_V2+8];", out(reg64) address, options(nostack));
+        asm!("ld.global.u64 {}, [GPRINT_HANDLE_V3+8];", out(reg64) address, options(nostack));
     }
     address
 }
@@ -43,23 +40,108 @@ pub fn switches() -> u32 {
     // SAFETY: reads the low half of the handle's first word, which no Rust code can name. The host
     // may change it, but every value is safe to act on, so the compiler may keep or repeat the load.
     unsafe {
-        asm!("ld.global.u32 {}, [GPRINT_HANDLE_V2];", out(reg32) switches, options(pure, nomem, nostack))
+        asm!("ld.global.u32 {}, [GPRINT_HANDLE_V3];", out(reg32) switches, options(pure, nomem, nostack))
     };
     switches
+}
+
+#[inline(always)]
+pub fn handle_address() -> u64 {
+    let address;
+    // SAFETY: touches no memory.
+    unsafe { asm!("mov.u64 {}, GPRINT_HANDLE_V3;", out(reg64) address, options(nomem, nostack)) };
+    address
+}
+
+/// The handle's address, for the writer. The code that holds its PTX sets this register.
+#[inline(always)]
+pub fn writers_handle() -> u64 {
+    let address;
+    // SAFETY: touches no memory.
+    unsafe { asm!("mov.u64 {}, handle;", out(reg64) address, options(nomem, nostack)) };
+    address
+}
+
+/// As [`control_address`], for the writer.
+#[inline(always)]
+pub fn writers_control() -> u64 {
+    // SAFETY: the word is within the handle.
+    unsafe { load_cached(super::word_at(writers_handle(), handle::CONTROL)) }
+}
+
+/// As [`switches`], for the writer.
+#[inline(always)]
+pub fn writers_switches() -> u32 {
+    // SAFETY: the word is within the handle, and every value of it is safe to act on.
+    unsafe { load_cached(writers_handle()) as u32 }
+}
+
+/// A place on the thread's stack, in the local state space.
+#[derive(Clone, Copy)]
+pub struct Stack(u32);
+
+impl Stack {
+    #[inline(always)]
+    pub fn at(address: u64) -> Self {
+        Self(address as u32)
+    }
+
+    #[inline(always)]
+    pub fn skip(self, words: u32) -> Self {
+        Self(self.0 + 8 * words)
+    }
+
+    /// # Safety
+    /// That word from here is on the stack.
+    #[inline(always)]
+    pub unsafe fn load<const WORD: usize>(self) -> u64 {
+        let value;
+        // SAFETY: the caller's promise.
+        unsafe {
+            asm!("ld.local.u64 {}, [{}+{}];", out(reg64) value, in(reg32) self.0, const 8 * WORD, options(nostack))
+        };
+        value
+    }
+
+    /// # Safety
+    /// As for `load`, of half a word.
+    #[inline(always)]
+    pub unsafe fn load_half(self, half: u32) -> u32 {
+        let value;
+        // SAFETY: the caller's promise.
+        unsafe {
+            asm!("ld.local.u32 {}, [{}];", out(reg32) value, in(reg32) self.0 + 4 * half, options(nostack))
+        };
+        value
+    }
+
+    /// # Safety
+    /// As for `store`, of half a word.
+    #[inline(always)]
+    pub unsafe fn store_half<const HALF: usize>(self, value: u32) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            asm!("st.local.u32 [{}+{}], {};", in(reg32) self.0, const 4 * HALF, in(reg32) value, options(nostack))
+        };
+    }
+
+    /// # Safety
+    /// As for `load`, and nothing else uses the word.
+    #[inline(always)]
+    pub unsafe fn store<const WORD: usize>(self, value: u64) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            asm!("st.local.u64 [{}+{}], {};", in(reg32) self.0, const 8 * WORD, in(reg64) value, options(nostack))
+        };
+    }
 }
 
 /// Switches off the calls of a module that is not attached. Returns whether this thread did so. The swap
 /// fails if the host has written the switches meanwhile. It orders nothing.
 #[inline(always)]
-pub fn note_missed_call() -> bool {
-    let before: u64;
+pub fn note_missed_call(handle: u64) -> bool {
     // SAFETY: swaps the handle's first word for another value that is safe to act on.
-    unsafe {
-        asm!(
-            "atom.global.cas.b64 {}, [GPRINT_HANDLE_V2], {}, {};", out(reg64) before,
-            in(reg64) u64::from(gate::FRESH), in(reg64) u64::from(gate::MISSED), options(nostack),
-        );
-    }
+    let before = unsafe { compare_exchange(handle, gate::FRESH.into(), gate::MISSED.into()) };
     before == u64::from(gate::FRESH)
 }
 
@@ -129,15 +211,24 @@ pub fn now() -> u64 {
     time
 }
 
-/// The lanes that are here together with the same key.
+/// Calls `write` with the lanes that are here together with the same key, or with no key this lane alone.
+///
+/// `write` runs none of the user's code. `ends_record` says that the thread's record is whole once
+/// it returns. If that is false, the result is that of `write`: whether the record is to go on.
 #[inline(always)]
-pub fn gather(key: u64) -> u32 {
-    let group;
-    // SAFETY: the mask is the lanes that are executing this very block.
-    unsafe {
-        asm!("activemask.b32 {0};", "match.any.sync.b64 {0}, {1}, {0};", out(reg32) group, in(reg64) key, options(nostack));
+pub fn write_together(
+    key: Option<u64>,
+    _ends_record: bool,
+    write: impl Fn(u32) -> bool + Sync,
+) -> bool {
+    let mut group = lanes_below() + 1;
+    if let Some(key) = key {
+        // SAFETY: the mask is the lanes that are executing this very block.
+        unsafe {
+            asm!("activemask.b32 {0};", "match.any.sync.b64 {0}, {1}, {0};", out(reg32) group, in(reg64) key, options(nostack));
+        }
     }
-    group
+    write(group)
 }
 
 /// The lanes of the group that have the same key.
@@ -145,33 +236,45 @@ pub fn gather(key: u64) -> u32 {
 /// # Safety
 /// The whole group calls it.
 #[inline(always)]
-pub unsafe fn split(group: u32, key: u64) -> u32 {
+pub unsafe fn split(group: u32, key: u32) -> u32 {
     let same;
     // SAFETY: the caller's promise.
     unsafe {
-        asm!("match.any.sync.b64 {}, {}, {};", out(reg32) same, in(reg64) key, in(reg32) group, options(nostack))
+        asm!("match.any.sync.b32 {}, {}, {};", out(reg32) same, in(reg32) key, in(reg32) group, options(nostack))
     };
     same
 }
 
-/// The value of one of the group's lanes.
+/// The value of one of the group's lanes. For another lane it gives any value.
 ///
 /// # Safety
-/// The whole group calls it, and `lane` is in the group.
+/// The whole group calls it.
 #[inline(always)]
-unsafe fn shuffle(group: u32, value: u64, lane: u32) -> u64 {
+unsafe fn shuffle(group: u32, value: u32, lane: u32) -> u32 {
     let moved;
     // SAFETY: the caller's promise.
     unsafe {
         asm!(
-            "{{ .reg .b32 low, high; mov.b64 {{low, high}}, {1};",
-            "shfl.sync.idx.b32 low, low, {2}, 31, {3};",
-            "shfl.sync.idx.b32 high, high, {2}, 31, {3};",
-            "mov.b64 {0}, {{low, high}}; }}",
-            lateout(reg64) moved, in(reg64) value, in(reg32) lane, in(reg32) group, options(nostack)
+            "shfl.sync.idx.b32 {}, {}, {}, 31, {};",
+            lateout(reg32) moved, in(reg32) value, in(reg32) lane, in(reg32) group, options(nostack)
         );
     }
     moved
+}
+
+/// # Safety
+/// As for [`shuffle`].
+#[inline(always)]
+unsafe fn shuffle_word(group: u32, value: u64, lane: u32) -> u64 {
+    // SAFETY: the caller's promise.
+    let half = |half: u64| u64::from(unsafe { shuffle(group, half as u32, lane) });
+    half(value) | half(value >> 32) << 32
+}
+
+/// The number of the lowest bit that is set, or 32.
+#[inline(always)]
+fn lowest_bit(bits: u32) -> u32 {
+    opaque(!bits & bits.wrapping_sub(1)).count_ones()
 }
 
 /// The value of the group's lowest lane.
@@ -180,8 +283,8 @@ unsafe fn shuffle(group: u32, value: u64, lane: u32) -> u64 {
 /// The whole group calls it.
 #[inline(always)]
 pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
-    // SAFETY: the caller's promise; the source lane is in the group.
-    unsafe { shuffle(group, value, group.trailing_zeros()) }
+    // SAFETY: the caller's promise.
+    unsafe { shuffle_word(group, value, lowest_bit(group)) }
 }
 
 /// In the group's lowest lane, the wrapping sum of its values. Other lanes get any value.
@@ -190,27 +293,17 @@ pub unsafe fn broadcast(group: u32, value: u64) -> u64 {
 /// The whole group calls it.
 #[inline(always)]
 pub unsafe fn sum(group: u32, mut value: u64) -> u64 {
-    // A full warp adds in pairs, in five steps. In any other group the lowest lane adds each of the
-    // others. One loop serves both, since every shuffle in the code makes a kernel slower to load.
-    let is_full = group == u32::MAX;
-    let mut steps = if is_full {
-        0b11111
-    } else {
-        group & group.wrapping_sub(1)
-    };
+    // A lane holds the sum of the group's lanes from itself up to `next`. Each step doubles their number.
+    let mut next = lowest_bit(group & !lanes_below() << 1);
+    let mut steps = group.count_ones() - 1;
     while steps != 0 {
-        let (step, below) = (steps.trailing_zeros(), lanes_below());
-        let lane = if is_full {
-            below.count_ones() ^ (1 << step)
-        } else {
-            step
-        };
-        // SAFETY: the caller's promise; that lane is in the group.
-        let theirs = unsafe { shuffle(group, value, lane) };
-        if is_full || group & below == 0 {
-            value = value.wrapping_add(theirs);
+        // SAFETY: the caller's promise.
+        let (theirs, after) =
+            unsafe { (shuffle_word(group, value, next), shuffle(group, next, next)) };
+        if next < 32 {
+            (value, next) = (value.wrapping_add(theirs), after);
         }
-        steps = opaque(steps & (steps - 1));
+        steps = opaque(steps >> 1);
     }
     value
 }
@@ -253,15 +346,36 @@ memory_operations! {
     load() = "ld.relaxed.sys.global.u64 {}, [{}];";
     /// An acquire load.
     load_acquire() = "ld.acquire.sys.global.u64 {}, [{}];";
-    /// A relaxed load that may be served from the multiprocessor's cache. It sees every write that
-    /// was done before the launch began, and perhaps later ones.
-    load_cached() = "ld.relaxed.cta.global.u64 {}, [{}];";
+    /// A load that may be served from the multiprocessor's cache. It sees every write that was done before
+    /// the launch began, and perhaps later ones.
+    load_cached() = "ld.global.u64 {}, [{}];";
+
     /// A relaxed atomic addition in device memory. It gives the old value, as the next two do.
     fetch_add(value) = "atom.relaxed.sys.global.add.u64 {}, [{}], {};";
     /// A relaxed atomic or, in device memory.
     fetch_or(value) = "atom.relaxed.sys.global.or.b64 {}, [{}], {};";
     /// A relaxed compare-and-swap, in device memory.
     compare_exchange(expected, new) = "atom.relaxed.sys.global.cas.b64 {}, [{}], {}, {};";
+}
+
+/// # Safety
+/// `address` is a generic one, of an aligned word that can be read.
+#[inline(always)]
+pub unsafe fn read_word(address: u64) -> u64 {
+    let word;
+    // SAFETY: the caller's promise.
+    unsafe { asm!("ld.u64 {}, [{}];", out(reg64) word, in(reg64) address, options(nostack)) };
+    word
+}
+
+/// # Safety
+/// As for [`read_word`], of a byte.
+#[inline(always)]
+pub unsafe fn read_byte(address: u64) -> u32 {
+    let byte;
+    // SAFETY: the caller's promise.
+    unsafe { asm!("ld.u8 {}, [{}];", out(reg32) byte, in(reg64) address, options(nostack)) };
+    byte
 }
 
 /// A relaxed store.
@@ -304,45 +418,12 @@ pub fn opaque_word(mut value: u64) -> u64 {
     value
 }
 
-/// Has the compiler keep the value in memory, and load it again after each instruction of this
-/// module that touches memory. So it takes no registers meanwhile.
-#[inline(always)]
-pub fn keep_in_memory<T>(value: *mut T) {
-    // SAFETY: a comment.
-    unsafe { asm!("// {}", in(reg64) value, options(nostack)) };
-}
-
 /// Sleeps for about a microsecond, in a loop that waits for other threads.
 #[inline(always)]
 pub fn pause() {
     // SAFETY: touches no memory.
     unsafe { asm!("nanosleep.u32 1000;", options(nostack)) };
 }
-
-/// Calls `C::call` unless `condition` is zero.
-///
-/// LLVM sees one instruction here and no branch, so it unrolls a loop much as it would without it.
-/// It counts the statements that start with a letter or `@`; the comment leaves it only the call.
-#[cfg(not(target_feature = "compute_50"))]
-#[inline(always)]
-pub fn call_if<C: Callee>(condition: u32, ids: [u64; 2], position: Position, halves: [u32; 8]) {
-    // SAFETY: the arguments are those of `Callee::call`, which is a safe function with C's ABI.
-    unsafe {
-        asm!(
-            "{{ .reg .pred wanted; /* test */ setp.ne.u32 wanted, {}, 0;",
-            "@wanted call {}, ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}); }}",
-            in(reg32) condition, sym C::call, in(reg64) ids[0], in(reg64) ids[1],
-            in(reg64) position.0,
-            in(reg32) halves[0], in(reg32) halves[1], in(reg32) halves[2], in(reg32) halves[3],
-            in(reg32) halves[4], in(reg32) halves[5], in(reg32) halves[6], in(reg32) halves[7],
-        );
-    }
-}
-
-/// Under rust-cuda the call is behind an ordinary branch. That compiler can't name a function in
-/// `asm!`, and it unrolls a loop with a branch in it.
-#[cfg(target_feature = "compute_50")]
-pub use super::branch_to as call_if;
 
 /// Ends the launch with an error.
 #[inline(always)]
@@ -387,11 +468,3 @@ pub fn breakpoint() {
 /// Tells the emulator of a place. On a GPU it does nothing: the host has read them all from the image.
 #[inline(always)]
 pub fn announce_place(_id: u64, _place: &'static Place) {}
-
-/// Keeps the descriptor in the image, where the host finds it. It costs no instruction.
-#[inline(always)]
-#[allow(clippy::pointers_in_nomem_asm_block, reason = "nothing is read")]
-pub fn announce_site(_id: u64, descriptor: &'static [u8]) {
-    // SAFETY: a comment.
-    unsafe { asm!("// gprint site {}", in(reg64) descriptor.as_ptr(), options(nomem, nostack)) };
-}

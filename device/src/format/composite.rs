@@ -6,7 +6,7 @@ use core::ops::{
 
 use gprint_wire::types::{Form, RangeKind, Type, Variant};
 
-use super::{Encoder, Format, Words};
+use super::{Encoder, Format, Output};
 
 macro_rules! references {
     ($($reference:ty),*) => {$(
@@ -15,7 +15,7 @@ macro_rules! references {
             const REFERENCES: u8 = T::REFERENCES.saturating_add(1);
 
             #[inline(always)]
-            fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+            fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                 T::encode(self, out);
             }
         }
@@ -28,7 +28,7 @@ impl<T: Format, const N: usize> Format for [T; N] {
     const TYPE: &'static Type = &Type::Array(N, T::TYPE);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         // Short arrays are unrolled here: rust-cuda leaves even a short loop rolled, and that moves the
         // whole record to the stack.
         macro_rules! unrolled {
@@ -51,9 +51,8 @@ impl<T: Format, const N: usize> Format for [T; N] {
 impl<T: Format> Format for [T] {
     const TYPE: &'static Type = &Type::Slice(T::TYPE);
 
-    // Out of line, so that all the calls in a kernel share the loop.
-    #[inline(never)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    #[inline(always)]
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         let sent = self.len().min(out.max_slice());
         out.length(self.len(), sent);
         out.each(&self[..sent]);
@@ -64,7 +63,7 @@ impl Format for () {
     const TYPE: &'static Type = &Type::Tuple(&[]);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, _: &mut Encoder<'_, W>) {}
+    fn encode<W: Output>(&self, _: &mut Encoder<'_, W>) {}
 }
 
 macro_rules! tuples {
@@ -75,7 +74,7 @@ macro_rules! tuples {
 
             #[inline(always)]
             #[allow(non_snake_case)]
-            fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+            fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                 let ($first, $($rest),*) = self;
                 $first.encode(out);
                 $($rest.encode(out);)*
@@ -91,7 +90,7 @@ tuples!(A B C D E F G H I J K L);
 #[inline(always)]
 pub(super) fn variant<E: Format, const INDEX: usize>(
     field: &impl Format,
-    out: &mut Encoder<'_, impl Words>,
+    out: &mut Encoder<'_, impl Output>,
 ) {
     out.put(INDEX as u64, 1);
     field.encode(out);
@@ -113,7 +112,7 @@ impl<T: Format> Format for Option<T> {
     ]);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         match self {
             None => variant::<Self, 0>(&(), out),
             Some(value) => variant::<Self, 1>(value, out),
@@ -136,7 +135,7 @@ impl<T: Format, E: Format> Format for Result<T, E> {
     ]);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         match self {
             Ok(value) => variant::<Self, 0>(value, out),
             Err(error) => variant::<Self, 1>(error, out),
@@ -150,7 +149,7 @@ macro_rules! ranges {
             const TYPE: &'static Type = &Type::Range(RangeKind::$kind, T::TYPE);
 
             #[inline(always)]
-            fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+            fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                 let $this = self;
                 $parts.encode(out);
             }
@@ -171,5 +170,5 @@ impl Format for RangeFull {
     const TYPE: &'static Type = &Type::Range(RangeKind::Full, <()>::TYPE);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, _: &mut Encoder<'_, W>) {}
+    fn encode<W: Output>(&self, _: &mut Encoder<'_, W>) {}
 }

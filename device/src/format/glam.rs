@@ -6,7 +6,7 @@
 use gprint_wire::format::Foreign;
 use gprint_wire::types::{Form, Type, Variant};
 
-use super::{Encoder, Format, Words, spec};
+use super::{Encoder, Format, Output, spec};
 
 macro_rules! implement {
     ($name:ident, $style:ident, $form:ident, $fields:expr, |$this:ident| $parts:expr) => {
@@ -25,7 +25,7 @@ macro_rules! implement {
                 );
 
                 #[inline(always)]
-                fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+                fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                     let $this = self;
                     $parts.encode(out);
                 }

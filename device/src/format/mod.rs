@@ -17,8 +17,9 @@ mod vek;
 
 use gprint_wire::types::Type;
 
-pub use encoder::{Encoder, Words};
+pub use encoder::{Encoder, Output};
 pub(crate) use encoder::{Held, fixed_words};
+pub(crate) use text::encode_text;
 pub use text::{ViaDebug, ViaDisplay};
 
 /// A type that a kernel can log. With `{:?}` it prints as `#[derive(Debug)]` would.
@@ -60,7 +61,7 @@ pub trait Format {
     const REFERENCES: u8 = u8::MAX;
 
     #[doc(hidden)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>);
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>);
 }
 
 /// A value that the host prints in the way that `STYLE`, a `Foreign`, names.
@@ -70,7 +71,7 @@ impl<const STYLE: u8, T: Format> Format for Styled<STYLE, T> {
     const TYPE: &'static Type = &Type::Styled(STYLE, T::TYPE);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         self.0.encode(out);
     }
 }
@@ -91,7 +92,7 @@ impl<A: Format, B: Format> Format for Both<A, B> {
     };
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         self.0.encode(out);
         self.1.encode(out);
     }
@@ -102,5 +103,5 @@ impl Format for Neither {
     const REFERENCES: u8 = 0;
 
     #[inline(always)]
-    fn encode<W: Words>(&self, _: &mut Encoder<'_, W>) {}
+    fn encode<W: Output>(&self, _: &mut Encoder<'_, W>) {}
 }

@@ -8,7 +8,7 @@ use core::ptr::{self, NonNull};
 use gprint_wire::format::Foreign;
 use gprint_wire::types::{Form, Scalar, Type, Variant};
 
-use super::{Encoder, Format, Words};
+use super::{Encoder, Format, Output};
 
 const THIN: &Type = &Type::Scalar(Scalar::Pointer);
 
@@ -43,7 +43,7 @@ impl<T: ?Sized> Format for *const T {
     };
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         self.addr().encode(out);
         if const { size_of::<Self>() == size_of::<[usize; 2]>() } {
             // SAFETY: the pointer is two words, its address and its length or vtable.
@@ -96,7 +96,7 @@ macro_rules! addresses {
             const TYPE: &'static Type = <*const $target>::TYPE;
 
             #[inline(always)]
-            fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+            fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                 self.address().encode(out);
             }
         }

@@ -2,7 +2,7 @@
 
 use gprint_wire::types::{Scalar, Type};
 
-use super::{Encoder, Format, Words, spec};
+use super::{Encoder, Format, Output, spec};
 
 macro_rules! scalars {
     ($($type:ty: $scalar:ident, |$value:ident| $bits:expr, $($marker:ident)*;)*) => {$(
@@ -11,7 +11,7 @@ macro_rules! scalars {
             const REFERENCES: u8 = 0;
 
             #[inline(always)]
-            fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+            fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                 const SIZE: usize = Scalar::$scalar.size();
                 let $value = *self;
                 let bits = $bits;
@@ -57,9 +57,8 @@ scalars! {
 impl Format for str {
     const TYPE: &'static Type = &Type::Str;
 
-    // Out of line, so that all the calls in a kernel share the loop.
-    #[inline(never)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    #[inline(always)]
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         let mut sent = self.len().min(out.max_slice());
         while !self.is_char_boundary(sent) {
             sent -= 1;

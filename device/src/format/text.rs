@@ -5,16 +5,13 @@ use core::fmt::{self, Write};
 use gprint_wire::format::Foreign;
 use gprint_wire::types::Type;
 
-use super::{Encoder, Format, Words, spec};
-
-/// How many bytes of text are kept from one run of the formatting code.
-const WINDOW: usize = 256;
+use super::{Encoder, Format, Output, spec};
 
 /// Keeps a part of a text, and measures it.
 ///
 /// The text doesn't go straight to the ring, because `core::fmt` makes indirect calls. If one could
 /// reach the ring's writer, ptxas would count its registers for each kernel that can panic.
-struct Window {
+struct Window<const WINDOW: usize> {
     bytes: [u8; WINDOW],
     /// Where `bytes` starts in the text.
     start: usize,
@@ -26,7 +23,7 @@ struct Window {
     boundary: usize,
 }
 
-impl Window {
+impl<const WINDOW: usize> Window<WINDOW> {
     /// Runs the formatting code. An error from it ends the text with a mark, where std would panic.
     fn run(&mut self, text: fmt::Arguments<'_>) {
         if fmt::write(self, text).is_err() {
@@ -36,7 +33,7 @@ impl Window {
     }
 }
 
-impl Write for Window {
+impl<const WINDOW: usize> Write for Window<WINDOW> {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         for byte in text.bytes() {
             let starts_char = byte & 0xC0 != 0x80;
@@ -60,32 +57,41 @@ impl Format for fmt::Arguments<'_> {
 
     // Out of line, so that all the calls in a kernel share the code.
     #[inline(never)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
-        let limit = out.max_slice();
-        let mut window = Window {
-            bytes: [0; WINDOW],
-            start: 0,
-            len: 0,
-            limit,
-            boundary: 0,
-        };
-        window.run(*self);
-        let mut left = if window.len <= limit {
-            window.len
-        } else {
-            window.boundary
-        };
-        out.length(window.len, left);
-        loop {
-            let part = left.min(WINDOW);
-            out.each(&window.bytes[..part]);
-            left -= part;
-            if left == 0 {
-                break;
-            }
-            (window.start, window.len) = (window.start + WINDOW, 0);
-            window.run(*self);
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
+        encode_text::<256>(*self, out);
+    }
+}
+
+/// Sends the text as a string. It keeps `WINDOW` bytes from each run of the formatting code.
+#[inline(always)]
+pub(crate) fn encode_text<const WINDOW: usize>(
+    text: fmt::Arguments<'_>,
+    out: &mut Encoder<'_, impl Output>,
+) {
+    let limit = out.max_slice();
+    let mut window = Window {
+        bytes: [0; WINDOW],
+        start: 0,
+        len: 0,
+        limit,
+        boundary: 0,
+    };
+    window.run(text);
+    let mut left = if window.len <= limit {
+        window.len
+    } else {
+        window.boundary
+    };
+    out.length(window.len, left);
+    loop {
+        let part = left.min(WINDOW);
+        out.each(&window.bytes[..part]);
+        left -= part;
+        if left == 0 {
+            break;
         }
+        (window.start, window.len) = (window.start + WINDOW, 0);
+        window.run(text);
     }
 }
 
@@ -120,7 +126,7 @@ macro_rules! wrapper {
             const TYPE: &'static Type = fmt::Arguments::TYPE;
 
             #[inline(always)]
-            fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+            fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                 format_args!("{self}").encode(out);
             }
         }

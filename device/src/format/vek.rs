@@ -6,7 +6,7 @@ use ::vek::vec::repr_c::{Extent2, Extent3, Rgb, Rgba, Uv, Uvw, Vec2, Vec3, Vec4}
 use gprint_wire::format::Foreign;
 use gprint_wire::types::{Form, Type, Variant};
 
-use super::{Encoder, Format, Words, spec};
+use super::{Encoder, Format, Output, spec};
 
 /// Implements `Format` for a vek struct. A type that is given a style can also print with `{}`.
 macro_rules! implement {
@@ -19,7 +19,7 @@ macro_rules! implement {
             }));
 
             #[inline(always)]
-            fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+            fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                 $(self.$field.encode(out);)*
             }
         }

@@ -1,105 +1,109 @@
 //! Writes a batch's header in as few stores as its lanes can: each is a transfer over PCIe.
 //!
 //! Lanes may read different times and marks, so a word goes into the checksum in the lane that
-//! stores it. The words are spelled out: a loop would pick each through a jump table, which adds a
-//! microsecond to a short launch.
+//! stores it.
 
-use gprint_wire::batch::{CHECKSUM_WORD, checksum_term, mask};
+use gprint_wire::batch::{CHECKSUM_WORD, MORE, checksum_term, pack_block, pack_shape};
+use gprint_wire::ring::control;
 
-use super::batch::{Batch, Lanes};
+use super::frame::{Frame, POSITION, SPARE};
 use crate::arch;
 
-const LAST: u32 = CHECKSUM_WORD as u32;
+/// A header is written as four pairs of words. The last word is the checksum.
+const LAST_PAIR: u32 = CHECKSUM_WORD as u32 / 2;
 
-/// One lane's part in writing a header. Only made for a batch whose room is reserved.
-pub(super) struct HeaderWriter<'a> {
-    pub(super) batch: &'a Batch,
-    pub(super) lanes: Lanes,
-    pub(super) position: u64,
-    /// Where the batch's room starts.
-    pub(super) address: u64,
-    /// The checksum of the words that this lane stores.
-    pub(super) checksum: u64,
+/// A bit for each lane of the warp that takes part in a batch.
+#[derive(Clone, Copy)]
+pub(super) struct Lanes(pub(super) u32);
+
+impl Lanes {
+    /// How many they are. Counting again each time is cheaper than a register that holds the count.
+    #[inline(always)]
+    pub(super) fn count(self) -> u32 {
+        arch::opaque(self.0).count_ones()
+    }
+
+    /// This lane's number among them.
+    #[inline(always)]
+    pub(super) fn rank(self) -> u32 {
+        (self.0 & arch::lanes_below()).count_ones()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_first(self) -> bool {
+        self.0 & arch::lanes_below() == 0
+    }
 }
 
-impl HeaderWriter<'_> {
-    /// Eight lanes or more store a word each, which makes one transfer. With fewer, the first lane
-    /// stores four pairs of words.
-    ///
-    /// # Safety
-    /// All the batch's lanes call it.
-    #[inline(always)]
-    pub(super) unsafe fn write(mut self) {
-        // The word that this lane stores after the checksum has been summed.
-        let mut last = 0;
-        if self.is_shared() {
-            let index = self.own_index();
-            macro_rules! pick {
-                ($($candidate:literal)*) => {$(
-                    let word = self.batch.header_word($candidate, self.lanes, self.position);
-                    last = if index == $candidate { word } else { last };
-                )*};
-            }
-            pick!(0 1 2 3 4 5 6);
-            if index < LAST {
-                self.checksum = self.checksum.wrapping_add(checksum_term(index, last));
-            }
-        } else if self.lanes.is_first() {
-            self.take_and_store_pair(0);
-            self.take_and_store_pair(2);
-            self.take_and_store_pair(4);
-            last = self.take(LAST - 1);
+/// The site's id, and above it how many words each lane has.
+#[inline(always)]
+pub(super) fn site_and_words(frame: Frame) -> u64 {
+    frame.site() | u64::from(frame.words()) << 48
+}
+
+/// The pair `n` of [`gprint_wire::batch::Header`], without the checksum.
+#[inline(always)]
+fn pair(frame: Frame, lanes: Lanes, n: u32) -> [u64; 2] {
+    // With two tests in turn, the compiler makes no table of jumps, which is slower.
+    match (n & 2 != 0, arch::opaque(n) & 1 != 0) {
+        (false, false) => [frame.get::<POSITION>(), site_and_words(frame)],
+        (false, true) => {
+            let ([x, y, z], dim) = (arch::thread_index(), arch::block_dim());
+            let warp = (x + dim[0] * (y + dim[1] * z)) / 32;
+            let shape = pack_shape(dim, warp) | frame.fragment() & MORE;
+            let block = pack_block(arch::block_index());
+            [u64::from(lanes.0) | u64::from(shape) << 32, block]
         }
-        // SAFETY: the caller's promise.
-        let checksum = unsafe { arch::sum(self.lanes.0, self.checksum) };
-        if self.is_shared() {
-            let index = self.own_index();
-            if index <= LAST {
-                let word = if index == LAST { checksum } else { last };
-                let address = arch::word_at(self.address, index as usize);
-                // SAFETY: the index is one of the header's.
-                unsafe { arch::store(address, word ^ mask(self.position)) };
+        (true, false) => [
+            u64::from(arch::grid_id()) | u64::from(frame.fragment() & !MORE) << 32,
+            frame.control().setting::<{ control::MARK }>(),
+        ],
+        (true, true) => [arch::now(), 0],
+    }
+}
+
+/// Four lanes or more store a pair each, which makes one transfer. With fewer, the first lane stores
+/// them all. `checksum` is that of the payload that this lane has stored.
+///
+/// # Safety
+/// All of `lanes` call it, and the batch's room at the frame's position is reserved.
+#[inline(always)]
+pub(super) unsafe fn write(frame: Frame, lanes: Lanes, mut checksum: u64) {
+    let is_shared = || lanes.count() > LAST_PAIR;
+    // This lane's pair, or a number past them all. The sum ends up in the first lane, so that one has
+    // the last pair.
+    let mut n = if is_shared() { LAST_PAIR } else { 0 }.wrapping_sub(lanes.rank());
+    loop {
+        if n <= LAST_PAIR {
+            let words = pair(frame, lanes, n);
+            frame.set::<SPARE>(words[0]);
+            frame.set::<{ SPARE + 1 }>(words[1]);
+            checksum = arch::opaque_word(checksum.wrapping_add(checksum_term(2 * n, words[0])));
+            if n != LAST_PAIR {
+                checksum = checksum.wrapping_add(checksum_term(2 * n + 1, words[1]));
             }
-        } else if self.lanes.is_first() {
-            self.store_pair(LAST - 1, [last, checksum]);
         }
-    }
-
-    #[inline(always)]
-    fn is_shared(&self) -> bool {
-        self.lanes.count() > LAST
-    }
-
-    /// This lane's word of a shared header, or a number past them all. The sum ends up in the first
-    /// lane, so that one has the checksum.
-    #[inline(always)]
-    fn own_index(&self) -> u32 {
-        LAST.wrapping_sub(self.lanes.rank())
-    }
-
-    #[inline(always)]
-    fn take_and_store_pair(&mut self, index: u32) {
-        let pair = [self.take(index), self.take(index + 1)];
-        self.store_pair(index, pair);
-    }
-
-    /// Gives a word of the header, and adds it to the checksum.
-    #[inline(always)]
-    fn take(&mut self, index: u32) -> u64 {
-        let word = self.batch.header_word(index, self.lanes, self.position);
-        // Left free to reorder the sum, the compiler holds every word in registers until the end.
-        self.checksum = arch::opaque_word(self.checksum.wrapping_add(checksum_term(index, word)));
-        word
-    }
-
-    #[inline(always)]
-    fn store_pair(&self, index: u32, [first, second]: [u64; 2]) {
-        let (address, mask) = (
-            arch::word_at(self.address, index as usize),
-            mask(self.position),
-        );
-        // SAFETY: the callers' indices are even ones of the header's. A batch starts on a cache line,
-        // so the pair is aligned.
-        unsafe { arch::store_pair(address, [first ^ mask, second ^ mask]) };
+        let is_final = n >= LAST_PAIR || is_shared();
+        if is_final {
+            // SAFETY: the caller's promise. Each lane comes here once.
+            checksum = unsafe { arch::sum(lanes.0, checksum) };
+        }
+        if n <= LAST_PAIR {
+            let second = if n == LAST_PAIR {
+                checksum
+            } else {
+                frame.get::<{ SPARE + 1 }>()
+            };
+            let (start, wrap) = frame.memory();
+            let offset = (frame.get::<POSITION>() as u32 & wrap) + 2 * n;
+            let masked = [frame.get::<SPARE>() ^ frame.mask(), second ^ frame.mask()];
+            // SAFETY: the caller's promise. A batch starts on a cache line, so the pair is aligned and
+            // does not wrap.
+            unsafe { arch::store_pair(arch::word_at(start, offset as usize), masked) };
+        }
+        if is_final {
+            return;
+        }
+        n = arch::opaque(n + 1);
     }
 }

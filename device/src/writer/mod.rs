@@ -1,97 +1,86 @@
-//! Turns a call's arguments into batches.
+//! The writer: one function that filters a call, gathers its record and sends it.
 //!
-//! Arguments are first encoded into the thread's own registers or stack. So no user code, and no
-//! load that could fault, comes between reserving room in the ring and publishing it.
+//! This is its only source. The emulator runs it as it is. Kernels of every language get it as the PTX
+//! that `cargo xtask writer` makes of it, so no compiler's flags change what it costs.
 //!
-//! Only the encoding is compiled into the user's code. The rest is in functions that all the calls
-//! in a kernel share. Their registers come on top of those that the kernel holds across a call, and
-//! each level of calls adds more. So the writer is one flat function, in two copies: for a record
-//! in registers, and for one on the stack.
+//! Its registers come on top of those that a kernel holds across a call. So it keeps its state in a
+//! [`Frame`] on the stack, loads again what it could have kept, and unrolls no loop.
+//!
+//! A fragment is whole in the frame before room is reserved for it. So no user code, and no load that
+//! could fault, comes between reserving room in the ring and publishing it.
 
-mod batch;
+mod control;
+mod describe;
+mod filters;
+mod frame;
 mod header;
 mod publish;
+mod report;
 mod room;
-mod short;
-mod stacked;
 mod tripwire;
 
-use gprint_wire::descriptor::Kind;
-use gprint_wire::types::MAX_SLICE;
+use gprint_wire::call::{HELD_WORDS, OWN_WORDS, answer, request};
 
-pub(crate) use batch::{Batch, Lanes};
-use stacked::{Fragments, Stacked};
+use frame::Frame;
+#[cfg(target_os = "cuda")]
+pub(crate) use report::MAX_PAUSES;
 
-use crate::control::Control;
-use crate::format::{Held, fixed_words};
-use crate::site::{Descriptor, Site};
-use crate::{Format, arch, gate};
+use crate::arch::{self, Stack};
 
-/// A record of a fixed length up to this is encoded in registers, and sent in one piece.
-const HELD_WORDS: usize = 16;
+const HELD_FRAME_WORDS: usize = gprint_wire::call::frame::PAYLOAD + HELD_WORDS;
+const _: () = assert!(HELD_FRAME_WORDS + filters::SCRATCH_WORDS <= OWN_WORDS);
 
-/// Writes one record if the filters let it through. It is for a call whose arguments are all plain
-/// variables, which can be borrowed before the filters run.
+/// Does what `asked` says, as [`gprint_wire::call`] lays down.
+///
+/// # Safety
+/// The value and the words are as that module says. `own` is [`OWN_WORDS`] that nothing else uses.
 #[inline(always)]
-pub fn log_variables<S: Site, A: Format>(arguments: &A) {
-    #[cfg(not(target_os = "cuda"))]
-    if crate::plain::is_running() {
-        if gate::admits::<S>() {
-            write::<S, A>(arguments);
-        }
-        return;
-    }
-    // Scalars in variables can be encoded ahead of the test, as that runs no user code and reads no
-    // memory. The call then needs no branch, and ptxas moves the encoding behind the test.
-    if const { short::fits::<A>() && A::REFERENCES <= 1 } {
-        let level = gate::level_bit::<S>();
-        // On a CPU, announcing takes time, and needs the emulator.
-        if cfg!(target_os = "cuda") || level != 0 {
-            arch::announce_place(S::PLACE_ID, S::PLACE);
-            short::send_if::<S, A>(level, S::PLACE_ID | short::UNFILTERED, arguments);
-        }
-    } else if gate::admits::<S>() {
-        write::<S, A>(arguments);
-    }
-}
-
-/// Writes one record, which the filters have let through.
-#[inline(always)]
-pub fn write<S: Site, A: Format>(arguments: &A) {
-    #[cfg(not(target_os = "cuda"))]
-    if crate::plain::is_running() {
-        return crate::plain::print::<S, A>(arguments);
-    }
-    if const { short::fits::<A>() } {
-        return short::send_if::<S, A>(1, S::PLACE_ID, arguments);
-    }
-    // All of a record must go to one ring, so the module's handle is read once.
-    let Some(control) = Control::attached() else {
-        return;
-    };
-    let batch = Batch {
-        control,
-        site_and_words: Descriptor::<S, A>::announce(),
-        place: S::PLACE_ID,
-        fragment: 0,
-    };
-    if let Some(words @ ..=HELD_WORDS) = const { fixed_words(A::TYPE) } {
-        Stacked::<HELD_WORDS>::send_whole(batch, Held::encode(arguments), words);
+pub unsafe fn run(own: Stack, asked: u32, mut value: u64, words: [u64; HELD_WORDS]) -> u32 {
+    // If the compiler knew that it had tested a bit before, it would copy the code between the tests.
+    let has = |bits: u32| arch::opaque(asked) & bits != 0;
+    let stack = if has(request::HELD) {
+        own
     } else {
-        let max_slice = const {
-            match S::PLACE.kind {
-                Kind::Disp
-                | Kind::DispShort
-                | Kind::DispLong
-                | Kind::DispShortG
-                | Kind::DispLongG
-                | Kind::DispShortE
-                | Kind::DispLongE
-                | Kind::Fprintf
-                | Kind::Save => usize::MAX,
-                _ => MAX_SLICE,
-            }
-        };
-        Fragments::send(batch, max_slice, arguments);
+        Stack::at(words[0])
+    };
+    // SAFETY: the caller's promise. A request that only filters doesn't touch the frame.
+    let frame = unsafe { Frame::new(stack) };
+    if has(request::BEGIN) {
+        frame.begin(asked, value, words);
     }
+    if has(request::FILTER) {
+        let place = if has(request::BEGIN) {
+            frame.place()
+        } else {
+            value
+        };
+        // SAFETY: the caller's promise.
+        let verdict = unsafe { filters::apply(asked, place, own.skip(HELD_FRAME_WORDS as u32)) };
+        if !has(request::BEGIN) {
+            return verdict;
+        } else if verdict != answer::YES {
+            frame.drop_rest();
+            return verdict;
+        }
+        // It is not needed again, and so takes no registers during the filters.
+        value = 0;
+    }
+    if has(request::FAIL) {
+        report::claim_slot(frame);
+    }
+    let piece = if has(request::PUT) {
+        (value, asked >> request::BYTES_SHIFT)
+    } else {
+        (0, 0)
+    };
+    // SAFETY: the caller's promise covers the bytes to copy.
+    if has(request::END) || unsafe { frame.fill(piece) } {
+        publish::send(frame);
+        if frame.has_more() {
+            frame.begin_next_fragment();
+        } else if frame.is_failure() {
+            report::finish(frame);
+        }
+    }
+    (!frame.is_dropped()).into()
 }

@@ -12,14 +12,22 @@
 
 use gprint_wire::ring::{control, mailbox};
 
+use super::control::Control;
+use super::filters::{place_entry, place_index};
+use super::frame::{Frame, SPARE};
 use crate::arch;
-use crate::control::Control;
-use crate::gate::{place_entry, place_index};
+
+/// In the head's frame: how long it has waited, and the heartbeat and the clock at its last poll.
+const WAITED: usize = SPARE;
+const LAST_POLL: usize = SPARE + 1;
+
+/// A position that stands for no room.
+pub(super) const VOID: u64 = control::CURSOR_CLOSED;
 
 /// Whether [`reserve`] gave no room.
 #[inline(always)]
 pub(super) fn is_void(position: u64) -> bool {
-    position & control::CURSOR_CLOSED != 0
+    position & VOID != 0
 }
 
 /// Whether `len` words at `start` may be written. One comparison rejects an end past the bound, a
@@ -31,7 +39,8 @@ fn fits(start: u64, len: u32, bound: u64, ring_mask: u32) -> bool {
 
 /// The position of `len` words that the caller may write, or a void one.
 #[inline(always)]
-pub(super) fn reserve(control: Control, len: u32) -> u64 {
+pub(super) fn reserve(frame: Frame, len: u32) -> u64 {
+    let control = frame.control();
     let shape = control.shape();
     // SAFETY: both words are within the control block. A stale bound only sends us to `wait`. The
     // acquire comes second so that both are under way at once.
@@ -44,22 +53,24 @@ pub(super) fn reserve(control: Control, len: u32) -> u64 {
     if fits(start, len, bound, shape.mask())
         || shape.keeps_last()
         || is_void(start)
-        || wait(control, start, len)
+        || wait(frame, start, len)
     {
         start
     } else {
-        control::CURSOR_CLOSED
+        VOID
     }
 }
 
 /// Waits until the bound has passed the caller's reservation or is closed, and says whether the
 /// reservation may be written.
 #[inline(always)]
-fn wait(control: Control, start: u64, len: u32) -> bool {
+fn wait(frame: Frame, start: u64, len: u32) -> bool {
     // The host reopens the bound and then the cursor. Having seen the new cursor, we must see the
     // new bound.
     arch::fence();
-    let mut patience = Patience::default();
+    frame.set::<WAITED>(0);
+    frame.set::<LAST_POLL>(0);
+    let control = frame.control();
     // SAFETY: the words are within the control block and the mailbox.
     unsafe {
         loop {
@@ -79,7 +90,7 @@ fn wait(control: Control, start: u64, len: u32) -> bool {
                 // It makes the load above an acquire, and the store below a release.
                 arch::fence();
                 arch::store(control.word(control::BOUND), freed);
-            } else if tail == mailbox::TAIL_GONE || patience.is_spent(control) {
+            } else if tail == mailbox::TAIL_GONE || is_patience_spent(frame) {
                 break;
             }
         }
@@ -88,38 +99,30 @@ fn wait(control: Control, start: u64, len: u32) -> bool {
     false
 }
 
-/// How long the head has waited since the host's heartbeat last changed.
-#[derive(Default)]
-struct Patience {
-    nanoseconds: u64,
-    /// The low halves of the heartbeat and the clock, at the last poll.
-    heartbeat: u32,
-    clock: u32,
-}
-
-impl Patience {
+/// Counts one poll, and says whether the head has waited long enough since the host's heartbeat last
+/// changed.
+#[inline(always)]
+fn is_patience_spent(frame: Frame) -> bool {
     /// What a poll counts for if the clock has not moved: the length of its pause. So the wait ends
     /// on a GPU whose clock stands still.
     const STILL_POLL: u32 = 1_000;
     /// The most that a poll counts for, so that a stop in a debugger spends next to nothing.
     const LONGEST_POLL: u32 = 1_000_000;
 
-    /// Counts one poll.
-    #[inline(always)]
-    fn is_spent(&mut self, control: Control) -> bool {
-        // SAFETY: the word is within the mailbox.
-        let heartbeat = unsafe { arch::load(control.mailbox_word(mailbox::HEARTBEAT)) } as u32;
-        if heartbeat != self.heartbeat {
-            (self.heartbeat, self.nanoseconds) = (heartbeat, 0);
-        }
-        let clock = arch::now() as u32;
-        self.nanoseconds += u64::from(match clock.wrapping_sub(self.clock) {
-            0 => Self::STILL_POLL,
-            passed => passed.min(Self::LONGEST_POLL),
-        });
-        self.clock = clock;
-        self.nanoseconds >= control.setting::<{ control::PATIENCE }>()
+    // SAFETY: the word is within the mailbox.
+    let heartbeat = unsafe { arch::load(frame.control().mailbox_word(mailbox::HEARTBEAT)) } as u32;
+    let (clock, last) = (arch::now() as u32, frame.get::<LAST_POLL>());
+    frame.set::<LAST_POLL>(u64::from(heartbeat) << 32 | u64::from(clock));
+    let poll = match clock.wrapping_sub(last as u32) {
+        0 => STILL_POLL,
+        passed => passed.min(LONGEST_POLL),
+    };
+    if heartbeat != (last >> 32) as u32 {
+        frame.set::<WAITED>(0);
     }
+    let nanoseconds = frame.get::<WAITED>() + u64::from(poll);
+    frame.set::<WAITED>(nanoseconds);
+    nanoseconds >= frame.control().setting::<{ control::PATIENCE }>()
 }
 
 /// Drops the head's reservation, which begins at `start`, and all later ones until the host reopens

@@ -6,8 +6,8 @@
 
 use gprint_wire::ring::{control, mailbox};
 
+use super::control::{Control, Shape};
 use crate::arch;
-use crate::control::{Control, Shape};
 
 /// Trips the wire if `position` is at or past it, as every void position is.
 ///

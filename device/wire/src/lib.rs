@@ -10,6 +10,7 @@
 #![deny(unsafe_code)]
 
 pub mod batch;
+pub mod call;
 pub mod cformat;
 #[expect(unsafe_code, reason = "bytemuck derives nothing for a generic struct")]
 mod complex;

@@ -2,11 +2,11 @@
 //! 64-bit words.
 
 /// The version of the protocol in this module. Nothing of it is stored, so any release may raise it.
-pub const VERSION: u16 = 2;
+pub const VERSION: u16 = 3;
 /// What the name of a module's [`handle`] starts with. The protocol's version follows, in decimal.
 pub const HANDLE_PREFIX: &str = "GPRINT_HANDLE_V";
 /// The name of the `.global` array that holds the [`handle`].
-pub const HANDLE_SYMBOL: &core::ffi::CStr = c"GPRINT_HANDLE_V2";
+pub const HANDLE_SYMBOL: &core::ffi::CStr = c"GPRINT_HANDLE_V3";
 
 /// The smallest ring: four of the largest batches.
 pub const MIN_RING_BYTES: u64 = 64 << 10;
@@ -80,8 +80,10 @@ pub mod control {
     pub const TRIPWIRE: usize = 19;
     /// The address of the [`super::mailbox`].
     pub const MAILBOX: usize = 20;
+    /// As [`SHAPE`], for the mailbox: no position in it wraps.
+    pub const MAILBOX_SHAPE: usize = 21;
     /// How many nanoseconds a writer waits for a host that makes no progress.
-    pub const PATIENCE: usize = 21;
+    pub const PATIENCE: usize = 22;
 
     /// The position up to which batches may be written. Only the writer whose reservation holds it
     /// moves it, or the host while the ring is closed. It has a cache line to itself.
@@ -91,8 +93,13 @@ pub mod control {
 
     /// How many threads have failed an assert or panicked.
     pub const FAILURES_BEGUN: usize = 48;
-    /// How many of them have finished their report.
+    /// How many of them have finished their report, or have none to make.
     pub const FAILURES_DONE: usize = 49;
+
+    /// How many words of the mailbox's descriptors are in use, shifted left by one.
+    pub const DESCRIBED: usize = 50;
+    /// Set in that word while a writer is adding a descriptor.
+    pub const DESCRIBING: u64 = 1;
 
     /// The grid ids that the focus picks among the launches with no tag, as one range of [`FOCUS`].
     pub const UNTAGGED: usize = 51;
@@ -107,8 +114,10 @@ pub mod control {
     pub const PLACES: usize = 64;
     /// The table's length: twice [`MAX_PLACES`].
     pub const PLACE_SLOTS: usize = 1 << 16;
-    /// How many places can have an index. Index 0 stands for every place that is not in the table.
+    /// How many indices there are.
     pub const MAX_PLACES: usize = 1 << 15;
+    /// The indices below this are for the places that are not in the table: each has its id modulo this.
+    pub const UNLISTED_PLACES: usize = 1 << 8;
     /// Set in an entry whose place is switched off.
     pub const MUTED: u64 = 1 << 15;
 
@@ -133,8 +142,14 @@ pub mod control {
     /// the launch, and else a word without its high half.
     pub const PICKED: usize = BUDGETS + BUDGET_WAYS * MAX_PLACES;
 
+    /// The ids of the sites whose descriptors are in the mailbox: an open-addressed table that writers
+    /// fill, probed upward from `id % SITE_SLOTS`. Zero is empty.
+    pub const SITES: usize = PICKED + super::LAUNCH_SLOTS;
+    /// The table's length. The mailbox is full before it is.
+    pub const SITE_SLOTS: usize = 1 << 16;
+
     /// The whole length.
-    pub const WORDS: usize = PICKED + super::LAUNCH_SLOTS;
+    pub const WORDS: usize = SITES + SITE_SLOTS;
 }
 
 /// Host memory that the device maps, whatever the ring's placement. It outlives a fault.
@@ -153,18 +168,27 @@ pub mod mailbox {
     pub const DROPPED_END: usize = 17;
     /// The wire that a writer has tripped, or zero. The host clears it before it lays another.
     pub const TRIPPED: usize = 24;
+    /// How many words of [`DESCRIPTORS`] are in use.
+    pub const DESCRIBED: usize = 25;
     /// Laid out as the control block's counters: values that they have reached, which are the "at
     /// least" after a fault. Those of `HELD` stay zero.
     pub const COUNTERS: usize = 32;
-    /// [`FAILURE_SLOTS`] slots, each for one single-lane batch of position 1.
+    /// [`FAILURE_SLOTS`] slots, each for one thread's report: single-lane batches, whose positions are
+    /// their offsets in the mailbox.
     pub const FAILURES: usize = COUNTERS + PLACE_COUNTERS * MAX_PLACES;
     /// How many failing threads report.
     pub const FAILURE_SLOTS: usize = 4;
     /// The length of a slot.
+    pub const SLOT_WORDS: usize = 2 * FAILURE_WORDS;
+    /// The most words of a report that the host keeps, as one batch.
     pub const FAILURE_WORDS: usize = 4096;
     /// A word for each launch slot, which a tag writes: the low half of the launch's grid id, and above
     /// it the host's ticket for the launch.
-    pub const TICKETS: usize = FAILURES + FAILURE_SLOTS * FAILURE_WORDS;
+    pub const TICKETS: usize = FAILURES + FAILURE_SLOTS * SLOT_WORDS;
+    /// The descriptor of each site that has written, padded to a whole word.
+    pub const DESCRIPTORS: usize = TICKETS + super::LAUNCH_SLOTS;
+    /// The room for them: 2 MiB. None is shorter than 5 words.
+    pub const DESCRIPTOR_WORDS: usize = 1 << 18;
     /// The whole length.
-    pub const WORDS: usize = TICKETS + super::LAUNCH_SLOTS;
+    pub const WORDS: usize = DESCRIPTORS + DESCRIPTOR_WORDS;
 }

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 
-use gprint_wire::ring::{HANDLE_SYMBOL, handle};
+use gprint_wire::ring::{self, HANDLE_SYMBOL, handle};
 
 use super::driver::{self, Code, Driver, Raw, Refusal};
 use crate::model::Error;
@@ -161,8 +161,18 @@ impl Context {
         let (driver, mut bytes) = (self.enter()?, 0);
         // SAFETY: the caller's promise, and the name is a C string.
         match unsafe { driver.find_global(&mut bytes, module, HANDLE_SYMBOL.as_ptr()) } {
-            Err(Refusal(_, Code::NOT_FOUND)) => Ok(None),
-            address => Ok((bytes == handle::WORDS * 8).then_some(address?)),
+            Err(Refusal(_, Code::NOT_FOUND)) => {}
+            address => return Ok((bytes == handle::WORDS * 8).then_some(address?)),
+        }
+        // Only its handle's name tells that a module is from another release.
+        let has_handle = |version: &u16| {
+            let name = format!("{}{version}\0", ring::HANDLE_PREFIX);
+            // SAFETY: as above.
+            unsafe { driver.find_global(&mut bytes, module, name.as_ptr().cast()) }.is_ok()
+        };
+        match (1..ring::VERSION + 8).find(has_handle) {
+            Some(found) => Err(Error::RingVersion { found }),
+            None => Ok(None),
         }
     }
 

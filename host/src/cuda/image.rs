@@ -1,35 +1,33 @@
 //! Finds the descriptors in a module's PTX or cubin.
 
-use gprint_decode::{BadDescriptor, Site};
-use gprint_wire::descriptor::{MAGIC, MAX_BYTES, PREAMBLE_BYTES, hash};
+use gprint_decode::Site;
+use gprint_wire::call::card;
+use gprint_wire::descriptor::{MAGIC, MAX_BYTES};
 use gprint_wire::ring;
 use memchr::memmem;
 
-use crate::model::Error;
+use crate::model::{Error, sites_in};
 
 const ELF: &[u8] = b"\x7FELF";
 const FATBIN: [u8; 4] = 0xBA55_ED50u32.to_le_bytes();
+
+/// Whether [`sites`] finds all the calls of the module. A fatbin may be compressed.
+pub(crate) fn shows_all_sites(image: &[u8]) -> bool {
+    !image.is_empty() && !image.starts_with(&FATBIN)
+}
 
 pub(crate) fn sites(image: &[u8]) -> Result<Vec<Site>, Error> {
     if let Some(found) = ring_versions(image).find(|&version| version != ring::VERSION) {
         return Err(Error::RingVersion { found });
     }
-    let unreadable = |reason| Err(Error::Image { reason });
-    if image.starts_with(ELF) {
-        in_binary(image)
-    } else if image.starts_with(&FATBIN) {
-        let sites = in_binary(image)?;
-        if sites.is_empty() {
-            unreadable("it is a fatbin, and may be compressed; pass the PTX or cubin that is in it")
-        } else {
-            Ok(sites)
-        }
+
+    if image.is_empty() || image.starts_with(ELF) || image.starts_with(&FATBIN) {
+        sites_in(image).collect()
     } else if memmem::find(image, b".target").is_some() {
         in_ptx(&String::from_utf8_lossy(image))
     } else {
-        unreadable(
-            "it is neither PTX nor a cubin; pass the contents that the module was loaded from, not a path",
-        )
+        let reason = "it is neither PTX nor a cubin; pass the contents that the module was loaded from, not a path";
+        Err(Error::Image { reason })
     }
 }
 
@@ -42,57 +40,39 @@ fn ring_versions(image: &[u8]) -> impl Iterator<Item = u16> {
     })
 }
 
-/// Keeps a site, makes an error of another version's descriptor, and skips a damaged one. A user's data
-/// may hold the magic bytes by chance, but then the hash won't match.
-fn keep(found: Result<Site, BadDescriptor>) -> Option<Result<Site, Error>> {
-    match found {
-        Ok(site) => Some(Ok(site)),
-        Err(BadDescriptor::Version(found)) => Some(Err(Error::WireVersion { found })),
-        Err(BadDescriptor::Unknown(origin)) => {
-            let (file, line) = origin.unwrap_or(("an unknown file".into(), 0));
-            Some(Err(Error::UnknownCall { file, line }))
-        }
-        Err(BadDescriptor::Damaged) => None,
-    }
-}
-
-pub(crate) fn in_binary(image: &[u8]) -> Result<Vec<Site>, Error> {
-    memmem::find_iter(image, &MAGIC)
-        .map(|start| &image[start..])
-        .filter(|bytes| has_sound_hash(bytes))
-        .filter_map(|bytes| keep(Site::parse(bytes)))
-        .collect()
-}
-
-/// Whether `bytes` start with a descriptor of any version. A cubin can hold the magic bytes alone, as
-/// NVRTC's does the headers' constant, and what follows them is then no version.
-fn has_sound_hash(bytes: &[u8]) -> bool {
-    let check = || {
-        let length = u32::from_le_bytes(*bytes.get(..PREAMBLE_BYTES)?.last_chunk()?) as usize;
-        let whole = bytes.get(..length).filter(|_| length <= MAX_BYTES)?;
-        let (hashed, id) = whole.split_last_chunk()?;
-        Some(hash(hashed) == u64::from_le_bytes(*id))
-    };
-    check().unwrap_or(false)
-}
-
-/// Finds the descriptors in PTX, where each is the initialiser of a byte array:
-/// `name[256] = {213, 103, ...};`.
+/// Finds the descriptors in PTX, where each is in the initialiser of a byte array, its card:
+/// `name[272] = {8, 31, ...};`.
 fn in_ptx(ptx: &str) -> Result<Vec<Site>, Error> {
-    let site = |after_brace: &str| {
-        let numbers = after_brace.split([',', '}']).take(MAX_BYTES);
-        let mut bytes: Vec<u8> = numbers
-            .map_while(|number| number.trim().parse().ok())
-            .collect();
-        if !bytes.starts_with(&MAGIC) {
-            return None;
+    const START: usize = 8 * card::DESCRIPTOR;
+    let mut cards = Vec::new();
+    for after_brace in ptx.split('{') {
+        let numbers = after_brace.split([',', '}']).take(START + MAX_BYTES);
+        let bytes = Vec::from_iter(numbers.map_while(|number| number.trim().parse::<u8>().ok()));
+        if bytes
+            .get(START..)
+            .is_some_and(|rest| rest.starts_with(&MAGIC))
+        {
+            // Restore the trailing zeros that the compiler leaves out: the id that ends a descriptor may
+            // have some.
+            cards.extend(bytes.into_iter().chain([0; 8]));
         }
-        // Restore the trailing zeros that the compiler leaves out: the id that ends a descriptor may
-        // have some.
-        bytes.extend([0; 8]);
-        keep(Site::parse(&bytes))
+    }
+    sites_in(&cards).collect()
+}
+
+/// The bytes of the largest stack frame in PTX, unless that is a small one outside a kernel.
+pub(crate) fn largest_frame(image: &[u8]) -> usize {
+    /// gprint's own functions, and those of `core::fmt`, have none larger.
+    const SMALL: usize = 512;
+    let frame = |at: usize| {
+        let size = image[at..].split(|byte| b"[]".contains(byte)).nth(1)?;
+        let bytes = str::from_utf8(size).ok()?.parse().ok()?;
+        let start = |directive| memmem::rfind(&image[..at], directive);
+        (bytes > SMALL || start(b".entry") > start(b".func ")).then_some(bytes)
     };
-    ptx.split('{').filter_map(site).collect()
+    let declarations = memmem::find_iter(image, "__local_depot")
+        .filter(|&at| image[..at].trim_ascii_end().ends_with(b".b8"));
+    declarations.filter_map(frame).max().unwrap_or(0)
 }
 
 /// Names among which are those of the image's kernels: PTX's entries, or a cubin's sections of code.
@@ -134,6 +114,7 @@ mod tests {
     }
 
     fn ptx(bytes: &[u8]) -> String {
+        let bytes = [&[7; 16], bytes].concat();
         let end = bytes.iter().rposition(|&byte| byte != 0).unwrap() + 1;
         let list = format!("{:?}", &bytes[..end])
             .replace('[', "{")
@@ -173,9 +154,32 @@ mod tests {
     }
 
     #[test]
+    fn the_largest_frame_is_a_kernels_or_a_large_one() {
+        let frames = |in_function: usize, in_kernel: usize| {
+            let body = |bytes| {
+                format!(
+                    "{{ .local .b8 \t__local_depot1[{bytes}]; mov %SPL, __local_depot1; ld [9999]; }}"
+                )
+            };
+            let ptx = format!(
+                ".func f() {} .entry k() {}",
+                body(in_function),
+                body(in_kernel)
+            );
+            largest_frame(ptx.as_bytes())
+        };
+        assert_eq!(
+            [frames(400, 16), frames(600, 16), frames(600, 8192)],
+            [16, 600, 8192]
+        );
+    }
+
+    #[test]
     fn names_what_it_cannot_read() {
         let mut newer = descriptor();
         newer[MAGIC.len()] = 2;
+        let (hashed, id) = newer.split_last_chunk_mut().unwrap();
+        *id = gprint_wire::descriptor::hash(hashed).to_le_bytes();
         assert!(matches!(
             sites(ptx(&newer).as_bytes()),
             Err(Error::WireVersion { found: 2 })
@@ -188,6 +192,5 @@ mod tests {
         );
         let other_ring = sites(b".target sm_75 .b64 GPRINT_HANDLE_V900[3];");
         assert!(matches!(other_ring, Err(Error::RingVersion { found: 900 })));
-        assert!(sites(&FATBIN).unwrap_err().to_string().contains("fatbin"));
     }
 }

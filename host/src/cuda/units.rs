@@ -7,8 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use gprint_decode::Site;
 
-use super::image;
-use crate::model::Error;
+use crate::model::{Error, sites_in};
 use crate::util::lock;
 
 /// A translation unit that nvcc compiled. Its kernels find the ring through a handle of its own.
@@ -97,7 +96,7 @@ impl Units {
         let mut sites = Vec::new();
         for entry in lock(&self.entries).values() {
             if let Entry::Descriptor(bytes) = entry {
-                sites.extend(image::in_binary(bytes)?);
+                sites.extend(sites_in(bytes).collect::<Result<Vec<_>, _>>()?);
             }
         }
         Ok(sites)

@@ -381,12 +381,6 @@ unsafe impl Machine for Core {
         }
     }
 
-    fn announce_site(&self, id: u64, descriptor: &'static [u8]) {
-        if self.announced_sites.borrow_mut().insert(id) {
-            self.running.announce_site(descriptor);
-        }
-    }
-
     fn block(&self) -> Option<&dyn Block> {
         Some(self)
     }

@@ -93,8 +93,4 @@ unsafe impl Machine for LoneLane {
     fn announce_place(&self, _id: u64, place: &'static Place) {
         self.0.announce_place(place);
     }
-
-    fn announce_site(&self, _id: u64, descriptor: &'static [u8]) {
-        self.0.announce_site(descriptor);
-    }
 }

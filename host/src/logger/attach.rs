@@ -12,13 +12,14 @@ use crate::model::Error;
 use crate::ring::{self, Subject};
 use crate::util::lock;
 
-/// The stack for a kernel that runs `core::fmt`. CUDA can't tell how deep its indirect calls go, and
-/// the default of 1 KiB is too little for a small struct.
+/// The stack that `core::fmt` needs above a kernel's own, for a user's type and for a panic's message.
+/// CUDA can't tell how deep its indirect calls go, and so gives such a kernel only the context's limit.
 const FORMATTING_STACK_BYTES: usize = 4 << 10;
+const PANIC_STACK_BYTES: usize = 1 << 10;
 
 impl Logger {
     /// Attaches a module of the current context by its `CUmodule`, for bindings other than cust.
-    /// `image` is the PTX or cubin that it was loaded from.
+    /// `image` is the PTX or cubin that it was loaded from, or is empty.
     ///
     /// # Safety
     /// `module` is a loaded module.
@@ -50,8 +51,12 @@ impl Logger {
                 Err(Error::Image { reason })
             };
         };
-        if sites.iter().any(Site::formats_in_kernel) {
-            let reserved = context.owner()?.reserve_stack(FORMATTING_STACK_BYTES);
+        let stack = |site: &Site| match site.formats_in_kernel() {
+            true => Some(FORMATTING_STACK_BYTES),
+            false => site.is_panic_handler().then_some(PANIC_STACK_BYTES),
+        };
+        if let Some(bytes) = sites.iter().filter_map(stack).max() {
+            let reserved = (context.owner()?).reserve_stack(bytes + image::largest_frame(image));
             reserved.unwrap_or_else(advice::on_short_stack);
         }
         let sites: Vec<Arc<Site>> = sites
@@ -63,6 +68,9 @@ impl Logger {
         let state = self.state()?;
         let gpu = self.gpu_or_new(context, &state)?;
         self.claim_lines(gpu.ring());
+        if !image::shows_all_sites(image) {
+            gpu.ring().expect_unlisted();
+        }
         gpu.attach(handle, places, &state.filters)
     }
 

@@ -112,6 +112,8 @@ impl Logger {
         let mut places = sites.iter().map(|site| Subject::from(&**site));
         let state = self.state()?;
         let gpu = self.gpu_or_new(context, &state)?;
+        // nvcc lists the calls of only one architecture, and clang lists none.
+        gpu.ring().expect_unlisted();
         for (file, handle) in found {
             let handle = match handle {
                 Ok(handle) => handle,

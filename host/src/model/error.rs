@@ -121,7 +121,7 @@ pub enum Error {
 
     /// A context's modules have too many call sites.
     #[error(
-        "more than 32,767 log calls are attached in one context; compile some levels out, or use a second logger"
+        "more than 32,512 log calls are attached in one context; compile some levels out, or use a second logger"
     )]
     TooManySites,
 

@@ -61,6 +61,7 @@ impl Control {
         words[control::RING] = ring;
         words[control::SHAPE] = shape;
         words[control::MAILBOX] = mailbox;
+        words[control::MAILBOX_SHAPE] = u32::MAX.into();
         words[control::PATIENCE] = if config.writers_wait() { patience } else { 0 };
         let block = Region::new(device, control::WORDS, Memory::Device)?;
         block.write(0, &words).map(|()| Self(block))

@@ -223,7 +223,15 @@ impl Feed {
         (own, threads.iter().filter_map(ReadAhead::finish).collect())
     }
 
-    fn offer(&mut self, batches: Batches) -> bool {
+    fn offer(&mut self, mut batches: Batches) -> bool {
+        if self.ring.described().hide(&mut batches.words) {
+            batches.checksum = None;
+        }
+        if batches.words.is_empty() {
+            self.ring.outlet.recycle(batches.words);
+            self.advance(batches.positions.end);
+            return true;
+        }
         let offer = |event| Ok(self.ring.outlet.offer(event));
         let from = (self.ring.source, &self.ring.mailbox);
         if !matches!(
@@ -329,6 +337,7 @@ impl Feed {
             if skipped && gaps == Gaps::Unknown {
                 outlet.queue(Event::Gap { source })?;
             }
+            self.ring.described().hide(&mut words);
             if !words.is_empty() {
                 self.ring.queue_kernels_of(&words)?;
                 outlet.queue(Event::Batches { source, words })?;

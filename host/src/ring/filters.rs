@@ -123,9 +123,21 @@ impl Filters {
     }
 }
 
+/// What the host is told of the calls that write to a ring.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Listing {
+    /// All of them, beforehand. A level at which all are muted is then switched off whole, which spares
+    /// its calls the look-up.
+    Whole,
+    /// Perhaps not all.
+    Partial,
+    /// Each just before its filters run, as on the emulator.
+    AsTheyRun,
+}
+
 /// The host's copy of a ring's table of places.
 pub(super) struct Places {
-    /// The place with index `i` is at `i - 1`, with its slot.
+    /// Each with its slot. Their indices on the device follow those of the unlisted places.
     known: Vec<(Subject, usize)>,
     indices: FxHashMap<u64, usize>,
     table: Vec<u64>,
@@ -149,11 +161,7 @@ impl Places {
     }
 
     pub(super) fn add(&mut self, place: Subject, filters: &Filters) -> Result<(), Error> {
-        if let Some((known, _)) = self
-            .indices
-            .get(&place.id)
-            .map(|&index| &self.known[index - 1])
-        {
+        if let Some((known, _)) = self.indices.get(&place.id).map(|&index| &self.known[index]) {
             let name = |place: &Subject| format!("{}:{}", place.file, place.line);
             return if *known == place {
                 Ok(())
@@ -164,13 +172,13 @@ impl Places {
                 })
             };
         }
-        let index = self.known.len() + 1;
+        let index = self.known.len();
         let mut slots = (place.id as u16 as usize..)
             .map(|slot| slot % control::PLACE_SLOTS)
             .take(control::PLACE_SLOTS);
         let slot = slots
             .find(|&slot| self.table[slot] == 0)
-            .filter(|_| index < control::MAX_PLACES)
+            .filter(|_| self.indices() < control::MAX_PLACES)
             .ok_or(Error::TooManySites)?;
         self.indices.insert(place.id, index);
         self.known.push((place, slot));
@@ -179,9 +187,10 @@ impl Places {
     }
 
     fn update(&mut self, index: usize, filters: &Filters) {
-        let (place, slot) = &self.known[index - 1];
+        let (place, slot) = &self.known[index];
         let hiding = filters.hiding(place);
         (self.hiding, self.has_shown) = (self.hiding | hiding, self.has_shown || hiding == 0);
+        let index = control::UNLISTED_PLACES + index;
         let entry =
             place.id << 16 | (u64::from(hiding & !BY_LEVEL != 0) * control::MUTED) | index as u64;
         if std::mem::replace(&mut self.table[*slot], entry) != entry {
@@ -193,7 +202,7 @@ impl Places {
     pub(super) fn update_all(&mut self, filters: &Filters) {
         self.hiding = u8::from(filters.focus != Focus::default()) * BY_FOCUS;
         self.has_shown = false;
-        (1..=self.known.len()).for_each(|index| self.update(index, filters));
+        (0..self.known.len()).for_each(|index| self.update(index, filters));
     }
 
     /// Copies to the device the entries that it lacks.
@@ -204,19 +213,13 @@ impl Places {
         })
     }
 
-    /// The place's id for each index. Index 0 has none.
-    pub(super) fn ids(&self) -> impl Iterator<Item = u64> {
-        [0].into_iter()
-            .chain(self.known.iter().map(|known| known.0.id))
-    }
-
     pub(super) fn subjects(&self) -> impl Iterator<Item = &Subject> {
         self.known.iter().map(|known| &known.0)
     }
 
     /// How many indices are in use.
     pub(super) fn indices(&self) -> usize {
-        self.known.len() + 1
+        control::UNLISTED_PLACES + self.known.len()
     }
 
     /// The names of the filters that hide some call, between commas.
@@ -239,22 +242,25 @@ impl Places {
                 .any(|(place, _)| sites.picks(&place.file, place.line))
     }
 
-    /// The filters' bits of the gate. If every place is known, a level at which all are muted is
-    /// switched off whole, which spares its calls the look-up.
-    pub(super) fn gate(&self, filters: &Filters, all_known: bool) -> u32 {
+    /// The filters' bits of the gate.
+    pub(super) fn gate(&self, filters: &Filters, listing: Listing) -> u32 {
         let (mut heard, mut muted) = (0, 0);
         for (place, slot) in &self.known {
             let is_muted = self.table[*slot] & control::MUTED != 0;
             let levels = if is_muted { &mut muted } else { &mut heard };
             *levels |= 1 << place.level.map_or(0, |level| level as u32);
         }
-        let silent = if all_known { muted & !heard } else { 0 };
+        let silent = if listing == Listing::Whole {
+            muted & !heard
+        } else {
+            0
+        };
         let levels = ((2 << filters.level as u32) - 1) & !silent;
         let switches = [
             (gate::FOCUS, filters.focus != Focus::default()),
             (
                 gate::PLACES,
-                !all_known || muted & levels != 0 || filters.limit.is_some(),
+                listing == Listing::AsTheyRun || muted & levels != 0 || filters.limit.is_some(),
             ),
             (gate::LAUNCHES, !filters.focus.picks_all_launches()),
             (gate::BUDGET, filters.limit.is_some()),

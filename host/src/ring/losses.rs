@@ -169,7 +169,8 @@ impl Losses {
     ) -> Result<(), Error> {
         let (mut reported, mut places) = (self.reported.clone(), Vec::new());
         reported.resize(now.counts.len(), Counts::default());
-        let ids: Vec<_> = self.ring.places().ids().collect();
+        let mut ids = self.ring.described().place_ids().to_vec();
+        ids.extend(self.ring.places().subjects().map(|place| place.id));
         for ((id, before), &(mut counts)) in zip(zip(ids, &mut reported), &now.counts) {
             if let growth @ 1.. = field(&mut counts).saturating_sub(*field(before)) {
                 places.push((id, growth));

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 
+use gprint_wire::batch::{CHECKSUM_WORD, HEADER_WORDS, Header, MORE, checksum};
 use gprint_wire::ring::{LAUNCH_SLOTS, control, mailbox};
 
 use super::control::Counts;
@@ -92,14 +93,42 @@ impl Mailbox {
         Counts::of(&self.words()[mailbox::COUNTERS..][..control::PLACE_COUNTERS * places])
     }
 
-    /// The batches of the failed asserts and panics that have been reported.
+    /// The descriptors that follow the first `words_read` words. It is asked once a batch is here.
+    pub(super) fn descriptors_after(&self, words_read: usize) -> Vec<u64> {
+        // The fence keeps this load after the batch's. The acquire pairs with the writer's fence.
+        fence(Ordering::Acquire);
+        let used = self.words()[mailbox::DESCRIBED].load(Ordering::Acquire) as usize;
+        let new = self.words()[mailbox::DESCRIPTORS..].get(words_read..used);
+        let new = new.unwrap_or_default().iter();
+        new.map(|word| word.load(Ordering::Relaxed)).collect()
+    }
+
+    /// The failed asserts and panics that have been reported, each with its fragments as one batch.
     pub(super) fn failures(&self) -> Vec<u64> {
-        let mut batches = Vec::new();
-        for slot in
-            self.words()[mailbox::FAILURES..mailbox::TICKETS].chunks_exact(mailbox::FAILURE_WORDS)
-        {
-            scan::take_batch(slot, 0, 1, &mut batches);
+        let mut reports = Vec::new();
+        for slot in (mailbox::FAILURES..mailbox::TICKETS).step_by(mailbox::SLOT_WORDS) {
+            let (mut at, mut batch, start) = (slot, Vec::new(), reports.len());
+            let words = &self.words()[..slot + mailbox::SLOT_WORDS];
+            while at < words.len()
+                && let Some(header) = scan::take_batch(words, at, at as u64, &mut batch)
+            {
+                let first = if at == slot { 0 } else { HEADER_WORDS };
+                reports.extend(&batch[first..header.used_words()]);
+                batch.clear();
+                at += header.batch_words();
+            }
+            reports.truncate(start + mailbox::FAILURE_WORDS);
+            if let Some((header, payload)) =
+                reports[start..].split_first_chunk_mut::<HEADER_WORDS>()
+            {
+                let header: &mut Header = bytemuck::cast_mut(header);
+                header.site_and_words = header.site() | (payload.len() as u64) << 48;
+                header.shape &= !MORE;
+                let len = header.batch_words();
+                reports[start + CHECKSUM_WORD] = checksum(&reports[start..]);
+                reports.resize(start + len, 0);
+            }
         }
-        batches
+        reports
     }
 }

@@ -5,6 +5,7 @@
 
 mod config;
 mod control;
+mod described;
 mod drain;
 mod feed;
 mod filters;
@@ -23,7 +24,7 @@ mod shared;
 mod tests;
 mod tripwire;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
@@ -31,6 +32,7 @@ pub(crate) use config::{Config, words_for};
 pub(crate) use drain::Drain;
 pub(crate) use feed::Step;
 use feed::{Feed, SharedFeed};
+use filters::Listing;
 pub(crate) use filters::{Filters, Subject};
 pub(crate) use handle::Handle;
 pub(crate) use kernels::Tag;
@@ -54,6 +56,8 @@ pub(crate) struct Ring {
     delivered: AtomicU64,
     /// The same, though no launch may have been ended there.
     passed_on: AtomicU64,
+    /// Relaxed: the logger's state is locked wherever it is used.
+    may_have_unlisted: AtomicBool,
 }
 
 impl Ring {
@@ -73,6 +77,7 @@ impl Ring {
             feed,
             delivered: AtomicU64::new(0),
             passed_on: AtomicU64::new(0),
+            may_have_unlisted: AtomicBool::new(false),
         })
     }
 
@@ -96,8 +101,14 @@ impl Ring {
     ) -> Result<(), Error> {
         let mut places = self.shared.places();
         new.into_iter()
+            .inspect(|place| self.shared.described().note_listed(place.id))
             .try_for_each(|place| places.add(place, filters))?;
         places.send(self.control())
+    }
+
+    /// Notes that some module's calls may be missing from the table.
+    pub(crate) fn expect_unlisted(&self) {
+        self.may_have_unlisted.store(true, Ordering::Relaxed);
     }
 
     /// A ring of another length to replace this one, with its places, numbers and last mark. Both may be
@@ -122,6 +133,9 @@ impl Ring {
             old.control.device(),
             Arc::clone(&old.outlet),
         )?;
+        if self.may_have_unlisted.load(Ordering::Relaxed) {
+            new.expect_unlisted();
+        }
         new.add_places(old.places().subjects().cloned(), filters)?;
         if let Some(grid) = old.kernels.first_grid() {
             new.shared.kernels.set_first_grid(grid);
@@ -134,6 +148,7 @@ impl Ring {
         let mut places = self.shared.places();
         places.update_all(filters);
         places.send(self.control())?;
+        self.shared.described().set_wanted(&filters.sites);
         self.shared.note_limit(filters);
         self.shared.kernels.set_focus(&filters.focus);
         // The emulator counts its grids from 1.
@@ -141,8 +156,12 @@ impl Ring {
         let first_grid = emulated.or_else(|| self.shared.kernels.first_grid());
         self.control()
             .write_filters(filters.limit, &filters.focus, first_grid)?;
-        // The emulator meets its places as they run.
-        let switches = places.gate(filters, self.shared.source.device.is_some());
+        let listing = match self.may_have_unlisted.load(Ordering::Relaxed) {
+            _ if emulated.is_some() => Listing::AsTheyRun,
+            true => Listing::Partial,
+            false => Listing::Whole,
+        };
+        let switches = places.gate(filters, listing);
         Ok(handle::describe(self.control(), switches))
     }
 
@@ -175,12 +194,17 @@ impl Ring {
     /// The names of the filters that hide every call so far, if there are calls and all are hidden.
     pub(crate) fn filters_hiding_all(&self) -> Option<String> {
         let places = self.shared.places();
-        places.are_all_hidden().then(|| places.hiding_filters())
+        match self.shared.described().are_all_hidden() {
+            Some(false) => None,
+            Some(true) if places.subjects().next().is_none() => Some("GPRINT_SITES".into()),
+            _ => places.are_all_hidden().then(|| places.hiding_filters()),
+        }
     }
 
     /// Whether the ring has places, and `sites` picks none of them.
     pub(crate) fn none_picked(&self, sites: &Sites) -> bool {
         self.shared.places().none_picked(sites)
+            && self.shared.described().are_all_hidden() != Some(false)
     }
 
     /// Sends on what is ready, unless another thread is reading.

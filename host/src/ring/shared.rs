@@ -10,6 +10,7 @@ use gprint_wire::ring::mailbox;
 
 use super::config::{Config, WATCHDOG_WAIT};
 use super::control::Control;
+use super::described::Described;
 use super::filters::{Filters, Places};
 
 use super::kernels::{Kernels, grids_in};
@@ -28,6 +29,8 @@ pub(super) struct Shared {
     pub(super) kernels: Kernels,
     /// A thread that also needs the reader or the feed locks this last.
     places: Mutex<Places>,
+    /// The drain thread needs it, so it is never held over a copy. It is locked after the places.
+    described: Mutex<Described>,
     /// Whether a limit has ever been set. Relaxed: a launch that could hold records back comes
     /// between its store and its load.
     has_budgets: AtomicBool,
@@ -58,12 +61,20 @@ impl Shared {
             mailbox,
             kernels: Kernels::default(),
             places: Mutex::new(Places::new()),
+            described: Mutex::default(),
             has_budgets: AtomicBool::new(false),
         })
     }
 
     pub(super) fn places(&self) -> MutexGuard<'_, Places> {
         lock(&self.places)
+    }
+
+    /// The sites that writers have described so far. The decoder has been told of them.
+    pub(super) fn described(&self) -> MutexGuard<'_, Described> {
+        let mut described = lock(&self.described);
+        described.learn(&self.mailbox, &self.outlet);
+        described
     }
 
     pub(super) fn note_limit(&self, filters: &Filters) {
@@ -106,6 +117,8 @@ impl Shared {
     ) -> Error {
         let is_hang = matches!(cause, FaultCause::Timeout(_));
         let mut failures = self.mailbox.failures();
+        // This tells the decoder of their sites.
+        drop(self.described());
         let lines = Header::read(&failures).map(last_lines).unwrap_or_default();
         if failures.len() + lines.len() <= mailbox::FAILURE_SLOTS * mailbox::FAILURE_WORDS {
             failures.extend(lines);

@@ -256,6 +256,4 @@ unsafe impl Machine for Lane {
 
     /// As on a GPU, the host knows the calls from the module's image.
     fn announce_place(&self, _id: u64, _place: &'static descriptor::Place) {}
-
-    fn announce_site(&self, _id: u64, _descriptor: &'static [u8]) {}
 }

@@ -31,14 +31,14 @@ GPRINT_DETAIL_SHARED constexpr Types<typename Taken<Arg>::Type...>* types_of(
 /// A call's descriptor, and what a call does with it on a GPU, on the emulator and on the host.
 template <class Site, class... Arg>
 struct Described {
-  static constexpr auto kDescriptor =
+  static constexpr auto kCard =
       describe<room_for<Arg...>(Site::place().text_bytes), Arg...>(Site::place());
   // NVRTC would put each static member in the image, and puts no enumerator there.
   enum : u64 {
     kLevel = Site::place().level,
-    kLength = kDescriptor.length,
-    kSite = kDescriptor.site,
-    kPlace = kDescriptor.place,
+    kLength = kCard.length,
+    kPlace = kCard.words[wire::card::kPlace],
+    kLimit = takes_numeric_arrays(Site::place().kind) ? kNoLimit : wire::types::kMaxSlice,
   };
   static_assert(kLength <= wire::descriptor::kMaxBytes,
                 "gprint: this call's format and names exceed 64 KiB; split it into several calls");
@@ -47,9 +47,9 @@ struct Described {
   // `&&` a variable and two more branches, which slow the compilation of many calls.
   GPRINT_DETAIL_SHARED_INLINE static bool level_is_on() {
 #if defined(__CUDA_ARCH__)
-    return ring::level_is_on(kLevel);
+    return writer::level_is_on(kLevel);
 #elif defined(GPRINT_EMULATOR)
-    return ring::level_is_on(kLevel) || !emulator::is_running();
+    return writer::level_is_on(kLevel) || !emulator::is_running();
 #else
     return true;
 #endif
@@ -58,54 +58,59 @@ struct Described {
   /// It spends the place's budget.
   GPRINT_DETAIL_SHARED_INLINE static bool passes_filters() {
 #if defined(__CUDA_ARCH__)
-    return ring::passes_filters(kPlace);
+    return writer::passes_filters(kPlace);
 #elif defined(GPRINT_EMULATOR)
-    return !emulator::is_running() || (announce(), ring::passes_filters(kPlace));
+    return !emulator::is_running() || (announce(), writer::passes_filters(kPlace));
 #else
     return true;
 #endif
   }
 
-  GPRINT_DETAIL_SHARED_INLINE static void write(Passed<Arg>... values) {
-    constexpr u64 limit =
-        takes_numeric_arrays(Site::place().kind) ? ~u64{0} : wire::types::kMaxSlice;
+  /// `asked` is 0, or the writer's `kFilter` if `passes_filters` has yet to be done.
+  GPRINT_DETAIL_SHARED_INLINE static void write([[maybe_unused]] u32 asked, Passed<Arg>... values) {
 #if defined(__CUDA_ARCH__)
-    keep_in_image<Described>();
-    Record<Arg...>::write(kSite, kPlace, limit, values...);
+    Record<Arg...>::template send<kLimit>(asked, card_of<Described>(), values...);
 #else
 #ifdef GPRINT_EMULATOR
-    if (emulator::is_running()) return Record<Arg...>::write(kSite, kPlace, limit, values...);
+    if (emulator::is_running()) {
+      if (asked != 0) announce();
+      return Record<Arg...>::template send<kLimit>(asked, card_of<Described>(), values...);
+    }
 #endif
-    Record<Arg...>::print(in_memory<Described>.words, kLength, limit, values...);
+    Record<Arg...>::print(descriptor_of<Described>(), kLength, kLimit, values...);
 #endif
   }
 
   GPRINT_DETAIL_SHARED_INLINE static void write_if_wanted(Passed<Arg>... values) {
-    if (!level_is_on()) return;
-    if (passes_filters()) write(values...);
+    if (level_is_on()) write(wire::request::kFilter, values...);
   }
+
+#ifdef GPRINT_DETAIL_HAS_RING
+  /// Hands a failure's report to the host, and waits for those of other threads.
+  GPRINT_DETAIL_INLINE static void report(Passed<Arg>... values) {
+    Record<Arg...>::template send<wire::types::kMaxFailureSlice>(wire::request::kFail,
+                                                                 card_of<Described>(), values...);
+  }
+#endif
 
   [[noreturn]] GPRINT_DETAIL_SHARED_INLINE static void fail(Passed<Arg>... values) {
 #if defined(__CUDA_ARCH__)
-    keep_in_image<Described>();
-    Record<Arg...>::fail(kSite, values...);
+    report(values...);
+    writer::trap();
 #else
 #ifdef GPRINT_EMULATOR
     if (emulator::is_running()) {
-      announce();
-      Record<Arg...>::fail(kSite, values...);
+      report(values...);
+      writer::trap();
     }
 #endif
-    Record<Arg...>::print(in_memory<Described>.words, kLength, wire::types::kMaxSlice, values...);
+    Record<Arg...>::print(descriptor_of<Described>(), kLength, wire::types::kMaxSlice, values...);
     __builtin_abort();
 #endif
   }
 
 #ifdef GPRINT_EMULATOR
-  static void announce() {
-    static_cast<void>(&listed<Described>);
-    emulator::announce(kSite, in_memory<Described>.words, kLength);
-  }
+  static void announce() { emulator::announce(kPlace, descriptor_of<Described>(), kLength); }
 #endif
 };
 
@@ -128,9 +133,9 @@ template <class Site, class TypeList>
 struct Log;
 template <class Site, class... Arg>
 struct Log<Site, Types<Arg...>*> : Described<Site, Arg...> {
-  GPRINT_DETAIL_SHARED_INLINE Log() { Log::write(); }
+  GPRINT_DETAIL_SHARED_INLINE Log() { Log::write(0); }
   GPRINT_DETAIL_SHARED_INLINE Log(const char* /*format*/, Passed<Arg>... values) {
-    Log::write(values...);
+    Log::write(0, values...);
   }
 };
 

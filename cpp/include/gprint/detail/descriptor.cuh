@@ -27,13 +27,12 @@ struct Place {
   const char* relation = "";
 };
 
-/// A descriptor's bytes and ids. `kRoom` is a multiple of 8.
+/// A site's card: the ids of its place and of itself, and then its descriptor of `length` bytes.
+/// `kRoom` is a multiple of 8.
 template <u32 kRoom>
-struct Descriptor {
-  u64 words[kRoom / 8];
+struct Card {
+  u64 words[wire::card::kDescriptor + kRoom / 8];
   u32 length;
-  u64 place;
-  u64 site;
 };
 
 /// Whether it is GDISP, GFPRINTF or GSAVE.
@@ -113,12 +112,12 @@ GPRINT_DETAIL_SHARED constexpr u32 room_for(u32 text_bytes) {
 }
 
 template <u32 kRoom, class... Arg>
-GPRINT_DETAIL_SHARED constexpr Descriptor<kRoom> describe(const Place& place) {
+GPRINT_DETAIL_SHARED constexpr Card<kRoom> describe(const Place& place) {
   u8 bytes[kRoom] = {};
-  Descriptor<kRoom> built{};
+  Card<kRoom> built{};
   Describer out{bytes, wire::descriptor::kPreambleBytes, takes_numeric_arrays(place.kind)};
   describe_place(out, place, sizeof...(Arg));
-  built.place = id_of(bytes + wire::descriptor::kPreambleBytes, bytes + out.length);
+  built.words[wire::card::kPlace] = id_of(bytes + wire::descriptor::kPreambleBytes, bytes + out.length);
   (FormatOf<Arg>::describe(out), ...);
 
   built.length = out.length + 8;
@@ -126,39 +125,31 @@ GPRINT_DETAIL_SHARED constexpr Descriptor<kRoom> describe(const Place& place) {
   preamble.put(wire::descriptor::kMagic);
   preamble.put(wire::descriptor::kVersion);
   preamble.put(built.length);
-  built.site = id_of(bytes, bytes + out.length);
-  out.put(built.site);
-  for (u32 n = 0; n < built.length; ++n) built.words[n / 8] |= u64{bytes[n]} << n % 8 * 8;
+  out.put(built.words[wire::card::kSite] = id_of(bytes, bytes + out.length));
+  u64* const words = built.words + wire::card::kDescriptor;
+  for (u32 n = 0; n < built.length; ++n) words[n / 8] |= u64{bytes[n]} << n % 8 * 8;
   return built;
 }
-
-/// A variable that stays in the image though no instruction reads it. An `asm` that named it would
-/// keep nvcc from making a copy of a loop without its switched-off calls.
-#if defined(__CUDA_ARCH__)
-#define GPRINT_DETAIL_KEPT __attribute__((used))
-#else
-#define GPRINT_DETAIL_KEPT
-#endif
 
 // These variables have internal linkage. g++ would otherwise make them unique in the process, and
 // a library that has such a symbol is never unloaded.
 namespace {
 
-#if defined(__CUDACC_RTC__)
+#if defined(__CUDACC_RTC__) || defined(__CUDA__) || defined(NOLIST)
 template <class Described>
-GPRINT_DETAIL_KEPT __device__ const auto in_image = Described::kDescriptor;
+__device__ const auto in_image = Described::kCard;
 
-/// Keeps the descriptor in the image. It costs no instruction.
+/// The site's card in the module.
 template <class Described>
-GPRINT_DETAIL_INLINE void keep_in_image() {
-  static_cast<void>(&in_image<Described>);
+GPRINT_DETAIL_INLINE const void* card_of() {
+  return &in_image<Described>;
 }
 #elif defined(__CUDACC__)
 /// Naming it instantiates the variable.
 template <auto* kVariable>
 struct Instantiated {};
 
-/// A descriptor in a module's image. The host code that nvcc generates names every `__device__`
+/// A card in a module's image. The host code that nvcc generates names every `__device__`
 /// variable, which instantiates this type there. Its static member then registers the site on load.
 /// A call's own types may be local to a function, and can't be named there: hence the bare words.
 template <u64... kWords>
@@ -179,30 +170,42 @@ const Registration Stored<kWords...>::registration
 #endif
 
 template <u64... kWords>
-GPRINT_DETAIL_KEPT __device__ const Stored<kWords...> in_image = {{kWords...}};
+__device__ const Stored<kWords...> in_image = {{kWords...}};
 
 template <class Described, u32... kEach>
-GPRINT_DETAIL_INLINE void keep_words(Indices<kEach...> /*words*/) {
-  static_cast<void>(&in_image<Described::kDescriptor.words[kEach]...>);
+GPRINT_DETAIL_INLINE const void* stored(Indices<kEach...> /*words*/) {
+  return &in_image<Described::kCard.words[kEach]...>;
 }
 
-/// Keeps the descriptor in the image, and has the host register it. It costs no instruction.
+/// The site's card in the module. The host registers the site, so that its filters know of it.
 template <class Described>
-GPRINT_DETAIL_INLINE void keep_in_image() {
-  keep_words<Described>(typename IndicesBelow<(Described::kLength + 7) / 8>::Type{});
+GPRINT_DETAIL_INLINE const void* card_of() {
+  constexpr u32 kWords = wire::card::kDescriptor + (Described::kLength + 7) / 8;
+  return stored<Described>(typename IndicesBelow<kWords>::Type{});
 }
 #endif
 
 #ifndef __CUDA_ARCH__
-/// A descriptor for code that runs on a CPU.
+/// A card for code that runs on a CPU.
 template <class Described>
-constexpr auto in_memory = Described::kDescriptor;
+constexpr auto in_memory = Described::kCard;
+
+template <class Described>
+const void* descriptor_of() {
+  return in_memory<Described>.words + wire::card::kDescriptor;
+}
 #endif
 
 #ifdef GPRINT_EMULATOR
 /// Registers the site on load, whether or not a kernel reaches it.
 template <class Described>
-const Registration listed{in_memory<Described>.words, Described::kLength};
+const Registration listed{descriptor_of<Described>(), Described::kLength};
+
+template <class Described>
+const void* card_of() {
+  static_cast<void>(&listed<Described>);
+  return in_memory<Described>.words;
+}
 #endif
 
 }  // namespace

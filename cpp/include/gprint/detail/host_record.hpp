@@ -15,6 +15,8 @@ class HostRecord {
     for (; bytes != 0; --bytes, bits >>= 8) payload_.push_back(static_cast<char>(bits));
   }
 
+  void copy(const char* bytes, uint64_t length) { payload_.append(bytes, length); }
+
   void print(const void* descriptor, size_t bytes) {
     payload_.resize((payload_.size() + 7) / 8 * 8);
     gprint_detail_print_host_call(descriptor, bytes, payload_.data(), payload_.size());

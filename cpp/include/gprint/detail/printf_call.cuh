@@ -31,11 +31,11 @@ GPRINT_DETAIL_SHARED_INLINE void bound(CString& string, grammar::StringUse use,
 /// Sends the values of a literal format.
 template <class Site, class... Arg>
 struct LiteralPrintf : Described<Site, Arg...> {
-  GPRINT_DETAIL_SHARED_INLINE static void send(Passed<Arg>... values) {
+  GPRINT_DETAIL_SHARED_INLINE static void send(u32 asked, Passed<Arg>... values) {
     if constexpr ((kIsSame<Arg, CString> || ...)) {
       bound_all(typename IndicesBelow<sizeof...(Arg)>::Type{}, values...);
     }
-    LiteralPrintf::write(values...);
+    LiteralPrintf::write(asked, values...);
   }
 
   template <u32... kEach>
@@ -61,7 +61,7 @@ struct Printf;
 template <class Site, class... Arg>
 struct Printf<Site, Types<Arg...>*> : Described<Site, Printed<Arg>...> {
   GPRINT_DETAIL_SHARED_INLINE Printf(const char* /*format*/, Passed<Printed<Arg>>... values) {
-    LiteralPrintf<Site, Printed<Arg>...>::send(values...);
+    LiteralPrintf<Site, Printed<Arg>...>::send(0, values...);
   }
 };
 

@@ -5,7 +5,7 @@
 #include "types/classes.cuh"
 
 #if defined(__CUDACC__) || defined(GPRINT_EMULATOR)
-#include "ring/ring.cuh"
+#include "writer/requests.cuh"
 #endif
 #ifndef __CUDA_ARCH__
 #include "host_record.hpp"
@@ -18,11 +18,14 @@
 
 namespace gprint::detail {
 
+/// The limit under which no string or span is cut.
+inline constexpr u64 kNoLimit = ~u64{0};
+
 #ifdef GPRINT_DETAIL_HAS_RING
 /// A short record. Every position in it is a constant, so the compiler keeps it in registers.
 template <u32 kWords>
 struct Held {
-  u64 words[kWords + 1] = {};
+  u64 words[kWords + wire::call::kHeldWords] = {};
   u32 length = 0;
 
   GPRINT_DETAIL_INLINE void put(u64 bits, u32 bytes) {
@@ -38,44 +41,35 @@ template <class... Arg>
 struct Record {
 #ifdef GPRINT_DETAIL_HAS_RING
   static constexpr i64 kWireBytes = total_size(FormatOf<Arg>::kWireBytes...);
-  static constexpr bool kIsHeld = kWireBytes != kVaries && kWireBytes <= i64{8} * ring::kHeldWords;
+  #ifdef __CUDACC_DEBUG__
+  // Without optimisation, packing a record takes many of the kernel's registers.
+  static constexpr bool kIsHeld = kWireBytes == 0;
+#else
+  static constexpr bool kIsHeld =
+      kWireBytes != kVaries && kWireBytes <= i64{8} * wire::call::kFixedWords;
+#endif
   static constexpr u32 kWords = kIsHeld ? static_cast<u32>(kWireBytes + 7) / 8 : 0;
 
-  /// Writes a record that the filters have let through.
-  GPRINT_DETAIL_INLINE static void write(u64 site, u64 place, [[maybe_unused]] u64 limit,
-                                         Passed<Arg>... values) {
+  /// Sends a record, with each string and span cut at `kLimit` elements. `asked` is 0, or the
+  /// writer's `kFilter` or `kFail`.
+  template <u64 kLimit>
+  GPRINT_DETAIL_INLINE static void send(u32 asked, const void* card, Passed<Arg>... values) {
     if constexpr (kIsHeld) {
       Held<kWords> held;
-      (encode_value(held, values, limit), ...);
-      ring::write<kWords>(site, place, held.words);
+      (encode_value(held, values, kLimit), ...);
+      writer::send_whole<kWords>(asked, card, held.words);
     } else {
-      write_fragments(site, place, limit, values...);
+      send_in_pieces<kLimit>(asked, card, values...);
     }
   }
 
-  /// It is out of line because nvcc gives each inlined `Fragments` a stack of its own.
-  GPRINT_DETAIL_OUTLINE static void write_fragments(u64 site, u64 place, [[maybe_unused]] u64 limit,
-                                                    Passed<Arg>... values) {
-    ring::Fragments fragments(site, place);
-    (encode_value(fragments, values, limit), ...);
-    fragments.finish();
-  }
-
-  /// Reports a failed assert, and ends the launch.
-  [[noreturn]] GPRINT_DETAIL_INLINE static void fail(u64 site, Passed<Arg>... values) {
-    if constexpr (kIsHeld) {
-      Held<kWords> held;
-      (encode_value(held, values, 0), ...);
-      ring::fail<kWords>(site, held.words);
-    } else {
-      fail_at_length(site, values...);
-    }
-  }
-
-  [[noreturn]] GPRINT_DETAIL_OUTLINE static void fail_at_length(u64 site, Passed<Arg>... values) {
-    ring::Failure failure(site);
-    if (failure.is_wanted()) (encode_value(failure, values, wire::types::kMaxFailureSlice), ...);
-    failure.finish();
+  /// It is out of line, so that a function that recurses has no frame of the writer's at each depth.
+  template <u64 kLimit>
+  GPRINT_DETAIL_OUTLINE static void send_in_pieces(u32 asked, const void* card,
+                                                   Passed<Arg>... values) {
+    writer::Pieces<kLimit == kNoLimit ? wire::batch::kFragmentWords : wire::call::kTextWords> pieces;
+    if (pieces.begin(asked, card)) (encode_value(pieces, values, kLimit), ...);
+    pieces.end();
   }
 #endif
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "registration.hpp"
-#include "ring/arch.cuh"
+#include "writer/gpu.cuh"
 
 #ifndef __CUDA_ARCH__
 #include "renames.cuh"

@@ -9,7 +9,7 @@ use gprint_wire::types::{Form, Type, Variant};
 use super::Either;
 use crate::Format;
 use crate::format::composite::variant;
-use crate::format::{Encoder, Styled, Words};
+use crate::format::{Encoder, Output, Styled};
 
 /// Mirrors an enum whose variants have no fields. One that a later Rust adds prints as `Unknown`.
 macro_rules! plain_enums {
@@ -168,12 +168,12 @@ macro_rules! discriminants {
             }),*]);
 
             #[inline(always)]
-            fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+            fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
                 self.hash(&mut DiscriminantWriter(out));
             }
         }
 
-        impl<W: Words> Hasher for DiscriminantWriter<'_, '_, W> {
+        impl<W: Output> Hasher for DiscriminantWriter<'_, '_, W> {
             fn finish(&self) -> u64 {
                 0
             }

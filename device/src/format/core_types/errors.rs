@@ -6,7 +6,7 @@ use core::{alloc, array, cell, char, ffi, fmt, net, num, slice, str, time};
 use gprint_wire::types::Type;
 
 use crate::Format;
-use crate::format::{Encoder, Styled, Words};
+use crate::format::{Encoder, Output, Styled};
 
 /// Mirrors an error that has one message, which takes options as a string does.
 macro_rules! with_one_message {
@@ -121,7 +121,7 @@ impl Format for num::TryFromIntError {
     };
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         let kind = match () {
             _ if size_of::<Self>() == 0 => return TryFromIntError(()).encode(out),
             _ if is(self, u8::try_from(256)) => IntErrorKind::PosOverflow,

@@ -6,7 +6,7 @@ use core::{convert, ffi, hash, mem};
 
 use gprint_wire::types::Type;
 
-use crate::format::{Encoder, Styled, Words};
+use crate::format::{Encoder, Output, Styled};
 use crate::{Format, ViaDebug};
 
 /// Prints the name of `T`, without the path of `T` itself.
@@ -30,7 +30,7 @@ impl<T: ?Sized> Format for NameOf<T> {
     const TYPE: &'static Type = &super::unit(without_path(type_name::<T>()));
 
     #[inline(always)]
-    fn encode<W: Words>(&self, _: &mut Encoder<'_, W>) {}
+    fn encode<W: Output>(&self, _: &mut Encoder<'_, W>) {}
 }
 
 /// Stable Rust has no type's name as a constant, so each record has it. The host makes the same value.
@@ -38,7 +38,7 @@ impl<T: ?Sized> Format for NameOf<T> {
 impl<T: ?Sized> Format for NameOf<T> {
     const TYPE: &'static Type = <styled!(Name, &str)>::TYPE;
 
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         without_path(type_name::<T>()).encode(out);
     }
 }
@@ -78,7 +78,7 @@ impl Format for convert::Infallible {
     const TYPE: &'static Type = &Type::Enum(&[]);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, _: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, _: &mut Encoder<'_, W>) {
         match *self {}
     }
 }

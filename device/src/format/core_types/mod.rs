@@ -6,7 +6,7 @@
 use gprint_wire::types::{Form, Type, Variant};
 
 use super::composite::variant;
-use super::{Encoder, Format, Words};
+use super::{Encoder, Format, Output};
 
 /// Implements `Format` for a type, with the given generics, by its mirror. `+ Display` and its kin
 /// name the other styles that it has.
@@ -16,7 +16,7 @@ macro_rules! mirrors {
             const TYPE: &'static gprint_wire::types::Type = <$mirror as $crate::Format>::TYPE;
 
             #[inline(always)]
-            fn encode<W: $crate::format::Words>(&self, out: &mut $crate::format::Encoder<'_, W>) {
+            fn encode<W: $crate::format::Output>(&self, out: &mut $crate::format::Encoder<'_, W>) {
                 let $this = self;
                 <$mirror as $crate::Format>::encode(&$value, out);
             }
@@ -61,7 +61,7 @@ impl<A: Format, B: Format> Format for Either<A, B> {
     const TYPE: &'static Type = &Type::Enum(&[as_variant(A::TYPE), as_variant(B::TYPE)]);
 
     #[inline(always)]
-    fn encode<W: Words>(&self, out: &mut Encoder<'_, W>) {
+    fn encode<W: Output>(&self, out: &mut Encoder<'_, W>) {
         match self {
             Self::First(value) => variant::<Self, 0>(value, out),
             Self::Second(value) => variant::<Self, 1>(value, out),
@@ -86,7 +86,7 @@ macro_rules! units {
             const TYPE: &'static Type = &unit($text);
 
             #[inline(always)]
-            fn encode<W: Words>(&self, _: &mut Encoder<'_, W>) {}
+            fn encode<W: Output>(&self, _: &mut Encoder<'_, W>) {}
         }
     )*};
 }

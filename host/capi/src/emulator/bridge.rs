@@ -10,7 +10,9 @@ use std::slice;
 use gprint_device::__private::emulation::{
     self, Atomic, Block, Combine, Machine, SourceLine, WarpCall,
 };
-use gprint_device::__private::report_panic_at;
+use gprint_device::__private::{ask_writer, report_panic_at};
+use gprint_wire::call::{HELD_WORDS, answer};
+use gprint_wire::ring::handle;
 
 /// Calls `action` with this OS thread's machine, if it has one. A panic, which would be gprint's own
 /// fault, ends the launch and not the process.
@@ -58,8 +60,8 @@ unsafe extern "C" fn gprint_detail_position(words: *mut u32) -> bool {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn gprint_detail_handle(index: usize) -> u64 {
-    on_machine(|machine| machine.handle(index)).unwrap_or(0)
+extern "C" fn gprint_detail_switches() -> u32 {
+    on_machine(|machine| machine.handle(handle::GATE) as u32).unwrap_or(0)
 }
 
 #[unsafe(no_mangle)]
@@ -68,56 +70,17 @@ extern "C" fn gprint_detail_now() -> u64 {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn gprint_detail_announce(site: u64, descriptor: *const c_void, bytes: usize) {
+unsafe extern "C" fn gprint_detail_announce(place: u64, descriptor: *const c_void, bytes: usize) {
     // SAFETY: the caller passes a descriptor of this length.
     let descriptor = unsafe { slice::from_raw_parts(descriptor.cast(), bytes) };
-    in_block(|block| block.announce_descriptor(site, descriptor));
-}
-
-/// One lane's part in writing a batch.
-struct Write {
-    function: unsafe extern "C" fn(*const c_void, u32) -> bool,
-    context: *const c_void,
-}
-
-impl Write {
-    /// # Safety
-    /// The context is the function's, and still lives.
-    unsafe fn call(&self, lanes: u32) -> bool {
-        // SAFETY: the caller's promise.
-        unsafe { (self.function)(self.context, lanes) }
-    }
-}
-
-// SAFETY: the C++ writer only reads its context, and keeps nothing in its OS thread.
-unsafe impl Sync for Write {}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn gprint_detail_write_batch(
-    key: u64,
-    ends_record: bool,
-    function: unsafe extern "C" fn(*const c_void, u32) -> bool,
-    context: *const c_void,
-) -> bool {
-    let write = Write { function, context };
-    // SAFETY: the caller passes a function with its context, which lives until we return.
-    let write = |lanes| unsafe { write.call(lanes) };
-    on_machine(|machine| machine.write_batch(key, ends_record, &write)).unwrap_or(false)
+    in_block(|block| block.announce_descriptor(place, descriptor));
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn gprint_detail_split(group: u32, key: u64) -> u32 {
-    on_machine(|machine| machine.split(group, key)).unwrap_or(group)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn gprint_detail_sum(group: u32, value: u64) -> u64 {
-    on_machine(|machine| machine.sum(group, value)).unwrap_or(value)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn gprint_detail_pause() {
-    on_machine(|machine| machine.pause());
+unsafe extern "C" fn gprint_detail_ask_writer(asked: u32, value: u64, words: *const u64) -> u32 {
+    // SAFETY: the caller keeps to the writer's rules, and passes its words.
+    on_machine(|_| unsafe { ask_writer(asked, value, words.cast::<[u64; HELD_WORDS]>().read()) })
+        .unwrap_or(answer::NO)
 }
 
 #[unsafe(no_mangle)]

@@ -301,6 +301,11 @@ impl Site {
         self.types.iter().any(Type::is_formatted_in_kernel)
     }
 
+    /// Whether it is the site of `panic_handler!(report)`.
+    pub fn is_panic_handler(&self) -> bool {
+        self.kind == Kind::Panic && self.line == 0
+    }
+
     /// Whether it is a plain `printf`, which `printf.cuh` has sent through gprint.
     pub(crate) fn is_drop_in(&self) -> bool {
         self.is_drop_in

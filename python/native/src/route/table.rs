@@ -96,9 +96,8 @@ pub struct Route {
     calls: u32,
     part: u64,
     steps: Steps,
-    descriptor: Vec<u8>,
-    place: u64,
-    site: u64,
+    /// See [`gprint_wire::call::card`].
+    card: Vec<u8>,
 }
 
 /// A format in which this text stands for itself, in std's grammar or `std::format`'s.
@@ -128,14 +127,18 @@ impl Route {
         let mut descriptor = [&MAGIC[..], &version, &len, &place, &types].concat();
         let site = hash(&descriptor);
         descriptor.extend(site.to_le_bytes());
+        descriptor.resize(descriptor.len().next_multiple_of(8), 0);
         Some(Self {
             line: 0,
             calls: 0,
             part: 0,
             steps: Steps::default(),
-            descriptor,
-            place: hash(&place),
-            site,
+            card: [
+                &hash(&place).to_le_bytes()[..],
+                &site.to_le_bytes(),
+                &descriptor,
+            ]
+            .concat(),
         })
     }
 
@@ -251,31 +254,26 @@ fn listed(items: &[impl ToString]) -> String {
 pub fn define(routes: &[(&str, Route)]) -> String {
     let (mut ptx, mut rows) = (String::from("\n"), Vec::new());
     for (index, (symbol, route)) in routes.iter().enumerate() {
-        let (descriptor, steps) = (&route.descriptor, [&route.steps.words[..], &[0]].concat());
+        let (card, steps) = (&route.card, [&route.steps.words[..], &[0]].concat());
         // Writing to a `String` can't fail.
         let _ = write!(
             ptx,
             ".global .align 8 .b8 gprint_site_{index}[{}] = {{{}}};\n\
              .global .align 8 .u64 gprint_steps_{index}[{}] = {{{}}};\n",
-            descriptor.len(),
-            listed(descriptor),
+            card.len(),
+            listed(card),
             steps.len(),
             listed(&steps),
         );
-        let numbers = [
-            route.line.into(),
-            route.site,
-            route.place,
-            route.calls.into(),
-            route.part,
-        ];
         rows.push(format!(
-            "generic({symbol}), {}, generic(gprint_steps_{index}), {}, generic(gprint_site_{index}), ",
-            listed(&numbers),
+            "generic({symbol}), {}, generic(gprint_site_{index}), {}, {}, generic(gprint_steps_{index}), {}, ",
+            route.line,
+            route.calls,
+            route.part,
             steps.len() / 3,
         ));
     }
-    let words = 9 * routes.len() + 1;
+    let words = 7 * routes.len() + 1;
     ptx + &format!(
         ".global .align 8 .u64 gprint_routes[{words}] = {{{}0}};\n",
         rows.concat()

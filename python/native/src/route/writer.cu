@@ -37,22 +37,22 @@ struct Route {
   const char* text;
   /// An assert's line, or 0 for a print.
   u64 line;
-  u64 site;
-  u64 place;
+  /// The site's card.
+  const u64* card;
   /// How many calls a thread makes for one tile, or 0 if the site prints no tile.
   u64 calls;
   /// A tile's `Part`, without its index and turn.
   u64 part;
   const Step* steps;
   u64 step_count;
-  /// It keeps a linker from dropping the descriptor.
-  const void* descriptor;
+  
 };
 
 /// Null if CUDA is to have the call: its text is unknown, or no logger has attached the module.
 GPRINT_DETAIL_INLINE const Route* find(const Route* route, const char* text, u64 line) {
   while (route->text != nullptr && (route->text != text || route->line != line)) ++route;
-  return route->text != nullptr && ring::Control::of_module().is_attached() ? route : nullptr;
+  const bool is_attached = GPRINT_DETAIL_HANDLE[wire::handle::kControl] != 0;
+  return route->text != nullptr && is_attached ? route : nullptr;
 }
 
 template <class Ty>
@@ -80,55 +80,35 @@ GPRINT_DETAIL_INLINE u64 number(const Step& step, const char* arguments) {
   }
 }
 
-/// As `ring::passes_filters`. A tile belongs to no thread, so only blocks and launches are in
-/// focus.
-GPRINT_DETAIL_INLINE bool tile_passes_filters(u64 place) {
-  const u32 switches = ring::arch::switches();
-  const ring::Control control = ring::Control::of_module();
-  const ring::Index block = ring::arch::block_index();
-  const auto is_picked = [&](u32 axis, u32 index) {
-    return ring::is_within(index, control.setting(wire::control::kFocus + axis));
-  };
-  if ((switches & wire::gate::kFocus) != 0 &&
-      !(is_picked(0, block.x) && is_picked(1, block.y) && is_picked(2, block.z) &&
-        ((switches & wire::gate::kLaunches) == 0 || ring::is_launch_picked(control)))) {
-    return false;
-  }
-  if ((switches & wire::gate::kPlaces) == 0) return true;
-  const u32 entry = ring::place_entry(control, place);
-  return (entry & wire::control::kMuted) == 0 &&
-         ((switches & wire::gate::kBudget) == 0 || ring::spend_budget(control, entry));
-}
-
 /// The low 16 bits of `turn` count this thread's calls for the present tile, and the rest its
 /// tiles.
 GPRINT_DETAIL_INLINE u32 send_part(const Route& route, const char* arguments, u32 turn) {
   const u32 lanes = __activemask();
   const bool is_scalar = route.step_count == 0 || route.steps[0].action != Action::index;
-  if ((!is_scalar || ring::arch::lanes_below() == 0) && ring::level_is_on(0) &&
-      tile_passes_filters(route.place)) {
+  u32 lane = 0;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  if ((!is_scalar || lane == 0) && writer::level_is_on(0)) {
     u64 index = 0;
     u64 value = 0;
-    GPRINT_DETAIL_ROLLED
+    #pragma unroll 1
     for (u64 n = 0; n != route.step_count; ++n) {
       const Step& step = route.steps[n];
       value = number(step, arguments);
       if (step.action == Action::index) index = index * step.extra + value;
     }
-    ring::Stacked<2> part{
-        {ring::Control::of_module(), wire::batch::site_and_words(route.site, 2), route.place, 0},
-        {route.part | index | u64{turn >> 16} << 32, value}};
-    ring::send(&part);
+    const u64 part[] = {route.part | index | u64{turn >> 16} << 32, value};
+    // A tile belongs to no thread, so only blocks and launches are in focus.
+    writer::send_whole<2>(wire::request::kFilter | wire::request::kOfBlock, route.card, part);
   }
   // Lanes that ran ahead into an endless loop would keep the first from ever sending.
-  ring::arch::join(lanes);
+  __syncwarp(lanes);
   return (turn & 0xFFFFU) + 1 == route.calls ? (turn | 0xFFFFU) + 1 : turn + 1;
 }
 
 GPRINT_DETAIL_INLINE void send_record(const Route& route, const char* arguments) {
-  if (!ring::admits(0, route.place)) return;
-  ring::Fragments record(route.site, route.place);
-  GPRINT_DETAIL_ROLLED
+  writer::Pieces<wire::call::kTextWords> record;
+  if (!writer::level_is_on(0) || !record.begin(wire::request::kFilter, route.card)) return;
+  #pragma unroll 1
   for (u64 n = 0; n != route.step_count; ++n) {
     const Step& step = route.steps[n];
     if (step.action == Action::copy_four || step.action == Action::copy_eight) {
@@ -142,7 +122,7 @@ GPRINT_DETAIL_INLINE void send_record(const Route& route, const char* arguments)
                       : static_cast<u64>(argument<int>(arguments, step.extra));
     encode_value(record, string, wire::types::kMaxSlice);
   }
-  record.finish();
+  record.end();
 }
 
 /// What a module without tiles passes as its turn.
@@ -166,12 +146,11 @@ extern "C" __device__ __noinline__ __attribute__((used)) void gprint_fail(
     const char* claim, const char* file, unsigned line, const char* function, u64 char_bytes,
     const Route* routes) {
   if (const Route* const route = find(routes, claim, line); route != nullptr) {
-    ring::Failure(route->site).hand_over();
-    ring::wait_for_reports();
+    writer::send_whole<0>(wire::request::kFail, route->card, nullptr);
     // The block's other warps may not yet have sent their parts of the tiles before the assert.
     constexpr u32 PAUSES = 2000;
-    GPRINT_DETAIL_ROLLED
-    for (u32 n = 0; n != PAUSES; ++n) ring::arch::pause();
+    #pragma unroll 1
+    for (u32 n = 0; n != PAUSES; ++n) __nanosleep(1000);
   }
   cuda_assertfail(claim, file, line, function, char_bytes);
 }

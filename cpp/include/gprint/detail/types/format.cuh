@@ -3,7 +3,7 @@
 #pragma once
 
 #include "../grammar/verdict.hpp"
-#include "../ring/constants.cuh"
+#include "../writer/constants.cuh"
 #include "traits.hpp"
 
 namespace gprint::detail {
@@ -67,8 +67,8 @@ GPRINT_DETAIL_SHARED constexpr i64 total_size(Sizes... sizes) {
 /// - `kArgument`, for the checkers of formats, and `kShape`;
 /// - `kWireBytes`, the bytes of a value in a record;
 /// - `describe(Describer&)`;
-/// - `encode(out, value, limit)`, which calls `out.put(bits, bytes)`, and cuts each string or span
-///   at `limit` elements.
+/// - `encode(out, value, limit)`, which calls `out.put(bits, bytes)` and `out.copy(bytes,
+///   length)`, and cuts each string or span at `limit` elements.
 template <class Ty>
 struct Format;
 

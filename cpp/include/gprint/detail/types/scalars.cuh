@@ -85,17 +85,11 @@ struct CString {
 
 template <class Out>
 GPRINT_DETAIL_SHARED_INLINE void encode_bytes(Out& out, const char* bytes, u64 length, u64 limit) {
-  for (u64 left = encode_length(out, length, limit); left != 0;) {
-    const u32 size = left < 8 ? static_cast<u32>(left) : 8;
-    u64 bits = 0;
-    for (u32 n = 0; n < size; ++n) bits |= u64{static_cast<u8>(*bytes++)} << 8 * n;
-    out.put(bits, size);
-    left -= size;
-  }
+  out.copy(bytes, encode_length(out, length, limit));
 }
 
 template <class Out>
-GPRINT_DETAIL_SHARED_OUTLINE void encode_string(Out& out, const char* bytes, u64 most, u64 limit) {
+GPRINT_DETAIL_SHARED_INLINE void encode_string(Out& out, const char* bytes, u64 most, u64 limit) {
   u64 length = 0;
   while (length < most && bytes[length] != 0) ++length;
   encode_bytes(out, bytes, length, limit);

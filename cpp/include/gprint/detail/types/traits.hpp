@@ -1,7 +1,7 @@
 // Function qualifiers and type traits. NVRTC has no <type_traits> or <utility>.
 #pragma once
 
-#include "../ring/base.cuh"
+#include "../writer/base.cuh"
 
 #ifdef __CUDACC__
 /// A function for both the host and the device.
@@ -13,9 +13,9 @@
 #define GPRINT_DETAIL_SHARED_INLINE inline
 #endif
 
+/// A function for both, of which all the calls in a unit share one copy.
 #ifdef __CUDA_ARCH__
-/// A function for both, of which all the calls in a module share one copy.
-#define GPRINT_DETAIL_SHARED_OUTLINE __host__ __device__ __noinline__ inline
+#define GPRINT_DETAIL_SHARED_OUTLINE __host__ GPRINT_DETAIL_OUTLINE
 #else
 #define GPRINT_DETAIL_SHARED_OUTLINE GPRINT_DETAIL_SHARED inline
 #endif
