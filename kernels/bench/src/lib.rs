@@ -3,6 +3,7 @@
 
 pub mod matmul;
 pub mod nbody;
+pub mod ordinary;
 pub mod reduction;
 pub mod scale;
 #[cfg(all(target_os = "cuda", feature = "stand-in"))]
