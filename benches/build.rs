@@ -38,17 +38,17 @@ mod gpu {
                 Builder::new(folder).output(ptx).build()?;
             }
         }
-        let stand_in = Builder::new("../kernels/bench").features(["stand-in"]);
-        stand_in.output("stand_in.ptx").build()?;
 
         for folder in ["peers", "cpp", INCLUDE] {
             println!("cargo::rerun-if-changed={folder}");
         }
         for (folder, prefix) in [("peers", "peer"), ("cpp", "cpp")] {
-            for name in ["scale", "loops", "many_calls"] {
-                // Upstream rustc doesn't fuse a product and a sum, so nvcc must not either.
+            for name in ["scale", "loops", "many_calls", "ordinary"] {
+                // Upstream rustc doesn't fuse a product and a sum, so nvcc must not either. The
+                // ordinary kernels are built as a user's are, and Rust's call `mul_add`.
+                let fuse = format!("--fmad={}", name == "ordinary");
                 run(toolkit("nvcc")
-                    .args(["--ptx", "--gpu-architecture=compute_75", "--fmad=false"])
+                    .args(["--ptx", "--gpu-architecture=compute_75", &fuse])
                     .args(["-I", INCLUDE])
                     .args(["--std=c++17", &format!("{folder}/{name}.cu"), "-o"])
                     .arg(out_dir.join(format!("{prefix}_{name}.ptx"))))?;

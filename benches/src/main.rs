@@ -1,8 +1,8 @@
 //! Times gprint beside its peers, and prints the table that benches/README.md explains.
 //!
 //! `rows` lists the table's rows, and names the measurement that gives each its samples. `host`,
-//! `compiling` and `gpu` hold the measurements, which `child` runs in other processes. `table` prints
-//! the samples.
+//! `compiling`, `nvrtc` and `gpu` hold the measurements, which `child` runs in other processes.
+//! `table` prints the samples.
 
 mod child;
 mod compiling;
@@ -10,6 +10,7 @@ mod compiling;
 mod gpu;
 mod host;
 mod machine;
+mod nvrtc;
 mod reduction;
 mod rows;
 mod table;
@@ -55,6 +56,7 @@ fn measurements() -> Vec<Measurement> {
     all.extend(host::measurements());
     all.push(Measurement::new("reduction", reduction::emulated));
     all.extend(compiling::measurement());
+    all.extend(nvrtc::measurement());
     all.extend(viewer::measurements());
     all
 }

@@ -66,6 +66,7 @@ fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 6] {
         let why = match row.source {
             _ if ran => "FAILED",
             "cpp-compile" => "skipped: needs nvcc and the checkout",
+            "nvrtc" => "skipped: needs NVRTC and the checkout",
             _ => "skipped: no GPU",
         };
         return [&name, &label, why, "", "", ""].map(str::to_owned);
@@ -93,6 +94,32 @@ fn cells(row: &Row, outcomes: &[Outcome]) -> [String; 6] {
     ]
 }
 
+/// A line for each of the ordinary kernels that was measured. The samples of `gelu` are its time
+/// added, `gelu-bare` its registers with no call, and `gelu-registers` those with the calls.
+fn ordinary_kernels(outcomes: &[Outcome]) -> String {
+    let median = |row: String| Some(number(Figure::of(&row, outcomes)?.median()));
+    let line = |kernel: &str| {
+        let cell = |prefix| {
+            let of = |part| median(format!("{prefix}{kernel}{part}"));
+            let (time, bare, with_calls) = (of("")?, of("-bare")?, of("-registers")?);
+            Some(format!("{time} % | {bare} to {with_calls}"))
+        };
+        let cells =
+            ["printf-", "cpp-", ""].map(|prefix| cell(prefix).unwrap_or("FAILED | ".into()));
+        format!("| {kernel} | {} |\n", cells.join(" | "))
+    };
+    let rows = outcomes.iter().flat_map(|outcome| outcome.samples.keys());
+    let kernels = rows.filter_map(|row| row.strip_prefix("printf-")?.strip_suffix("-bare"));
+    let lines: String = kernels.map(line).collect();
+    if lines.is_empty() {
+        return lines;
+    }
+    "\n| Kernel | printf adds | Registers | C++ adds | Registers | Rust adds | Registers |\n\
+     |---|--:|--:|--:|--:|--:|--:|\n"
+        .to_owned()
+        + &lines
+}
+
 pub fn render(rows: &[&Row], outcomes: &[Outcome]) -> String {
     let mut text = "| Row | Measure | Median | Spread | Samples | Against CUDA |\n\
                     |---|---|--:|--:|--:|--:|\n"
@@ -100,6 +127,7 @@ pub fn render(rows: &[&Row], outcomes: &[Outcome]) -> String {
     for row in rows {
         text += &format!("| {} |\n", cells(row, outcomes).join(" | "));
     }
+    text += &ordinary_kernels(outcomes);
     let mut remarks = String::new();
     for outcome in outcomes {
         let id = format!("`{}` {}", outcome.name, outcome.setting);
@@ -136,6 +164,18 @@ mod tests {
             outcome("guard", &[6.5], false),
         ];
         assert_eq!(cells(guard, &outcomes)[5], "4.50 points");
+    }
+
+    #[test]
+    fn an_ordinary_kernel_has_a_line_of_its_own() {
+        let outcomes = [
+            outcome("printf-gelu", &[1.5], false),
+            outcome("printf-gelu-bare", &[14.0], false),
+            outcome("printf-gelu-registers", &[29.0], false),
+        ];
+        let line = "|\n| gelu | 1.50 % | 14 to 29 | FAILED |  | FAILED |  |\n";
+        assert!(ordinary_kernels(&outcomes).ends_with(line));
+        assert_eq!(ordinary_kernels(&outcomes[..1]), "");
     }
 
     #[test]

@@ -1,23 +1,20 @@
 //! gprint in the inner loop of a tiled matrix product.
 
-use std::fmt::Write;
-
 use anyhow::{Result, ensure};
-use bench_kernels::matmul::{TILE, cell};
+use bench_kernels::matmul::TILE;
 use cust::function::Function;
 use cust::memory::DeviceBuffer;
 use cust::module::Module;
 use cust::stream::Stream;
-use gprint::Memory;
 
-use super::attached::{Attached, switched_off};
+use super::attached::switched_off;
 use super::card::new_stream;
 use super::images;
-use super::timing::{Span, compare};
-use crate::child::sample;
+use super::timing::compare;
 use crate::text::Digest;
-use crate::work::{input, rate, repeat};
+use crate::work::input;
 
+const PAIRS: usize = 200;
 const BLOCK: u32 = TILE * TILE;
 
 /// A matrix to be squared. Its elements are small integers, so every sum is exact.
@@ -60,18 +57,6 @@ impl Square {
         }
         Ok(())
     }
-
-    fn logged(&self) -> Digest {
-        let (n, at) = (self.n, |row, column| (row * self.n + column) as usize);
-        Digest::expected(n * n, |index, out| {
-            let ((row, column), mut sum) = (cell(index, n), 0);
-            let head = format!("DEBUG block {} thread {}:", index / BLOCK, index % BLOCK);
-            for k in 0..n {
-                sum += (self.input[at(row, k)] * self.input[at(k, column)]) as u32;
-                writeln!(out, "{head} k={k} sum={sum}.0").unwrap();
-            }
-        })
-    }
 }
 
 pub fn off() -> Result<()> {
@@ -90,30 +75,8 @@ pub fn off() -> Result<()> {
         square.launch(&with_call)?;
         square.check_result()?;
         let (bare, with_call) = (|| square.launch(&bare), || square.launch(&with_call));
-        compare(row, &square.stream, 1, &bare, &with_call)?;
+        compare(row, &square.stream, PAIRS, &bare, &with_call)?;
     }
     ours.logger.sync(&square.stream)?;
     text.take().check(Digest::default())
-}
-
-pub fn on() -> Result<()> {
-    let (square, (ours, text)) = (Square::new(256)?, Attached::digested(Memory::Mapped)?);
-    let bare = ours.module.get_function("matmul")?;
-    let with_call = ours.module.get_function("matmul_debug")?;
-    let (stream, expected) = (&square.stream, square.logged());
-    let run = || {
-        // The bare kernel is so short that it must queue behind another to be timed.
-        square.launch(&bare)?;
-        let bare = Span::around(stream, || (0..10).try_for_each(|_| square.launch(&bare)))?;
-        let seconds = ours.time(stream, (&text, expected), || square.launch(&with_call))?;
-        anyhow::Ok((seconds, bare.seconds()? / 10.0))
-    };
-    run()?;
-    repeat(|| {
-        let (seconds, bare) = run()?;
-        sample("matmul-on", rate(expected.lines, seconds));
-        sample("matmul-slowdown", seconds / bare);
-        Ok(())
-    })?;
-    square.check_result()
 }

@@ -2,12 +2,12 @@
 
 mod attached;
 pub mod card;
-mod cpp;
 mod floors;
 pub mod images;
 mod loading;
 mod matmul;
 mod nbody;
+mod ordinary;
 pub mod ours;
 mod peers;
 mod scale;
@@ -19,6 +19,10 @@ use gprint::Memory;
 use crate::child::Measurement;
 
 pub fn measurements() -> Vec<Measurement> {
+    let rate = |row, cpp, memory, work: fn() -> ours::Work| {
+        Measurement::new(row, move || ours::in_kernel(row, cpp, memory, work()))
+    };
+    let cpp = Some(images::CPP_SCALE);
     let mut all = peers::measurements();
     all.extend([
         Measurement::new("mapped", || ours::every_thread("mapped", Memory::Mapped)),
@@ -27,17 +31,17 @@ pub fn measurements() -> Vec<Measurement> {
         Measurement::new("text-1", || ours::text("text-1", Some(1))),
         Measurement::new("dump", ours::dump),
         Measurement::new("one-line", ours::one_line),
-        Measurement::new("off", ours::off),
-        Measurement::new("lane", || ours::in_kernel("lane", ours::lane())),
-        Measurement::new("sparse", || {
-            ours::in_kernel("sparse", ours::few("scale_sparse", 1024))
-        }),
-        Measurement::new("arguments", || {
-            ours::in_kernel("arguments", ours::arguments())
-        }),
-        Measurement::new("slice", || ours::in_kernel("slice", ours::slice())),
+        Measurement::new("ordinary", ordinary::measure),
+        rate("lane", None, Memory::Mapped, ours::lane),
+        rate("sparse", None, Memory::Mapped, ours::sparse),
+        rate("arguments", None, Memory::Mapped, ours::arguments),
+        rate("slice", None, Memory::Mapped, ours::slice),
+        rate("cpp-mapped", cpp, Memory::Mapped, ours::all),
+        rate("cpp-device", cpp, Memory::Device, ours::all),
+        rate("cpp-lane", cpp, Memory::Mapped, ours::lane),
+        rate("cpp-arguments", cpp, Memory::Mapped, ours::arguments),
+        rate("cpp-slice", cpp, Memory::Mapped, ours::slice),
         Measurement::new("matmul-off", matmul::off),
-        Measurement::new("matmul-on", matmul::on),
         Measurement::new("guard", || nbody::measure("guard")),
         Measurement::new("assert", || nbody::measure("assert")),
         Measurement::new("index", || nbody::measure("index")),
@@ -46,6 +50,5 @@ pub fn measurements() -> Vec<Measurement> {
             ..Measurement::new("load", loading::measure)
         },
     ]);
-    all.extend(cpp::measurements());
     all
 }

@@ -15,6 +15,7 @@ use super::timing::compare;
 use crate::text::Digest;
 use crate::work::{BLOCK, input};
 
+const PAIRS: usize = 200;
 const BODIES: u32 = 1 << 19;
 const NEIGHBOURS: u32 = 512;
 
@@ -86,7 +87,7 @@ pub fn measure(check: &str) -> Result<()> {
         compare(
             &format!("{prefix}{check}"),
             &swarm.stream,
-            1,
+            PAIRS,
             &bare,
             &checked,
         )?;

@@ -8,12 +8,11 @@ use cust::module::Module;
 use gprint::dump::Reader;
 use gprint::{Builder, Entry, Logger, Memory, process};
 
-use super::attached::{Attached, LARGE_RING, switched_off};
+use super::attached::{Attached, LARGE_RING};
 use super::floors::Floor;
 use super::images;
 use super::scale::{Scale, THREADS, all_printed};
 use super::stdout;
-use super::timing::compare;
 use crate::child::sample;
 use crate::text::Digest;
 use crate::work::{input, printed, rate, repeat};
@@ -25,14 +24,16 @@ pub struct Work {
     pub expected: Digest,
 }
 
-pub fn in_kernel(row: &str, work: Work) -> Result<()> {
+/// Runs the kernel of the module `cpp`, or without one the Rust kernel.
+pub fn in_kernel(row: &str, cpp: Option<&str>, memory: Memory, work: Work) -> Result<()> {
     let Work {
         kernel,
         threads,
         expected,
     } = work;
-    let (mut scale, (ours, text)) = (Scale::new(threads)?, Attached::digested(Memory::Mapped)?);
-    let kernel = ours.module.get_function(kernel)?;
+    let (mut scale, (ours, text)) = (Scale::new(threads)?, Attached::digested(memory)?);
+    let cpp = cpp.map(|ptx| ours.logger.load_ptx(ptx, &[])).transpose()?;
+    let kernel = cpp.as_ref().unwrap_or(&ours.module).get_function(kernel)?;
     let run = || ours.time(&scale.stream, (&text, expected), || scale.launch(&kernel));
     // The first launch loads the kernel.
     run()?;
@@ -64,11 +65,23 @@ pub fn every_thread(row: &str, memory: Memory) -> Result<()> {
     scale.check_result()
 }
 
+pub fn all() -> Work {
+    Work {
+        kernel: "scale_print",
+        threads: THREADS,
+        expected: all_printed(),
+    }
+}
+
+pub fn sparse() -> Work {
+    few("scale_sparse", 1024)
+}
+
 pub fn lane() -> Work {
     few("scale_lane", 32)
 }
 
-pub fn few(kernel: &'static str, step: u32) -> Work {
+fn few(kernel: &'static str, step: u32) -> Work {
     Work {
         kernel,
         threads: THREADS,
@@ -194,21 +207,6 @@ pub fn one_line() -> Result<()> {
         sample("own-wait", added);
     }
     Ok(process::close(&logger)?)
-}
-
-pub fn off() -> Result<()> {
-    let (mut scale, (ours, text)) = (Scale::new(THREADS)?, switched_off()?);
-    let cpp = ours.logger.load_ptx(images::CPP_SCALE, &[])?;
-    for (row, module) in [("off", &ours.module), ("cpp-off", &cpp)] {
-        let bare = module.get_function("scale")?;
-        let with_call = module.get_function("scale_debug")?;
-        scale.launch(&with_call)?;
-        scale.check_result()?;
-        let (bare, with_call) = (|| scale.launch(&bare), || scale.launch(&with_call));
-        compare(row, &scale.stream, 10, &bare, &with_call)?;
-    }
-    ours.logger.sync(&scale.stream)?;
-    text.take().check(Digest::default())
 }
 
 /// Loads the module, and runs one of its `scale` kernels.

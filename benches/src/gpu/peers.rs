@@ -1,8 +1,8 @@
-//! CUDA's printf, and the stand-in for `cuda_std::println!`.
+//! CUDA's printf.
 
 use anyhow::Result;
 use cust::context::{CurrentContext, ResourceLimit};
-use cust::function::FunctionAttribute::{LocalSizeBytes, NumRegisters};
+use cust::function::FunctionAttribute::NumRegisters;
 use cust::module::Module;
 
 use super::card::open;
@@ -15,45 +15,30 @@ use crate::work::{printed, rate, repeat};
 
 struct Peer {
     row: &'static str,
-    ptx: &'static str,
     kernel: &'static str,
     /// One thread in this many prints.
     step: u32,
-    /// For code whose stack the driver can't size, as it calls through pointers.
-    stack: Option<usize>,
 }
 
 const PRINTF: Peer = Peer {
     row: "printf",
-    ptx: images::PEER_SCALE,
-    kernel: "scale_printf",
+    kernel: "scale_print",
     step: 1,
-    stack: None,
 };
 
 const PRINTF_LANE: Peer = Peer {
     row: "printf-lane",
     kernel: "scale_lane",
     step: 32,
-    ..PRINTF
-};
-
-const STAND_IN: Peer = Peer {
-    row: "stand-in",
-    ptx: images::STAND_IN,
-    kernel: "scale_stand_in",
-    step: 1,
-    stack: Some(16 << 10),
 };
 
 /// Each with the log2 of its lines, and its FIFO in MiB. printf is slower with a larger FIFO, and
 /// with one that overflows it loses lines and crawls.
-const SETTINGS: [(&Peer, u32, usize); 5] = [
+const SETTINGS: [(&Peer, u32, usize); 4] = [
     (&PRINTF, 14, 8),
     (&PRINTF, 16, 32),
     (&PRINTF, 18, 128),
     (&PRINTF_LANE, 14, 8),
-    (&STAND_IN, 16, 64),
 ];
 
 /// The FIFO's size is fixed once a module that prints is in use, so each has its own process.
@@ -82,12 +67,9 @@ fn finish(scale: &Scale) -> Result<()> {
 fn rates(peer: &Peer, lines: u32, fifo: usize) -> Result<()> {
     open()?;
     CurrentContext::set_resource_limit(ResourceLimit::PrintfFifoSize, fifo)?;
-    if let Some(bytes) = peer.stack {
-        CurrentContext::set_resource_limit(ResourceLimit::StackSize, bytes)?;
-    }
     let (mut scale, module) = (
         Scale::new(lines * peer.step)?,
-        Module::from_ptx(peer.ptx, &[])?,
+        Module::from_ptx(images::PEER_SCALE, &[])?,
     );
     let (kernel, expected) = (
         module.get_function(peer.kernel)?,
@@ -112,7 +94,7 @@ fn one_line() -> Result<()> {
     let scale = Scale::new(1)?;
     let (ours, theirs) = (
         Module::from_ptx(images::KERNELS, &[])?,
-        Module::from_ptx(PRINTF.ptx, &[])?,
+        Module::from_ptx(images::PEER_SCALE, &[])?,
     );
     let (bare, print) = (
         ours.get_function("scale")?,
@@ -136,37 +118,16 @@ fn one_line() -> Result<()> {
 /// As the driver compiled the kernels for this card.
 fn resources() -> Result<()> {
     open()?;
-    for (row, ptx, kernel, attribute) in [
-        ("printf-registers", PRINTF.ptx, PRINTF.kernel, NumRegisters),
-        ("registers", images::KERNELS, "scale_print", NumRegisters),
-        (
-            "slice-registers",
-            images::KERNELS,
-            "scale_slice",
-            NumRegisters,
-        ),
-        (
-            "string-registers",
-            images::KERNELS,
-            "scale_string",
-            NumRegisters,
-        ),
-        ("stack", images::KERNELS, "scale_print", LocalSizeBytes),
-        (
-            "cpp-registers",
-            images::CPP_SCALE,
-            "scale_print",
-            NumRegisters,
-        ),
-        (
-            "cpp-string-registers",
-            images::CPP_SCALE,
-            "scale_string",
-            NumRegisters,
-        ),
+    for (row, ptx, kernel) in [
+        ("printf-registers", images::PEER_SCALE, "scale_print"),
+        ("registers", images::KERNELS, "scale_print"),
+        ("slice-registers", images::KERNELS, "scale_slice"),
+        ("string-registers", images::KERNELS, "scale_string"),
+        ("cpp-registers", images::CPP_SCALE, "scale_print"),
+        ("cpp-string-registers", images::CPP_SCALE, "scale_string"),
     ] {
         let module = Module::from_ptx(ptx, &[])?;
-        let used = module.get_function(kernel)?.get_attribute(attribute)?;
+        let used = module.get_function(kernel)?.get_attribute(NumRegisters)?;
         sample(row, used.into());
     }
     Ok(())

@@ -25,28 +25,28 @@ impl Span {
     }
 }
 
-/// Samples how much longer `with_call` takes than `bare`, in per cent. All is queued without a
-/// wait, so the GPU never idles, and the two take turns to go first, so that drift cancels.
+/// Samples how much longer `with_call` takes than `bare`, in per cent, and gives each pair's ratio.
+/// All is queued without a wait, so the GPU never idles, and the two take turns to go first, so
+/// that drift cancels. `count` is even.
 pub fn compare(
     row: &str,
     stream: &Stream,
-    launches: u32,
+    count: usize,
     bare: &dyn Fn() -> Result<()>,
     with_call: &dyn Fn() -> Result<()>,
-) -> Result<()> {
+) -> Result<Vec<f64>> {
     const WARM_UP: usize = 10;
-    const PAIRS: usize = 200;
-    let span = |launch: &dyn Fn() -> Result<()>| {
-        Span::around(stream, || (0..launches).try_for_each(|_| launch()))
-    };
+    let span = |launch| Span::around(stream, launch);
     let mut pairs = Vec::new();
-    for _ in 0..(WARM_UP + PAIRS) / 2 {
+    for _ in 0..(WARM_UP + count) / 2 {
         let spans = [span(bare)?, span(with_call)?, span(with_call)?, span(bare)?];
         let [first, second, third, fourth] = spans;
         pairs.extend([(first, second), (fourth, third)]);
     }
-    for (bare, with_call) in &pairs[WARM_UP..] {
-        sample(row, 100.0 * (with_call.seconds()? / bare.seconds()? - 1.0));
-    }
-    Ok(())
+    let ratio = |(bare, with_call): &(Span, Span)| {
+        let ratio = with_call.seconds()? / bare.seconds()?;
+        sample(row, 100.0 * (ratio - 1.0));
+        Ok(ratio)
+    };
+    pairs[WARM_UP..].iter().map(ratio).collect()
 }

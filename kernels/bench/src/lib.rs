@@ -6,7 +6,5 @@ pub mod nbody;
 pub mod ordinary;
 pub mod reduction;
 pub mod scale;
-#[cfg(all(target_os = "cuda", feature = "stand-in"))]
-mod stand_in;
 
 gprint_device::panic_handler!(trap);

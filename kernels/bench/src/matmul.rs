@@ -8,7 +8,7 @@ pub const TILE: u32 = 16;
 
 /// The row and column that the `index`-th thread of the launch computes.
 #[inline(always)]
-pub fn cell(index: u32, n: u32) -> (u32, u32) {
+fn cell(index: u32, n: u32) -> (u32, u32) {
     let (tile, within) = (index / (TILE * TILE), index % (TILE * TILE));
     // No kernel here has a path that panics.
     let across = (n / TILE).max(1);

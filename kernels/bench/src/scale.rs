@@ -11,7 +11,7 @@ pub const SLICE: usize = 64;
 /// # Safety
 /// `x` and `y` have `n` elements, and nothing else uses `y`.
 #[inline(always)]
-pub(crate) unsafe fn scale_and(x: *const f32, y: *mut f32, n: u32, log: impl FnOnce(u32, f32)) {
+unsafe fn scale_and(x: *const f32, y: *mut f32, n: u32, log: impl FnOnce(u32, f32)) {
     let i = thread::index_1d();
     if i < n {
         // SAFETY: the caller's promise, and no other thread has this index.
