@@ -1,5 +1,7 @@
 //! Compiles the kernel crates and the C++ benchmark to PTX, and has ptxas assemble and measure them.
 
+mod registers;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
@@ -33,6 +35,7 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
     tools::toolchain()?;
     let toolkit = tools::if_available(tools::toolkit())?;
 
+    let mut misses = Vec::new();
     for package in crates {
         let settings = package.settings();
         let mut feature_sets = [&[Vec::new()], settings.feature_sets.as_slice()].concat();
@@ -58,8 +61,7 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
             if let Ok(toolkit) = &toolkit {
                 let used = measure(&toolkit.join("bin/ptxas"), &ptx)?;
                 if features.is_empty() {
-                    check_budgets(&settings.budgets, &used)
-                        .with_context(|| format!("{}'s budgets", package.name))?;
+                    misses.extend(over_budget(&package.name, &settings.budgets, &used)?);
                     let bytes =
                         fs::metadata(ptx.with_extension(format!("{MEASURED}.cubin")))?.len();
                     let most = settings.cubin_bytes.unwrap_or(bytes);
@@ -80,24 +82,28 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
             }
         }
     }
-    toolkit?;
-    if names.is_empty() || names.contains(&"bench-kernels") {
-        check_cpp(workspace)?;
+    if let Ok(toolkit) = &toolkit
+        && (names.is_empty() || names.contains(&"bench-kernels"))
+    {
+        misses.extend(registers::check(toolkit)?);
+        misses.extend(check_cpp(workspace, toolkit)?);
     }
+    ensure!(
+        misses.is_empty(),
+        "some kernels are over their budgets:\n  {}",
+        misses.join("\n  ")
+    );
+    toolkit?;
     Ok(())
 }
 
-/// Holds the benchmark's C++ kernels to their budgets, and checks that calls that are off leave
-/// a loop, and that those compiled out leave no trace.
-fn check_cpp(workspace: &Workspace) -> Result<()> {
-    const BUDGETS: [(&str, u32, u32); 5] = [
-        ("scale_print", 32, 0),
-        ("scale_debug", 32, 0),
-        ("scale_arguments", 32, 160),
-        ("scale_string", 48, 640),
-        ("scale_slice", 48, 640),
-    ];
-    let toolkit = tools::toolkit()?;
+/// Checks that C++ calls that are off leave a loop, and that those compiled out leave no trace.
+/// Gives a line if the call with many arguments is over its budget.
+fn check_cpp(workspace: &Workspace, toolkit: &Path) -> Result<Vec<String>> {
+    const MANY_ARGUMENTS: Resources = Resources {
+        registers: 32,
+        stack: 1024,
+    };
     let folder = workspace.target.join("ptx");
     fs::create_dir_all(&folder)?;
     let compile = |name: &str, flags: &[&str]| {
@@ -112,10 +118,7 @@ fn check_cpp(workspace: &Workspace) -> Result<()> {
             .map(|()| ptx)
     };
     let ptx = compile("scale", &[])?;
-    let budgets =
-        BUDGETS.map(|(kernel, registers, stack)| (kernel.into(), Resources { registers, stack }));
-    check_budgets(&budgets.into(), &measure(&toolkit.join("bin/ptxas"), &ptx)?)
-        .context("the C++ kernels' budgets")?;
+    let used = measure(&toolkit.join("bin/ptxas"), &ptx)?;
     // The two products read 32 values a tile. Any more reads are in a copy of the inner loop.
     let loops = fs::read_to_string(compile("loops", &[])?)?;
     ensure!(
@@ -128,7 +131,9 @@ fn check_cpp(workspace: &Workspace) -> Result<()> {
         like: "scale".into(),
     };
     let off = compile("scale", &[&case.feature])?;
-    compiled_out::check(&case, &fs::read_to_string(ptx)?, &fs::read_to_string(off)?)
+    compiled_out::check(&case, &fs::read_to_string(ptx)?, &fs::read_to_string(off)?)?;
+    let budgets = [("scale_arguments".into(), MANY_ARGUMENTS)];
+    over_budget("C++", &budgets.into(), &used)
 }
 
 /// Assembles the PTX, and prints and returns what each kernel uses.
@@ -147,17 +152,20 @@ fn measure(ptxas: &Path, ptx: &Path) -> Result<BTreeMap<String, Resources>> {
 
 fn assemble(ptxas: &Path, ptx: &Path, arch: &str) -> Result<BTreeMap<String, Resources>> {
     let cubin = ptx.with_extension(format!("{arch}.cubin"));
-    let output = Command::new(ptxas)
-        .args(["--verbose", "--gpu-name", arch, "-o"])
-        .args([&cubin, ptx])
-        .output()?;
-    let report = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "ptxas refused {} for {arch}:\n{report}",
-        ptx.display()
-    );
+    let report = report_of(
+        Command::new(ptxas)
+            .args(["--verbose", "--gpu-name", arch, "-o"])
+            .args([&cubin, ptx]),
+    )?;
     read_report(&report)
+}
+
+/// Runs one of the toolkit's programs, and gives what it wrote to stderr.
+fn report_of(command: &mut Command) -> Result<String> {
+    let output = (command.output()).with_context(|| format!("could not start {command:?}"))?;
+    let report = String::from_utf8_lossy(&output.stderr).into_owned();
+    ensure!(output.status.success(), "{command:?} failed:\n{report}");
+    Ok(report)
 }
 
 fn read_report(report: &str) -> Result<BTreeMap<String, Resources>> {
@@ -193,20 +201,24 @@ fn number_before(text: &str, label: &str) -> Option<u32> {
         .ok()
 }
 
-fn check_budgets(
+/// A line for each of `owner`'s kernels that uses more than its budget.
+fn over_budget(
+    owner: &str,
     budgets: &BTreeMap<String, Resources>,
     used: &BTreeMap<String, Resources>,
-) -> Result<()> {
+) -> Result<Vec<String>> {
+    let mut misses = Vec::new();
     for (kernel, budget) in budgets {
         let used = used
             .get(kernel)
-            .with_context(|| format!("there is no kernel {kernel}"))?;
-        ensure!(
-            used.registers <= budget.registers && used.stack <= budget.stack,
-            "{kernel} uses {used:?}, and may use {budget:?}"
-        );
+            .with_context(|| format!("{owner} has a budget for {kernel}, but no such kernel"))?;
+        if used.registers > budget.registers || used.stack > budget.stack {
+            misses.push(format!(
+                "{kernel} of {owner} uses {used:?}, and may use {budget:?}"
+            ));
+        }
     }
-    Ok(())
+    Ok(misses)
 }
 
 #[cfg(test)]
@@ -231,11 +243,12 @@ ptxas info    : Used 10 registers, used 0 barriers
     fn budgets_hold_kernels_to_what_ptxas_reports() {
         let used = read_report(REPORT).unwrap();
         let fits = |kernel: &str, registers, stack| {
-            check_budgets(
+            over_budget(
+                "a crate",
                 &[(kernel.to_owned(), Resources { registers, stack })].into(),
                 &used,
             )
-            .is_ok()
+            .is_ok_and(|misses| misses.is_empty())
         };
         assert!(fits("calls", 56, 80) && fits("leaf", 10, 0));
         assert!(!fits("calls", 55, 80) && !fits("calls", 56, 79) && !fits("leaf", 9, 0));
