@@ -15,6 +15,8 @@ extern "C" void* memset(void*, int, size_t) noexcept __asm__("__tsan_memset");
 #include <stdio.h>
 
 #include <cmath>
+#include <cstdarg>
+#include <cstdio>
 #include <gprint/detail/flush_cout.hpp>
 #include <gprint/gprint.cuh>
 #include <memory>
@@ -22,7 +24,23 @@ extern "C" void* memset(void*, int, size_t) noexcept __asm__("__tsan_memset");
 #include <tuple>
 #include <utility>
 #ifdef GPRINT_DETAIL_DEVICE_PASS
+// Declarations are taken from this pass, so a program's own printf has the parameter of mark.cuh.
+// The host's calls then need a mark too, and this is C's printf for them.
+#include <gprint/detail/mark.cuh>
+__attribute__((format(printf, 2, 3))) inline int printf(gprint::detail::Mark* /*mark*/,
+                                                        const char* format, ...) {
+  va_list values;
+  va_start(values, format);
+  const int length = vprintf(format, values);
+  va_end(values);
+  return length;
+}
 #include <gprint/printf.cuh>
+#else
+#undef printf
+#define printf(...)                                                                          \
+  printf(::gprint::detail::Mark(gprint_detail_mark)[::gprint::detail::Mark()] __VA_OPT__(, ) \
+             __VA_ARGS__)
 #endif
 
 // gprint-emucc looks for this name to choose the compiler's flags.

@@ -54,7 +54,9 @@ gprint_status gprint_open(const char* const* settings, gprint_line_callback on_l
 gprint_status gprint_close(gprint_logger* logger);
 
 /* Waits for the current device, as cudaDeviceSynchronize does. On return, all that its kernels
- * logged has been delivered or reported lost, also if one of them crashed. */
+ * logged has been delivered or reported lost, also if one of them crashed. If CUDA refused a launch
+ * of this thread's, and cudaGetLastError has not fetched that error, this returns it once, and
+ * leaves it there. */
 gprint_status gprint_sync(gprint_logger* logger);
 
 /* The same for one stream. Null is the legacy default stream; the other is cudaStreamPerThread. */

@@ -1,5 +1,5 @@
 // Sends the printf and assert of the device code that follows through gprint. The host's are left
-// alone. It includes <gprint/gprint.cuh>.
+// alone. It includes <gprint/gprint.cuh>, and comes before the headers of other libraries.
 //
 // What compiled before still does, so a format is not checked here: the host reports a wrong one in
 // the place of its text. As with any function, arguments are evaluated even if a filter hides the
@@ -16,12 +16,15 @@
 #include "gprint.cuh"
 
 #include "detail/literal.cuh"
+#include "detail/mark.cuh"
 #elif !defined(__CUDA_ARCH__) || defined(__CUDACC_RTC__)
 // Said in one of nvcc's passes, and in a way that -Werror lets pass.
 #pragma message("gprint needs -std=c++17, so this file keeps CUDA's own printf and assert")
 #endif
 
 #ifdef GPRINT_DETAIL_HAS_RING
+
+#undef printf
 
 namespace gprint::detail {
 
@@ -85,11 +88,11 @@ GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format
 
 }  // namespace gprint::detail
 
-/// What `printf` becomes. As CUDA's does, it gives the number of arguments, or -1 for a null
-/// format.
+/// The overload that a marked call finds. As CUDA's does, it gives the number of arguments, or -1
+/// for a null format.
 template <class Source, class... Arg>
-GPRINT_DETAIL_SHARED_INLINE int gprint_detail_printf(Source /*site*/, const char* format,
-                                                     [[maybe_unused]] Arg... values) {
+GPRINT_DETAIL_SHARED_INLINE int printf(gprint::detail::Marked<Source>* /*site*/, const char* format,
+                                       [[maybe_unused]] Arg... values) {
 #ifdef GPRINT_EMULATOR
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-security"
@@ -105,18 +108,17 @@ GPRINT_DETAIL_SHARED_INLINE int gprint_detail_printf(Source /*site*/, const char
 
 // For `std::printf`.
 namespace std {
-using ::gprint_detail_printf;  // NOLINT(bugprone-std-namespace-modification)
+using ::printf;  // NOLINT(bugprone-std-namespace-modification)
 }
 
 #define GPRINT_DETAIL_QUOTE_EXPANDED(...) GPRINT_DETAIL_QUOTE(__VA_ARGS__)
 
-#undef printf
-#define printf(...)                                                                              \
-  gprint_detail_printf(                                                                          \
-      GPRINT_DETAIL_SITE_VALUE(CppPrintfDynamic,                                                 \
-                               GPRINT_DETAIL_QUOTE_EXPANDED(GPRINT_DETAIL_FIRST(__VA_ARGS__, )), \
-                               #__VA_ARGS__),                                                    \
-      __VA_ARGS__)
+// The name stays, so that a library's own printf, which gets the mark as a parameter, is still
+// found.
+#define printf(...)                                                                             \
+  printf(GPRINT_DETAIL_MARKED(CppPrintfDynamic,                                                 \
+                              GPRINT_DETAIL_QUOTE_EXPANDED(GPRINT_DETAIL_FIRST(__VA_ARGS__, )), \
+                              #__VA_ARGS__, __VA_ARGS__))
 
 #ifndef NDEBUG
 
@@ -124,7 +126,7 @@ using ::gprint_detail_printf;  // NOLINT(bugprone-std-namespace-modification)
 /// looks for cudaErrorAssert still finds it, and one that has no logger still gets CUDA's message.
 template <class Site>
 [[noreturn]] GPRINT_DETAIL_SHARED_INLINE void gprint_detail_assert_fail(
-    Site /*site*/, const char* claim, const char* file, unsigned line, const char* function) {
+    Site* /*site*/, const char* claim, const char* file, unsigned line, const char* function) {
   using Call = gprint::detail::Described<Site, const char*>;
 #ifdef GPRINT_EMULATOR
   if (!gprint::detail::emulator::is_running()) __assert_fail(claim, file, line, function);
@@ -142,9 +144,9 @@ template <class Site>
 // The C library's `assert` expands to this name. `assert` itself would not stay replaced, since
 // each #include <cassert> defines it anew.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
-#define __assert_fail(...)                                                                         \
-  gprint_detail_assert_fail(GPRINT_DETAIL_SITE_VALUE(CppAssert, "assertion `{}` failed", "claim"), \
-                            __VA_ARGS__)
+#define __assert_fail(...)   \
+  gprint_detail_assert_fail( \
+      GPRINT_DETAIL_MARKED(CppAssert, "assertion `{}` failed", "claim", __VA_ARGS__))
 
 #ifdef __CUDACC_RTC__
 #undef assert

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use gprint::process::{self, OnLine};
 use gprint::{Logger, StreamRef};
 
+use crate::refusal::after_sync;
 use crate::status::{Failure, Status, guarded, slice, text, with};
 
 /// CUDA's `struct CUstream_st` and `struct CUmod_st`.
@@ -70,7 +71,7 @@ unsafe extern "C" fn gprint_close(logger: *mut Logger) -> Status {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn gprint_sync(logger: *mut Logger) -> Status {
     // SAFETY: the caller's promise.
-    unsafe { with(logger, |logger| Ok(logger.sync_device()?)) }
+    unsafe { with(logger, |logger| after_sync(logger.sync_device())) }
 }
 
 #[unsafe(no_mangle)]
@@ -78,7 +79,7 @@ unsafe extern "C" fn gprint_sync_stream(logger: *mut Logger, stream: *mut Stream
     // SAFETY: the caller's promise.
     unsafe {
         with(logger, |logger| {
-            Ok(logger.sync(StreamRef::from_raw(stream))?)
+            after_sync(logger.sync(StreamRef::from_raw(stream)))
         })
     }
 }

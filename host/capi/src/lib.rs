@@ -9,4 +9,5 @@ mod emulator;
 mod functions;
 mod hooks;
 mod python;
+mod refusal;
 mod status;

@@ -97,10 +97,11 @@ fn the_headers_name_just_the_functions_that_are_exported() {
     let rust = text_of(&files(&here("src"), &["rs"]));
     let exported: BTreeSet<_> = exports(&rust).map(|(name, _)| name).collect();
     let headers = text_of(&files(&here("../../cpp"), &["h", "hpp", "cuh"]));
-    // The functions that the headers define themselves, or that a program may lack.
+    // The functions that the headers define themselves, that a program may lack, or that are CUDA's.
+    let signs = ["GPRINT_DETAIL_SHARED", "static void", "((weak))", "__asm__"];
     let inline = headers
         .lines()
-        .filter(|line| line.contains("GPRINT_DETAIL_SHARED") || line.contains("((weak))"));
+        .filter(|line| signs.iter().any(|sign| line.contains(sign)));
     let inline = inline.flat_map(functions_in).collect();
     assert_eq!(&functions_in(&headers) - &inline, exported);
 }

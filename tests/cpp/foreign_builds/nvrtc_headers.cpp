@@ -9,6 +9,8 @@ int main(int argc, char** argv) {
   const char* source = R"(
     #include <capitals.h>
     #include <gprint/printf.cuh>
+    namespace lib { using ::printf; }
+    __global__ void other() { lib::printf("x"); }
     __global__ void compiled(int n) { printf("%d", n); GPRINTLN("{}", n / 2.0); assert(n > 0); })";
   nvrtcProgram program = nullptr;
   nvrtcCreateProgram(&program, source, "compiled.cu", 0, nullptr, nullptr);

@@ -30,6 +30,26 @@ __global__ void squares(int wrong) {
   log_square(i, i == wrong ? 0 : i * i);
 }
 __global__ void count_up(float* x) { x[threadIdx.x] = static_cast<float>(threadIdx.x); }
+__global__ void untyped(const int* null, int2 two, const int* other = nullptr, int last = 4) {
+  GPRINTLN("{} {} {}", null == other, two, last);
+}
+template <class T, class U = int>
+__global__ void deduced(T first, U second) {
+  GPRINTLN("{} {}", first, second);
+}
+__global__ void overloaded(int n) { GPRINTLN("int {}", n); }
+__global__ void overloaded(const char* /*text*/) { GPRINTLN("text"); }
+
+#ifndef GPRINT_EMULATOR
+/// It holds all its values in registers at once.
+__global__ void hoard(volatile float* x) {
+  float held[100];
+#pragma unroll
+  for (int i = 0; i < 100; i++) held[i] = x[i];
+#pragma unroll
+  for (int i = 0; i < 100; i++) x[i] = held[99 - i];
+}
+#endif
 
 namespace {
 
@@ -155,6 +175,45 @@ void launches_are_named() {
   print_error([&] { GPRINT_LAUNCH(logger, say, 1, 2000)(0); });
 }
 
+void a_named_launch_takes_what_chevrons_take() {
+  Logger logger;
+  int n = 1;
+  // NOLINTBEGIN(modernize-use-nullptr)
+  GPRINT_LAUNCH(logger, untyped, 1, 1)(NULL, {n++, 2});
+  GPRINT_LAUNCH(logger, untyped, 1, 1)(0, {}, NULL, n);
+  // NOLINTEND(modernize-use-nullptr)
+  GPRINT_LAUNCH(logger, deduced, 1, 1)(1, 2.5);
+  GPRINT_LAUNCH(logger, deduced<float>, 1, 1)(1, 2.5);
+  GPRINT_LAUNCH(logger, overloaded, 1, 1)(n);
+  GPRINT_LAUNCH(logger, overloaded, 1, 1)(nullptr);
+  auto* const chosen = n == 2 ? say : fail;
+  GPRINT_LAUNCH(logger, chosen, 1, 1)({});
+}
+
+void a_refused_launch_is_the_syncs_error() {
+#ifdef GPRINT_EMULATOR
+  std::puts("skipped: only CUDA keeps an error pending");
+#else
+  Logger logger;
+  say<<<1, 2000>>>(0);
+  say<<<1, 1>>>(1);
+  print_error([&] { logger.sync(); });
+  print_error([&] { logger.sync(); });
+  std::puts(cudaGetLastError() == cudaSuccess ? "taken" : "left");
+
+  hoard<<<1, 1024>>>(nullptr);
+  print_error([&] { logger.sync(nullptr); });
+  std::puts(cudaGetErrorName(cudaGetLastError()));
+  print_error([&] { GPRINT_LAUNCH(logger, hoard, 1, 1024)(nullptr); });
+  print_error([&] { logger.sync(); });
+
+  // The program has dealt with this one.
+  say<<<1, 2000>>>(0);
+  static_cast<void>(cudaGetLastError());
+  print_error([&] { logger.sync(); });
+#endif
+}
+
 void a_mark_labels_launches() {
   {
     Logger logger(Options().set("dump", "run.gplog"));
@@ -174,6 +233,7 @@ void a_failed_launch_names_no_other() {
   say<<<1, 2000>>>(0);
   GPRINT_LAUNCH(logger, warn, 1, 2000)();
   say<<<1, 1>>>(5);
+  static_cast<void>(cudaGetLastError());
   logger.sync();
 #endif
 }
@@ -351,6 +411,14 @@ int main(int argc, char** argv) {
           CASE(launches_are_named,
                "*say#1 *: kernel 11 thread 0\n*say#1 *: kernel 11 thread 1\n*pair<int, 2>#0 *: 7 "
                "2\n* no thread *"),
+          CASE(a_named_launch_takes_what_chevrons_take,
+               "true (1, 2) 4\ntrue (0, 0) 2\n1 2.5\n1 2.5\nint 2\ntext\nkernel 0 thread 0\n"),
+          CASE(a_refused_launch_is_the_syncs_error,
+               "kernel 1 thread 0\n3 CUDA refused a launch*: invalid *\nno error\nleft\n"
+               "3 CUDA refused a launch*this kernel's 1* registers*-maxrregcount=64`\n"
+               "cudaErrorLaunchOutOfResources\n"
+               "3 no thread of hoard ran*this kernel's 1* registers*-maxrregcount=64`\n"
+               "no error\nno error\n"),
           CASE(a_mark_labels_launches, "kernel 1 thread 0\nkernel 2 thread 0\nkernel 2 thread 0\n"),
           CASE(a_failed_launch_names_no_other,
                "*logger.cu:13 block 0 thread 0: kernel 5 thread 0\n"),

@@ -12,8 +12,14 @@
 #include <cinttypes>
 #include <csignal>
 #include <cstdio>
+#include <type_traits>
 
 #include "harness.cuh"
+
+// As libcu++ has it.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsigned,
+                                                  const char*) noexcept __attribute__((noreturn));
 
 namespace {
 
@@ -43,6 +49,54 @@ TEST(printf_needs_no_edit_and_no_literal) {
   rig.run(1, 1, unedited, format.get(), count.get());
   CHECK_EQ(rig.text(), "");
   CHECK_EQ(count[0], 2);
+}
+
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunused-parameter"  // It is the mark.
+#endif
+
+namespace own {
+__device__ int printf(const char* format, int n = 3);
+__device__ int printf(const char* format, int n) { return ::printf(format, n) + 10; }
+__device__ int printf() { return 100; }
+}  // namespace own
+
+struct Log {
+  template <class... Arg>
+  __device__ void printf(int level, const char* format, Arg... values) const;
+  int most;
+};
+
+template <class... Arg>
+__device__ void Log::printf(int level, const char* format, Arg... values) const {
+  if (level <= most) std::printf(format, values...);
+}
+
+namespace from_c {
+using ::printf;
+}
+namespace from_std {
+using std::printf;
+}
+
+static_assert(std::is_same_v<decltype(printf("x")), int>);
+
+constexpr int NAMESAKE_LINE = __LINE__ + 2;
+__global__ void namesakes() {
+  from_c::printf("\xC3\xA9 é\n");
+  from_std::printf("%d é\n", own::printf("own %d\n") + own::printf());
+  const Log log{1};
+  for (int level = 1; level < 3; ++level) log.printf(level, "level %d\n", level);
+}
+
+TEST(other_functions_may_be_named_printf) {
+  Rig rig({"prefix", "on"});
+  rig.run(1, 1, namesakes);
+  const std::string text = rig.text();
+  CHECK_CONTAINS(text, join("printf_header.cu:", NAMESAKE_LINE));
+  for (const char* line : {": é é\n", ": own 3\n", ": 111 é\n", ": level 1\n"})
+    CHECK_CONTAINS(text, line);
+  CHECK(text.find("level 2") == std::string::npos);
 }
 
 __global__ void rows(int count, bool are_ended) {

@@ -205,7 +205,12 @@ __host__ __device__ constexpr int positive(int n) {
 
 __global__ void tells_sides() { printf("%d %d ", Sides().first, positive(Sides().second)); }
 
+struct Log {
+  __host__ __device__ int printf(int n) const { return n + 1; }
+};
+
 void both_passes() {
+  if (Log().printf(1) != 2) std::printf("wrong ");
   static_assert(positive(1) == 1);
   tells_sides<<<1, 1>>>();
   cudaDeviceSynchronize();

@@ -26,6 +26,13 @@ void gprint_detail_before_launch(void);
 /* The same on every GPU that is in use, for a graph. */
 void gprint_detail_before_launch_anywhere(void);
 
+/* Keeps the cause for which CUDA refused this thread's launch, until a sync returns it. Null
+ * forgets it. `registers` and `most_threads` are the kernel's if it lacked resources, and otherwise
+ * 0. */
+void gprint_detail_set_refusal(const char* cause, int registers, int most_threads);
+/* That cause with its cure, or null. It is valid until the next call of the function above. */
+const char* gprint_detail_refusal(void);
+
 /* These stand around a wait of the program's for a stream's context, or with null for any. The
  * second takes CUDA's error, delivers the kernels' lines, and prints the report of a crash. */
 typedef struct gprint_detail_wait gprint_detail_wait;

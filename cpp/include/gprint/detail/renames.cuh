@@ -5,6 +5,9 @@
 #include "runtime_calls.h"
 
 #pragma redefine_extname __cudaPopCallConfiguration __wrap___cudaPopCallConfiguration
+#pragma redefine_extname __cudaLaunchKernel __wrap___cudaLaunchKernel
+#pragma redefine_extname __cudaLaunchKernel_ptsz __wrap___cudaLaunchKernel_ptsz
+#pragma redefine_extname cudaGetLastError __wrap_cudaGetLastError
 #pragma redefine_extname cudaDeviceSynchronize __wrap_cudaDeviceSynchronize
 #pragma redefine_extname cudaDeviceReset __wrap_cudaDeviceReset
 #pragma redefine_extname cudaEventSynchronize __wrap_cudaEventSynchronize
