@@ -6,7 +6,7 @@ use gprint_wire::batch::FRAGMENT_WORDS;
 use gprint_wire::call::request::{BEGIN, BYTES_SHIFT, END, FAIL, FILTER, HELD, PUT, ROOM_SHIFT};
 use gprint_wire::call::{FIXED_WORDS, HELD_WORDS, TEXT_WORDS, answer, frame};
 use gprint_wire::descriptor::Kind;
-use gprint_wire::types::{MAX_FAILURE_SLICE, MAX_SLICE};
+use gprint_wire::types::{MAX_FAILURE_SLICE, MAX_SLICE, Type};
 
 use crate::format::{Encoder, Held, Output, fixed_words};
 use crate::site::{Descriptor, Site};
@@ -21,7 +21,7 @@ pub fn log_variables<S: Site, A: Format>(arguments: &A) {
     // memory. The call then needs no branch, and ptxas moves the encoding behind the test.
     #[cfg(target_os = "cuda")]
     if const { matches!(fixed_words(A::TYPE), Some(..=HELD_WORDS)) && A::REFERENCES <= 1 } {
-        return send_held::<S, A>(gate::level_bit::<S>(), FILTER, arguments);
+        return send_held::<S, A>(Some(gate::level_bit::<S>()), 0, arguments);
     }
     if gate::admits::<S>() {
         write::<S, A>(arguments);
@@ -47,14 +47,14 @@ pub fn fail<S: Site, A: Format>(arguments: A) -> ! {
         crate::plain::fail::<S, A>(&arguments);
     }
     send::<S, A>(FAIL, &arguments);
-    arch::trap()
+    Position::of::<S>().trap()
 }
 
-/// Whether the filters in `asked`, which is a request that begins no record, let this thread through.
+/// Has the writer apply the filters. `asked` is zero or `ONLY_FOCUS`.
 #[inline(always)]
-pub(crate) fn passes(asked: u32, place: u64, position: Position) -> bool {
-    // SAFETY: such a request reads no memory of ours.
-    unsafe { arch::ask(asked | FILTER, place, position, [0; 8]) == answer::YES }
+pub(crate) fn filter(asked: u32, place: u64) -> u32 {
+    // SAFETY: a request that begins no record reads no memory of ours.
+    unsafe { arch::ask(asked | FILTER, place, [0; 8]) }
 }
 
 #[inline(always)]
@@ -77,10 +77,10 @@ fn send<S: Site, A: Format>(asked: u32, arguments: &A) {
         )
     };
     if const { matches!(fixed_words(A::TYPE), Some(..=HELD_WORDS)) } {
-        send_held::<S, A>(1, asked, arguments);
+        send_held::<S, A>(None, asked, arguments);
     } else if let Some(len @ ..=FIXED_WORDS) = const { fixed_words(A::TYPE) } {
         let words: [u64; FIXED_WORDS] = Held::encode(arguments);
-        let mut record = Record::<FIXED>::new::<S>();
+        let mut record = Record::<FIXED>::new();
         // rust-cuda leaves even a short loop rolled, and that would put `words` on the stack too.
         macro_rules! copy {
             ($($index:literal)*) => {$(
@@ -96,8 +96,19 @@ fn send<S: Site, A: Format>(asked: u32, arguments: &A) {
         Record::<ARRAY>::send::<S, A>(asked, usize::MAX, arguments);
     } else if asked & FAIL != 0 {
         Record::<TEXT>::send::<S, A>(asked, MAX_FAILURE_SLICE, arguments);
-    } else {
+    } else if const { is_text(A::TYPE) } {
         Record::<TEXT>::send::<S, A>(asked, MAX_SLICE, arguments);
+    } else {
+        Record::<ARRAY>::send::<S, A>(asked, MAX_SLICE, arguments);
+    }
+}
+
+/// Whether the arguments are only strings and numbers.
+const fn is_text(arguments: &Type) -> bool {
+    match arguments {
+        Type::Both(first, second) => is_text(first) && is_text(second),
+        Type::Styled(_, inner) => is_text(inner),
+        other => matches!(other, Type::Str | Type::Scalar(_)),
     }
 }
 
@@ -107,32 +118,36 @@ const fn whole(words: usize) -> u32 {
     BEGIN | END | (FRAGMENT_WORDS as u32) << ROOM_SHIFT | (8 * words as u32) << BYTES_SHIFT
 }
 
-/// Sends a record of up to [`HELD_WORDS`], unless `condition` is zero. Each word goes as two halves,
+/// Sends a record of up to [`HELD_WORDS`]. A `condition` is the level's bit, if the filters are still to be
+/// applied. Each word goes as two halves,
 /// which for the usual 32-bit values leaves nothing to encode.
 #[inline(always)]
-fn send_held<S: Site, A: Format>(condition: u32, asked: u32, arguments: &A) {
+fn send_held<S: Site, A: Format>(condition: Option<u32>, asked: u32, arguments: &A) {
     let asked = asked | HELD | whole(const { fixed_words(A::TYPE) }.unwrap_or(0));
     let [a, b, c, d] = Held::encode(arguments);
     let (low, high) = (|word: u64| word as u32, |word: u64| (word >> 32) as u32);
     #[rustfmt::skip]
     let halves = [low(a), high(a), low(b), high(b), low(c), high(c), low(d), high(d)];
-    let (card, position) = (Descriptor::<S, A>::card(), Position::of::<S>());
+    let card = Descriptor::<S, A>::card();
     // SAFETY: it is the site's card, and the words are the whole record.
-    unsafe { arch::ask_if(condition, asked, card, position, halves) };
+    unsafe {
+        match condition {
+            Some(level) => arch::ask_if(level, asked | FILTER, card, Position::of::<S>(), halves),
+            None => _ = arch::ask(asked, card, halves),
+        }
+    }
 }
 
 /// A record in a frame of the call's own, of `WORDS` in all.
 struct Record<const WORDS: usize> {
     frame: [MaybeUninit<u64>; WORDS],
-    position: Position,
 }
 
 impl<const WORDS: usize> Record<WORDS> {
     #[inline(always)]
-    fn new<S: Site>() -> Self {
+    fn new() -> Self {
         Self {
             frame: [const { MaybeUninit::uninit() }; WORDS],
-            position: Position::of::<S>(),
         }
     }
 
@@ -143,14 +158,14 @@ impl<const WORDS: usize> Record<WORDS> {
         let at = arch::stack_address(self.frame.as_mut_ptr().cast());
         let halves = [at as u32, (at >> 32) as u32, 0, 0, 0, 0, 0, 0];
         // SAFETY: the caller's promise.
-        unsafe { arch::ask(asked, value, self.position, halves) }
+        unsafe { arch::ask(asked, value, halves) }
     }
 
     /// Sends a record of any length, a fragment at a time while it is encoded.
     #[inline(always)]
     fn send<S: Site, A: Format>(asked: u32, max_slice: usize, arguments: &A) {
         let room = (WORDS - frame::PAYLOAD - 1) as u32;
-        let mut record = Self::new::<S>();
+        let mut record = Self::new();
         // SAFETY: it is the site's card, and the frame has that room. Nothing else begins or ends it.
         unsafe {
             let begun = record.ask(

@@ -1,11 +1,11 @@
 //! The tests that come before a call's arguments are evaluated. Only that of the level is compiled into
 //! the user's code. The writer applies the other filters.
 
-use gprint_wire::call::request;
+use gprint_wire::call::{answer, request};
 use gprint_wire::ring::gate;
 
 use crate::arch::{self, switches};
-use crate::call::passes;
+use crate::call::filter;
 use crate::site::Site;
 use crate::unattached::Position;
 
@@ -20,7 +20,8 @@ pub fn admits<S: Site>() -> bool {
         return false;
     }
     arch::announce_place(S::PLACE_ID, S::PLACE);
-    switches() & (gate::FOCUS | gate::PLACES) == 0 || passes(0, S::PLACE_ID, Position::of::<S>())
+    switches() & (gate::FOCUS | gate::PLACES) == 0
+        || Position::of::<S>().heed(filter(0, S::PLACE_ID))
 }
 
 /// Not zero if the level of `S` is switched on.
@@ -64,5 +65,5 @@ pub fn in_two_copies<const LEVELS: u32>(body: impl FnOnce()) {
 pub fn breaks() -> bool {
     !cfg!(feature = "off")
         && switches() & gate::BREAK != 0
-        && passes(request::ONLY_FOCUS, 0, Position::NONE)
+        && filter(request::ONLY_FOCUS, 0) == answer::YES
 }

@@ -87,6 +87,21 @@ fn text_that_the_kernel_formats() {
 }
 
 #[test]
+fn text_and_a_panic_from_a_kernel_with_a_large_frame() {
+    isolated(|| {
+        let (rig, out) = Rig::capturing(builder());
+        let outcome = rig.run(1, 1, &kernel!(types::formats_above_a_large_frame(30)));
+        assert_eq!(out.text(), "Some(900)\n");
+        let report = if cfg!(rust_cuda) {
+            "gindex!"
+        } else {
+            "900 is no zero"
+        };
+        assert_contains(outcome.unwrap_err(), &[report]);
+    });
+}
+
+#[test]
 fn glam_and_vek() {
     shared(|| assert_agrees_with_std(1, 40, &kernel!(types::vectors())));
 }

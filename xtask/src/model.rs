@@ -1,4 +1,4 @@
-//! Checks the model of the ring protocol with Spin.
+//! Checks the models of the ring protocol with Spin.
 
 use std::fs;
 use std::path::Path;
@@ -34,24 +34,54 @@ const PLANTED: [&str; 10] = [
     "-DPLANTED=NO_SEARCH -DWIRE=1 -DRING=4 -DRECORDS=1",
 ];
 
+/// The same for the model of describing a site.
+const PLANTED_IN_DESCRIBING: [&str; 5] = [
+    "-DPLANTED=ENTRY_FIRST",
+    "-DPLANTED=NO_TURNS",
+    "-DPLANTED=COUNT_FIRST",
+    "-DPLANTED=HOST_LEARNS_FIRST",
+    "-DPLANTED=NO_SECOND_SEARCH",
+];
+
 pub fn check(workspace: &Workspace, spin: &Path) -> Result<()> {
+    check_model(
+        workspace,
+        spin,
+        "describe.pml",
+        &[""],
+        &PLANTED_IN_DESCRIBING,
+    )?;
+    check_model(workspace, spin, "ring.pml", &SOUND, &PLANTED)
+}
+
+fn check_model(
+    workspace: &Workspace,
+    spin: &Path,
+    file: &str,
+    sound: &[&str],
+    planted: &[&str],
+) -> Result<()> {
     let folder = workspace.target.join("model");
     fs::create_dir_all(&folder)?;
-    let model = workspace.package("gprint")?.folder().join("model/ring.pml");
-    fs::copy(model, folder.join("ring.pml"))?;
-    for settings in SOUND {
+    let model = workspace
+        .package("gprint")?
+        .folder()
+        .join("model")
+        .join(file);
+    fs::copy(model, folder.join("model.pml"))?;
+    for settings in sound {
         let report = search(spin, &folder, settings)?;
         // Spin also reports no errors when it runs out of depth or memory, so rule that out.
         let is_whole = !report.contains("too small") && !report.contains("not completed");
         ensure!(
             report.contains("errors: 0") && is_whole,
-            "the model fails with {settings}; the trail is in {}\n{report}",
+            "{file} fails with {settings}; the trail is in {}\n{report}",
             folder.display()
         );
         let states = report.lines().find(|line| line.contains("states, stored"));
         eprintln!("{settings}: {}", states.unwrap_or_default().trim());
     }
-    for settings in PLANTED {
+    for settings in planted {
         let report = search(spin, &folder, settings)?;
         ensure!(
             report.contains("errors: 1"),
@@ -69,7 +99,7 @@ fn search(spin: &Path, folder: &Path, settings: &str) -> Result<String> {
             .current_dir(folder)
             .read()
     };
-    run(spin, &format!("{settings} -a ring.pml"))?;
+    run(spin, &format!("{settings} -a model.pml"))?;
     run("cc".as_ref(), "-w -DSAFETY -o pan pan.c")?;
     run(&folder.join("pan"), "-n")
 }

@@ -27,6 +27,8 @@ pub fn check(workspace: &Workspace) -> Result<()> {
     tool("mypy", "--cache-dir=target/mypy").run()?;
 
     let mut build = tool("pip", "wheel --no-deps . --wheel-dir");
+    // Optimising the wheel takes longer than all else in this check.
+    build.env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0");
     build.arg(outside.path()).run()?;
     let wheel = fs::read_dir(&outside)?
         .next()

@@ -71,7 +71,6 @@ fn files(workspace: &Workspace) -> Result<[(&'static str, String); 2]> {
     let version = Command::new(rustc).arg("--version").read()?;
     let version = version.split(' ').nth(1).context("rustc has no version")?;
     let ptx = Builder::new(workspace.root.join("kernels/writer"))
-        .arch("sm_70")
         .target_dir(workspace.kernel_target())
         .output(workspace.target.join("ptx/writer.ptx"))
         .build()?;
@@ -86,7 +85,14 @@ fn files(workspace: &Workspace) -> Result<[(&'static str, String); 2]> {
         .replace_all(&body.replace('%', "%%").replace('"', "\\\""), "%$1")
         .lines()
     {
-        writeln!(in_cpp, "\"{line}\\n\"")?;
+        match line {
+            // An inlined copy yields if it is in that loop, and not otherwise.
+            "@p1 bra again;" => writeln!(
+                in_cpp,
+                "#ifndef GPRINT_DETAIL_NO_CALLS\n\"{line}\\n\"\n#endif"
+            )?,
+            _ => writeln!(in_cpp, "\"{line}\\n\"")?,
+        }
     }
     Ok([(IN_RUST, in_rust), (IN_CPP, in_cpp)])
 }

@@ -28,9 +28,13 @@
 #endif
 
 /// Prints as C's printf does, with any number of arguments.
+#if defined(GPRINT_DETAIL_OLD_GPU) && !defined(GPRINT_OFF)
+#define GPRINTF(...) static_cast<void>(printf(__VA_ARGS__))
+#else
 #define GPRINTF(...)                                                                        \
   GPRINT_DETAIL_LOG(Printf, ::gprint::detail::wire::Kind::CppPrintf, 0, #__VA_ARGS__, true, \
                     __VA_ARGS__)
+#endif
 
 /// Prints a line, with the grammar of std::format.
 #define GPRINTLN(...) GPRINT_DETAIL_MESSAGE(CppPrintln, 0, #__VA_ARGS__, __VA_ARGS__)
@@ -77,8 +81,8 @@
 /// Stops in cuda-gdb, or on the emulator in the host's debugger. It does nothing unless the host
 /// switches it on (GPRINT_BREAK=1) and the thread is in focus.
 #if defined(GPRINT_DETAIL_HAS_RING) && !defined(GPRINT_OFF)
-#define GBREAK()                                                      \
-  do {                                                                \
+#define GBREAK()                                                        \
+  do {                                                                  \
     if (::gprint::detail::writer::breaks()) GPRINT_DETAIL_BREAKPOINT(); \
   } while (false)
 #else

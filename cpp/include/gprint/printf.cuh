@@ -22,7 +22,7 @@
 #pragma message("gprint needs -std=c++17, so this file keeps CUDA's own printf and assert")
 #endif
 
-#ifdef GPRINT_DETAIL_HAS_RING
+#if defined(GPRINT_DETAIL_HAS_RING) && !defined(GPRINT_DETAIL_OLD_GPU)
 
 #undef printf
 
@@ -72,7 +72,7 @@ GPRINT_DETAIL_SHARED_INLINE void bound_by_format([[maybe_unused]] Ty& value,
 }
 
 template <class Source, class... Arg>
-GPRINT_DETAIL_SHARED_INLINE void send_printf([[maybe_unused]] const char* format, Arg... values) {
+GPRINT_DETAIL_ENCODER void send_printf([[maybe_unused]] const char* format, Arg... values) {
   if constexpr (LiteralSite<Source>::kFormat.is_valid) {
     using Call = LiteralPrintf<LiteralSite<Source>, Arg...>;
     if (Call::level_is_on()) Call::send(wire::request::kFilter, values...);
@@ -122,8 +122,9 @@ using ::printf;  // NOLINT(bugprone-std-namespace-modification)
 
 #ifndef NDEBUG
 
-/// What a failed `assert` calls. On a GPU it then ends the launch as CUDA's own does. A program that
-/// looks for cudaErrorAssert still finds it, and one that has no logger still gets CUDA's message.
+/// What a failed `assert` calls. On a GPU it then ends the launch as CUDA's own does. A program
+/// that looks for cudaErrorAssert still finds it, and one that has no logger still gets CUDA's
+/// message.
 template <class Site>
 [[noreturn]] GPRINT_DETAIL_SHARED_INLINE void gprint_detail_assert_fail(
     Site* /*site*/, const char* claim, const char* file, unsigned line, const char* function) {
@@ -131,13 +132,14 @@ template <class Site>
 #ifdef GPRINT_EMULATOR
   if (!gprint::detail::emulator::is_running()) __assert_fail(claim, file, line, function);
   Call::fail(claim);
-#elif defined(__CUDACC_RTC__)
-  Call::report(claim);
-  __assertfail(claim, file, line, function, sizeof(char));
-  gprint::detail::writer::trap();
 #else
   Call::report(claim);
+#ifdef __CUDACC_RTC__
+  __assertfail(claim, file, line, function, sizeof(char));
+#else
   __assert_fail(claim, file, line, function);
+#endif
+  gprint::detail::writer::trap();
 #endif
 }
 
@@ -155,4 +157,4 @@ template <class Site>
 #endif
 
 #endif  // NDEBUG
-#endif  // GPRINT_DETAIL_HAS_RING
+#endif

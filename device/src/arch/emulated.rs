@@ -21,7 +21,7 @@ fn handle_word(index: usize) -> u64 {
     with(|machine| machine.handle(index)).unwrap_or(0)
 }
 
-pub fn writers_control() -> u64 {
+pub fn control_address() -> u64 {
     handle_word(gprint_wire::ring::handle::CONTROL)
 }
 
@@ -29,10 +29,14 @@ pub fn switches() -> u32 {
     handle_word(gprint_wire::ring::handle::GATE) as u32
 }
 
-pub use switches as writers_switches;
+pub use {control_address as writers_control, switches as writers_switches};
 
 pub fn writers_handle() -> u64 {
     0
+}
+
+pub fn print_through_cuda<const SLOT: u64>(_format: &core::ffi::CStr, _text: u64) -> bool {
+    true
 }
 
 /// An emulated kernel is always attached.
@@ -85,7 +89,7 @@ pub unsafe fn ask_writer(asked: u32, value: u64, words: [u64; HELD_WORDS]) -> u3
     unsafe { crate::writer::run(Stack(stack_address(own.as_mut_ptr())), asked, value, words) }
 }
 
-pub unsafe fn ask(asked: u32, value: u64, _position: Position, halves: [u32; 8]) -> u32 {
+pub unsafe fn ask(asked: u32, value: u64, halves: [u32; 8]) -> u32 {
     // SAFETY: the caller's promise.
     unsafe { ask_writer(asked, value, bytemuck::cast(halves)) }
 }
@@ -93,7 +97,7 @@ pub unsafe fn ask(asked: u32, value: u64, _position: Position, halves: [u32; 8])
 pub unsafe fn ask_if(condition: u32, asked: u32, value: u64, position: Position, halves: [u32; 8]) {
     if condition != 0 {
         // SAFETY: the caller's promise.
-        unsafe { ask(asked, value, position, halves) };
+        position.heed(unsafe { ask(asked, value, halves) });
     }
 }
 

@@ -13,12 +13,9 @@ use crate::unattached::Position;
 #[rustfmt::skip]
 #[allow(clippy::too_many_arguments, reason = "an array would go through memory")]
 unsafe extern "C" fn writer(
-    asked: u32, value: u64, position: Position,
+    asked: u32, value: u64,
     a: u32, b: u32, c: u32, d: u32, e: u32, f: u32, g: u32, h: u32,
 ) -> u32 {
-    if super::control_address() == 0 {
-        position.say_unattached(asked);
-    }
     let word = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
     let mut own = [const { MaybeUninit::<u64>::uninit() }; OWN_WORDS];
     let answer;
@@ -42,16 +39,16 @@ unsafe extern "C" fn writer(
 /// # Safety
 /// As for [`crate::writer::run`].
 #[inline(always)]
-pub unsafe fn ask(asked: u32, value: u64, position: Position, halves: [u32; 8]) -> u32 {
+pub unsafe fn ask(asked: u32, value: u64, halves: [u32; 8]) -> u32 {
     let [a, b, c, d, e, f, g, h] = halves;
     // SAFETY: the caller's promise.
-    unsafe { writer(asked, value, position, a, b, c, d, e, f, g, h) }
+    unsafe { writer(asked, value, a, b, c, d, e, f, g, h) }
 }
 
-/// Does that unless `condition` is zero.
+/// Does that unless `condition` is zero, and says if the call at `position` went unheard.
 ///
 /// Upstream's LLVM sees one instruction here and no branch, so it unrolls a loop much as it would without
-/// it. It counts the statements that start with a letter or `@`; the comment leaves it only the call.
+/// it. It counts the statements that start with a letter or `@`; the comments leave it only the call.
 /// rust-cuda can't name a function in `asm!`, and it unrolls a loop with a branch in it.
 ///
 /// # Safety
@@ -61,17 +58,22 @@ pub unsafe fn ask_if(condition: u32, asked: u32, value: u64, position: Position,
     #[cfg(target_feature = "compute_50")]
     if condition != 0 {
         // SAFETY: the caller's promise.
-        unsafe { ask(asked, value, position, halves) };
+        position.heed(unsafe { ask(asked, value, halves) });
     }
     // SAFETY: the caller's promise, and the arguments are those of `writer`.
     #[cfg(not(target_feature = "compute_50"))]
+    #[allow(named_asm_labels, reason = "the braces make it local")]
     unsafe {
         asm!(
-            "{{ .reg .pred wanted; .reg .b32 answer; /* test */ setp.ne.u32 wanted, {}, 0;",
-            "@wanted call (answer), {}, ({}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}); }}",
-            in(reg32) condition, sym writer, in(reg32) asked, in(reg64) value, in(reg64) position.0,
+            "{{ .reg .pred jumps; .reg .b32 answer; /* test */ setp.eq.u32 jumps, {}, 0;",
+            "/* skip */ @jumps bra past;",
+            "call (answer), {}, ({}, {}, {}, {}, {}, {}, {}, {}, {}, {});",
+            "/* test */ setp.eq.u32 jumps, answer, {}; /* rare */ @jumps call {}, ({});",
+            "/* end */ past: }}",
+            in(reg32) condition, sym writer, in(reg32) asked, in(reg64) value,
             in(reg32) halves[0], in(reg32) halves[1], in(reg32) halves[2], in(reg32) halves[3],
             in(reg32) halves[4], in(reg32) halves[5], in(reg32) halves[6], in(reg32) halves[7],
+            const gprint_wire::call::answer::UNHEARD, sym Position::say_call_is_lost, in(reg64) position.0,
         );
     }
 }

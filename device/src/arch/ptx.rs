@@ -45,14 +45,6 @@ pub fn switches() -> u32 {
     switches
 }
 
-#[inline(always)]
-pub fn handle_address() -> u64 {
-    let address;
-    // SAFETY: touches no memory.
-    unsafe { asm!("mov.u64 {}, GPRINT_HANDLE_V3;", out(reg64) address, options(nomem, nostack)) };
-    address
-}
-
 /// The handle's address, for the writer. The code that holds its PTX sets this register.
 #[inline(always)]
 pub fn writers_handle() -> u64 {

@@ -22,7 +22,6 @@ mod tripwire;
 use gprint_wire::call::{HELD_WORDS, OWN_WORDS, answer, request};
 
 use frame::Frame;
-#[cfg(target_os = "cuda")]
 pub(crate) use report::MAX_PAUSES;
 
 use crate::arch::{self, Stack};

@@ -7,7 +7,7 @@
 pub const HELD_WORDS: usize = 4;
 /// The longest record of a fixed length that a call encodes by itself, and sends with one request.
 pub const FIXED_WORDS: usize = 16;
-/// The room for a longer or varying record, unless it is an array's. It is small because CUDA gives a
+/// The room for a record of strings and numbers, or a failure's report. It is small because CUDA gives a
 /// kernel that recurses only 1 KiB of stack.
 pub const TEXT_WORDS: usize = 23;
 

@@ -27,6 +27,7 @@ unsafe extern "C" fn gprint_detail_list_unit(
     file: *const c_char,
     ring_version: u16,
     find_handle: DetailFindHandle,
+    is_debug_build: c_int,
 ) -> u64 {
     let owned = |text| {
         // SAFETY: the header passes a literal, and the runtime's names for its errors are static.
@@ -45,6 +46,7 @@ unsafe extern "C" fn gprint_detail_list_unit(
     UNITS.add_unit(Unit {
         file: owned(file),
         ring_version,
+        is_debug_build: is_debug_build != 0,
         find_handle: Box::new(find_handle),
     })
 }

@@ -16,6 +16,8 @@ pub struct Unit {
     pub file: String,
     /// The version of the ring's protocol in the headers that it was compiled with.
     pub ring_version: u16,
+    /// Whether it was compiled with `-G`.
+    pub is_debug_build: bool,
     /// Asks the unit's own CUDA runtime for the handle's address, or else gives the name of its error.
     /// Like a launch, it uses the thread's context, and makes the current device's if there is none.
     pub find_handle: Box<dyn Fn() -> Result<u64, String> + Send>,
@@ -82,6 +84,11 @@ impl Units {
         lock(&self.entries)
             .values()
             .any(|entry| matches!(entry, Entry::Descriptor(_)))
+    }
+
+    pub(crate) fn has_debug_build(&self) -> bool {
+        let is_debug = |slot: &Slot| lock(slot).as_ref().is_some_and(|unit| unit.is_debug_build);
+        self.slots().iter().any(is_debug)
     }
 
     pub(crate) fn slots(&self) -> Vec<Slot> {

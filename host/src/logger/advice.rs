@@ -22,7 +22,7 @@ pub(super) fn on_blocking_launches(timeout: Option<Duration>) {
 /// Warns that the stack could not be enlarged for a module that formats in the kernel.
 pub(super) fn on_short_stack(error: Error) {
     warn(format_args!(
-        "`ViaDebug` and `ViaDisplay` may overflow the GPU's stack, which could not be enlarged; free some device memory, or derive `Format` instead: {error}"
+        "log calls may overflow the GPU's stack, which could not be enlarged; free some device memory: {error}"
     ));
 }
 

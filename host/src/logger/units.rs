@@ -4,6 +4,7 @@
 use gprint_wire::ring;
 use rustc_hash::FxHashMap;
 
+use super::advice;
 use super::state::{Attachments, Logger, first_error};
 use crate::cuda::{Context, Units, runtime};
 use crate::model::Error;
@@ -12,6 +13,10 @@ use crate::util::{lock, warn};
 
 /// The runtime's error for a unit that it doesn't know yet, while static constructors are running.
 const UNREGISTERED: &str = "cudaErrorInvalidSymbol";
+
+/// The stack for kernels that were compiled with `-G`, where a call with a string takes over 1 KiB. One that
+/// recurses gets only the context's limit, and this leaves it the 1 KiB that it would have had.
+const DEBUG_STACK_BYTES: usize = 5 << 9;
 
 /// A unit's source file, and the address of its handle or the name of the runtime's error.
 type Found = (String, Result<u64, String>);
@@ -105,6 +110,10 @@ impl Logger {
         found: Vec<Found>,
     ) -> Result<(), Error> {
         self.note_use()?;
+        if units.has_debug_build() {
+            let reserved = runtime::beside_captures(|| context.reserve_stack(DEBUG_STACK_BYTES))?;
+            reserved.unwrap_or_else(advice::on_short_stack);
+        }
         let sites = units.sites()?.into_iter();
         let sites = sites.map(|site| self.shared.outlet.register(site));
         let sites = sites.collect::<Result<Vec<_>, _>>()?;
@@ -112,7 +121,7 @@ impl Logger {
         let mut places = sites.iter().map(|site| Subject::from(&**site));
         let state = self.state()?;
         let gpu = self.gpu_or_new(context, &state)?;
-        // nvcc lists the calls of only one architecture, and clang lists none.
+        // nvcc lists the calls of only one architecture, and clang only those that its host pass sees.
         gpu.ring().expect_unlisted();
         for (file, handle) in found {
             let handle = match handle {

@@ -299,6 +299,19 @@ pub unsafe fn formats_in_the_kernel() {
     forward(format_args!("{job} at {width}"));
 }
 
+/// Formats, and then panics, with more on its stack than formatting is given. `at` is below 1,500.
+#[kernel]
+pub unsafe fn formats_above_a_large_frame(at: u32) {
+    let mut squares = [0u32; 1500];
+    for (root, square) in (0..).zip(&mut squares) {
+        // SAFETY: it is a reference. The store is volatile so that the array stays.
+        unsafe { core::ptr::write_volatile(square, root * root) };
+    }
+    let square = squares[at as usize % 1500];
+    gprint_device::gprintln!("{}", ViaDebug(&Some(square)));
+    assert!(square == 0, "{square} is no zero");
+}
+
 /// glam's and vek's types. glam lays some out differently on a GPU and on the host.
 #[kernel]
 pub unsafe fn vectors() {

@@ -15,12 +15,12 @@ namespace {
 
 /// Loads the image, attaches it, and launches its kernel on one thread.
 void launch_from(gprint::Logger& logger, const std::string& image, const char* name,
-                 void** arguments) {
+                 void** arguments, bool shows_image = true) {
   CUmodule module = nullptr;
   CUfunction kernel = nullptr;
   cudaFree(nullptr);
   cuModuleLoadData(&module, image.c_str());
-  logger.attach(module, image);
+  shows_image ? logger.attach(module, image) : logger.attach(module);
   cuModuleGetFunction(&kernel, module, name);
   const CUresult result = cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr);
   if (result != CUDA_SUCCESS) std::printf("the launch failed with %d\n", result);
@@ -29,7 +29,12 @@ void launch_from(gprint::Logger& logger, const std::string& image, const char* n
 void nvrtc() {
   const char* source = R"(
     #include <gprint/gprint.cuh>
-    extern "C" __global__ void compiled(int n) { GPRINTF("%d", n); GPRINTLN(" {:.2f}", n / 2.0); })";
+    extern "C" __global__ void compiled(int n) { 
+      GPRINTF("%d", n);
+      GPRINTLN(" {:.2f}", n / 2.0);
+      if (n == 9) GPRINTLN("last words of {}", "compiled");
+      if (n == 9) *reinterpret_cast<int*>(16) = n;
+    })";
   cudaDeviceProp gpu{};
   cudaGetDeviceProperties(&gpu, 0);
   const std::string arch = "-arch=sm_" + std::to_string(10 * gpu.major + gpu.minor);
@@ -55,6 +60,16 @@ void nvrtc() {
   logger.close();
   logger = gprint::Logger();
   launch_from(logger, result(nvrtcGetCUBINSize, nvrtcGetCUBIN), "compiled", arguments);
+  // With no image, the module describes itself, even as it crashes.
+  logger.close();
+  logger = gprint::Logger();
+  n = 9;
+  launch_from(logger, result(nvrtcGetCUBINSize, nvrtcGetCUBIN), "compiled", arguments, false);
+  try {
+    logger.sync();
+  } catch (const gprint::Error& error) {
+    std::puts(error.what());
+  }
 }
 
 void rust_and_cpp_share_a_dump() {
@@ -91,7 +106,8 @@ int main(int argc, char** argv) {
   return run_cases(
       argc, argv,
       {
-          CASE(nvrtc, "7 3.50\n7 3.50\n"),
+          CASE(nvrtc,
+               "7 3.50\n7 3.50\n9 4.50\nlast words of compiled\n*ILLEGAL_ADDRESS*compiled.cu:6*"),
           CASE(rust_and_cpp_share_a_dump,
                "*images.cu:* from C++\n*demo.rs:* x[0] =    0.000\n*images.cu:* from C++\n"),
           CASE(gpu_and_emulator_agree, "11\n"),

@@ -7,6 +7,8 @@ if(NOT GPRINT_TEST_GPU)
   # A test of this file runs it under gdb.
   set_source_files_properties(emulator.cu PROPERTIES COMPILE_OPTIONS "-g;-O0")
 else()
+  # One of its functions recurses.
+  set_source_files_properties(builds.cu PROPERTIES COMPILE_OPTIONS -Xptxas=--suppress-stack-size-warning)
   # Its kernels use std::string_view.
   set_source_files_properties(classes.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
 endif()

@@ -53,6 +53,8 @@ Ending finish(FILE* pipe) {
 }
 
 int run_all(const std::string& filter) {
+  // If a test hangs, the output then shows which.
+  setvbuf(stdout, nullptr, _IOLBF, 0);
   int ran = 0, failed = 0;
   const auto note = [&](const std::string& name, bool has_passed) {
     printf("%s %s\n", has_passed ? "ok    " : "FAILED", name.c_str());

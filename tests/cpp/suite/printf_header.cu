@@ -18,8 +18,10 @@
 
 // As libcu++ has it.
 // NOLINTNEXTLINE(bugprone-reserved-identifier)
+#ifndef __CUDA__  // clang refuses this with or without gprint.
 extern "C" __host__ __device__ void __assert_fail(const char*, const char*, unsigned,
                                                   const char*) noexcept __attribute__((noreturn));
+#endif
 
 namespace {
 

@@ -9,6 +9,7 @@ mod filters;
 mod kernels;
 mod marks;
 mod neighbours;
+mod no_image;
 mod program;
 mod resize;
 mod settings;

@@ -41,6 +41,7 @@ impl Program {
         program.units.add_unit(Unit {
             file: "unit.cu".into(),
             ring_version,
+            is_debug_build: false,
             find_handle: Box::new(find_handle),
         });
         program

@@ -79,20 +79,16 @@ fn a_bad_image_is_refused_with_the_cure() {
 }
 
 #[test]
-fn records_of_a_module_attached_with_another_image_are_reported() {
+fn a_module_that_is_attached_with_another_image_or_none_describes_itself() {
     shared(|| {
-        let ((logger, out), stream) = (capturing(), new_stream());
-        let module = Module::from_ptx(PTX, &[]).unwrap();
-        if let Err(refusal) = logger.attach(&module, SILENT) {
-            return assert_contains(refusal, &["image"]);
+        for image in [SILENT, ""] {
+            let ((logger, out), stream) = (capturing(), new_stream());
+            let module = Module::from_ptx(PTX, &[]).unwrap();
+            logger.attach(&module, image).unwrap();
+            start(&module, &stream, 64, 256, &kernel!(lines::hi()));
+            logger.sync(&stream).unwrap();
+            assert_eq!((out.records().len(), out.losses().len()), (64 * 256, 0));
         }
-        start(&module, &stream, 1, 40, &kernel!(lines::hi()));
-        logger.sync(&stream).unwrap();
-        let losses: Vec<_> = out.losses().iter().map(ToString::to_string).collect();
-        assert_contains(
-            losses.join("\n"),
-            &["40 records lost", "the image that it was loaded from"],
-        );
     });
 }
 

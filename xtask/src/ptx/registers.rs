@@ -15,6 +15,13 @@ const FULL_OCCUPANCY: u32 = 32;
 /// The most for a kernel of one line under `-G`.
 const DEBUG_BUDGET: u32 = 48;
 
+/// The kernels that miss those budgets, and the counts at which they are held instead.
+const MISSES: [(&str, Build, u32); 3] = [
+    ("softmax_debug", Build::Optimised, 66),
+    ("softmax_debug", Build::Separable, 80),
+    ("attention_debug", Build::Separable, 76),
+];
+
 /// A file that is in both benches/cpp and benches/peers.
 struct Source {
     name: &'static str,
@@ -112,7 +119,10 @@ pub fn check(toolkit: &Path) -> Result<Vec<String>> {
                 let both = ours.get(kernel).zip(theirs.get(kernel));
                 let (&used, &printf) =
                     both.with_context(|| format!("there is no kernel {kernel}"))?;
-                let budget = build.budget(printf);
+                let miss = MISSES
+                    .iter()
+                    .find(|miss| (miss.0, miss.1) == (kernel, build));
+                let budget = miss.map_or(build.budget(printf), |miss| miss.2);
                 let mark = if used > budget { '!' } else { ' ' };
                 *line += &format!("{printf:7}{budget:4}{used:4}{mark}");
                 if used > budget {

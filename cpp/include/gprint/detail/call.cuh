@@ -67,7 +67,7 @@ struct Described {
   }
 
   /// `asked` is 0, or the writer's `kFilter` if `passes_filters` has yet to be done.
-  GPRINT_DETAIL_SHARED_INLINE static void write([[maybe_unused]] u32 asked, Passed<Arg>... values) {
+  GPRINT_DETAIL_ENCODER static void write([[maybe_unused]] u32 asked, Passed<Arg>... values) {
 #if defined(__CUDA_ARCH__)
     Record<Arg...>::template send<kLimit>(asked, card_of<Described>(), values...);
 #else
@@ -76,6 +76,8 @@ struct Described {
       if (asked != 0) announce();
       return Record<Arg...>::template send<kLimit>(asked, card_of<Described>(), values...);
     }
+#elif defined(__CUDA__)
+    static_cast<void>(&listed<Described>);
 #endif
     Record<Arg...>::print(descriptor_of<Described>(), kLength, kLimit, values...);
 #endif
@@ -87,7 +89,7 @@ struct Described {
 
 #ifdef GPRINT_DETAIL_HAS_RING
   /// Hands a failure's report to the host, and waits for those of other threads.
-  GPRINT_DETAIL_INLINE static void report(Passed<Arg>... values) {
+  GPRINT_DETAIL_ENCODER static void report(Passed<Arg>... values) {
     Record<Arg...>::template send<wire::types::kMaxFailureSlice>(wire::request::kFail,
                                                                  card_of<Described>(), values...);
   }

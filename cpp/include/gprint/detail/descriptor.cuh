@@ -117,7 +117,8 @@ GPRINT_DETAIL_SHARED constexpr Card<kRoom> describe(const Place& place) {
   Card<kRoom> built{};
   Describer out{bytes, wire::descriptor::kPreambleBytes, takes_numeric_arrays(place.kind)};
   describe_place(out, place, sizeof...(Arg));
-  built.words[wire::card::kPlace] = id_of(bytes + wire::descriptor::kPreambleBytes, bytes + out.length);
+  built.words[wire::card::kPlace] =
+      id_of(bytes + wire::descriptor::kPreambleBytes, bytes + out.length);
   (FormatOf<Arg>::describe(out), ...);
 
   built.length = out.length + 8;
@@ -135,7 +136,7 @@ GPRINT_DETAIL_SHARED constexpr Card<kRoom> describe(const Place& place) {
 // a library that has such a symbol is never unloaded.
 namespace {
 
-#if defined(__CUDACC_RTC__) || defined(__CUDA__) || defined(NOLIST)
+#if defined(__CUDACC_RTC__) || defined(__CUDA__)
 template <class Described>
 __device__ const auto in_image = Described::kCard;
 
@@ -191,15 +192,19 @@ template <class Described>
 constexpr auto in_memory = Described::kCard;
 
 template <class Described>
-const void* descriptor_of() {
+const void* descriptor_of() noexcept {
   return in_memory<Described>.words + wire::card::kDescriptor;
 }
 #endif
 
-#ifdef GPRINT_EMULATOR
-/// Registers the site on load, whether or not a kernel reaches it.
+#if defined(GPRINT_EMULATOR) || (defined(__CUDA__) && !defined(__CUDA_ARCH__))
+/// Registers the site on load, whether or not a kernel reaches it. clang's host pass instantiates
+/// the kernels' calls too.
 template <class Described>
 const Registration listed{descriptor_of<Described>(), Described::kLength};
+#endif
+
+#ifdef GPRINT_EMULATOR
 
 template <class Described>
 const void* card_of() {

@@ -18,7 +18,7 @@ typedef const char* (*gprint_detail_find_handle)(void** address);
 /* These register a call site or a translation unit, and return the ticket that takes it back. */
 uint64_t gprint_detail_list_site(const void* descriptor, size_t bytes);
 uint64_t gprint_detail_list_unit(const char* file, uint16_t ring_version,
-                                 gprint_detail_find_handle find_handle);
+                                 gprint_detail_find_handle find_handle, int is_debug_build);
 void gprint_detail_unlist(uint64_t ticket);
 
 /* Attaches the registered units where this thread is about to launch a kernel. */

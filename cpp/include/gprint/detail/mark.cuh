@@ -41,7 +41,7 @@ GPRINT_DETAIL_SHARED constexpr Marked<Source>* mark_of(Source /*site*/) {
 /// A string literal as a type.
 template <char... kLetters>
 struct Spelt {
-  static constexpr char kText[] = {kLetters..., 0};
+  static constexpr char kText[sizeof...(kLetters) + 1] = {kLetters..., 0};
 };
 
 /// The last three are `Spelt`.

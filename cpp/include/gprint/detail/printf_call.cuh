@@ -31,7 +31,7 @@ GPRINT_DETAIL_SHARED_INLINE void bound(CString& string, grammar::StringUse use,
 /// Sends the values of a literal format.
 template <class Site, class... Arg>
 struct LiteralPrintf : Described<Site, Arg...> {
-  GPRINT_DETAIL_SHARED_INLINE static void send(u32 asked, Passed<Arg>... values) {
+  GPRINT_DETAIL_ENCODER static void send(u32 asked, Passed<Arg>... values) {
     if constexpr ((kIsSame<Arg, CString> || ...)) {
       bound_all(typename IndicesBelow<sizeof...(Arg)>::Type{}, values...);
     }

@@ -35,19 +35,28 @@ struct Held {
     length += bytes;
   }
 };
+
+/// Sends a record that is long or varies. It is out of line, so that a function that recurses has
+/// no frame of the writer's at each depth. It is static, so that a kernel's `__launch_bounds__`
+/// reach it with -rdc too.
+template <u64 kLimit, class... Arg>
+static GPRINT_DETAIL_OUTLINE void send_in_pieces(u32 asked, const void* card,
+                                                 Passed<Arg>... values) {
+  constexpr bool kIsText =
+      ((FormatOf<Arg>::kArgument.ranges == 0 && FormatOf<Arg>::kShape != Shape::whole) && ...);
+  writer::Pieces<kIsText ? wire::call::kTextWords : wire::batch::kFragmentWords> pieces;
+  if (pieces.begin(asked, card)) (encode_value(pieces, values, kLimit), ...);
+  pieces.end();
+}
 #endif
 
 template <class... Arg>
 struct Record {
 #ifdef GPRINT_DETAIL_HAS_RING
   static constexpr i64 kWireBytes = total_size(FormatOf<Arg>::kWireBytes...);
-  #ifdef __CUDACC_DEBUG__
-  // Without optimisation, packing a record takes many of the kernel's registers.
-  static constexpr bool kIsHeld = kWireBytes == 0;
-#else
+
   static constexpr bool kIsHeld =
       kWireBytes != kVaries && kWireBytes <= i64{8} * wire::call::kFixedWords;
-#endif
   static constexpr u32 kWords = kIsHeld ? static_cast<u32>(kWireBytes + 7) / 8 : 0;
 
   /// Sends a record, with each string and span cut at `kLimit` elements. `asked` is 0, or the
@@ -59,17 +68,8 @@ struct Record {
       (encode_value(held, values, kLimit), ...);
       writer::send_whole<kWords>(asked, card, held.words);
     } else {
-      send_in_pieces<kLimit>(asked, card, values...);
+      send_in_pieces<kLimit, Arg...>(asked, card, values...);
     }
-  }
-
-  /// It is out of line, so that a function that recurses has no frame of the writer's at each depth.
-  template <u64 kLimit>
-  GPRINT_DETAIL_OUTLINE static void send_in_pieces(u32 asked, const void* card,
-                                                   Passed<Arg>... values) {
-    writer::Pieces<kLimit == kNoLimit ? wire::batch::kFragmentWords : wire::call::kTextWords> pieces;
-    if (pieces.begin(asked, card)) (encode_value(pieces, values, kLimit), ...);
-    pieces.end();
   }
 #endif
 

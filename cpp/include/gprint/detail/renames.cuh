@@ -8,6 +8,9 @@
 #pragma redefine_extname __cudaLaunchKernel __wrap___cudaLaunchKernel
 #pragma redefine_extname __cudaLaunchKernel_ptsz __wrap___cudaLaunchKernel_ptsz
 #pragma redefine_extname cudaGetLastError __wrap_cudaGetLastError
+#ifdef __CUDA__
+#pragma redefine_extname __cudaPushCallConfiguration __wrap___cudaPushCallConfiguration
+#endif
 #pragma redefine_extname cudaDeviceSynchronize __wrap_cudaDeviceSynchronize
 #pragma redefine_extname cudaDeviceReset __wrap_cudaDeviceReset
 #pragma redefine_extname cudaEventSynchronize __wrap_cudaEventSynchronize

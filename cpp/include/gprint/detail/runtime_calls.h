@@ -146,6 +146,13 @@ GPRINT_DETAIL_TWICE(GPRINT_DETAIL_LAUNCH, GraphLaunch, _ptsz,
 GPRINT_DETAIL_PREPARE(__cuda, PopCallConfiguration,
                       (void* grid, void* block, void* shared, void* stream),
                       (grid, block, shared, stream))
+#ifdef __CUDA__
+/* clang calls that by its own name, whatever renames.cuh says, but not the one that stores them. */
+GPRINT_DETAIL_PREPARE(__cuda, PushCallConfiguration,
+                      (gprint_detail_dim3 grid, gprint_detail_dim3 block, size_t shared,
+                       void* stream),
+                      (grid, block, shared, stream))
+#endif
 /* It launches with one of these. An older runtime lacks them, so the reference to each is weak. */
 #define GPRINT_DETAIL_LAUNCH_IF_THERE(name) \
   __attribute__((weak)) GPRINT_DETAIL_LAUNCH_KERNEL(__cuda, name, (void)0)

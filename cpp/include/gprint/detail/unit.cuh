@@ -20,8 +20,14 @@ static const char* find_handle(void** address) {
   return cudaGetErrorName(error);
 }
 
+#ifdef __CUDACC_DEBUG__
+static constexpr int kIsDebugBuild = 1;
+#else
+static constexpr int kIsDebugBuild = 0;
+#endif
+
 // NOLINTNEXTLINE(bugprone-throwing-static-initialization): the C function never throws.
 static const Registration this_unit(gprint_detail_list_unit(__BASE_FILE__, wire::kVersion,
-                                                            find_handle));
+                                                            find_handle, kIsDebugBuild));
 
 }  // namespace gprint::detail

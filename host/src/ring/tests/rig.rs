@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use gprint_decode::{Decoder, Loss, Notice, Order, Record, Sink, Site, Source};
+use gprint_decode::{Decoder, Loss, Notice, Order, Record, Sink, Source};
 use gprint_device::__private::emulation::{Machine, Position, install};
 use gprint_device::gprint;
 use gprint_wire::descriptor;
@@ -205,7 +205,7 @@ struct Lane {
     handle: Handle,
     block: u32,
     started: Option<Instant>,
-    announced: RefCell<FxHashSet<(bool, u64)>>,
+    announced: RefCell<FxHashSet<u64>>,
 }
 
 // SAFETY: `ring` keeps the handle's addresses valid.
@@ -246,17 +246,10 @@ unsafe impl Machine for Lane {
     }
 
     fn announce_place(&self, id: u64, place: &'static descriptor::Place) {
-        if self.announced.borrow_mut().insert((false, id)) {
+        if self.announced.borrow_mut().insert(id) {
             self.ring
                 .add_places([place.into()], &Filters::default())
                 .unwrap();
-        }
-    }
-
-    fn announce_site(&self, id: u64, descriptor: &'static [u8]) {
-        if self.announced.borrow_mut().insert((true, id)) {
-            let site = Site::parse(descriptor).ok().unwrap();
-            self.ring.outlet().register(site).unwrap();
         }
     }
 }

@@ -45,7 +45,6 @@ struct Route {
   u64 part;
   const Step* steps;
   u64 step_count;
-  
 };
 
 /// Null if CUDA is to have the call: its text is unknown, or no logger has attached the module.
@@ -90,7 +89,7 @@ GPRINT_DETAIL_INLINE u32 send_part(const Route& route, const char* arguments, u3
   if ((!is_scalar || lane == 0) && writer::level_is_on(0)) {
     u64 index = 0;
     u64 value = 0;
-    #pragma unroll 1
+#pragma unroll 1
     for (u64 n = 0; n != route.step_count; ++n) {
       const Step& step = route.steps[n];
       value = number(step, arguments);
@@ -108,7 +107,7 @@ GPRINT_DETAIL_INLINE u32 send_part(const Route& route, const char* arguments, u3
 GPRINT_DETAIL_INLINE void send_record(const Route& route, const char* arguments) {
   writer::Pieces<wire::call::kTextWords> record;
   if (!writer::level_is_on(0) || !record.begin(wire::request::kFilter, route.card)) return;
-  #pragma unroll 1
+#pragma unroll 1
   for (u64 n = 0; n != route.step_count; ++n) {
     const Step& step = route.steps[n];
     if (step.action == Action::copy_four || step.action == Action::copy_eight) {
@@ -149,7 +148,7 @@ extern "C" __device__ __noinline__ __attribute__((used)) void gprint_fail(
     writer::send_whole<0>(wire::request::kFail, route->card, nullptr);
     // The block's other warps may not yet have sent their parts of the tiles before the assert.
     constexpr u32 PAUSES = 2000;
-    #pragma unroll 1
+#pragma unroll 1
     for (u32 n = 0; n != PAUSES; ++n) __nanosleep(1000);
   }
   cuda_assertfail(claim, file, line, function, char_bytes);

@@ -20,6 +20,14 @@
 #define GPRINT_DETAIL_SHARED_OUTLINE GPRINT_DETAIL_SHARED inline
 #endif
 
+/// A function for both that takes a call's arguments. Under -G it is out of line, as each inlined
+/// function would keep a copy of them in the kernel's registers.
+#ifdef __CUDACC_DEBUG__
+#define GPRINT_DETAIL_ENCODER GPRINT_DETAIL_SHARED_OUTLINE
+#else
+#define GPRINT_DETAIL_ENCODER GPRINT_DETAIL_SHARED_INLINE
+#endif
+
 // These stand around code that calls a logged type's own functions. If device code would call one
 // that is only for the host, nvcc by itself only warns, and then logs a wrong value.
 #if defined(__NVCC_DIAG_PRAGMA_SUPPORT__) && defined(__CUDACC__) && !defined(__CUDACC_RTC__)
@@ -123,6 +131,15 @@ struct Taken<Ty[kExtent]> {
 /// An array of unknown length, such as `extern __shared__`, is its address.
 template <class Ty>
 struct Taken<Ty[]> : Taken<const Ty*> {};
+#ifdef __CUDA__
+// Under clang, `threadIdx` and its relatives have types of their own.
+// clang-format off
+template <> struct Taken<__cuda_builtin_threadIdx_t> : Taken<uint3> {};
+template <> struct Taken<__cuda_builtin_blockIdx_t> : Taken<uint3> {};
+template <> struct Taken<__cuda_builtin_blockDim_t> : Taken<dim3> {};
+template <> struct Taken<__cuda_builtin_gridDim_t> : Taken<dim3> {};
+// clang-format on
+#endif
 template <class Ty>
 using Passed = typename Taken<Ty>::Parameter;
 

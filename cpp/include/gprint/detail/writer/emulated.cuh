@@ -20,7 +20,7 @@ inline u32 ask(u32 asked, u64 value, u64 first, u64 second, u64 third, u64 fourt
 inline u32 switches() { return gprint_detail_switches(); }
 
 inline u64 stack_address(u64* frame) { return reinterpret_cast<u64>(frame); }
-inline u64 unused() { return 0; }
+
 [[noreturn]] inline void trap() { __trap(); }
 
 }  // namespace gprint::detail::writer

@@ -1290,5 +1290,7 @@
 "mov.b64 word1, 0;\n"
 "mov.b64 word2, 0;\n"
 "mov.b64 word3, 0;\n"
+#ifndef GPRINT_DETAIL_NO_CALLS
 "@p1 bra again;\n"
+#endif
 "mov.b32 %0, answer;\n"

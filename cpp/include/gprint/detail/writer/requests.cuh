@@ -14,8 +14,7 @@ GPRINT_DETAIL_INLINE bool level_is_on(u32 level) { return (switches() & 1U << le
 
 /// Whether the other filters let this thread write at the place. It spends the place's budget.
 GPRINT_DETAIL_INLINE bool passes_filters(u64 place, u32 asked = 0) {
-  return ask(wire::request::kFilter | asked, place, unused(), unused(), unused(), unused()) ==
-         wire::answer::kYes;
+  return ask(wire::request::kFilter | asked, place, 0, 0, 0, 0) == wire::answer::kYes;
 }
 
 /// Whether this thread is to stop at a `GBREAK`.
@@ -29,15 +28,13 @@ GPRINT_DETAIL_INLINE u32 send_whole(u32 asked, const void* card, const u64* word
   using namespace wire::request;
   asked |= kBegin | kEnd | wire::batch::kFragmentWords << kRoomShift | 8 * kWords << kBytesShift;
   if constexpr (kWords <= wire::call::kHeldWords) {
-    return ask(asked | kHeld, reinterpret_cast<u64>(card), kWords > 0 ? words[0] : unused(),
-               kWords > 1 ? words[1] : unused(), kWords > 2 ? words[2] : unused(),
-               kWords > 3 ? words[3] : unused());
+    return ask(asked | kHeld, reinterpret_cast<u64>(card), kWords > 0 ? words[0] : 0,
+               kWords > 1 ? words[1] : 0, kWords > 2 ? words[2] : 0, kWords > 3 ? words[3] : 0);
   } else {
     // With one length for all such calls, nvcc lets them share their stack even under -G.
     u64 frame[wire::frame::kPayload + wire::call::kFixedWords];
     for (u32 n = 0; n != kWords; ++n) frame[wire::frame::kPayload + n] = words[n];
-    return ask(asked, reinterpret_cast<u64>(card), stack_address(frame), unused(), unused(),
-               unused());
+    return ask(asked, reinterpret_cast<u64>(card), stack_address(frame), 0, 0, 0);
   }
 }
 
@@ -59,7 +56,8 @@ class Pieces {
   GPRINT_DETAIL_INLINE void copy(const char* bytes, u64 length) {
 #ifdef GPRINT_EMULATOR
     // The checker sees only the reads that the program's own code makes.
-    for (u64 n = 0; n != length; ++n) static_cast<void>(*static_cast<const volatile char*>(bytes + n));
+    for (u64 n = 0; n != length; ++n)
+      static_cast<void>(*static_cast<const volatile char*>(bytes + n));
 #endif
     frame_[wire::frame::kSource] = reinterpret_cast<u64>(bytes);
     frame_[wire::frame::kLeft] = length;
@@ -68,11 +66,11 @@ class Pieces {
     } while (frame_[wire::frame::kLeft] != 0);
   }
 
-  GPRINT_DETAIL_INLINE void end() { request(wire::request::kEnd, unused()); }
+  GPRINT_DETAIL_INLINE void end() { request(wire::request::kEnd, 0); }
 
  private:
   GPRINT_DETAIL_INLINE u32 request(u32 asked, u64 value) {
-    return ask(asked, value, stack_address(frame_), unused(), unused(), unused());
+    return ask(asked, value, stack_address(frame_), 0, 0, 0);
   }
 
   u64 frame_[wire::frame::kPayload + kRoom + 1];
