@@ -16,9 +16,8 @@ const FULL_OCCUPANCY: u32 = 32;
 const DEBUG_BUDGET: u32 = 48;
 
 /// The kernels that miss those budgets, and the counts at which they are held instead.
-const MISSES: [(&str, Build, u32); 3] = [
+const MISSES: [(&str, Build, u32); 2] = [
     ("softmax_debug", Build::Optimised, 66),
-    ("softmax_debug", Build::Separable, 80),
     ("attention_debug", Build::Separable, 76),
 ];
 
