@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use regex::Regex;
 
 use crate::process::{Run, outside_xtask};
 use crate::tools;
@@ -67,8 +68,10 @@ fn writer_is_fresh(toolkit: &Path, scratch: &Path) -> Result<()> {
             format!("{kept} is from another nvcc, and was not compared (the rest passed)");
         return Err(tools::Missing(skipped).into());
     }
+    // nvcc puts a hash of the source's absolute path in the names of internal functions.
+    let path_hash = Regex::new("_INTERNAL_[0-9a-f]{8}")?;
     ensure!(
-        old == new,
+        path_hash.replace_all(&old, "") == path_hash.replace_all(&new, ""),
         "{kept} is out of date; run `nvcc {command} {kept}`"
     );
     Ok(())
