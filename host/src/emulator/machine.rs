@@ -95,7 +95,6 @@ pub(super) struct Core {
     pub(super) is_writing: Cell<bool>,
     refusals: Cell<u32>,
     announced_places: RefCell<FxHashSet<u64>>,
-    announced_sites: RefCell<FxHashSet<u64>>,
 }
 
 impl Core {
@@ -134,7 +133,6 @@ impl Core {
             is_writing: Cell::new(false),
             refusals: Cell::new(0),
             announced_places: RefCell::default(),
-            announced_sites: RefCell::default(),
         }
     }
 
@@ -418,8 +416,8 @@ unsafe impl Block for Core {
         self.check(|checker| checker.fence(&self.shared));
     }
 
-    fn announce_descriptor(&self, id: u64, descriptor: &[u8]) {
-        if self.announced_sites.borrow_mut().insert(id) {
+    fn announce_descriptor(&self, place: u64, descriptor: &[u8]) {
+        if self.announced_places.borrow_mut().insert(place) {
             self.running.announce_descriptor(descriptor);
         }
     }

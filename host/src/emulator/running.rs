@@ -198,7 +198,7 @@ impl Running {
         }
     }
 
-    pub(super) fn announce_site(&self, descriptor: &[u8]) {
+    fn announce_site(&self, descriptor: &[u8]) {
         // The records of a descriptor that can't be read are reported as undecodable.
         if let Ok(site) = Site::parse(descriptor) {
             self.end_on_error(self.ring.outlet().register(site).map(drop));

@@ -94,7 +94,7 @@ impl Tolerance {
         let [a, b] = records.map(Record::exact_arguments);
         let site = &records[usize::from(a.len() < b.len())].site;
         // The panic handler's first values are a file, a line and a column.
-        let skipped = 3 * usize::from(site.properties().is_panic && site.line() == 0);
+        let skipped = 3 * usize::from(site.is_panic_handler());
         let mut labels = site.argument_labels().enumerate().skip(skipped);
         let parted = labels.find_map(|(index, label)| {
             let parted = match [a.get(index), b.get(index)] {

@@ -178,7 +178,7 @@ impl Fault {
 impl Failure {
     pub(crate) fn new(record: Record) -> Self {
         // The panic handler learns the file and line only at run time, so they are in its values.
-        let is_handler = record.site.properties().is_panic && record.site.line() == 0;
+        let is_handler = record.site.is_panic_handler();
         let values = is_handler.then(|| record.values());
         let value = |index: usize| values.as_ref()?.get(index);
         let (file, line) = (
