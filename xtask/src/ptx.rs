@@ -102,7 +102,7 @@ pub fn build(workspace: &Workspace, args: &[String]) -> Result<()> {
 fn check_cpp(workspace: &Workspace, toolkit: &Path) -> Result<Vec<String>> {
     const MANY_ARGUMENTS: Resources = Resources {
         registers: 32,
-        stack: 1024,
+        stack: 336,
     };
     let folder = workspace.target.join("ptx");
     fs::create_dir_all(&folder)?;
