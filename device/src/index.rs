@@ -11,6 +11,7 @@
 //! The choices between types are made by method lookup, in which a type's own method wins over the
 //! trait's method of the same name.
 
+use core::convert::Infallible;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::slice::{self, SliceIndex};
@@ -28,14 +29,20 @@ pub fn is_within(index: &impl Subscript, len: usize) -> bool {
     units.get(index.clone()).is_some()
 }
 
-/// An index, and what to call with the length and the index if it is out of bounds.
-pub struct CheckedIndex<I>(pub I, pub fn(usize, I) -> !);
+/// What ends the launch, given the length and an index past it. cuda-oxide has no function pointers.
+pub trait Report<I>: FnOnce(usize, I) -> Infallible {}
 
-impl<I: Subscript> CheckedIndex<I> {
+impl<I, F: FnOnce(usize, I) -> Infallible> Report<I> for F {}
+
+/// An index, and its report.
+pub struct CheckedIndex<I, F: Report<I> = fn(usize, I) -> Infallible>(pub I, pub F);
+
+impl<I: Subscript, F: Report<I>> CheckedIndex<I, F> {
     #[inline(always)]
+    #[allow(unreachable_code, reason = "the empty match, to some compilers")]
     fn within(self, len: usize) -> I {
         if !is_within(&self.0, len) {
-            self.1(len, self.0)
+            match self.1(len, self.0) {}
         }
         self.0
     }
@@ -43,18 +50,20 @@ impl<I: Subscript> CheckedIndex<I> {
 
 macro_rules! take_checked_index {
     ($slice:ty) => {
-        impl<T, I: Subscript + SliceIndex<[T]>> Index<CheckedIndex<I>> for $slice {
+        impl<T, I: Subscript + SliceIndex<[T]>, F: Report<I>> Index<CheckedIndex<I, F>> for $slice {
             type Output = <I as SliceIndex<[T]>>::Output;
 
             #[inline(always)]
-            fn index(&self, index: CheckedIndex<I>) -> &Self::Output {
+            fn index(&self, index: CheckedIndex<I, F>) -> &Self::Output {
                 &self[index.within(self.len())]
             }
         }
 
-        impl<T, I: Subscript + SliceIndex<[T]>> IndexMut<CheckedIndex<I>> for $slice {
+        impl<T, I: Subscript + SliceIndex<[T]>, F: Report<I>> IndexMut<CheckedIndex<I, F>>
+            for $slice
+        {
             #[inline(always)]
-            fn index_mut(&mut self, index: CheckedIndex<I>) -> &mut Self::Output {
+            fn index_mut(&mut self, index: CheckedIndex<I, F>) -> &mut Self::Output {
                 let index = index.within(self.len());
                 &mut self[index]
             }
@@ -135,7 +144,7 @@ impl Slice {
     }
 
     #[inline(always)]
-    pub fn index<I>(self, index: CheckedIndex<I>, _: usize) -> CheckedIndex<I> {
+    pub fn index<I, F: Report<I>>(self, index: CheckedIndex<I, F>, _: usize) -> CheckedIndex<I, F> {
         index
     }
 }
@@ -153,7 +162,7 @@ impl NoSlice {
     pub fn before_len(&self) {}
 
     #[inline(always)]
-    pub fn index<I: Subscript>(self, index: CheckedIndex<I>, len: usize) -> I {
+    pub fn index<I: Subscript, F: Report<I>>(self, index: CheckedIndex<I, F>, len: usize) -> I {
         index.within(len)
     }
 }
@@ -204,22 +213,22 @@ impl<L: Fn(&T) -> usize, T: ?Sized> Measured<L, T> {
     }
 }
 
-impl<L: Fn(&T) -> usize, T: Index<I> + ?Sized, I: Subscript> Index<CheckedIndex<I>>
+impl<L: Fn(&T) -> usize, T: Index<I> + ?Sized, I: Subscript, F: Report<I>> Index<CheckedIndex<I, F>>
     for Measured<L, T>
 {
     type Output = T::Output;
 
     #[inline(always)]
-    fn index(&self, index: CheckedIndex<I>) -> &T::Output {
+    fn index(&self, index: CheckedIndex<I, F>) -> &T::Output {
         &self.1[index.within(self.gprint_len())]
     }
 }
 
-impl<L: Fn(&T) -> usize, T: IndexMut<I> + ?Sized, I: Subscript> IndexMut<CheckedIndex<I>>
-    for Measured<L, T>
+impl<L: Fn(&T) -> usize, T: IndexMut<I> + ?Sized, I: Subscript, F: Report<I>>
+    IndexMut<CheckedIndex<I, F>> for Measured<L, T>
 {
     #[inline(always)]
-    fn index_mut(&mut self, index: CheckedIndex<I>) -> &mut T::Output {
+    fn index_mut(&mut self, index: CheckedIndex<I, F>) -> &mut T::Output {
         let index = index.within(self.gprint_len());
         &mut self.1[index]
     }
