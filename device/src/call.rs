@@ -78,7 +78,8 @@ fn send<S: Site, A: Format>(asked: u32, arguments: &A) {
     };
     if const { matches!(fixed_words(A::TYPE), Some(..=HELD_WORDS)) } {
         send_held::<S, A>(None, asked, arguments);
-    } else if let Some(len @ ..=FIXED_WORDS) = const { fixed_words(A::TYPE) } {
+    } else if const { matches!(fixed_words(A::TYPE), Some(..=FIXED_WORDS)) } {
+        let len = const { fixed_words(A::TYPE) }.unwrap_or(0);
         let words: [u64; FIXED_WORDS] = Held::encode(arguments);
         let mut record = Record::<FIXED>::new();
         // rust-cuda leaves even a short loop rolled, and that would put `words` on the stack too.

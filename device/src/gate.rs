@@ -19,7 +19,8 @@ pub fn admits<S: Site>() -> bool {
     if level_bit::<S>() == 0 {
         return false;
     }
-    arch::announce_place(S::PLACE_ID, S::PLACE);
+    #[cfg(not(target_os = "cuda"))]
+    arch::on_cpu(|| arch::announce_place(S::PLACE_ID, S::PLACE));
     switches() & (gate::FOCUS | gate::PLACES) == 0
         || Position::of::<S>().heed(filter(0, S::PLACE_ID))
 }

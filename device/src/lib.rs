@@ -67,7 +67,10 @@ pub use view::{Element, View};
 /// interface, and changes without notice.
 #[doc(hidden)]
 pub mod __private {
-    #[cfg(target_feature = "compute_50")]
+    #[cfg(any(
+        target_feature = "compute_50",
+        all(not(target_os = "cuda"), feature = "cuda-oxide")
+    ))]
     pub use crate::arch::breakpoint;
     pub use crate::arch::threads::shared_memory;
     pub use crate::arch::{Stack, trap};

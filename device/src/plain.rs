@@ -5,7 +5,7 @@ use std::vec::Vec;
 use gprint_decode::sink::{HostCall, shows_on_host};
 
 use crate::Format;
-use crate::arch::emulation;
+use crate::arch::{emulation, on_cpu};
 use crate::format::{Encoder, Output};
 use crate::site::{Descriptor, Site};
 
@@ -16,16 +16,14 @@ impl Output for Vec<u8> {
 }
 
 /// Whether this thread runs no kernel.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_running() -> bool {
-    emulation::with(|_| ()).is_none()
+    on_cpu(|| emulation::with(|_| ()).is_none()).unwrap_or(false)
 }
 
 pub(crate) fn admits<S: Site>() -> bool {
-    shows_on_host(
-        gprint_decode::level_from_byte(S::PLACE.level),
-        S::PLACE.target,
-    )
+    let level = || gprint_decode::level_from_byte(S::PLACE.level);
+    on_cpu(move || shows_on_host(level(), S::PLACE.target)).unwrap_or(false)
 }
 
 fn with_call<S: Site, A: Format, T>(arguments: &A, action: impl FnOnce(HostCall<'_>) -> T) -> T {
@@ -38,15 +36,25 @@ fn with_call<S: Site, A: Format, T>(arguments: &A, action: impl FnOnce(HostCall<
 
 #[cold]
 pub(crate) fn print<S: Site, A: Format>(arguments: &A) {
-    if let Some(Err(error)) =
-        with_call::<S, A, _>(arguments, |call| call.record().then(|| call.print()))
-    {
-        panic!("failed printing a kernel's call: {error}");
-    }
+    on_cpu(|| {
+        if let Some(Err(error)) =
+            with_call::<S, A, _>(arguments, |call| call.record().then(|| call.print()))
+        {
+            panic!("failed printing a kernel's call: {error}");
+        }
+    });
 }
 
 #[cold]
 #[track_caller]
 pub(crate) fn fail<S: Site, A: Format>(arguments: &A) -> ! {
-    panic!("{}", with_call::<S, A, _>(arguments, |call| call.message))
+    let message = || with_call::<S, A, _>(arguments, |call| call.message);
+    #[cfg(not(feature = "cuda-oxide"))]
+    panic!("{}", message());
+    #[cfg(feature = "cuda-oxide")]
+    {
+        // A closure can't panic at its caller's line.
+        on_cpu::<()>(|| panic!("{}:{}: {}", S::PLACE.file, S::PLACE.line, message()));
+        crate::arch::trap()
+    }
 }

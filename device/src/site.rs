@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use gprint_wire::call::card;
 use gprint_wire::descriptor::{MAX_BYTES, Place};
 
 use crate::Format;
@@ -42,32 +43,33 @@ pub const COMPILED_LEVELS: u32 = if OFF { 0 } else { (2 << MAX_LEVEL) - 1 };
 /// What tells the host how to print the records of the call `S` with arguments of type `A`.
 pub(crate) struct Descriptor<S, A>(PhantomData<(S, A)>);
 
-/// The layout of [`gprint_wire::call::card`].
-#[repr(C)]
-struct Card<Bytes: ?Sized> {
-    place: u64,
-    site: u64,
-    descriptor: Bytes,
+/// A [`card`], in an array of `WORDS`. An array's length can't depend on a generic type, so a card takes the
+/// smallest of a few lengths that holds it. The others are never referred to.
+///
+/// It is no struct, since cuda-oxide would build that on the stack at each call.
+struct Padded<S, A, const WORDS: usize>(PhantomData<(S, A)>);
+
+impl<S: Site, A: Format, const WORDS: usize> Padded<S, A, WORDS> {
+    const ROOM: usize = 8 * (WORDS - card::DESCRIPTOR);
+    const FITS: bool = Descriptor::<S, A>::LEN <= Self::ROOM;
+    const CARD: &'static [u64; WORDS] = &{
+        let mut words = [0; WORDS];
+        if Self::FITS && (Self::ROOM == 256 || Descriptor::<S, A>::LEN > Self::ROOM / 4) {
+            // SAFETY: those are the bytes of the array from that word on, and any value suits them.
+            let room = unsafe {
+                let start = words.as_mut_ptr().add(card::DESCRIPTOR);
+                core::slice::from_raw_parts_mut(start.cast(), Self::ROOM)
+            };
+            words[card::SITE] = S::PLACE.describe(A::TYPE, Descriptor::<S, A>::LEN, room);
+        }
+        words[card::PLACE] = S::PLACE_ID;
+        words
+    };
 }
 
-/// A card, with its descriptor in an array of `SIZE`. An array's length can't depend on a generic type, so
-/// a descriptor takes the smallest of a few sizes that holds it. The others are never referred to.
-struct Padded<S, A, const SIZE: usize>(PhantomData<(S, A)>);
-
-impl<S: Site, A: Format, const SIZE: usize> Padded<S, A, SIZE> {
-    const FITS: bool = Descriptor::<S, A>::LEN <= SIZE;
-    const CARD: &'static Card<[u8; SIZE]> = &{
-        let (mut descriptor, mut site) = ([0; SIZE], 0);
-        if Self::FITS && (SIZE == 256 || Descriptor::<S, A>::LEN > SIZE / 4) {
-            site = S::PLACE.describe(A::TYPE, Descriptor::<S, A>::LEN, &mut descriptor);
-        }
-        let place = S::PLACE_ID;
-        Card {
-            place,
-            site,
-            descriptor,
-        }
-    };
+/// The words of a card with this much room for its descriptor.
+const fn words(bytes: usize) -> usize {
+    card::DESCRIPTOR + bytes.div_ceil(8)
 }
 
 impl<S: Site, A: Format> Descriptor<S, A> {
@@ -76,26 +78,26 @@ impl<S: Site, A: Format> Descriptor<S, A> {
     /// The address of the site's card.
     #[inline(always)]
     pub(crate) fn card() -> u64 {
-        core::ptr::from_ref(Self::padded()).cast::<u64>() as u64
+        Self::padded().as_ptr() as u64
     }
 
     #[cfg(not(target_os = "cuda"))]
     pub(crate) fn bytes() -> &'static [u8] {
-        &Self::padded().descriptor
+        bytemuck::cast_slice(&Self::padded()[card::DESCRIPTOR..])
     }
 
     #[inline(always)]
-    fn padded() -> &'static Card<[u8]> {
-        if Padded::<S, A, 256>::FITS {
-            Padded::<S, A, 256>::CARD
-        } else if Padded::<S, A, 1024>::FITS {
-            Padded::<S, A, 1024>::CARD
-        } else if Padded::<S, A, 4096>::FITS {
-            Padded::<S, A, 4096>::CARD
-        } else if Padded::<S, A, 16384>::FITS {
-            Padded::<S, A, 16384>::CARD
+    fn padded() -> &'static [u64] {
+        if Padded::<S, A, { words(256) }>::FITS {
+            Padded::<S, A, { words(256) }>::CARD
+        } else if Padded::<S, A, { words(1024) }>::FITS {
+            Padded::<S, A, { words(1024) }>::CARD
+        } else if Padded::<S, A, { words(4096) }>::FITS {
+            Padded::<S, A, { words(4096) }>::CARD
+        } else if Padded::<S, A, { words(16384) }>::FITS {
+            Padded::<S, A, { words(16384) }>::CARD
         } else {
-            Padded::<S, A, MAX_BYTES>::CARD
+            Padded::<S, A, { words(MAX_BYTES) }>::CARD
         }
     }
 }

@@ -13,7 +13,11 @@ pub struct Position(pub(crate) u64);
 impl Position {
     #[inline(always)]
     pub(crate) fn of<S: crate::site::Site>() -> Self {
-        Self(S::POSITION.as_ptr() as u64)
+        #[cfg(all(not(target_os = "cuda"), feature = "cuda-oxide"))]
+        let text = const { &arch::in_array(S::POSITION) };
+        #[cfg(not(all(not(target_os = "cuda"), feature = "cuda-oxide")))]
+        let text = S::POSITION;
+        Self(text.as_ptr() as u64)
     }
 
     /// Takes the writer's answer to the call here, and gives whether the record is wanted.
@@ -29,8 +33,8 @@ impl Position {
     #[cold]
     #[inline(never)]
     pub(crate) extern "C" fn say_call_is_lost(self) {
-        let format = c"gprint: the call at %s is lost, as no logger has attached its module; load it with `gprint::logger().load_ptx`, or keep alive the logger that attached it\n";
-        arch::print_through_cuda::<0>(format, self.0);
+        let format = b"gprint: the call at %s is lost, as no logger has attached its module; load it with `gprint::logger().load_ptx`, or keep alive the logger that attached it\n\0";
+        arch::print_through_cuda::<0>(format.as_ptr(), self.0);
     }
 
     /// Ends the launch for an assert that failed or a thread that panicked here.
@@ -38,8 +42,8 @@ impl Position {
     #[inline(never)]
     #[cfg_attr(not(target_os = "cuda"), track_caller)]
     pub(crate) fn trap(self) -> ! {
-        let format = c"gprint: a kernel failed at %s; to learn how, load its module with `gprint::logger().load_ptx`, or keep alive the logger that attached it\n";
-        if arch::control_address() == 0 && !arch::print_through_cuda::<1>(format, self.0) {
+        let format = b"gprint: a kernel failed at %s; to learn how, load its module with `gprint::logger().load_ptx`, or keep alive the logger that attached it\n\0";
+        if arch::control_address() == 0 && !arch::print_through_cuda::<1>(format.as_ptr(), self.0) {
             // The thread that says it traps afterwards, which ends this wait.
             (0..crate::writer::MAX_PAUSES).for_each(|_| arch::pause());
         }

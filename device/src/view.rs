@@ -124,8 +124,8 @@ impl<T: Element, const RANK: usize> Format for View<'_, T, RANK> {
         }
         // Read in the order of the memory, which is several times faster for one thread.
         let (mut shape, mut strides) = (self.shape, self.strides);
-        let by_rows = strides.last().map(|last| last.unsigned_abs())
-            < strides.first().map(|first| first.unsigned_abs());
+        let step = |axis: usize| strides.get(axis).map(|stride| stride.unsigned_abs());
+        let by_rows = step(RANK.wrapping_sub(1)) < step(0);
         if by_rows {
             shape.reverse();
             strides.reverse();

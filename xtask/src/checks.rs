@@ -185,7 +185,7 @@ fn rustdoc(workspace: &Workspace) -> Result<()> {
 fn features_without_cuda(package: &Package) -> impl Iterator<Item = String> {
     package
         .library_features()
-        .filter(|name| !["cust", "cuda_std"].contains(name))
+        .filter(|name| !["cust", "cuda_std", "cuda-oxide"].contains(name))
         .map(|name| format!("--features={}/{name}", package.name))
 }
 
@@ -197,8 +197,9 @@ fn tests_without_cuda(workspace: &Workspace) -> Result<()> {
         "a package turns on cust by default, so a plain `cargo test` would need CUDA; see `cargo tree --workspace -i cust`"
     );
     cargo_test(workspace).run()?;
-    // This feature of `log` would reach every other test, so it gets a build of its own.
-    cargo("test --package gprint --features=log/max_level_warn --test static_level -- --ignored")
+    // These features would reach every other test, so they get a build of their own.
+    cargo("test --package gprint --features=log/max_level_warn,gprint-device/cuda-oxide")
+        .args(["--test=static_level", "--test=oxide", "--", "--ignored"])
         .run()
 }
 

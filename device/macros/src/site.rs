@@ -4,9 +4,10 @@ use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::parse::ParseStream;
 use syn::spanned::Spanned;
-use syn::{Expr, Ident};
+use syn::{Expr, ExprLit, Ident, Lit, LitByteStr};
 
 use crate::literal::Literal;
+use crate::message::innermost;
 
 /// Reads `[tokens]`.
 pub fn bracketed(input: ParseStream<'_>) -> syn::Result<TokenStream> {
@@ -71,6 +72,20 @@ impl Operand {
         Self {
             name: compact(&expression),
             expression,
+        }
+    }
+
+    /// The expression. cuda-oxide compiles no string literal, so for it one is made from its bytes.
+    fn evaluated(&self) -> TokenStream {
+        match innermost(&self.expression) {
+            Expr::Lit(ExprLit {
+                lit: Lit::Str(text),
+                ..
+            }) if cfg!(feature = "cuda-oxide") => {
+                let bytes = LitByteStr::new(text.value().as_bytes(), text.span());
+                quote!(unsafe { ::core::str::from_utf8_unchecked(#bytes) })
+            }
+            _ => self.expression.to_token_stream(),
         }
     }
 }
@@ -194,7 +209,7 @@ impl Site {
             Ident::new(&format!("gprint_operand{index}"), at)
         };
         let bindings = (0..self.operands.len()).map(binding);
-        let expressions = self.operands.iter().map(|operand| &operand.expression);
+        let expressions = self.operands.iter().map(Operand::evaluated);
         let checked = self.fields.iter().map(|field| {
             let (root, value) = (&self.root, binding(field.operand));
             let at = value.span();

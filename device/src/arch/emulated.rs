@@ -15,6 +15,13 @@ pub(super) fn on_machine<R>(action: impl FnOnce(&dyn Machine) -> R) -> R {
     with(action).expect("this is kernel code; on a CPU, call it through `gprint::emulator::capture` or `Logger::emulate`")
 }
 
+/// What `action` gives. Under cuda-oxide, code that needs a CPU must be reached through this.
+#[cfg(not(feature = "cuda-oxide"))]
+#[inline(always)]
+pub fn on_cpu<R>(action: impl FnOnce() -> R) -> Option<R> {
+    Some(action())
+}
+
 /// Outside the emulator the handle is all zeros.
 #[inline]
 fn handle_word(index: usize) -> u64 {
@@ -35,7 +42,7 @@ pub fn writers_handle() -> u64 {
     0
 }
 
-pub fn print_through_cuda<const SLOT: u64>(_format: &core::ffi::CStr, _text: u64) -> bool {
+pub fn print_through_cuda<const SLOT: u64>(_format: *const u8, _text: u64) -> bool {
     true
 }
 
@@ -97,7 +104,7 @@ pub unsafe fn ask(asked: u32, value: u64, halves: [u32; 8]) -> u32 {
 pub unsafe fn ask_if(condition: u32, asked: u32, value: u64, position: Position, halves: [u32; 8]) {
     if condition != 0 {
         // SAFETY: the caller's promise.
-        position.heed(unsafe { ask(asked, value, halves) });
+        position.heed(unsafe { super::ask(asked, value, halves) });
     }
 }
 

@@ -15,6 +15,14 @@ pub mod emulation;
 #[cfg(not(target_os = "cuda"))]
 pub use emulated::*;
 
+#[cfg(all(not(target_os = "cuda"), feature = "cuda-oxide"))]
+mod oxide;
+#[cfg(all(not(target_os = "cuda"), feature = "cuda-oxide"))]
+pub use oxide::{
+    ask, breakpoint, control_address, in_array, on_cpu, pause, print_through_cuda, stack_address,
+    switches, trap,
+};
+
 #[cfg(target_os = "cuda")]
 mod generated;
 #[cfg(target_os = "cuda")]

@@ -8,9 +8,7 @@
 //! value in a register.
 
 use core::arch::{asm, global_asm};
-use core::ffi::{CStr, c_char};
 
-use gprint_wire::descriptor::Place;
 use gprint_wire::ring::{gate, handle};
 
 global_asm!(
@@ -140,9 +138,9 @@ pub fn note_missed_call(handle: u64) -> bool {
 /// Gives CUDA's printf a format and its one string, unless a thread has used that `SLOT`, which is 0 or 1.
 /// Returns whether it did. The slot holds the argument, so that the kernel needs no stack.
 #[inline(always)]
-pub fn print_through_cuda<const SLOT: u64>(format: &CStr, text: u64) -> bool {
+pub fn print_through_cuda<const SLOT: u64>(format: *const u8, text: u64) -> bool {
     unsafe extern "C" {
-        fn vprintf(format: *const c_char, arguments: *const u8) -> i32;
+        fn vprintf(format: *const u8, arguments: *const u8) -> i32;
     }
     let (slot, before): (u64, u64);
     // SAFETY: the slot is within the array above, and is written only once. Both texts are C strings.
@@ -151,7 +149,7 @@ pub fn print_through_cuda<const SLOT: u64>(format: &CStr, text: u64) -> bool {
         let slot = slot + 8 * SLOT;
         asm!("atom.cas.b64 {}, [{}], 0, {};", out(reg64) before, in(reg64) slot, in(reg64) text, options(nostack));
         if before == 0 {
-            vprintf(format.as_ptr(), slot as *const u8);
+            vprintf(format, slot as *const u8);
         }
     }
     before == 0
@@ -456,7 +454,3 @@ pub fn breakpoint() {
     // SAFETY: touches no memory.
     unsafe { asm!("brkpt;", "nanosleep.u32 0;", options(nostack)) };
 }
-
-/// Tells the emulator of a place. On a GPU it does nothing: the host has read them all from the image.
-#[inline(always)]
-pub fn announce_place(_id: u64, _place: &'static Place) {}

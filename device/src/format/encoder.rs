@@ -80,7 +80,11 @@ impl<'a, W: Output> Encoder<'a, W> {
     #[inline(always)]
     pub(crate) fn each<T: Format>(&mut self, elements: &[T]) {
         if const { T::REFERENCES == 0 && matches!(T::TYPE, Type::Scalar(_)) } {
-            let (start, len) = (elements.as_ptr().cast(), size_of_val(elements));
+            #[allow(
+                clippy::manual_slice_size_calculation,
+                reason = "cuda-oxide lacks `size_of_val`"
+            )]
+            let (start, len) = (elements.as_ptr().cast(), elements.len() * size_of::<T>());
             // SAFETY: these are numbers, which have no padding, and are sent as they lie in memory.
             self.output
                 .copy(unsafe { core::slice::from_raw_parts(start, len) });

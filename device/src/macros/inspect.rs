@@ -73,7 +73,26 @@ macro_rules! gdbg {
 macro_rules! gbreak {
     () => {
         if $crate::__private::breaks() {
-            $crate::__breakpoint!();
+            $crate::__stop!($crate::__breakpoint!());
         }
+    };
+}
+
+/// Runs the breakpoint of the target that is compiled for. Under cuda-oxide that may be either of two.
+#[cfg(all(not(target_os = "cuda"), feature = "cuda-oxide"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __stop {
+    ($on_cpus:expr) => {
+        $crate::__private::breakpoint(|| $on_cpus)
+    };
+}
+
+#[cfg(not(all(not(target_os = "cuda"), feature = "cuda-oxide")))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __stop {
+    ($breakpoint:expr) => {
+        $breakpoint
     };
 }

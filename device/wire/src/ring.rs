@@ -33,6 +33,9 @@ pub mod handle {
     pub const TOKEN: usize = 2;
     /// The handle's length.
     pub const WORDS: usize = 3;
+    /// The word that follows a handle which can't have its name, as under cuda-oxide. Its low 16 bits are
+    /// the protocol's version.
+    pub const SIGNATURE: u64 = u64::from_be_bytes(*b"gprint\0\0") | super::VERSION as u64;
 }
 
 /// The switches in a handle. Bit 0 lets unlevelled records through, bits 1 to 5 each level.
