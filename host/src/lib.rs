@@ -104,7 +104,7 @@ pub use logger::{Builder, Logger};
 pub use model::{Dim, Error, Memory, Overflow};
 pub use process::logger;
 
-/// What `launch!` expands to. It is no part of the public interface.
+/// What the macros expand to. It is no part of the public interface.
 #[doc(hidden)]
 pub mod __private {
     #[cfg(feature = "cust")]
@@ -112,4 +112,5 @@ pub mod __private {
         argument, before_launch, fault_or, find_kernel, launch_and_sync,
     };
     pub use crate::logger::launch_macro::emulate;
+    pub use crate::logger::oxide::{attach_in, stream_in};
 }

@@ -3,9 +3,7 @@
 use std::ffi::{CStr, c_int};
 use std::marker::PhantomData;
 
-use gprint_wire::ring::{self, HANDLE_SYMBOL, handle};
-
-use super::driver::{self, Code, Driver, Raw, Refusal};
+use super::driver::{self, Code, Driver, Raw};
 use crate::model::Error;
 
 pub(super) const CAPTURE_MODE_RELAXED: c_int = 2;
@@ -128,16 +126,6 @@ impl Context {
         parent.map_or(Ok(self), |parent| unsafe { Self::of(self.driver, parent) })
     }
 
-    /// The address of the handle in the module that holds a kernel, if it has one.
-    ///
-    /// # Safety
-    /// `function` is a kernel of a loaded module.
-    #[cfg_attr(not(feature = "cudarc"), expect(dead_code))]
-    pub(crate) unsafe fn find_kernels_handle(&self, function: Raw) -> Result<Option<u64>, Error> {
-        // SAFETY: the caller's promise.
-        unsafe { self.find_handle(self.driver.function_module(function)?) }
-    }
-
     /// # Safety
     /// `function` is of a loaded module.
     #[cfg_attr(not(feature = "cust"), expect(dead_code))]
@@ -150,30 +138,6 @@ impl Context {
     pub(super) fn synchronize(&self) -> Result<(), Error> {
         // SAFETY: it takes no argument.
         Ok(unsafe { self.enter()?.wait_for_context() }?)
-    }
-
-    /// The device address of the global through which the module's kernels find a ring (gprint's
-    /// "handle"), if the module has one.
-    ///
-    /// # Safety
-    /// `module` is a loaded module.
-    pub(crate) unsafe fn find_handle(&self, module: Raw) -> Result<Option<u64>, Error> {
-        let (driver, mut bytes) = (self.enter()?, 0);
-        // SAFETY: the caller's promise, and the name is a C string.
-        match unsafe { driver.find_global(&mut bytes, module, HANDLE_SYMBOL.as_ptr()) } {
-            Err(Refusal(_, Code::NOT_FOUND)) => {}
-            address => return Ok((bytes == handle::WORDS * 8).then_some(address?)),
-        }
-        // Only its handle's name tells that a module is from another release.
-        let has_handle = |version: &u16| {
-            let name = format!("{}{version}\0", ring::HANDLE_PREFIX);
-            // SAFETY: as above.
-            unsafe { driver.find_global(&mut bytes, module, name.as_ptr().cast()) }.is_ok()
-        };
-        match (1..ring::VERSION + 8).find(has_handle) {
-            Some(found) => Err(Error::RingVersion { found }),
-            None => Ok(None),
-        }
     }
 
     /// Compiles and loads PTX. An error holds the compiler's log.

@@ -155,6 +155,42 @@ impl Driver {
         (code == Code::SUCCESS && !green.is_null()).then_some(context)
     }
 
+    /// The bytes of the largest stack frame among a module's kernels. `None` where the driver is older than
+    /// CUDA 12.4 and can't list them.
+    ///
+    /// # Safety
+    /// `module` is loaded.
+    pub(super) unsafe fn largest_frame(&self, module: Raw) -> Option<usize> {
+        type Count = unsafe extern "system" fn(*mut c_uint, Raw) -> Code;
+        type List = unsafe extern "system" fn(*mut Raw, c_uint, Raw) -> Code;
+        type Load = unsafe extern "system" fn(Raw) -> Code;
+        type Attribute = unsafe extern "system" fn(*mut c_int, c_int, Raw) -> Code;
+        const LOCAL_SIZE_BYTES: c_int = 3;
+        let (library, mut count, mut largest) = (&self.library, 0, 0);
+        // SAFETY: the caller's promise. The signatures are those of `cuda.h`, and `kernels` has that room.
+        // A call that fails leaves its answer at zero.
+        unsafe {
+            library.get::<Count>(b"cuModuleGetFunctionCount\0").ok()?(&mut count, module);
+            let mut kernels = vec![std::ptr::null_mut(); count as usize];
+            library.get::<List>(b"cuModuleEnumerateFunctions\0").ok()?(
+                kernels.as_mut_ptr(),
+                count,
+                module,
+            );
+            for kernel in kernels {
+                let mut bytes = 0;
+                library.get::<Load>(b"cuFuncLoad\0").ok()?(kernel);
+                library.get::<Attribute>(b"cuFuncGetAttribute\0").ok()?(
+                    &mut bytes,
+                    LOCAL_SIZE_BYTES,
+                    kernel,
+                );
+                largest = largest.max(bytes as usize);
+            }
+        }
+        Some(largest)
+    }
+
     /// A kernel's name. `None` where the driver is older than CUDA 12.3 and can't say.
     ///
     /// # Safety

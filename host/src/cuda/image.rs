@@ -5,6 +5,8 @@ use gprint_wire::call::card;
 use gprint_wire::descriptor::{MAGIC, MAX_BYTES};
 use gprint_wire::ring;
 use memchr::memmem;
+use object::read::elf::ElfFile64;
+use object::{LittleEndian, Object, ObjectSection};
 
 use crate::model::{Error, sites_in};
 
@@ -60,8 +62,23 @@ fn in_ptx(ptx: &str) -> Result<Vec<Site>, Error> {
     sites_in(&cards).collect()
 }
 
-/// The bytes of the largest stack frame in PTX, unless that is a small one outside a kernel.
+/// The bytes of the image's largest stack frame.
 pub(crate) fn largest_frame(image: &[u8]) -> usize {
+    largest_frame_in_cubin(image).unwrap_or_else(|| largest_frame_in_ptx(image))
+}
+
+/// A cubin's section `.nv.info` has a record for each function's frame: a tag, a symbol, and the bytes.
+fn largest_frame_in_cubin(image: &[u8]) -> Option<usize> {
+    const TAG: [u8; 4] = [4, 0x11, 8, 0];
+    let cubin = ElfFile64::<LittleEndian>::parse(image).ok()?;
+    let records = cubin.section_by_name(".nv.info")?.data().ok()?;
+    let bytes = |at: usize| records.get(at + 8..)?.first_chunk().copied();
+    let frames = memmem::find_iter(records, &TAG).filter_map(bytes);
+    Some(frames.map(u32::from_le_bytes).max()? as usize)
+}
+
+/// It leaves out small frames outside kernels.
+fn largest_frame_in_ptx(image: &[u8]) -> usize {
     /// gprint's own functions, and those of `core::fmt`, have none larger.
     const SMALL: usize = 512;
     let frame = |at: usize| {

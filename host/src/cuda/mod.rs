@@ -5,6 +5,7 @@ mod context;
 mod driver;
 mod gpu;
 pub(crate) mod image;
+mod inspect;
 mod marker;
 mod memory;
 mod modules;

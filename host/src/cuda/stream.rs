@@ -33,7 +33,6 @@ impl StreamRef<'_> {
 
     /// # Safety
     /// `context` is the stream's, and stays alive as long.
-    #[cfg(feature = "cudarc")]
     pub(crate) unsafe fn in_context(self, context: *mut c_void) -> Self {
         Self { context, ..self }
     }

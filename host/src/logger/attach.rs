@@ -17,9 +17,16 @@ use crate::util::lock;
 const FORMATTING_STACK_BYTES: usize = 4 << 10;
 const PANIC_STACK_BYTES: usize = 1 << 10;
 
+fn reserve_stack(context: &Context, bytes: usize) -> Result<(), Error> {
+    let reserved = context.owner()?.reserve_stack(bytes);
+    reserved.unwrap_or_else(advice::on_short_stack);
+    Ok(())
+}
+
 impl Logger {
     /// Attaches a module of the current context by its `CUmodule`, for bindings other than cust.
-    /// `image` is the PTX or cubin that it was loaded from, or is empty.
+    /// `image` is the PTX or cubin that it was loaded from, or is empty. With no image, a Rust module gets
+    /// the stack for formatting in the kernel, whether it does so or not.
     ///
     /// # Safety
     /// `module` is a loaded module.
@@ -28,8 +35,14 @@ impl Logger {
         module: *mut c_void,
         image: impl AsRef<[u8]>,
     ) -> Result<(), Error> {
+        let image = image.as_ref();
         // SAFETY: the caller's promise.
-        self.attach_with(image.as_ref(), |context| unsafe {
+        self.attach_with(image, |context| unsafe {
+            if !image::shows_all_sites(image)
+                && let Some(frame) = context.largest_rust_frame(module)?
+            {
+                reserve_stack(context, FORMATTING_STACK_BYTES + frame)?;
+            }
             context.find_handle(module)
         })
     }
@@ -56,8 +69,7 @@ impl Logger {
             false => site.is_panic_handler().then_some(PANIC_STACK_BYTES),
         };
         if let Some(bytes) = sites.iter().filter_map(stack).max() {
-            let reserved = (context.owner()?).reserve_stack(bytes + image::largest_frame(image));
-            reserved.unwrap_or_else(advice::on_short_stack);
+            reserve_stack(&context, bytes + image::largest_frame(image))?;
         }
         let sites: Vec<Arc<Site>> = sites
             .into_iter()

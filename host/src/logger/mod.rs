@@ -21,6 +21,7 @@ pub(crate) mod launch_macro;
 mod launches;
 mod on_line;
 mod own_waits;
+pub(crate) mod oxide;
 mod recording;
 mod state;
 mod units;

@@ -10,6 +10,7 @@ mod kernels;
 mod marks;
 mod neighbours;
 mod no_image;
+pub mod oxide;
 mod program;
 mod resize;
 mod settings;

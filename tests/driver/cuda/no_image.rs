@@ -70,6 +70,20 @@ fn a_filter_that_hides_all_its_calls_says_so() {
 }
 
 #[test]
+fn one_in_rust_gets_the_stack_for_formatting() {
+    for (other, raises) in [(c"GPRINT_SAID", 1), (c"of_cpp", 0)] {
+        let rig = Rig::unattached(builder());
+        let module = rig
+            .context
+            .module_with(&[(gprint_wire::ring::HANDLE_SYMBOL, 24), (other, 16)]);
+        // SAFETY: the module is loaded.
+        unsafe { rig.logger.attach_raw(module.raw(), []) }.unwrap();
+        assert_eq!(rig.gpu.calls("cuCtxSetLimit"), raises);
+        rig.logger.close().unwrap();
+    }
+}
+
+#[test]
 fn one_from_another_release_is_refused() {
     let rig = Rig::unattached(builder());
     let old = rig.context.module_with(&[(c"GPRINT_HANDLE_V2", 24)]);

@@ -233,7 +233,11 @@ impl Module {
 
     /// The address of the module's handle.
     pub fn handle_address(&self) -> u64 {
-        Device::get(self.handle.ordinal()).lock().modules[&self.handle].variables[HANDLE_SYMBOL].0
+        self.address_of(HANDLE_SYMBOL)
+    }
+
+    pub fn address_of(&self, variable: &CStr) -> u64 {
+        Device::get(self.handle.ordinal()).lock().modules[&self.handle].variables[variable].0
     }
 }
 

@@ -7,7 +7,7 @@ use gprint::sink::Capture;
 use gprint::{Memory, Order, StreamRef};
 
 use super::driver::module_of;
-use crate::harness::gpu::{PTX, new_stream, start};
+use crate::harness::gpu::{FORMATS_PTX, PTX, new_stream, start};
 use crate::harness::*;
 
 #[test]
@@ -208,6 +208,39 @@ fn contexts_share_a_logger_and_may_come_and_go() {
         assert!(
             matches!(numbers[..], [first, (1..), 0, last] if last > first + 2),
             "{numbers:?}"
+        );
+    });
+}
+
+#[test]
+fn a_cubin_and_a_module_with_no_image_get_the_stack_for_formatting() {
+    Children::new(2).run(|case| {
+        crate::harness::gpu::enter_context();
+        let mut linker = cust::link::Linker::new().unwrap();
+        linker.add_ptx(format!("{FORMATS_PTX}\0")).unwrap();
+        let cubin = linker.complete().unwrap();
+        let (out, stream) = (Capture::new(), new_stream());
+        let module = Module::from_cubin(&cubin, &[]).unwrap();
+        let logger = builder().sink(out.clone()).build().unwrap();
+        let raw = module_of(&module.get_function("hi").unwrap());
+        // SAFETY: the module is loaded.
+        unsafe { logger.attach_raw(raw, [&cubin[..], &[]][case]) }.unwrap();
+        start(
+            &module,
+            &stream,
+            1,
+            1,
+            &kernel!(types::formats_above_a_large_frame(30)),
+        );
+        let fault = logger.sync(&stream).unwrap_err();
+        assert_eq!(out.text(), "Some(900)\n");
+        assert_contains(
+            fault,
+            &[if cfg!(rust_cuda) {
+                "gindex!"
+            } else {
+                "900 is no zero"
+            }],
         );
     });
 }
