@@ -145,7 +145,7 @@ macro_rules! shuffles {
         ///
         /// The warp is cut into segments of `width` lanes. The flag says whether the source lane was
         /// in range; if not, the lane gets its own value back. From a lane that takes no part, the
-        /// value is undefined, and on the emulator has all bits set.
+        /// value is undefined, and on the emulator depends on the schedule.
         ///
         /// # Panics
         /// Unless `width` is a power of two, up to 32.

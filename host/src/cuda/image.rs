@@ -10,7 +10,7 @@ use object::{LittleEndian, Object, ObjectSection};
 
 use crate::model::{Error, sites_in};
 
-const ELF: &[u8] = b"\x7FELF";
+pub(super) const ELF: &[u8] = b"\x7FELF";
 const FATBIN: [u8; 4] = 0xBA55_ED50u32.to_le_bytes();
 
 /// Whether [`sites`] finds all the calls of the module. A fatbin may be compressed.

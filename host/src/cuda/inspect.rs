@@ -1,11 +1,15 @@
 //! What the driver can tell of a loaded module.
 
+use std::ops::RangeInclusive;
 use std::sync::atomic::AtomicU64;
 
+use gprint_wire::call::card;
+use gprint_wire::descriptor::MAX_BYTES;
 use gprint_wire::ring::{self, handle};
 
 use super::context::Context;
 use super::driver::{Code, Raw, Refusal};
+use super::image::ELF;
 use super::memory::GpuMemory;
 use crate::model::Error;
 use crate::ring::Device;
@@ -41,21 +45,43 @@ impl Context {
         }
     }
 
-    /// The handle among cuda-oxide's globals, which have numbers for names.
-    unsafe fn find_signed_handle(&self, module: Raw) -> Result<Option<u64>, Error> {
-        for number in 0u32.. {
-            // SAFETY: the caller's promise.
-            let global = unsafe { self.global(module, &format!("__device_global_{number}")) }?;
-            let Some((address, bytes)) = global else {
-                break;
-            };
-            let words = [const { AtomicU64::new(0) }; handle::WORDS + 1];
-            if bytes != size_of_val(&words) {
-                continue;
-            }
+    /// The address and contents of each of cuda-oxide's globals whose length in words is among `lengths`.
+    /// They have numbers for names.
+    unsafe fn numbered_globals(
+        &self,
+        module: Raw,
+        lengths: RangeInclusive<usize>,
+    ) -> Result<Vec<(u64, Vec<u64>)>, Error> {
+        // SAFETY: the caller's promise.
+        let numbered =
+            |number| unsafe { self.global(module, &format!("__device_global_{number}")) };
+        let mut globals = Vec::new();
+        while let Some(global) = numbered(globals.len())? {
+            globals.push(global);
+        }
+        globals.retain(|(_, bytes)| bytes % 8 == 0 && lengths.contains(&(bytes / 8)));
+        if globals.is_empty() {
+            return Ok(Vec::new());
+        }
+        let memory = GpuMemory::new(*self)?;
+        let read = |(address, bytes): (u64, usize)| {
+            let words = bytemuck::zeroed_vec(bytes / 8);
             // SAFETY: the variable has that size.
-            unsafe { GpuMemory::new(*self)?.read(address, &words) }?;
-            let [.., signature] = words.map(AtomicU64::into_inner);
+            unsafe { memory.read(address, &words) }?;
+            Ok((
+                address,
+                words.into_iter().map(AtomicU64::into_inner).collect(),
+            ))
+        };
+        globals.into_iter().map(read).collect()
+    }
+
+    /// The handle among cuda-oxide's globals.
+    unsafe fn find_signed_handle(&self, module: Raw) -> Result<Option<u64>, Error> {
+        const WORDS: usize = handle::WORDS + 1;
+        // SAFETY: the caller's promise.
+        for (address, words) in unsafe { self.numbered_globals(module, WORDS..=WORDS) }? {
+            let signature = words[handle::WORDS];
             if signature == handle::SIGNATURE {
                 return Ok(Some(address));
             } else if signature >> 16 == handle::SIGNATURE >> 16 {
@@ -65,6 +91,20 @@ impl Context {
             }
         }
         Ok(None)
+    }
+
+    /// An image that lists the calls of cuda-oxide's module: the globals that may be their cards, as a cubin
+    /// would hold them.
+    pub(crate) unsafe fn image_of_cards(&self, module: Raw) -> Result<Vec<u8>, Error> {
+        let lengths = card::DESCRIPTOR..=card::DESCRIPTOR + MAX_BYTES.div_ceil(8);
+        // SAFETY: the caller's promise.
+        let globals = unsafe { self.numbered_globals(module, lengths) }?;
+        let words = globals.iter().flat_map(|global| &global.1);
+        Ok(ELF
+            .iter()
+            .copied()
+            .chain(words.flat_map(|word| word.to_le_bytes()))
+            .collect())
     }
 
     /// The address of the handle in the module that holds a kernel, if it has one.

@@ -52,6 +52,7 @@ pub unsafe fn attach_in(
     // SAFETY: the caller's promise. Null is the context's default stream.
     unsafe {
         let context = stream_in(&(), context, std::ptr::null_mut()).context()?;
-        context.while_current(|| logger.attach_raw(module, []))?
+        let image = context.image_of_cards(module)?;
+        context.while_current(|| logger.attach_raw(module, image))?
     }
 }

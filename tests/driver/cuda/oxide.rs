@@ -35,15 +35,20 @@ impl Loaded {
 }
 
 const DECOY: &CStr = c"__device_global_0";
+const CARDS: &CStr = c"__device_global_1";
 const HANDLE: &CStr = c"__device_global_2";
 
 /// Attaches from a thread that has no context. Gives the control words of the decoy and the handle.
 fn attach(signature: u64) -> Result<[u64; 2], Error> {
     let rig = Rig::unattached(builder());
-    let globals = [(DECOY, 32), (c"__device_global_1", 155), (HANDLE, 32)];
+    let globals = [(DECOY, 32), (CARDS, 4096), (HANDLE, 32)];
     let module = rig.context.module_with(&globals);
     let word = |name, index: usize| module.address_of(name) + 8 * index as u64;
     rig.gpu.set_word(word(HANDLE, handle::WORDS), signature);
+    for (index, bytes) in crate::fake::image().as_chunks().0[..512].iter().enumerate() {
+        rig.gpu
+            .set_word(word(CARDS, index), u64::from_le_bytes(*bytes));
+    }
     let (context, logger) = (rig.context.raw() as usize, &rig.logger);
     let loaded = |handle| Loaded { context, handle };
     let (kernels, stream) = (loaded(module.raw() as usize), loaded(0));
@@ -62,7 +67,11 @@ fn attach(signature: u64) -> Result<[u64; 2], Error> {
 #[test]
 fn only_the_global_with_the_signature_is_written() {
     assert!(matches!(attach(handle::SIGNATURE), Ok([0, 1..=u64::MAX])));
-    assert!(matches!(attach(0), Ok([0, 0])));
+}
+
+#[test]
+fn its_calls_are_listed_so_a_missing_handle_is_an_error() {
+    assert!(matches!(attach(0), Err(Error::Image { .. })));
 }
 
 #[test]
