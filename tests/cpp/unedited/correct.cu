@@ -167,6 +167,13 @@ void branches() {
 
 __global__ void greets() { printf("kernel\n"); }
 
+// CUDA's own printf goes past what std::cout holds. gprint's waits its turn.
+#ifdef __NVCC__
+constexpr const char* kAroundCout = "kernel\nbefore\nafter";
+#else
+constexpr const char* kAroundCout = "before\nkernel\nafter";
+#endif
+
 void unsynced_cout() {
   std::ios::sync_with_stdio(false);
   std::cout << "before\n";
@@ -411,7 +418,7 @@ int main(int argc, char** argv) {
           CASE(classes, "14 0"),
           CASE(unmovable, "6 "),
           CASE(branches, "8 24 "),
-          CASE(unsynced_cout, "before\nkernel\nafter"),
+          CASE(unsynced_cout, kAroundCout),
           CASE(both_passes, "1 3 2 <<< __shared__ \""),
           CASE(memory, "32 22 12 2 1 56"),
           CASE(streams, "between 2 1 32 64 101 cudaErrorInvalidDevice 0"),
