@@ -165,6 +165,10 @@ fn null_and_cut_strings_say_so() {
     let text = [cut(&[49], 10, 3, b"abc")];
     assert_eq!(c("%1$s|%1$.2s", &text), "abc... <7 more bytes>|ab");
     assert_eq!(cpp("{0}|{0:.2}", &text), "abc... <7 more bytes>|ab");
+    for sent in 2..6 {
+        let text = [cut(&[49], 10, sent, &"é🦀".as_bytes()[..sent as usize])];
+        assert_eq!(c("%s", &text), "é... <8 more bytes>");
+    }
     assert_eq!(
         cpp("{}", &[cut(&[34, 1], 5, 2, &[1, 2])]),
         "[1, 2, ... <3 more elements>]"

@@ -6,10 +6,22 @@ use gprint_wire::types::CUT;
 
 use crate::util::ByteReader;
 
-/// The bytes of a string that were sent, and how many more there were.
+/// The bytes of a string that were sent, and how many more there were. A character that the cut has
+/// split counts among the latter.
 pub(crate) fn string<'a>(bytes: &mut ByteReader<'a>) -> Option<(&'a [u8], u64)> {
     let (sent, missing) = length(bytes)?;
-    Some((bytes.bytes(sent.try_into().ok()?)?, missing))
+    let text = bytes.bytes(sent.try_into().ok()?)?;
+    let starts_a_character = |len: &usize| {
+        let error = str::from_utf8(&text[text.len() - len..]).err();
+        error.is_some_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
+    };
+    let split = match missing {
+        0 => 0,
+        _ => (1..=text.len().min(3))
+            .find(starts_a_character)
+            .unwrap_or(0),
+    };
+    Some((&text[..text.len() - split], missing + split as u64))
 }
 
 /// How many elements were sent, and how many more there were.
