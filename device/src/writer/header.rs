@@ -3,7 +3,7 @@
 //! Lanes may read different times and marks, so a word goes into the checksum in the lane that
 //! stores it.
 
-use gprint_wire::batch::{CHECKSUM_WORD, MORE, checksum_term, pack_block, pack_shape};
+use gprint_wire::batch::{CHECKSUM_WORD, MORE, checksum_term, pack_block, pack_shape, pack_site};
 use gprint_wire::ring::control;
 
 use super::frame::{Frame, POSITION, SPARE};
@@ -38,7 +38,7 @@ impl Lanes {
 /// The site's id, and above it how many words each lane has.
 #[inline(always)]
 pub(super) fn site_and_words(frame: Frame) -> u64 {
-    frame.site() | u64::from(frame.words()) << 48
+    pack_site(frame.site(), frame.words().into())
 }
 
 /// The pair `n` of [`gprint_wire::batch::Header`], without the checksum.

@@ -48,6 +48,12 @@ pub struct Header {
     pub checksum: u64,
 }
 
+/// A header's [`Header::site_and_words`].
+#[inline(always)]
+pub const fn pack_site(site: u64, words: u64) -> u64 {
+    site | words << 48
+}
+
 impl Header {
     /// The header at the start of `words`, if there is room for one.
     #[inline]

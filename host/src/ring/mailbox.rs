@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering, fence};
 
-use gprint_wire::batch::{CHECKSUM_WORD, HEADER_WORDS, Header, MORE, checksum};
+use gprint_wire::batch::{CHECKSUM_WORD, HEADER_WORDS, Header, MORE, checksum, pack_site};
 use gprint_wire::ring::{LAUNCH_SLOTS, control, mailbox};
 
 use super::control::Counts;
@@ -122,7 +122,7 @@ impl Mailbox {
                 reports[start..].split_first_chunk_mut::<HEADER_WORDS>()
             {
                 let header: &mut Header = bytemuck::cast_mut(header);
-                header.site_and_words = header.site() | (payload.len() as u64) << 48;
+                header.site_and_words = pack_site(header.site(), payload.len() as u64);
                 header.shape &= !MORE;
                 let len = header.batch_words();
                 reports[start + CHECKSUM_WORD] = checksum(&reports[start..]);

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::io;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use gprint_wire::batch::{FRAGMENT_WORDS, HEADER_WORDS, Header, MORE};
+use gprint_wire::batch::{FRAGMENT_WORDS, HEADER_WORDS, Header, MORE, pack_site};
 
 use super::{Writer, path};
 use crate::model::{Event, Site, Source, parse};
@@ -76,7 +76,7 @@ fn batches(site: &Site, payload: &[u8]) -> Vec<u64> {
         let bytes;
         (bytes, rest) = rest.split_at(rest.len().min(FRAGMENT_BYTES));
         let header = Header {
-            site_and_words: site.id() | (bytes.len().div_ceil(8) as u64) << 48,
+            site_and_words: pack_site(site.id(), bytes.len().div_ceil(8) as u64),
             lanes: 1,
             shape: if rest.is_empty() { 0 } else { MORE },
             grid: 1,
