@@ -50,6 +50,18 @@ pub fn fail<S: Site, A: Format>(arguments: A) -> ! {
     Position::of::<S>().trap()
 }
 
+/// As [`fail`], but for the trap. cuda-oxide turns any call that never returns into a bare one.
+#[cfg(feature = "cuda-oxide")]
+#[inline(always)]
+pub fn report<S: Site, A: Format>(arguments: A) {
+    #[cfg(not(target_os = "cuda"))]
+    if crate::plain::is_running() {
+        crate::plain::fail::<S, A>(&arguments);
+    }
+    send::<S, A>(FAIL, &arguments);
+    Position::of::<S>().say_if_failure_is_lost();
+}
+
 /// Has the writer apply the filters. `asked` is zero or `ONLY_FOCUS`.
 #[inline(always)]
 pub(crate) fn filter(asked: u32, place: u64) -> u32 {

@@ -11,7 +11,6 @@
 //! The choices between types are made by method lookup, in which a type's own method wins over the
 //! trait's method of the same name.
 
-use core::convert::Infallible;
 use core::marker::PhantomData;
 use core::ops::{Deref, DerefMut, Index, IndexMut};
 use core::slice::{self, SliceIndex};
@@ -29,20 +28,21 @@ pub fn is_within(index: &impl Subscript, len: usize) -> bool {
     units.get(index.clone()).is_some()
 }
 
-/// What ends the launch, given the length and an index past it. cuda-oxide has no function pointers.
-pub trait Report<I>: FnOnce(usize, I) -> Infallible {}
+/// What ends the launch, given the length and an index past it. It is no function pointer, and returns `()`:
+/// cuda-oxide lacks the first, and would skip a call that never returns.
+pub trait Report<I>: FnOnce(usize, I) {}
 
-impl<I, F: FnOnce(usize, I) -> Infallible> Report<I> for F {}
+impl<I, F: FnOnce(usize, I)> Report<I> for F {}
 
 /// An index, and its report.
-pub struct CheckedIndex<I, F: Report<I> = fn(usize, I) -> Infallible>(pub I, pub F);
+pub struct CheckedIndex<I, F: Report<I> = fn(usize, I)>(pub I, pub F);
 
 impl<I: Subscript, F: Report<I>> CheckedIndex<I, F> {
     #[inline(always)]
-    #[allow(unreachable_code, reason = "the empty match, to some compilers")]
     fn within(self, len: usize) -> I {
         if !is_within(&self.0, len) {
-            match self.1(len, self.0) {}
+            self.1(len, self.0);
+            crate::arch::trap()
         }
         self.0
     }

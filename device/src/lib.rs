@@ -76,6 +76,8 @@ pub mod __private {
     pub use crate::arch::{Stack, trap};
     #[cfg(not(target_os = "cuda"))]
     pub use crate::arch::{ask_writer, emulation};
+    #[cfg(feature = "cuda-oxide")]
+    pub use crate::call::report;
     pub use crate::call::{fail, log_variables, write};
     pub use crate::format::spec::sealed::Sealed;
     pub use crate::format::{Both, Encoder, Neither, Output, check};

@@ -163,7 +163,10 @@ impl Site {
     /// Evaluates the operands, reports them as a failure, and ends the launch.
     pub fn fail(&self) -> TokenStream {
         let (root, definition, record) = (&self.root, self.definition(), local("record"));
-        let fail = self.with_record(quote!(#root::__private::fail::<__GprintSite, _>(#record)));
+        let fail = self.with_record(match cfg!(feature = "cuda-oxide") {
+            true => quote!({ #root::__private::report::<__GprintSite, _>(#record); #root::__private::trap() }),
+            false => quote!(#root::__private::fail::<__GprintSite, _>(#record)),
+        });
         quote!({ #definition #fail })
     }
 
