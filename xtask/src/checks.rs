@@ -144,13 +144,10 @@ fn lint_features<'a>(
 ) -> Result<()> {
     let mut failed = Vec::new();
     for package in packages {
-        // The features that compile calls out only set constants, so one build serves them all.
-        let (levels, features): (Vec<_>, Vec<_>) = package
+        let features = package
             .feature_names()
-            .filter(|feature| can_build(package, feature))
-            .partition(|feature| package.name == DEVICE && package.features[*feature].is_empty());
-        let levels = Some(levels.join(",")).filter(|levels| !levels.is_empty());
-        for feature in [""].into_iter().chain(features).chain(levels.as_deref()) {
+            .filter(|feature| can_build(package, feature));
+        for feature in [""].into_iter().chain(features) {
             let outcome = clippy(package)
                 .args([
                     "--quiet",
